@@ -1,0 +1,110 @@
+"""What goes out. These wait in the outbox as JSON, so a field may be added but never changed."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from channels.markdown.parse import parse
+from channels.markdown.tree import Block, Code, CodeBlock, Document, Inline, Link, Paragraph, Styled, Text
+
+LONGEST_INLINE_VALUE = 80
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class Asked(_Frozen):
+    """The message that a reply answers, and its author's id."""
+
+    message: str
+    user: str
+
+
+class Reply(_Frozen):
+    """Markdown. With `links` given, no other address can be clicked.
+
+    An `unfinished` reply will be edited again; `activity` is a quiet line under it, such as a running tool.
+    """
+
+    kind: Literal["reply"] = "reply"
+    markdown: str
+    links: frozenset[str] | None = None
+    unfinished: bool = False
+    activity: str | None = None
+    asked: Asked | None = None
+
+    def document(self) -> Document:
+        quiet = (Paragraph((Styled("italic", (Text(self.activity),)),)),) if self.activity else ()
+        return parse(self.markdown, self.links) + quiet
+
+
+class Button(_Frozen):
+    """`value` is at most 64 bytes, and differs from the others on its card."""
+
+    label: str
+    value: str
+    style: Literal["primary", "danger", "plain"] = "plain"
+
+
+class Fact(_Frozen):
+    """One line of a card. A `quoted` value is somebody else's text, and is shown inert."""
+
+    name: str
+    value: str
+    quoted: bool = True
+    link: str | None = None
+
+    def blocks(self) -> Document:
+        name: Inline = Styled("bold", (Text(f"{self.name}:"),))
+        if self.quoted and ("\n" in self.value or len(self.value) > LONGEST_INLINE_VALUE):
+            return Paragraph((name,)), CodeBlock(self.value)
+        value: Inline = Code(self.value) if self.quoted else Text(self.value)
+        return (Paragraph((name, Text(" "), Link(self.link, (value,)) if self.link else value)),)
+
+
+class Card(_Frozen):
+    """A question for reviewers. All of it is shown, and the buttons come last."""
+
+    kind: Literal["card"] = "card"
+    title: str
+    tone: Literal["waiting", "good", "bad", "neutral"]
+    summary: str | None = None
+    arguments: tuple[Fact, ...] = ()
+    context: tuple[Fact, ...] = ()
+    status: str
+    buttons: tuple[Button, ...] = ()
+
+    def document(self) -> Document:
+        icon = {"waiting": "⏳", "good": "✅", "bad": "⛔", "neutral": "▫️"}[self.tone]
+        return (
+            Paragraph((Text(f"{icon} "), Styled("bold", (Text(self.title),)))),
+            *((CodeBlock(self.summary),) if self.summary else ()),
+            *_lines(self.arguments),
+            *_lines(self.context),
+            Paragraph((Styled("bold", (Text(self.status),)),)),
+        )
+
+
+def _lines(facts: tuple[Fact, ...]) -> list[Block]:
+    """Facts on consecutive lines of one paragraph, as far as code blocks allow."""
+    blocks: list[Block] = []
+    for block in (block for fact in facts for block in fact.blocks()):
+        if blocks and isinstance(above := blocks[-1], Paragraph) and isinstance(block, Paragraph):
+            blocks[-1] = Paragraph((*above.children, Text("\n"), *block.children))
+        else:
+            blocks.append(block)
+    return blocks
+
+
+class File(_Frozen):
+    """Sent once and never edited. `voice` asks for a voice note, where the platform has them."""
+
+    kind: Literal["file"] = "file"
+    name: str
+    data: bytes
+    mime: str = "application/octet-stream"
+    voice: bool = False
+
+
+Content = Annotated[Reply | Card | File, Field(discriminator="kind")]

@@ -1,0 +1,124 @@
+"""What an adapter does for the gateway, and what the gateway does for an adapter."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar, Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from channels.content import Content
+from channels.events import Attachment, Event, Message, Place, Response
+from channels.failures import Refused
+
+PartT = TypeVar("PartT", bound=BaseModel)
+
+
+class Host(Protocol):
+    """The gateway, as one account sees it."""
+
+    @property
+    def commands(self) -> Mapping[str, str]:
+        """The commands to register, with their descriptions."""
+
+    async def receive(self, event: Event) -> Response:
+        """Returns once the event is stored: acknowledge it only then, and not if this raises. Repeats are harmless."""
+
+    def connected(self) -> None:
+        """Events flow. Say so after every reconnection too, so that what was missed is fetched."""
+
+    def disconnected(self, reason: str) -> None:
+        """Events have stopped, and the adapter is reconnecting."""
+
+    async def remember(self, key: str, value: str) -> None:
+        """Keep a short note across restarts."""
+
+    async def recall(self, key: str) -> str | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Rate:
+    """At most `count` sends or edits in any `seconds`."""
+
+    count: int
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class WebhookAnswer:
+    status: int
+    body: str = ""
+    content_type: str = "text/plain"
+
+
+class Adapter(ABC, Generic[PartT]):
+    """One account on one platform. It raises only `channels.failures`, and leaves retries and pacing to the gateway.
+
+    Every method works without `listen`, since another process may hold the connection.
+    """
+
+    follows_threads: ClassVar[bool] = False
+    """Whether a thread is one discussion, in which a follow-up needs no mention."""
+
+    account_rate: ClassVar[Rate | None] = None
+
+    @abstractmethod
+    async def listen(self, host: Host) -> None:
+        """Hand events to `host` until cancelled. After `Unavailable` it is called again, with a back-off.
+
+        It notices a connection that has silently stalled. An update that it cannot read is logged and skipped.
+        """
+
+    @abstractmethod
+    def render(self, content: Content) -> Sequence[PartT]:
+        """One part for each platform message, each valid alone. Pure: the same content gives equal parts."""
+
+    @abstractmethod
+    async def send(self, place: Place, part: PartT, key: str, tried_since: datetime | None = None) -> str:
+        """Post a part, and return the message's id.
+
+        `key` (up to 25 letters and digits) is the same on every attempt. With `tried_since`, an attempt made after that
+        time may have gone through: where the platform can tell, return that message instead of posting again.
+        """
+
+    @abstractmethod
+    async def edit(self, place: Place, message: str, part: PartT) -> None:
+        """Make a message show `part`. It is no error if it already does."""
+
+    @abstractmethod
+    async def delete(self, place: Place, message: str) -> None:
+        """It is no error if the message is gone."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    # What follows is optional.
+
+    def chat_rate(self, place: Place) -> Rate | None:
+        return None
+
+    async def show_working(self, place: Place, message: str) -> float | None:
+        """Show that `message` is being answered. Returns the seconds after which to call again, if the sign fades."""
+        return None
+
+    async def history(self, place: Place, since: datetime) -> AsyncIterator[Message]:
+        """What others wrote in exactly this place after `since`, oldest first."""
+        return
+        yield
+
+    async def thread_above(self, place: Place, message: str, limit: int) -> Sequence[Message]:
+        """The last `limit` messages of others before `message` in its thread, starter included, oldest first."""
+        return ()
+
+    async def roles(self, user: str, among: Collection[str]) -> frozenset[str]:
+        """Which of these roles the user has, as of a few seconds ago at most."""
+        return frozenset()
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        """Raises `Refused` rather than read more than `limit` bytes."""
+        raise Refused("this platform has no files")
+
+    async def webhook(self, host: Host, headers: Mapping[str, str], body: bytes) -> WebhookAnswer:
+        """Check the signature of a delivery over HTTP, and hand on its event. Header names are in lower case."""
+        return WebhookAnswer(404)

@@ -1,0 +1,1 @@
+"""Agents, and what keeps people in charge of them. Internal: import from `seedgate`."""
