@@ -1,0 +1,9 @@
+"""Errors that are shown to an operator as they are, with no traceback."""
+
+
+class ConfigError(Exception):
+    """The settings, or what was typed, must change. The text says where, and to what."""
+
+
+class ActionError(Exception):
+    """The request made sense, but could not be carried out. The text says why."""

@@ -1,0 +1,53 @@
+"""Keeps the gateway's own secrets out of text. It is applied wherever text comes in, so that none is ever stored."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import quote, unquote
+
+MASK = "[secret]"
+SHORTEST = 8  # masking a key such as "none" would mangle ordinary text
+_SECRET_NAME = re.compile(r"(?i)(?:^|_)(?:api_?key|key|token|secret|password|passwd|credentials?)(?:$|_)")
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
+
+
+class Secrets:
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self._forms: list[str] = []
+        self.add(values)
+
+    def add(self, values: Iterable[str]) -> None:
+        """Secrets are only ever added: a key that a reload replaced may still be valid."""
+        forms = set(self._forms)
+        for value in values:
+            # A token of the form id:secret is as good as leaked without its id.
+            forms |= {value, quote(value, safe=""), value.rpartition(":")[2]}
+        self._forms = sorted((form for form in forms if len(form) >= SHORTEST), key=len, reverse=True)
+
+    def mask(self, text: str) -> str:
+        for form in self._forms:
+            text = text.replace(form, MASK)
+        return storable(text)
+
+    def mask_all(self, data: Any) -> Any:
+        """The same JSON value, with every text in it masked."""
+        if isinstance(data, str):
+            return self.mask(data)
+        if isinstance(data, dict):
+            return {self.mask(key): self.mask_all(value) for key, value in data.items()}
+        return [self.mask_all(value) for value in data] if isinstance(data, list) else data
+
+
+def storable(text: str) -> str:
+    """Without what UTF-8 or a database cannot hold: lone surrogates and NUL."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+def passwords_in(text: str) -> list[str]:
+    return [form for password in _URL_PASSWORD.findall(text) for form in (password, unquote(password))]
+
+
+def secrets_in(environment: Mapping[str, str]) -> list[str]:
+    """The values of variables that are named like secrets, and passwords inside addresses."""
+    named = [value for name, value in environment.items() if _SECRET_NAME.search(name)]
+    return named + [password for value in environment.values() for password in passwords_in(value)]

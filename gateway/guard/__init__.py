@@ -1,0 +1,1 @@
+"""The guard: a pure function from a call and its facts to a verdict with reasons."""

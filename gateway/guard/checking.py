@@ -1,0 +1,35 @@
+"""From a model's call to arguments that the guard can judge."""
+
+import json
+from collections.abc import Mapping
+
+from gateway.basics.secrets import storable
+from gateway.tools.definition import Tool
+from gateway.tools.signature import Arguments, BadArguments
+
+LONGEST_ARGUMENTS = 100_000  # a reviewer has to be shown all of them
+
+
+def parse_arguments(text: str) -> dict[str, object]:
+    if len(text) > LONGEST_ARGUMENTS:
+        raise BadArguments(f"they are longer than {LONGEST_ARGUMENTS:,} characters")
+    try:
+        given = json.loads(text.strip() or "{}")
+        plain = json.dumps(given, ensure_ascii=False)
+    except (ValueError, RecursionError) as error:
+        raise BadArguments(f"they are not valid JSON ({error})") from None
+    if not isinstance(given, dict):
+        raise BadArguments("they must be a JSON object")
+    if storable(plain) != plain:
+        raise BadArguments("they are not valid Unicode")
+    return given
+
+
+def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool, Arguments] | str:
+    """The tool and its validated arguments, or what to tell the model."""
+    if not (tool := tools.get(name)):
+        return f"Error: there is no tool `{name}`. You have: {', '.join(tools) or 'none'}."
+    try:
+        return tool, tool.signature.validate(parse_arguments(text))
+    except BadArguments as error:
+        return f"Error: the arguments for `{name}` are wrong, so it did not run: {error}"

@@ -1,0 +1,106 @@
+"""A rule's `when`: comparisons with one argument."""
+
+import operator
+from decimal import Decimal, InvalidOperation
+from typing import Annotated, Any, Self
+
+import regex
+from pydantic import AfterValidator, Field, JsonValue, model_validator
+
+from gateway.basics.settings import Many, Settings
+
+MATCH_TIMEOUT = 0.05
+_ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"`{pattern}` is not a regular expression: {error}") from None
+    return pattern
+
+
+class Condition(Settings):
+    """YAML gives operands as text, so `eq`, `ne` and `in` read them as the argument's own type."""
+
+    bare = "eq"
+    never_empty = ("gt", "gte", "lt", "lte", "in", "matches")
+    nullable = ("eq", "ne")
+
+    eq: JsonValue = None
+    ne: JsonValue = None
+    gt: Decimal | None = None
+    gte: Decimal | None = None
+    lt: Decimal | None = None
+    lte: Decimal | None = None
+    among: Many[JsonValue] | None = Field(None, alias="in")
+    matches: Annotated[str, AfterValidator(_compiles)] | None = None
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        if not self.model_fields_set:
+            raise ValueError("this compares nothing. Write one of eq, ne, gt, gte, lt, lte, in and matches")
+        for low, high in ((self.gt, self.lt), (self.gt, self.lte), (self.gte, self.lt), (self.gte, self.lte)):
+            if low is not None and high is not None and not any(map(self._within, (low, (low + high) / 2))):
+                raise ValueError("no number is within these bounds, so the rule can never match. Swap them")
+        return self
+
+    def _within(self, amount: Decimal) -> bool:
+        return all(test(amount, bound) for key, test in _ORDERINGS.items() if (bound := getattr(self, key)) is not None)
+
+    def holds(self, value: JsonValue) -> bool | None:
+        """None if it cannot be evaluated, such as `gt` on a word."""
+        return all_hold([self._test(key, getattr(self, key), value) for key in self.model_fields_set])
+
+    @staticmethod
+    def _test(key: str, operand: Any, value: JsonValue) -> bool | None:
+        if key in _ORDERINGS:
+            amount = number(value)
+            return None if amount is None else bool(_ORDERINGS[key](amount, operand))
+        if key == "matches":
+            return _matches(operand, value)
+        if key == "among":
+            return any(_equal(value, option) for option in operand)
+        return _equal(value, operand) == (key == "eq")
+
+    def __str__(self) -> str:
+        written = self.model_dump(by_alias=True, exclude_unset=True, mode="json")
+        return " and ".join(f"{key} {operand}" for key, operand in written.items())
+
+
+def all_hold(results: list[bool | None]) -> bool | None:
+    """Three-valued "and": one clear no outweighs any doubt."""
+    return False if False in results else None if None in results else True
+
+
+def number(value: object) -> Decimal | None:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        amount = Decimal(str(value))
+    except InvalidOperation:
+        return None
+    return amount if amount.is_finite() else None
+
+
+def _equal(value: JsonValue, operand: JsonValue) -> bool:
+    if isinstance(value, bool):
+        return value is _TRUTH.get(str(operand).lower())
+    if isinstance(value, int | float):
+        return number(value) == number(operand)
+    if isinstance(value, list) and isinstance(operand, list):
+        return len(value) == len(operand) and all(map(_equal, value, operand))
+    if isinstance(value, dict) and isinstance(operand, dict):
+        return value.keys() == operand.keys() and all(_equal(value[key], operand[key]) for key in value)
+    return (value or None) == (operand or None) if isinstance(value, str) else value == operand
+
+
+def _matches(pattern: str, value: JsonValue) -> bool | None:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    try:
+        return regex.fullmatch(pattern, str(value), timeout=MATCH_TIMEOUT) is not None
+    except TimeoutError:
+        return None

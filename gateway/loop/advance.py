@@ -1,0 +1,39 @@
+"""The loop. Fresh and resumed turns take the same way through it."""
+
+from collections.abc import AsyncGenerator
+
+from gateway.loop.agent import Agent, ModelDown
+from gateway.loop.events import Answered, Calling, Event, GaveUp, Text, Waiting
+from gateway.loop.prompt import Prompt
+from gateway.loop.reasoning import without_reasoning
+from gateway.loop.turn import Item, Parked, Turn
+
+
+async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
+    """Take a turn as far as it can go: to its answer, or to a call that has to wait."""
+    while turn.answer is None:
+        if call := turn.next_call:
+            yield Calling(turn, call)
+            result = await agent.door(turn, call)
+            if isinstance(result, Parked):
+                yield Waiting(turn.replace(parked=result), result.approval)
+                return
+            message = {"role": "tool", "tool_call_id": call.provider_id, "content": result.text}
+            turn = turn.add(Item(message=message, untrusted=result.untrusted))
+        elif turn.steps >= agent.max_steps:
+            yield GaveUp(turn, f"I stopped after {agent.max_steps} steps without an answer. Try a smaller request.")
+            return
+        else:
+            sections = [section for source in agent.sources if (section := await source(turn))]
+            prompt = Prompt("\n\n".join(sections), agent.history, turn.items, agent.tools)
+            turn = turn.replace(speakers=turn.speakers | prompt.speakers)
+            try:
+                async for reply in agent.model.reply(prompt, agent.stream):
+                    if isinstance(reply, str):
+                        yield Text(turn, without_reasoning(reply))
+                    else:
+                        turn = turn.add(Item(message=reply, untrusted=prompt.untrusted))
+            except ModelDown as error:
+                yield GaveUp(turn, "I could not get an answer from the model. Please try again shortly.", str(error))
+                return
+    yield Answered(turn, without_reasoning(turn.answer))

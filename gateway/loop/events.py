@@ -1,0 +1,45 @@
+"""What the loop yields. The last event is `Waiting`, `Answered` or `GaveUp`."""
+
+from dataclasses import dataclass
+
+from gateway.loop.turn import Call, Turn
+
+
+@dataclass(frozen=True)
+class Text:
+    """All that the model has written so far in this step. It starts over if the step is retried."""
+
+    turn: Turn
+    text: str
+
+
+@dataclass(frozen=True)
+class Calling:
+    turn: Turn
+    call: Call
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Keep the turn, and advance it again once the approval is decided."""
+
+    turn: Turn
+    approval: str
+
+
+@dataclass(frozen=True)
+class Answered:
+    turn: Turn
+    text: str
+
+
+@dataclass(frozen=True)
+class GaveUp:
+    """`reason` is fit for anyone. `detail` is for people whom the operator knows."""
+
+    turn: Turn
+    reason: str
+    detail: str = ""
+
+
+Event = Text | Calling | Waiting | Answered | GaveUp

@@ -1,0 +1,97 @@
+"""What the model is sent, and how it is made to fit the context window."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pydantic_core import to_json
+
+from gateway.basics.people import Actor
+from gateway.loop.turn import Item, Message
+from gateway.tools.definition import Tool
+from gateway.tools.running import shorten
+
+BYTES_PER_TOKEN = 3  # on the safe side for prose, and far quicker than a tokenizer
+TOKENS_PER_IMAGE = 1500
+SHORTEST_CUT = 200
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    history: Sequence[Sequence[Item]]
+    current: Sequence[Item]
+    tools: Sequence[Tool] = ()
+
+    def _items(self) -> Iterator[Item]:
+        for turn in (*self.history, self.current):
+            yield from turn
+
+    @property
+    def untrusted(self) -> bool:
+        return any(item.untrusted for item in self._items())
+
+    @property
+    def speakers(self) -> frozenset[Actor]:
+        return frozenset(item.author for item in self._items() if item.author)
+
+    def messages(self, tokens: int) -> list[Message]:
+        """The current turn, and as many earlier ones as fit. Turns go whole, so no call loses its result."""
+        system = [{"role": "system", "content": self.system}] if self.system else []
+        room = tokens - size(system) - len(to_json([tool.schema for tool in self.tools])) // BYTES_PER_TOKEN
+        # No turn takes more than half, so that a huge result leaves room for what was said before it.
+        turns = [_squeezed(self.current, room // 2 if self.history else room)]
+        spare = room - size(turns[0])
+        for items in reversed(self.history):
+            turn = _squeezed(items, room // 2)
+            if (spare := spare - size(turn)) < 0:
+                break
+            turns.append(turn)
+        return system + [message for turn in reversed(turns) for message in turn]
+
+
+def size(messages: Sequence[Message]) -> int:
+    """An estimate, in tokens."""
+    total = 0
+    for message in messages:
+        content = message.get("content")
+        if isinstance(content, list):
+            total += TOKENS_PER_IMAGE * sum(part["type"] != "text" for part in content)
+            message = message | {"content": [part.get("text") for part in content]}
+        total += len(to_json(message)) // BYTES_PER_TOKEN
+    return total
+
+
+def _squeezed(items: Sequence[Item], tokens: int) -> list[Message]:
+    """A turn's messages, with the longest texts cut until it fits or nothing is left to cut."""
+    whole = messages = [_well_formed(item.message) for item in items]
+    limit = tokens * BYTES_PER_TOKEN
+    while size(messages) > tokens and (limit := limit * 3 // 4) >= SHORTEST_CUT:
+        messages = [_cut(message, limit) for message in whole]
+    return messages
+
+
+def _cut(message: Message, limit: int) -> Message:
+    content = message.get("content")
+    if isinstance(content, list):
+        parts = [part | {"text": shorten(part["text"], limit)} if "text" in part else part for part in content]
+        return message | {"content": parts}
+    return message | {"content": shorten(content, limit)} if content else message
+
+
+def _well_formed(message: Message) -> Message:
+    """Some providers refuse a history with broken arguments, even though the call's result explains them."""
+    if all(_is_object(call["function"]["arguments"]) for call in message.get("tool_calls") or ()):
+        return message
+    calls = [
+        call if _is_object(call["function"]["arguments"]) else call | {"function": call["function"] | {"arguments": "{}"}}
+        for call in message["tool_calls"]
+    ]
+    return message | {"tool_calls": calls}
+
+
+def _is_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False

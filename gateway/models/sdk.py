@@ -1,0 +1,26 @@
+"""litellm, imported on first use and without its side effects."""
+
+import functools
+import os
+from typing import Any
+
+
+@functools.cache
+def litellm() -> Any:
+    """Takes seconds, so call it before connecting."""
+    # Otherwise the import downloads a price list, and reads whatever .env it finds.
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    import litellm
+
+    litellm.suppress_debug_info = True
+    litellm.disable_hf_tokenizer_download = True
+    return litellm
+
+
+@functools.cache
+def known_facts(model: str) -> dict[str, Any]:
+    """What litellm's bundled list says of a model. It is empty for an unknown one."""
+    facts = litellm().model_cost
+    return dict(facts.get(model) or facts.get(model.partition("/")[2]) or {})

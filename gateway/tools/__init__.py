@@ -1,0 +1,1 @@
+"""Python functions as tools: their schemas, their arguments, and running them."""

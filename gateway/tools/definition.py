@@ -1,0 +1,168 @@
+"""`@tool`, and what a tool's author sees."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, get_args, overload
+
+from gateway.basics.clock import parse_duration
+from gateway.basics.errors import ConfigError
+from gateway.tools.signature import Arguments, Signature
+
+Need = Literal["network", "files:read", "files:write", "shell"]
+
+
+class ToolError(Exception):
+    """Raise it in a tool to tell the model what went wrong."""
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """Annotate a parameter with this to get it. The model never sees that parameter.
+
+    People are given by their name in `people`, or else as `account:user:ID`.
+    `call_id` is the same when a call is retried, so it serves as an idempotency key.
+    """
+
+    seed: str
+    requester: str
+    address: str
+    call_id: str
+    approvers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class File:
+    """Return one from a tool, alone or in a list beside other results, to post it in the chat."""
+
+    name: str
+    data: bytes
+    mime: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    """A function with what the guard needs to know about it. Calling it calls the function, unguarded."""
+
+    function: Callable[..., Any]
+    name: str
+    signature: Signature
+    category: str | None = None
+    capabilities: frozenset[str] = frozenset()
+    needs: frozenset[Need] = frozenset()
+    read_only: bool = False
+    destructive: bool = False
+    idempotent: bool = False
+    open_world: bool = False
+    untrusted: bool = False
+    preview: Callable[..., object] | None = None
+    timeout: float | None = None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    @property
+    def repeatable(self) -> bool:
+        return self.read_only or self.idempotent
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        described = {"name": self.name, "description": self.signature.description}
+        return {"type": "function", "function": described | {"parameters": self.signature.schema}}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything that reviewers relied on when they approved a call."""
+        flags = [self.read_only, self.destructive, self.idempotent, self.open_world]
+        facts = [self.schema, self.category, sorted(self.capabilities), sorted(self.needs), flags]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+    def describe(self, arguments: Arguments) -> str | None:
+        """The `preview` line for a card."""
+        return str(self.signature.call_with_some(self.preview, arguments)) if self.preview else None
+
+
+@overload
+def tool(function: Callable[..., Any], /) -> Tool: ...
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    category: str | None = None,
+    capabilities: Collection[str] = (),
+    needs: Collection[Need] = (),
+    read_only: bool = False,
+    destructive: bool = False,
+    idempotent: bool = False,
+    open_world: bool = False,
+    untrusted: bool = False,
+    preview: Callable[..., object] | None = None,
+    timeout: float | str | None = None,
+) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str | None = None,
+    category: str | None = None,
+    capabilities: Collection[str] = (),
+    needs: Collection[Need] = (),
+    timeout: float | str | None = None,
+    **flags: Any,
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
+    """Make a function a tool. Its schema comes from its annotations and its docstring.
+
+    Args:
+        name: What the model calls it. By default, the function's name.
+        category: A word that rules can match.
+        capabilities: `financial`, `pii_access` and `admin` mean Tier 3, unless a rule names this tool.
+        needs: What a seed's `permissions` must allow: `network`, `files:read`, `files:write` or `shell`.
+        read_only: It changes nothing, so it needs no approval by default.
+        destructive: It may destroy data. Its card says so.
+        idempotent: Running it twice is harmless, so it runs again after a crash.
+        open_world: It exchanges data with the outside. It needs `network`, and its result is untrusted.
+        untrusted: Its result is untrusted, though it sends nothing out.
+        preview: Takes the tool's arguments by name, or all of them as one dict, and returns a line for the card.
+        timeout: Replaces the seed's `limits.tool_timeout`.
+    """
+
+    def define(function: Callable[..., Any]) -> Tool:
+        called = name or function.__name__
+        try:
+            return Tool(
+                function,
+                _checked_name(called),
+                Signature(function, hidden=ToolContext),
+                category=category and category.lower(),
+                capabilities=frozenset(map(capability_name, _several(capabilities))),
+                needs=_checked_needs([*_several(needs), *["network"] * bool(flags.get("open_world"))]),
+                timeout=None if timeout is None else parse_duration(timeout),
+                **flags,
+            )
+        except (ValueError, TypeError, NameError) as error:
+            raise ConfigError(f"the tool `{called}` cannot be defined: {error}") from error
+
+    return define(function) if function else define
+
+
+def capability_name(written: str) -> str:
+    return written.lower().removeprefix("capability:")
+
+
+def _several(values: Collection[str]) -> Collection[str]:
+    return [values] if isinstance(values, str) else values
+
+
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        raise ValueError("providers take names of up to 64 letters, digits, _ and -")
+    return name
+
+
+def _checked_needs(needs: Collection[str]) -> frozenset[Need]:
+    if unknown := set(needs) - set(get_args(Need)):
+        raise ValueError(f"`needs` takes {', '.join(get_args(Need))}, not {', '.join(sorted(unknown))}")
+    return frozenset(need for need in get_args(Need) if need in needs)

@@ -1,0 +1,87 @@
+"""Runs one call that the guard has let through. Whatever happens comes back as a result."""
+
+import asyncio
+import inspect
+import logging
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic_core import to_json
+
+from gateway.basics.clock import format_duration
+from gateway.basics.secrets import Secrets
+from gateway.basics.threads import in_own_thread
+from gateway.tools.definition import File, Tool, ToolContext, ToolError
+from gateway.tools.signature import Arguments
+
+log = logging.getLogger(__name__)
+
+LONGEST_RESULT = 100_000
+Ending = Literal["done", "failed", "unknown"]
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the model is told about a call."""
+
+    text: str
+    ending: Ending = "done"
+    untrusted: bool = False
+    files: tuple[File, ...] = ()
+
+
+def outcome_unknown(cause: str) -> Result:
+    advice = "It may or may not have taken effect. Do not call it again; the reviewers have been told."
+    return Result(f"Outcome unknown: {cause}. {advice}", "unknown")
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` characters of `text`, and a mark if that is not all."""
+    if len(text) <= limit:
+        return text
+    return f"{text[:limit]}\n[cut: only the first {limit:,} of {len(text):,} characters are shown]"
+
+
+async def run(tool: Tool, arguments: Arguments, context: ToolContext, timeout: float, secrets: Secrets) -> Result:
+    timeout = tool.timeout or timeout
+    deadline = asyncio.timeout(timeout)
+    files: tuple[File, ...] = ()
+    ending: Ending = "failed"
+    try:
+        async with deadline:
+            text, files = _presented(await _invoke(tool, arguments, context))
+        ending = "done"
+    except ToolError as error:
+        text = f"Error: {error}"
+    except (Exception, SystemExit) as error:
+        if deadline.expired():
+            cause = f"the tool timed out after {format_duration(timeout)}"
+            return Result(f"Error: {cause}.", "failed") if tool.repeatable else outcome_unknown(cause)
+        log.exception("The tool %s raised", tool.name)
+        text = f"Error: the tool raised {type(error).__name__}: {error}"
+    return Result(shorten(secrets.mask(text), LONGEST_RESULT), ending, tool.open_world or tool.untrusted, files)
+
+
+async def _invoke(tool: Tool, arguments: Arguments, context: ToolContext) -> object:
+    keywords = tool.signature.keywords(arguments)
+    if tool.signature.hidden_parameter:
+        keywords[tool.signature.hidden_parameter] = context
+    if inspect.iscoroutinefunction(tool.function):
+        return await tool.function(**keywords)
+    value = await in_own_thread(lambda: tool.function(**keywords))
+    return await value if inspect.isawaitable(value) else value
+
+
+def _presented(value: Any) -> tuple[str, tuple[File, ...]]:
+    """A return value as text for the model, and files for the chat."""
+    items = value if isinstance(value, list | tuple) else [value]
+    if files := tuple(item for item in items if isinstance(item, File)):
+        lines = (f"Posted {item.name} in the chat." if isinstance(item, File) else _text(item) for item in items)
+        return "\n".join(lines), files
+    return _text(value), ()
+
+
+def _text(value: object) -> str:
+    if value is None or value == "":
+        return "Done."
+    return value if isinstance(value, str) else to_json(value, fallback=str, bytes_mode="base64").decode()

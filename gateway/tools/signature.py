@@ -1,0 +1,77 @@
+"""A function's parameters as a JSON Schema, and JSON as that function's arguments."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, get_args, get_type_hints
+
+import docstring_parser
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+Arguments = dict[str, JsonValue]
+
+
+class BadArguments(Exception):
+    """The text says what to correct, to a model or to a reviewer."""
+
+
+class _WithoutTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+class Signature:
+    """A parameter of the type `hidden` is left out of the schema, and filled in by the caller."""
+
+    def __init__(self, function: Callable[..., Any], hidden: type) -> None:
+        doc = docstring_parser.parse(inspect.getdoc(function) or "")
+        notes = {param.arg_name: param.description for param in doc.params}
+        hints = get_type_hints(function, include_extras=True)
+        fields: dict[str, Any] = {}
+        self.hidden_parameter: str | None = None
+        for name, parameter in inspect.signature(function).parameters.items():
+            if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+                raise TypeError(f"the parameter `{parameter}` cannot be passed by name")
+            hint = hints.get(name, Any)
+            if hint is hidden or hidden in get_args(hint):
+                self.hidden_parameter = name
+                continue
+            # The real name is an alias, because a model's own attributes take names such as `json` and `copy`.
+            field = Field(alias=name, description=notes[name]) if notes.get(name) else Field(alias=name)
+            annotated = Annotated[hint | None if parameter.default is None else hint, field]  # type: ignore[valid-type]
+            default = ... if parameter.default is parameter.empty else parameter.default
+            fields[f"field_{len(fields)}"] = (annotated, default)
+
+        config = ConfigDict(extra="forbid", allow_inf_nan=False)
+        self._model: type[BaseModel] = create_model("Arguments", __config__=config, **fields)
+        self.description = (doc.description or "").strip()
+        self.schema = self._model.model_json_schema(schema_generator=_WithoutTitles)
+        del self.schema["title"]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.schema["properties"])
+
+    def validate(self, given: Mapping[str, object]) -> Arguments:
+        """The arguments as the guard judges them and a card shows them: coerced, with defaults filled in."""
+        return self._parse(given).model_dump(mode="json", by_alias=True)
+
+    def keywords(self, arguments: Arguments) -> dict[str, Any]:
+        """The arguments as the function takes them."""
+        return dict(zip(self.names, dict(self._parse(arguments)).values(), strict=True))
+
+    def call_with_some(self, function: Callable[..., object], arguments: Arguments) -> object:
+        """Call a function that takes some of these arguments by name, or all of them as one dict."""
+        keywords, parameters = self.keywords(arguments), inspect.signature(function).parameters
+        if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            return function(**keywords)
+        if len(parameters) == 1 and not parameters.keys() & keywords.keys():
+            return function(keywords)
+        return function(**{name: value for name, value in keywords.items() if name in parameters})
+
+    def _parse(self, given: Mapping[str, object]) -> BaseModel:
+        try:
+            return self._model.model_validate(given)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10])
+            raise BadArguments("; ".join(faults)) from None
