@@ -1,0 +1,35 @@
+"""The child process that runs llama.cpp's server."""
+
+import xllamacpp
+
+from gateway.local_model.child import work
+
+_running: list[object] = []  # the server stops when its last reference goes
+
+
+def start(path: str, api_key: str, context_window: int, chat_template: str) -> str:
+    """Load the model, and return the address that it is served on."""
+    params = xllamacpp.CommonParams()
+    params.model.path = path
+    params.model_alias = {"local"}
+    params.chat_template = chat_template
+    params.n_ctx = context_window
+
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0
+    params.api_keys = [api_key]
+    params.ui = False
+    params.endpoint_slots = False
+    params.verbosity = 1  # errors only
+
+    params.cache_ram_mib = 128  # for the prompts of other conversations; the default is 8 GB
+    params.n_predict = min(1024, context_window // 2)  # a small model can ramble until the context is full
+    params.sampling.temp = 0.0
+
+    server = xllamacpp.Server(params)
+    _running.append(server)
+    return str(server.listening_address)
+
+
+if __name__ == "__main__":
+    work(start)
