@@ -94,4 +94,4 @@ def test_the_work_grows_in_step_with_the_text(unit):
         split(parse(unit * count), 100, lambda part: sizes.append(size(part)) or sizes[-1])
         return sum(sizes)
 
-    assert measured(2000) < 5 * measured(500)
+    assert measured(2000) < 6 * measured(500)

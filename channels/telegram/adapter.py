@@ -1,0 +1,99 @@
+"""One Telegram bot."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from aiogram import types
+from aiogram.methods import SetMyCommands
+
+from channels.content import Content
+from channels.contract import Adapter, Host, Rate, WebhookAnswer
+from channels.events import Attachment, Place
+from channels.failures import Refused, Unavailable
+from channels.telegram import TelegramSettings, outbound
+from channels.telegram.answers import Answers
+from channels.telegram.client import Client
+from channels.telegram.inbound import menu_name
+from channels.telegram.polling import Poller
+from channels.telegram.render import Part, render
+from channels.telegram.updates import Receiver
+from channels.telegram.webhook import Webhook, secret_for
+
+log = logging.getLogger(__name__)
+
+GROUP_RATE = Rate(20, 60)
+DIRECT_RATE = Rate(10, 10)
+TYPING_SECONDS = 4.5
+MENU_NAME = re.compile(r"[a-z0-9_]{1,32}")
+LONGEST_MENU = 100
+LONGEST_DESCRIPTION = 256
+
+
+class TelegramAdapter(Adapter[Part]):
+    account_rate = Rate(30, 1)
+
+    def __init__(self, settings: TelegramSettings, webhook_url: str | None) -> None:
+        token = settings.token.get_secret_value().strip()
+        self._client = Client(token, settings.api_url)
+        self._answers = Answers(self._client)
+        receiver = Receiver(self._client, self._answers)
+        self._delivery = (
+            Webhook(self._client, receiver, webhook_url, secret_for(token))
+            if settings.needs_http
+            else Poller(self._client, receiver)
+        )
+
+    async def listen(self, host: Host) -> None:
+        if not (await self._client.me()).can_read_all_group_messages:
+            log.warning(
+                "The Telegram bot is in privacy mode, so it sees no @mentions in groups where it is not an admin. "
+                "Turn that off with /setprivacy in @BotFather, and add the bot to each group again"
+            )
+        await self._publish_menu(host.commands)
+        await self._delivery.run(host)
+
+    def render(self, content: Content) -> Sequence[Part]:
+        return render(content)
+
+    async def send(self, place: Place, part: Part, key: str, tried_since: datetime | None = None) -> str:
+        """Telegram cannot tell whether an earlier attempt went through, so a retry may post twice."""
+        return await outbound.send(self._client, place, part)
+
+    async def edit(self, place: Place, message: str, part: Part) -> None:
+        await outbound.edit(self._client, place, message, part)
+
+    async def delete(self, place: Place, message: str) -> None:
+        await outbound.delete(self._client, place, message)
+
+    async def close(self) -> None:
+        await self._answers.close()
+        await self._client.close()
+
+    def chat_rate(self, place: Place) -> Rate:
+        return GROUP_RATE if outbound.chat_of(place).startswith("-") else DIRECT_RATE
+
+    async def show_working(self, place: Place, message: str) -> float:
+        await outbound.show_typing(self._client, place)
+        return TYPING_SECONDS
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        return await self._client.download(attachment, limit)
+
+    async def webhook(self, host: Host, headers: Mapping[str, str], body: bytes) -> WebhookAnswer:
+        if isinstance(self._delivery, Webhook):
+            return await self._delivery.answer(host, headers, body)
+        return WebhookAnswer(404)
+
+    async def _publish_menu(self, commands: Mapping[str, str]) -> None:
+        menu = [
+            types.BotCommand(command=menu_name(name), description=(about.strip() or name)[:LONGEST_DESCRIPTION])
+            for name, about in commands.items()
+            if MENU_NAME.fullmatch(menu_name(name))
+        ]
+        try:
+            await self._client.call(SetMyCommands(commands=menu[:LONGEST_MENU]))
+        except (Refused, Unavailable) as failure:
+            # Commands work without a menu, and Telegram can refuse a new one for many minutes after a few restarts.
+            log.warning("Could not update the Telegram bot's menu of commands: %s", failure)

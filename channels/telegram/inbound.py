@@ -1,0 +1,172 @@
+"""Telegram's messages and button presses, as events."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from aiogram import types
+
+from channels.events import Attachment, Click, Command, Message, Place, Quoted, Renumbered, User
+
+SUPERGROUP_BASE = -(10**12)
+# Whoever wrote a forwarded text is not in the chat, and must not pass for the person who forwarded it.
+OUTSIDER = User("", "someone outside this chat")
+
+
+class _Words(NamedTuple):
+    text: str
+    mentions_me: bool
+    mentions_others: bool
+
+
+def read_message(
+    raw: types.Message, me: types.User, commands: Collection[str]
+) -> Message | Command | Renumbered | None:
+    """None for what has no words or files in it, such as a sticker or a note that somebody joined."""
+    if raw.migrate_to_chat_id or raw.migrate_from_chat_id:
+        return Renumbered(str(raw.migrate_from_chat_id or raw.chat.id), str(raw.migrate_to_chat_id or raw.chat.id))
+    author, attachments = _author(raw), _attachments(raw)
+    if not author or author.id == str(me.id) or not (raw.text or raw.rich_message or raw.caption or attachments):
+        return None
+    id, place, forwarded = str(raw.message_id), _place(raw), _is_forwarded(raw)
+    if not forwarded and (command := _command(raw, me, commands)):
+        return Command(id, place, author, *command)
+    words, quoted = _words(raw, me), _quoted(raw, me)
+    return Message(
+        id,
+        place,
+        author,
+        words.text,
+        raw.date,
+        mentions_me=(words.mentions_me and not forwarded) or bool(quoted and quoted.mine),
+        mentions_others=words.mentions_others,
+        forwarded=forwarded,
+        quoted=quoted,
+        attachments=attachments,
+        link=_link(place, id),
+    )
+
+
+def read_click(query: types.CallbackQuery) -> Click | None:
+    if not query.message or query.data is None:
+        return None
+    return Click(query.id, _place(query.message), _user(query.from_user), query.data)
+
+
+def menu_name(command: str) -> str:
+    return command.replace("-", "_")
+
+
+def _place(raw: types.Message | types.InaccessibleMessage) -> Place:
+    # An ordinary reply has a thread id too, but Telegram refuses a message that is sent to it.
+    topic = raw.message_thread_id if isinstance(raw, types.Message) and raw.is_topic_message else None
+    chat = str(raw.chat.id)
+    return Place(chat, str(topic) if topic else None, chat if raw.chat.type == "private" else None)
+
+
+def _user(user: types.User) -> User:
+    return User(str(user.id), user.full_name, bot=user.is_bot)
+
+
+def _author(raw: types.Message) -> User | None:
+    """An anonymous admin or a channel is known by the chat's id: their `from` is a placeholder that all share."""
+    if raw.sender_chat:
+        return User(str(raw.sender_chat.id), raw.author_signature or raw.sender_chat.full_name)
+    return _user(raw.from_user) if raw.from_user else None
+
+
+def _is_forwarded(raw: types.Message) -> bool:
+    return bool(raw.forward_origin or raw.is_automatic_forward or raw.via_bot)
+
+
+def _is_me(username: str, me: types.User) -> bool:
+    return username.lower() == (me.username or "").lower()
+
+
+def _command(raw: types.Message, me: types.User, commands: Collection[str]) -> tuple[str, str] | None:
+    first = next((entity for entity in raw.entities or () if entity.type == "bot_command"), None)
+    if not (raw.text and first and first.offset == 0):
+        return None
+    typed, _, addressee = raw.text[1 : first.length].partition("@")
+    known = {"start": "help", "pair": "pair"} | {menu_name(name): name for name in commands}
+    name = known.get(typed.lower())
+    if name is None or (addressee and not _is_me(addressee, me)):
+        return None
+    return name, raw.text[first.length :].strip()
+
+
+def _words(raw: types.Message, me: types.User) -> _Words:
+    if raw.rich_message:
+        return _Words("".join(_rich_text(raw.rich_message.model_dump(exclude_none=True))).strip(), False, False)
+    text = raw.text or raw.caption or ""
+    units = text.encode("utf-16-le", "surrogatepass")
+    pieces, position, mentioned = [], 0, set()
+    for entity in sorted(raw.entities or raw.caption_entities or (), key=lambda entity: entity.offset):
+        start, end = entity.offset * 2, (entity.offset + entity.length) * 2
+        if start < position or not (read := _read_entity(entity, units[start:end].decode("utf-16-le", "replace"), me)):
+            continue
+        shown, names_me = read
+        pieces += [units[position:start].decode("utf-16-le", "replace"), shown]
+        position = end
+        mentioned.add(names_me)
+    pieces.append(units[position:].decode("utf-16-le", "replace"))
+    return _Words("".join(pieces).strip(), True in mentioned, False in mentioned)
+
+
+def _read_entity(entity: types.MessageEntity, text: str, me: types.User) -> tuple[str, bool | None] | None:
+    """What to show in an entity's place, and whether it names the bot, another or (None) nobody."""
+    match entity.type:
+        case "mention":
+            return ("", True) if _is_me(text[1:], me) else (text, False)
+        case "text_mention" if entity.user:
+            return ("", True) if entity.user.id == me.id else (f"@{text}", False)
+        case "bot_command" if "@" in text:
+            command, _, addressee = text.partition("@")
+            return (command, True) if _is_me(addressee, me) else (text, False)
+        case "text_link" if entity.url != text:
+            return f"{text} ({entity.url})", None
+    return None
+
+
+def _rich_text(node: object) -> Iterator[str]:
+    """The words of a rich message, a line for each block, list item or table row."""
+    if isinstance(node, str):
+        yield node
+    elif isinstance(node, list):
+        for child in node:
+            yield from _rich_text(child)
+    elif isinstance(node, dict):
+        for key in ("summary", "text", "expression"):
+            yield from _rich_text(node.get(key))
+        for child in (*node.get("blocks", ()), *node.get("items", ())):
+            yield from (*_rich_text(child), "\n")
+        for row in node.get("cells", ()):
+            yield " | ".join("".join(_rich_text(cell)) for cell in row) + "\n"
+
+
+def _quoted(raw: types.Message, me: types.User) -> Quoted | None:
+    parent = raw.reply_to_message
+    # Every message in a topic that is not a reply is delivered as a reply to the topic's creation.
+    if not parent or parent.forum_topic_created:
+        return Quoted(OUTSIDER, raw.quote.text) if raw.quote else None
+    author = OUTSIDER if _is_forwarded(parent) else _author(parent) or OUTSIDER
+    return Quoted(author, raw.quote.text if raw.quote else _words(parent, me).text, mine=author.id == str(me.id))
+
+
+def _attachments(raw: types.Message) -> tuple[Attachment, ...]:
+    if raw.photo:
+        largest = max(raw.photo, key=lambda size: size.width)
+        return (Attachment(largest.file_id, "photo.jpg", "image/jpeg", largest.file_size),)
+    if voice := raw.voice:
+        return (Attachment(voice.file_id, "voice.ogg", voice.mime_type or "audio/ogg", voice.file_size, voice=True),)
+    if note := raw.video_note:
+        return (Attachment(note.file_id, "video.mp4", "video/mp4", note.file_size),)
+    if file := raw.document or raw.audio or raw.video or raw.animation:
+        return (Attachment(file.file_id, file.file_name or "file", file.mime_type or "", file.file_size),)
+    return ()
+
+
+def _link(place: Place, message: str) -> str | None:
+    """Only messages in supergroups have addresses. They open for members alone."""
+    supergroup = SUPERGROUP_BASE - int(place.channel)
+    topic = f"{place.thread}/" if place.thread else ""
+    return f"https://t.me/c/{supergroup}/{topic}{message}" if supergroup > 0 else None
