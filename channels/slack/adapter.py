@@ -1,0 +1,90 @@
+"""One Slack app in one workspace."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from datetime import datetime
+from functools import partial
+
+from slack_sdk.signature import SignatureVerifier
+
+from channels.content import Content
+from channels.contract import Adapter, Host, Rate, WebhookAnswer
+from channels.events import Attachment, Message, Place
+from channels.slack import SlackSettings, files, socket_mode, webhook
+from channels.slack.api import Api
+from channels.slack.directory import Directory
+from channels.slack.dispatch import Dispatcher
+from channels.slack.history import History
+from channels.slack.outbound import Outbound
+from channels.slack.render import Part, render
+from channels.slack.status import Status
+
+# Slack allows about one a second. The rest is for the edit that ends a stream, which takes two calls.
+CHAT_RATE = Rate(8, 10)
+
+
+class SlackAdapter(Adapter[Part]):
+    follows_threads = True
+
+    def __init__(self, settings: SlackSettings) -> None:
+        self._settings = settings
+        self._api = Api(settings.token.get_secret_value(), settings.api_url)
+        self._directory = Directory(self._api)
+        self._dispatcher = Dispatcher(self._api, self._directory)
+        self._history = History(self._api, self._directory)
+        self._outbound = Outbound(self._api)
+        self._status = Status(self._api)
+
+    async def listen(self, host: Host) -> None:
+        await self._api.sign_in()
+        if app_token := self._settings.app_token:
+            handle = partial(self._dispatcher.dispatch, host)
+            await socket_mode.listen(self._api, app_token.get_secret_value().strip(), host, handle)
+        else:
+            host.connected()
+            await asyncio.Event().wait()
+
+    async def webhook(self, host: Host, headers: Mapping[str, str], body: bytes) -> WebhookAnswer:
+        if not (secret := self._settings.signing_secret):
+            return WebhookAnswer(404)
+        verifier = SignatureVerifier(secret.get_secret_value().strip())
+        return await webhook.answer(verifier, partial(self._dispatcher.dispatch, host), headers, body)
+
+    def render(self, content: Content) -> Sequence[Part]:
+        return render(content)
+
+    async def send(self, place: Place, part: Part, key: str, tried_since: datetime | None = None) -> str:
+        message = await self._outbound.send(place, part, key, tried_since)
+        await self._status.clear(place)
+        return message
+
+    async def edit(self, place: Place, message: str, part: Part) -> None:
+        await self._outbound.edit(place, message, part)
+        await self._status.clear(place)
+
+    async def delete(self, place: Place, message: str) -> None:
+        await self._outbound.delete(place, message)
+
+    def chat_rate(self, place: Place) -> Rate:
+        return CHAT_RATE
+
+    async def show_working(self, place: Place, message: str) -> float | None:
+        return await self._status.show(place, message)
+
+    async def history(self, place: Place, since: datetime) -> AsyncIterator[Message]:
+        async for message in self._history.since(place, since):
+            yield message
+
+    async def thread_above(self, place: Place, message: str, limit: int) -> Sequence[Message]:
+        return await self._history.above(place, message, limit)
+
+    async def roles(self, user: str, among: Collection[str]) -> frozenset[str]:
+        return await self._directory.groups(user, among)
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        return await files.download(self._api, attachment, limit)
+
+    async def close(self) -> None:
+        await self._dispatcher.close()
+        await self._directory.close()
+        await self._api.close()

@@ -1,0 +1,79 @@
+"""People's names and user groups, which events do not carry."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from channels.failures import ChannelError
+from channels.slack.api import Api, call
+from channels.slack.errors import SlackRefusal
+from channels.slack.recent import Recent
+from channels.slack.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+PATIENCE = 0.8  # Of the three seconds in which an event has to be acknowledged.
+PROFILE_SECONDS = 3600
+RETRY_SECONDS = 60
+GROUP_SECONDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    name: str
+    team: str | None
+
+
+class Directory:
+    def __init__(self, api: Api, clock: Callable[[], float] = time.monotonic) -> None:
+        self._api = api
+        self._clock = clock
+        self._tasks = Tasks()
+        self._lookups: dict[str, asyncio.Task[None]] = {}
+        self._profiles: Recent[str, Profile] = Recent()
+        self._fresh_until: Recent[str, float] = Recent()
+        self._groups: dict[str, tuple[float, frozenset[str]]] = {}
+
+    def known(self, user: str) -> Profile | None:
+        return self._profiles.get(user)
+
+    async def profiles(self, users: Collection[str]) -> dict[str, Profile]:
+        """Those that are known within a moment. A slow look-up carries on, and serves the next message."""
+        for user in users:
+            if user not in self._lookups and self._fresh_until.get(user, 0) <= self._clock():
+                self._lookups[user] = self._tasks.start(self._look_up(user))
+        if awaited := [self._lookups[user] for user in users if user in self._lookups and not self.known(user)]:
+            await asyncio.wait(awaited, timeout=PATIENCE)
+        return {user: profile for user in users if (profile := self.known(user))}
+
+    async def _look_up(self, user: str) -> None:
+        try:
+            found = (await call(self._api.web.users_info(user=user)))["user"]
+            name = found.get("profile", {}).get("display_name") or found.get("real_name") or found["name"]
+            self._profiles[user] = Profile(name, found.get("team_id"))
+            self._fresh_until[user] = self._clock() + PROFILE_SECONDS
+        except (ChannelError, KeyError) as error:
+            log.warning("Could not look up the name of Slack user %s: %s", user, error)
+            self._fresh_until[user] = self._clock() + RETRY_SECONDS
+        finally:
+            del self._lookups[user]
+
+    async def groups(self, user: str, among: Collection[str]) -> frozenset[str]:
+        return frozenset([group for group in among if user in await self._members(group)])
+
+    async def _members(self, group: str) -> frozenset[str]:
+        now = self._clock()
+        fresh_until, members = self._groups.get(group, (now, frozenset()))
+        if fresh_until <= now:
+            try:
+                members = frozenset((await call(self._api.web.usergroups_users_list(usergroup=group)))["users"])
+            except SlackRefusal as refusal:  # One mistyped group must not lock out the members of the others.
+                log.warning("Slack user group %s counts as empty: %s", group, refusal)
+                members = frozenset()
+            self._groups[group] = (now + GROUP_SECONDS, members)
+        return members
+
+    async def close(self) -> None:
+        await self._tasks.cancel()

@@ -1,0 +1,172 @@
+"""Posts, streams, edits and deletes the bot's messages.
+
+Each message is tagged with its key, in metadata. A stream can only be tagged as it stops, so an untagged message of
+the bot's is a stream that is still open. That is how one is recognised after a restart.
+"""
+
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from channels.events import Place
+from channels.slack import files
+from channels.slack.api import Api, Json, call
+from channels.slack.errors import SlackRefusal, ignoring
+from channels.slack.history import listed, timestamp
+from channels.slack.recent import Recent
+from channels.slack.render import Draft, Part
+
+log = logging.getLogger(__name__)
+
+TAG = "seedgate_message"
+CLOCK_SKEW = timedelta(seconds=60)
+
+_INERT = {"parse": "none", "mrkdwn": False, "link_names": False, "unfurl_links": False, "unfurl_media": False}
+_BAD_FORMATTING = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Stream:
+    key: str
+    shown: str
+
+
+class Outbound:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        # By channel and message: its open stream, or None for an ordinary message. Slack is asked about any other.
+        self._streams: Recent[tuple[str, str], _Stream | None] = Recent()
+
+    async def send(self, place: Place, part: Part, key: str, tried_since: datetime | None) -> str:
+        channel = await self._api.channel_of(place)
+        if tried_since and (earlier := await self._earlier_attempt(channel, place.thread, part, key, tried_since)):
+            return earlier
+        if part.file:
+            return await files.upload(self._api, channel, place.thread, part.file)
+        if part.draft and place.thread:
+            try:
+                return await self._start_stream(channel, place.thread, part.draft, key)
+            except SlackRefusal as refusal:
+                log.info("Editing a message instead of streaming it: %s", refusal)
+        post = partial(self._api.web.chat_postMessage, channel=channel, thread_ts=place.thread, metadata=_tag(key))
+        message: str = (await show(post, part))["ts"]
+        self._streams[channel, message] = None
+        return message
+
+    async def edit(self, place: Place, message: str, part: Part) -> None:
+        channel = await self._api.channel_of(place)
+        if (channel, message) not in self._streams:
+            if place.thread and await self._is_streaming(channel, place.thread, message):
+                await self._stop_stream(channel, message)
+        elif stream := self._streams[channel, message]:
+            # If a call is cut off, nobody knows what the stream holds.
+            del self._streams[channel, message]
+            if part.draft and await self._extend_stream(channel, message, stream, part.draft):
+                return
+            await self._stop_stream(channel, message, stream.key)
+        await self._update(channel, message, part)
+
+    async def delete(self, place: Place, message: str) -> None:
+        channel = await self._api.channel_of(place)
+        with ignoring("message_not_found", "file_not_found", "file_deleted"):
+            if stream := self._streams.pop((channel, message), None):
+                await self._stop_stream(channel, message, stream.key)
+            if message.startswith("F"):
+                await call(self._api.web.files_delete(file=message))
+            else:
+                await call(self._api.web.chat_delete(channel=channel, ts=message))
+
+    async def _earlier_attempt(
+        self, channel: str, thread: str | None, part: Part, key: str, since: datetime
+    ) -> str | None:
+        me = await self._api.identity()
+        found = await listed(self._api, channel, thread, oldest=timestamp(since - CLOCK_SKEW))
+        mine = [raw for raw in found if me.wrote(raw)]
+        # What has no key gets no allowance for the clocks: a double is better than a message taken for another.
+        recent = [raw for raw in mine if float(raw["ts"]) >= since.timestamp()]
+        if part.file:
+            uploads = (file for raw in recent for file in raw.get("files", ()))
+            wanted = (part.file.name, len(part.file.data))
+            return next((file["id"] for file in uploads if (file.get("name"), file.get("size")) == wanted), None)
+        # The part may have grown since that attempt, so what is found is brought up to date.
+        if tagged := next((raw for raw in mine if _key_of(raw) == key), None):
+            if tagged.get("text") != part.formatted()["text"]:
+                await self._update(channel, tagged["ts"], part)
+            return str(tagged["ts"])
+        for raw in recent:
+            if thread and _is_open(raw) and (channel, raw["ts"]) not in self._streams:
+                await self._stop_stream(channel, raw["ts"], key)
+                await self._update(channel, raw["ts"], part)
+                return str(raw["ts"])
+        return None
+
+    async def _update(self, channel: str, message: str, part: Part) -> None:
+        update = partial(self._api.web.chat_update, channel=channel, ts=message)
+        try:
+            await show(update, part)
+        except SlackRefusal as refusal:
+            if refusal.code != "streaming_state_conflict":
+                raise
+            await self._stop_stream(channel, message)
+            await show(update, part)
+        self._streams[channel, message] = None
+
+    async def _start_stream(self, channel: str, thread: str, draft: Draft, key: str) -> str:
+        me = await self._api.identity()
+        request = self._api.web.chat_startStream(
+            channel=channel,
+            thread_ts=thread,
+            markdown_text=draft.markdown,
+            recipient_user_id=draft.recipient,
+            recipient_team_id=me.team,
+        )
+        message: str = (await call(request))["ts"]
+        self._streams[channel, message] = _Stream(key, draft.markdown)
+        return message
+
+    async def _extend_stream(self, channel: str, message: str, stream: _Stream, draft: Draft) -> bool:
+        if not draft.markdown.startswith(stream.shown):
+            return False
+        if more := draft.markdown.removeprefix(stream.shown):
+            try:
+                await call(self._api.web.chat_appendStream(channel=channel, ts=message, markdown_text=more))
+            except SlackRefusal:  # Slack ends a stream that has been quiet for long.
+                return False
+        self._streams[channel, message] = _Stream(stream.key, draft.markdown)
+        return True
+
+    async def _stop_stream(self, channel: str, message: str, key: str = "unknown") -> None:
+        with ignoring("message_not_in_streaming_state", "stopped_by_user"):
+            await call(self._api.web.chat_stopStream(channel=channel, ts=message, metadata=_tag(key)))
+
+    async def _is_streaming(self, channel: str, thread: str, message: str) -> bool:
+        found = await listed(self._api, channel, thread, oldest=message, latest=message, inclusive=True)
+        return any(raw["ts"] == message and _is_open(raw) for raw in found)
+
+
+async def show(method: Callable[..., Awaitable[AsyncSlackResponse]], part: Part) -> Json:
+    """Call a method that shows a part, without the formatting if Slack refuses that."""
+    try:
+        return await call(method(**part.formatted(), **_INERT))
+    except SlackRefusal as refusal:
+        if refusal.code not in _BAD_FORMATTING:
+            raise
+        log.warning("Sending plain text instead: %s", refusal)
+        return await call(method(**part.unformatted(), **_INERT))
+
+
+def _tag(key: str) -> Json:
+    return {"event_type": TAG, "event_payload": {"key": key}}
+
+
+def _key_of(raw: Json) -> str | None:
+    key: str | None = raw.get("metadata", {}).get("event_payload", {}).get("key")
+    return key
+
+
+def _is_open(raw: Json) -> bool:
+    return _key_of(raw) is None and "files" not in raw
