@@ -21,7 +21,7 @@ class Finding:
     end: int
 
 
-# A lookahead, so that a number in front of a card does not hide it. Unbroken runs stop at 16 digits: chat ids are longer.
+# A lookahead, so that a number in front of a card does not hide it. Unbroken runs over 16 digits are chat ids.
 _CARD_SHAPE = re.compile(
     r"(?<!\w)(?<!\d\.)(?=(\d{14,16}|\d{4}[-.\s]\d{6}[-.\s]\d{4,5}|\d{4}(?:[-.\s]\d{4}){3})(?!\w)([-.\s]\d{3}(?!\w))?)"
 )
@@ -62,7 +62,8 @@ _ASSIGNMENT = re.compile(
 )
 # What stands where a secret would: a variable, a template, a mask, or code that fetches it.
 _PLACEHOLDER = re.compile(
-    r"(?i)[$<{\[%=]|[*x.•]{3}|your[ _-]|(?:none|null|true|false|password|secret)\W*$|[a-z_.]+[(\[]|[a-z_]+\.[a-z_.]+\W*$"
+    r"(?i)[$<{\[%=]|[*x.•]{3}|your[ _-]|(?:none|null|true|false|password|secret)\W*$"
+    r"|[a-z_.]+[(\[]|[a-z_]+\.[a-z_.]++\W*$"
 )
 
 

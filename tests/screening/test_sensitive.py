@@ -63,4 +63,5 @@ def test_chat_ids_and_timestamps_are_not_cards_whatever_their_checksum(first):
 
 @pytest.mark.parametrize("unit", ["1", "1111 ", "eyJ", "-eyJ", "sk-", "password", "://a:", "-----BEGIN PRIVATE KEY"])
 def test_long_repetitive_text_is_scanned_to_its_end(unit):
-    assert find_sensitive(unit * (300_000 // len(unit)) + " x 536-22-8145")[-1].kind == SSN
+    text = unit * (300_000 // len(unit)) + " x 536-22-8145"
+    assert find_sensitive(text)[-1].end == len(text)

@@ -1,0 +1,128 @@
+"""An answer's intent chain and its HMAC, in the JSON that Wunderland's `SignedAgentOutput` has."""
+
+import hashlib
+import hmac
+import json
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Annotated
+from uuid import uuid4
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, PlainSerializer
+from pydantic.alias_generators import to_camel
+
+from gateway.screening.javascript_json import stringify
+
+_SIGNED_KEYS = ("outputId", "seedId", "timestamp", "content", "intentChain")
+_SEAL_KEYS = ("signature", "verificationHash")
+
+
+def _to_milliseconds(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(microsecond=moment.microsecond // 1000 * 1000)
+
+
+def _format_time(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+_Timestamp = Annotated[AwareDatetime, AfterValidator(_to_milliseconds), PlainSerializer(_format_time)]
+
+
+class _Record(BaseModel):
+    """Fields are declared in the order in which they are signed."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", alias_generator=to_camel, populate_by_name=True, serialize_by_alias=True
+    )
+
+
+class IntentStep(_Record):
+    """One thing that happened between a message and its answer. It holds hashes of texts, never the texts."""
+
+    step_id: str = Field(default_factory=lambda: str(uuid4()))
+    timestamp: _Timestamp
+    action: str
+    input_hash: str = ""
+    output_hash: str = ""
+    model_used: str = ""
+    security_flags: tuple[str, ...] = ()
+    metadata: dict[str, JsonValue] | None = Field(default=None, exclude_if=lambda metadata: metadata is None)
+
+
+class SignedAgentOutput(_Record):
+    """An answer, how it came about, and proof that a holder of the secret vouched for both."""
+
+    output_id: str
+    seed_id: str
+    timestamp: _Timestamp
+    content: JsonValue
+    intent_chain: tuple[IntentStep, ...]
+    signature: str
+    verification_hash: str
+
+
+def hash_text(text: str) -> str:
+    """SHA-256, in hex."""
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def user_input_step(text: str, now: datetime) -> IntentStep:
+    """The first step of a chain."""
+    return IntentStep(timestamp=now, action="USER_INPUT", input_hash=hash_text(text))
+
+
+def final_output_step(text: str, model: str, now: datetime) -> IntentStep:
+    """The last step of a chain: `text` is the answer as delivered, and `model` wrote it."""
+    return IntentStep(timestamp=now, action="FINAL_OUTPUT", output_hash=hash_text(text), model_used=model)
+
+
+def sign_output(
+    seed: str, content: str, steps: Iterable[IntentStep], secret: bytes, now: datetime
+) -> SignedAgentOutput:
+    """Signs an answer together with every one of its steps."""
+    unsigned = SignedAgentOutput(
+        output_id=str(uuid4()),
+        seed_id=seed,
+        timestamp=now,
+        content=content,
+        intent_chain=tuple(steps),
+        signature="",
+        verification_hash="",
+    )
+    signature, verification_hash = _seal(unsigned.model_dump(), secret)
+    return unsigned.model_copy(update={"signature": signature, "verification_hash": verification_hash})
+
+
+def verify_output(output: SignedAgentOutput | Mapping[str, object] | str | bytes, secret: str | bytes) -> bool:
+    """Whether `output`, as an object or as its JSON, was signed with `secret` and has not changed since."""
+    key = secret.encode() if isinstance(secret, str) else secret
+    try:
+        fields = _fields(output)
+        if not isinstance(fields, Mapping) or fields.keys() != {*_SIGNED_KEYS, *_SEAL_KEYS}:
+            return False
+        claimed = stringify([fields[name] for name in _SEAL_KEYS])
+        return hmac.compare_digest(stringify(_seal(fields, key)).encode(), claimed.encode())
+    except (ValueError, RecursionError):
+        return False
+
+
+def _fields(output: object) -> object:
+    if isinstance(output, SignedAgentOutput):
+        return output.model_dump()
+    return json.loads(output, object_pairs_hook=_without_repeats) if isinstance(output, str | bytes) else output
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Readers disagree on which of two equal keys counts, so a forged one could ride beside the signed one."""
+    fields = dict(pairs)
+    if len(fields) != len(pairs):
+        raise ValueError("A key is repeated.")
+    return fields
+
+
+def _seal(fields: Mapping[str, object], secret: bytes) -> tuple[str, str]:
+    if not secret:
+        raise ValueError("The signing secret is empty, so anyone could forge the signature.")
+    signed = stringify({name: fields[name] for name in _SIGNED_KEYS})
+    signature = hmac.new(secret, signed.encode(), hashlib.sha256).hexdigest()
+    return signature, hash_text(f'{signed[:-1]},"signature":"{signature}"}}')
