@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from channels.markdown.plain import inline_text, table_text
+from channels.markdown.plain import DIVIDER, inline_text, table_text
 from channels.markdown.tree import (
     Block,
     Code,
@@ -23,13 +23,13 @@ from channels.markdown.tree import (
 from channels.slack.api import Json
 
 DEEPEST_INDENT = 6
-RULE = "———"
 
 Prose = Paragraph | Heading | Divider
 
 
 def rich_text(document: Document) -> Json:
-    return {"type": "rich_text", "elements": list(_elements(document, indent=0, quoted=False))}
+    elements = list(_elements(document, indent=0, quoted=False))
+    return {"type": "rich_text", "elements": elements or [_section((), "rich_text_section")]}
 
 
 def _elements(blocks: Iterable[Block], indent: int, quoted: bool) -> Iterator[Json]:
@@ -81,7 +81,7 @@ def _section(blocks: Iterable[Block], kind: str) -> Json:
             case Heading(_, children):
                 elements += _spans(children, ("bold",))
             case Divider():
-                elements.append(_text(RULE))
+                elements.append(_text(DIVIDER))
     return {"type": kind, "elements": elements or [_text(" ")]}
 
 

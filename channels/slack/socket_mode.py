@@ -73,7 +73,7 @@ class _Connection(SocketModeClient):
         self.wss_uri = address
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                await self.connect()
+                await self.connect()  # type: ignore[no-untyped-call]
                 await self._greeted.wait()
         except TimeoutError:
             raise Unavailable("Slack's socket could not be opened") from None
@@ -108,7 +108,7 @@ class _Connection(SocketModeClient):
         await self.envelopes.cancel()
         with suppress(TimeoutError):  # A stalled peer never answers the closing handshake.
             async with asyncio.timeout(CLOSE_SECONDS):
-                await super().close()
+                await super().close()  # type: ignore[no-untyped-call]
         own = [task for task in (self.message_processor, self.message_receiver, self.current_session_monitor) if task]
         for task in own:
             task.cancel()

@@ -1,6 +1,7 @@
 """The line under a message that says that the bot is working on it."""
 
 import re
+import warnings
 from contextlib import suppress
 
 from channels.events import Place
@@ -11,6 +12,9 @@ from channels.slack.recent import Recent
 RENEW_SECONDS = 90  # Slack drops a status after two minutes, so a crash cannot leave one behind.
 
 _TIMESTAMP = re.compile(r"\d+\.\d+")
+
+# The SDK points to agents.sessions.setStatus, which only an app that is declared as an agent may call.
+warnings.filterwarnings("ignore", message=r"assistant\.threads\.setStatus is deprecated")
 
 
 class Status:
