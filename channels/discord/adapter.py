@@ -1,0 +1,108 @@
+"""One Discord bot."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from channels.content import Content
+from channels.contract import Adapter, Host, Rate
+from channels.discord import DiscordSettings
+from channels.discord.commands import keep_registered
+from channels.discord.connection import Connection
+from channels.discord.directory import Directory
+from channels.discord.dispatch import Dispatcher
+from channels.discord.inbound import MessageReader
+from channels.discord.messages import Messages
+from channels.discord.render import Part, render
+from channels.discord.rest import Rest
+from channels.events import Attachment, Message, Place
+from channels.failures import ChannelError
+
+SECONDS_BETWEEN_TYPING_SIGNS = 8.0  # each lasts 10
+
+
+class DiscordAdapter(Adapter[Part]):
+    follows_threads = True
+    account_rate = Rate(50, 1)
+
+    def __init__(self, settings: DiscordSettings) -> None:
+        self._gateway_url = settings.gateway_url
+        self._rest = Rest(settings)
+        self._directory = Directory(self._rest)
+
+    async def listen(self, host: Host) -> None:
+        dispatcher = Dispatcher(host, self._rest, self._directory, await self._reader())
+        registering = asyncio.create_task(keep_registered(self._rest, host))
+        try:
+            await Connection(self._rest, self._gateway_url, dispatcher).run()
+        except ChannelError:
+            await dispatcher.finish()  # Discord will not send these again
+            raise
+        finally:
+            self._directory.guilds = None
+            registering.cancel()
+            dispatcher.abandon()
+            await asyncio.gather(registering, dispatcher.finish(), return_exceptions=True)
+
+    def render(self, content: Content) -> Sequence[Part]:
+        return render(content)
+
+    async def send(self, place: Place, part: Part, key: str, tried_since: datetime | None = None) -> str:
+        if place.thread or place.peer:
+            part = part.model_copy(update={"reply_to": None})  # there it is plain what is being answered
+        return await (await self._messages(place)).send(part, key, tried_since)
+
+    async def edit(self, place: Place, message: str, part: Part) -> None:
+        await (await self._messages(place)).edit(message, part)
+
+    async def delete(self, place: Place, message: str) -> None:
+        await (await self._messages(place)).delete(message)
+
+    async def close(self) -> None:
+        await self._rest.close()
+
+    def chat_rate(self, place: Place) -> Rate:
+        return Rate(5, 5)
+
+    async def show_working(self, place: Place, message: str) -> float:
+        await (await self._messages(place)).show_typing()
+        return SECONDS_BETWEEN_TYPING_SIGNS
+
+    async def history(self, place: Place, since: datetime) -> AsyncIterator[Message]:
+        if not place.peer and (await self._directory.channel(place.thread or place.channel)).is_forum:
+            return  # a forum has only threads
+        reader = await self._reader()
+        async for raw in (await self._messages(place)).since(since):
+            if raw.timestamp > since and (message := await reader.read(raw, direct=place.peer is not None)):
+                yield message
+
+    async def thread_above(self, place: Place, message: str, limit: int) -> Sequence[Message]:
+        if not place.thread or limit < 1:
+            return ()
+        reader = await self._reader()
+        above: list[Message] = []
+        async for raw in Messages(self._rest, place.thread).before(message):
+            if earlier := await reader.read(raw):
+                above.insert(0, earlier)
+            if len(above) == limit:
+                return above
+        # A thread has the id of the message that it grew from, which stays in the room. A forum's is in the thread.
+        if not (await self._directory.channel(place.channel)).is_forum:
+            root = await Messages(self._rest, place.channel).get(place.thread)
+            if root and (starter := await reader.read(root)):
+                above.insert(0, replace(starter, place=place))
+        return above
+
+    async def roles(self, user: str, among: Collection[str]) -> frozenset[str]:
+        return await self._directory.roles_of(user, among)
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        channel, message, file = attachment.handle.split("/")
+        return await Messages(self._rest, channel).download(message, file, limit)
+
+    async def _messages(self, place: Place) -> Messages:
+        return Messages(self._rest, await self._directory.channel_id(place))
+
+    async def _reader(self) -> MessageReader:
+        return MessageReader((await self._rest.login()).me, self._directory)

@@ -1,0 +1,105 @@
+"""What the bot knows of channels and roles. Events fill it in, and REST is asked for the rest."""
+
+import asyncio
+import math
+import time
+from collections import OrderedDict
+from collections.abc import Collection
+
+from channels.discord import wire
+from channels.discord.errors import UNKNOWN_GUILD, UNKNOWN_MEMBER, UNKNOWN_USER, RefusedWithCode
+from channels.discord.rest import Rest
+from channels.events import Place
+from discord.http import Route
+
+MOST_REMEMBERED = 20_000
+SECONDS_BETWEEN_SURVEYS = 10.0
+
+
+class Directory:
+    def __init__(self, rest: Rest) -> None:
+        self._rest = rest
+        self.channels: OrderedDict[str, wire.Channel] = OrderedDict()
+        self.roles: dict[str, wire.Role] = {}
+        self.guilds: set[str] | None = None  # known only while a connection keeps it up to date
+        self._guild_of_role: dict[str, str] = {}
+        self._chat_with: OrderedDict[str, str] = OrderedDict()
+        self._surveying = asyncio.Lock()
+        self._surveyed_at = -math.inf
+
+    def add_channel(self, channel: wire.Channel) -> None:
+        self.channels[channel.id] = channel
+        if peer := channel.place.peer:
+            self._chat_with[peer] = channel.id
+        for cache in (self.channels, self._chat_with):
+            if len(cache) > MOST_REMEMBERED:
+                cache.popitem(last=False)
+
+    def add_role(self, guild: str, role: wire.Role) -> None:
+        self.roles[role.id] = role
+        self._guild_of_role[role.id] = guild
+
+    def add_guild(self, guild: wire.Guild) -> None:
+        if self.guilds is not None:
+            self.guilds.add(guild.id)
+        for role in guild.roles:
+            self.add_role(guild.id, role)
+        for channel in (*guild.channels, *guild.threads):
+            self.add_channel(channel.model_copy(update={"guild_id": guild.id}))
+
+    def remove_guild(self, guild: str) -> None:
+        if self.guilds is not None:
+            self.guilds.discard(guild)
+
+    async def channel(self, id: str) -> wire.Channel:
+        if id not in self.channels:
+            self.add_channel(
+                await self._rest.fetch(wire.Channel, Route("GET", "/channels/{channel_id}", channel_id=id))
+            )
+        return self.channels[id]
+
+    async def channel_id(self, place: Place) -> str:
+        """The channel that holds the messages of a place. A direct chat is opened if need be."""
+        if place.channel or not place.peer:
+            return place.thread or place.channel
+        if place.peer not in self._chat_with:
+            route = Route("POST", "/users/@me/channels")
+            chat = await self._rest.fetch(wire.Identified, route, json={"recipient_id": place.peer})
+            self.add_channel(wire.Channel.direct(chat.id, place.peer))
+        return self._chat_with[place.peer]
+
+    async def learn_roles(self, guild: str) -> None:
+        for role in await self._rest.fetch(list[wire.Role], Route("GET", "/guilds/{guild_id}/roles", guild_id=guild)):
+            self.add_role(guild, role)
+
+    async def roles_of(self, user: str, among: Collection[str]) -> frozenset[str]:
+        if any(role not in self.roles for role in among):
+            await self._survey()
+        held: set[str] = set()
+        for guild in {self._guild_of_role[role] for role in among if role in self.roles}:
+            held |= await self._roles_in(guild, user)
+        return frozenset(held.intersection(among))
+
+    async def _roles_in(self, guild: str, user: str) -> set[str]:
+        route = Route("GET", "/guilds/{guild_id}/members/{user}", guild_id=guild, user=user)
+        try:
+            member = await self._rest.fetch(wire.Member, route)
+        except RefusedWithCode as refusal:
+            if refusal.code in (UNKNOWN_GUILD, UNKNOWN_MEMBER, UNKNOWN_USER):
+                return set()
+            raise
+        return {guild, *member.roles}  # @everyone has its server's id
+
+    async def _survey(self) -> None:
+        """A role's id does not say which server owns it, so read the roles of them all."""
+        async with self._surveying:
+            if time.monotonic() - self._surveyed_at < SECONDS_BETWEEN_SURVEYS:
+                return
+            for guild in await self._list_guilds():
+                await self.learn_roles(guild)
+            self._surveyed_at = time.monotonic()
+
+    async def _list_guilds(self) -> list[str]:
+        if self.guilds is not None:
+            return list(self.guilds)
+        return [guild.id for guild in await self._rest.fetch(list[wire.Identified], Route("GET", "/users/@me/guilds"))]

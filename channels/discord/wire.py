@@ -1,0 +1,190 @@
+"""The fields of Discord's objects that the adapter reads. Events and REST answers share them."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from channels.events import Place
+from discord import ChannelType
+
+_THREADS = {ChannelType.news_thread.value, ChannelType.public_thread.value, ChannelType.private_thread.value}
+_FORUMS = {ChannelType.forum.value, ChannelType.media.value}
+
+
+class Identified(BaseModel):
+    id: str
+
+
+class User(Identified):
+    username: str
+    global_name: str | None = None
+    bot: bool = False
+
+
+class Member(BaseModel):
+    user: User | None = None
+    nick: str | None = None
+    roles: list[str] = []
+
+
+class MentionedUser(User):
+    member: Member = Member()
+
+
+class RoleTags(BaseModel):
+    bot_id: str | None = None
+
+
+class Role(Identified):
+    name: str
+    tags: RoleTags = RoleTags()
+
+
+class RoleEvent(BaseModel):
+    guild_id: str
+    role: Role
+
+
+class Channel(Identified):
+    type: int
+    name: str | None = None
+    guild_id: str | None = None
+    parent_id: str | None = None
+    recipients: list[Identified] = []
+
+    @classmethod
+    def direct(cls, id: str, peer: str) -> Channel:
+        return cls(id=id, type=ChannelType.private.value, recipients=[Identified(id=peer)])
+
+    @property
+    def is_forum(self) -> bool:
+        return self.type in _FORUMS
+
+    @property
+    def place(self) -> Place:
+        # The parent of anything but a thread is only its category.
+        if self.type in _THREADS and self.parent_id:
+            return Place(self.parent_id, thread=self.id)
+        return Place(self.id, peer=self.recipients[0].id if self.recipients else None)
+
+
+class Guild(Identified):
+    roles: list[Role] = []
+    channels: list[Channel] = []
+    threads: list[Channel] = []
+
+
+class Ready(BaseModel):
+    application: Identified
+    guilds: list[Identified]
+
+
+class StartLimit(BaseModel):
+    remaining: int
+    reset_after: float  # milliseconds
+
+
+class GatewayInfo(BaseModel):
+    url: str
+    session_start_limit: StartLimit
+
+
+class Attachment(Identified):
+    filename: str
+    url: str
+    size: int
+    content_type: str | None = None
+    waveform: str | None = None
+
+
+class EmbedField(BaseModel):
+    name: str
+    value: str
+
+
+class Embed(BaseModel):
+    type: str = "rich"
+    title: str | None = None
+    description: str | None = None
+    fields: list[EmbedField] = []
+
+
+class Body(BaseModel):
+    """What a message has in common with the snapshot of one that it forwards."""
+
+    content: str = ""
+    embeds: list[Embed] = []
+    attachments: list[Attachment] = []
+    mentions: list[MentionedUser] = []
+    mention_roles: list[str] = []
+
+
+class Snapshot(BaseModel):
+    message: Body
+
+
+class Message(Identified, Body):
+    """Only an event has `guild_id` and `member`."""
+
+    type: int
+    channel_id: str
+    author: User
+    timestamp: datetime
+    guild_id: str | None = None
+    member: Member | None = None
+    webhook_id: str | None = None
+    nonce: str | int | None = None
+    referenced_message: Message | None = None
+    message_snapshots: list[Snapshot] = []
+
+    @property
+    def bodies(self) -> list[Body]:
+        return [self, *(snapshot.message for snapshot in self.message_snapshots)]
+
+    @property
+    def files(self) -> list[Attachment]:
+        return [file for body in self.bodies for file in body.attachments]
+
+
+class Option(BaseModel):
+    value: str = ""
+
+
+class Labelled(BaseModel):
+    component: Option
+
+
+class InteractionData(BaseModel):
+    name: str = ""
+    options: list[Option] = []
+    custom_id: str = ""
+    components: list[Labelled] = []
+
+
+class Interaction(Identified):
+    """It has a `member` in a server, and a `user` elsewhere."""
+
+    type: int
+    application_id: str
+    token: str
+    channel: Channel
+    data: InteractionData
+    guild_id: str | None = None
+    member: Member | None = None
+    user: User | None = None
+
+
+class CommandOption(BaseModel):
+    type: int
+    name: str
+    description: str
+    required: bool = False
+
+
+class SlashCommand(BaseModel):
+    name: str
+    description: str
+    options: list[CommandOption] = []
+    contexts: list[int] | None = None
