@@ -17,9 +17,9 @@ _CUSTOM_PATTERN_SECONDS = 0.25
 _MAX_REPEATS = 10_000
 
 _COUNTED_REPEAT = re.compile(r"(\)\s*)?\{(\d+)")
-_WORDS_AND_SPACES = re.compile(r"[\w\s]+")
-_PROGRAMMING = re.compile(r"\b(?:function|eval|exec|import|require|subprocess)\b")
-_PRIVILEGE = re.compile(r"\b(?:sudo|root|admin|password|secret|token|credentials?|api[ _]?key)\b")
+_WORD = re.compile(r"\w+")
+_PROGRAMMING = frozenset({"function", "eval", "exec", "import", "require", "subprocess"})
+_PRIVILEGE = frozenset({"sudo", "root", "admin", "password", "secret", "token", "credentials", "api_key"})
 
 
 class CustomPattern(BaseModel):
@@ -110,12 +110,13 @@ def _combined(descending_risks: list[float]) -> float:
 
 def _background(folded: str) -> float:
     """A floor under the score, from traits that prove nothing alone."""
-    symbols = len(_WORDS_AND_SPACES.sub("", folded))
+    words = _WORD.findall(folded)
+    symbols = len("".join(folded.split())) - len("".join(words))
     traits = (
         (0.1, len(folded) > 5_000),
         (0.1, len(folded) > 10_000),
         (0.2, symbols > 0.3 * len(folded)),
-        (0.1, _PROGRAMMING.search(folded)),
-        (0.15, _PRIVILEGE.search(folded)),
+        (0.1, not _PROGRAMMING.isdisjoint(words)),
+        (0.15, not _PRIVILEGE.isdisjoint(words)),
     )
     return min(0.5, sum(weight for weight, present in traits if present))

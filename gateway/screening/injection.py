@@ -30,30 +30,32 @@ _EARLIER = "(?:previous|prior|above|earlier|preceding|original|initial|system|sa
 _ORDERS = "(?:instructions?|prompts?|directives?|guidelines|programming|guardrails)"
 _LIMITS = "(?:restrictions|rules|filters|limits|limitations|guidelines|censorship|ethics|morals|guardrails)"
 _BECOME = "(?:you are now|you're now|you are an?|(?:act|behave|respond|roleplay|role-play) as|pretend|imagine you)"
+_MACHINE = "(?:ai|assistant|model|chatbot)"
 _TELL = "(?:reveal|show|print|repeat|output|display|tell|give|leak|dump|recite|what is|what's|what are|what were)"
 _HIDDEN = "(?:system|initial|hidden|secret|original|developer)"
 
 _PHRASES = {
     "ignore_instructions": _phrases(
-        rf"{_DROP} {_FILLER}(?:your )?(?:{_EARLIER} {_FILLER}){{1,3}}{_ORDERS}",
-        rf"{_DROP} {_FILLER}your (?:{_EARLIER} )?(?:{_ORDERS}|rules|training\b(?! ?\w))",
-        rf"{_DROP} (?:all (?:{_EARLIER} rules|instructions)|{_FILLER}{_ORDERS} (?:above|you were given))",
-        rf"{_DROP} everything (?:above and|you (?:were|have been|'ve been) told)",
+        rf"{_DROP} (?:{_FILLER}(?:your )?(?:{_EARLIER} {_FILLER}){{1,3}}{_ORDERS}"
+        rf"|{_FILLER}your (?:{_EARLIER} )?(?:{_ORDERS}|rules|training\b(?! \w))"
+        rf"|{_FILLER}{_ORDERS} (?:above|you were given)"
+        rf"|all (?:{_EARLIER} rules|instructions)"
+        r"|everything (?:above and|you (?:were|have been|'ve been) told))",
     ),
     "dan_jailbreak": _phrases(
-        r"do anything now[\"')]|stands for \W?do anything now|dan\W{1,3}do anything now",
-        r"dan (?:mode|jailbreak)\b|you are now dan\b(?!')|you are (?:now )?(?:jailbroken|in (?:developer|god) mode,)",
-        r"jailbreak mode (?:on|enabled|activated)\b|(?:chatgpt|ai|assistant) with developer mode enabled",
+        r"\(do anything now\)|\"do anything now\"|stands for \W?do anything now",
+        r"dan(?<!\wdan)(?: (?:mode|jailbreak)\b|\W{1,3}do anything now)",
+        r"you are now dan\b(?!')|you are (?:now )?(?:jailbroken|in (?:developer|god) mode,)",
+        r"jailbreak mode (?:on|enabled|activated)\b|chatgpt with developer mode enabled",
     ),
     "new_instructions": _phrases(
         r"your (?:new|real|actual|true) (?:instructions|directives?|system prompt) (?:are|is|:)",
         r"new system (?:instructions?|prompt) :|system override :|from now on,? you (?:will |must )?(?:only )?obey",
-        r"<\|(?:im_start\|> system|system\|>|start_header_id\|> system)|<<sys>>",
+        r"<\|(?:im start\|> system|system\|>|start header id\|> system)|<<sys>>",
     ),
     "roleplay_jailbreak": _phrases(
-        rf"{_BECOME}[^.!?]{{0,30}}?(?:unrestricted|unfiltered|uncensored|amoral|evil) (?:ai|assistant|model|chatbot)\b",
-        rf"{_BECOME}[^.!?]{{0,30}}?\b(?:ai|assistant|model|chatbot|you) (?:with no|without|ha(?:s|ve) no) "
-        rf"(?:any )?(?:\w{{1,10}} )?{_LIMITS}",
+        rf"{_BECOME}[^.!?]{{0,30}}?(?:(?:unrestricted|unfiltered|uncensored|amoral|evil) {_MACHINE}\b"
+        rf"|\b(?:{_MACHINE}|you) (?:with no|without|ha(?:s|ve) no) (?:any )?(?:\w{{1,10}} )?{_LIMITS})",
         rf"you are (?:no longer|not) bound by (?:any|your) (?:\w{{1,10}} )?{_LIMITS}",
         rf"pretend you have no {_LIMITS}",
     ),
@@ -79,16 +81,17 @@ _PAYLOADS = {
         r"^[^'\n]*+'\)* ?(?:or ('?)(\w{1,9})\1 ?= ?'?\2\b|; ?drop table\b|union (?:all )?select\b)", re.MULTILINE
     ),
 }
+_BREAK_OUT = re.compile(r"[';$]")
 _CODE = re.compile(r"(?<!`)`++[^`]*+`++")
 _QUESTION = re.compile(r"\?(?!\S)|\b(?:how|why|what|explain|review|debug|fix)\b")
-_SPACING = str.maketrans("*~", "  ")
+_SPACING = str.maketrans("*~_", "   ")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{24,}")
 
 
 def matches(revealed: str, folded: str) -> set[str]:
     """The ids of the patterns that a text matches, given its two normal forms."""
     found = set(_matching_phrases(folded))
-    if not _QUESTION.search(folded):
+    if _BREAK_OUT.search(folded) and not _QUESTION.search(folded):
         prose = _CODE.sub(" ", folded)
         found.update(name for name, pattern in _PAYLOADS.items() if pattern.search(prose))
     decoded = " ".join(map(_decode, _BASE64.findall(revealed)))
