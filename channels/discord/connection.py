@@ -30,6 +30,7 @@ RESERVED_IDENTIFIES = 20
 SECONDS_BETWEEN_IDENTIFIES = 5.0
 SECONDS_BETWEEN_RESUMES = 1.0
 SECONDS_TO_CLOSE = 1.0
+LONGEST_SILENCE = 60.0  # Discord answers a heartbeat about every 41 s
 
 Handlers = Mapping[str, Callable[[object], None]]
 
@@ -55,7 +56,7 @@ class _Client(discord.Client):
     """Lends a websocket its token and intents. Events go to `handlers`, so the SDK caches nothing."""
 
     def __init__(self, http: HTTPClient, handlers: Handlers) -> None:
-        super().__init__(intents=INTENTS, max_messages=None)
+        super().__init__(intents=INTENTS, heartbeat_timeout=LONGEST_SILENCE)
         self.http = http
         self.loop = http.loop
         self._connection.parsers = dict(handlers)
