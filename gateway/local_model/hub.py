@@ -15,19 +15,23 @@ from gateway.local_model.errors import LocalModelError
 # Best balance of size and quality first.
 _QUANTISATIONS = ("q4_k_m", "q5_k_m", "q4_k", "q4_0", "q6_k", "q8_0")
 _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}\.gguf$", re.IGNORECASE)
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES)
 
 
 class Repository:
+    """A repository's files and their sizes, and the folder that they are downloaded into."""
+
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
         self.folder = folder
         with self._explained("Could not reach Hugging Face for"):
-            entries = HfApi().list_repo_tree(name, recursive=True)
+            self._commit = HfApi().model_info(name, timeout=15).sha  # so that all files are of one version
+            entries = HfApi().list_repo_tree(name, recursive=True, revision=self._commit)
             self.sizes = {entry.path: entry.size for entry in entries if isinstance(entry, RepoFile)}
 
     def download(self, file: str) -> Path:
         with self._explained("The connection broke during the download of"):
-            return Path(hf_hub_download(self.name, file, local_dir=self.folder))
+            return Path(hf_hub_download(self.name, file, revision=self._commit, local_dir=self.folder))
 
     def require_room(self, size: int) -> None:
         free = shutil.disk_usage(self.folder).free
@@ -51,7 +55,7 @@ class Repository:
         except HfHubHTTPError as error:
             raise LocalModelError(self._refusal(error.response.status_code)) from error
         except Exception as error:  # the transports share no base class
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES):
+            if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
                 raise
             raise LocalModelError(
                 f"{network_failure} {self.name} ({type(error).__name__}). "

@@ -23,8 +23,9 @@ def start(path: str, api_key: str, context_window: int, chat_template: str) -> s
     params.verbosity = 1  # errors only
 
     params.cache_ram_mib = 128  # for the prompts of other conversations; the default is 8 GB
-    params.n_predict = min(1024, context_window // 2)  # a small model can ramble until the context is full
-    params.sampling.temp = 0.0
+    if chat_template:  # a model that needs our template; any other keeps the sampling that its file recommends
+        params.sampling.temp = 0.0  # one unlucky token spoils a call
+        params.n_predict = 512  # or it can ramble until the context is full
 
     server = xllamacpp.Server(params)
     _running.append(server)

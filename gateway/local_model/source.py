@@ -10,7 +10,7 @@ from gateway.local_model.errors import LocalModelError
 DEFAULT_SOURCE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 _PART = r"\w[\w.+-]*"  # never `..`, so a name cannot lead out of the cache
-_HUB_NAME = re.compile(rf"(?P<repo>{_PART}/{_PART})(?:/(?P<file>(?:{_PART}/)*{_PART}\.gguf))?", re.ASCII)
+_HUB_NAME = re.compile(rf"(?P<repo>{_PART}/{_PART})(?<!\.gguf)(?:/(?P<file>(?:{_PART}/)*{_PART}\.gguf))?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class HubModel:
         match = _HUB_NAME.fullmatch(source)
         if match is None:
             raise LocalModelError(
-                f"{source!r} names no model. After `local/`, write the path of a .gguf file, "
+                f"{source!r} is neither a file nor a repository. After `local/`, write the path of a .gguf file, "
                 "OWNER/REPO, or OWNER/REPO/FILE.gguf."
             )
         return cls(match["repo"], match["file"])
