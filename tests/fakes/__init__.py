@@ -17,7 +17,7 @@ A platform    name, settings, bot, user(name, roles=, bot=), room(name), dm(user
               await connected(), calls, violations (what the service would refuse, and late acknowledgements)
   its faults  rate_limit(times, retry_after), fail(times, status) and swallow_reply(times) hit sends and edits, or the
               methods that match only="regex"; drop_connection(), stall(), redeliver(message), send_unparsable(),
-              clear_faults(); flood_limits = True enforces the sending rate
+              request_reconnect() (Slack and Discord), clear_faults(); flood_limits = True enforces the sending rate
 A chat        await say(user, text, mention=, thread=, reply_to=, attachment=), open_thread(user),
               command(user, name, args), expect(substring or predicate); replies, messages, typing
 A message     text (as a person sees it), raw, thread, reply_to, buttons, files, pinged, only_for, edits, deleted,

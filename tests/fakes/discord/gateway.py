@@ -18,8 +18,8 @@ from . import objects
 if TYPE_CHECKING:
     from .service import Discord
 
-GUILDS, GUILD_MEMBERS, GUILD_MESSAGES, DIRECT_MESSAGES, MESSAGE_CONTENT = 1, 1 << 1, 1 << 9, 1 << 12, 1 << 15
-DISPATCH, HEARTBEAT, IDENTIFY, RESUME, RECONNECT, REQUEST_MEMBERS = 0, 1, 2, 6, 7, 8
+GUILDS, GUILD_MESSAGES, DIRECT_MESSAGES, MESSAGE_CONTENT = 1, 1 << 9, 1 << 12, 1 << 15
+DISPATCH, HEARTBEAT, IDENTIFY, RESUME, RECONNECT = 0, 1, 2, 6, 7
 INVALID_SESSION, HELLO, HEARTBEAT_ACK = 9, 10, 11
 
 
@@ -48,7 +48,6 @@ def _zlib_stream() -> Callable[[str], bytes]:
 class Gateway:
     def __init__(self, discord: Discord) -> None:
         self.sessions: dict[str, Session] = {}
-        self.identifies = self.resumes = 0
         self._discord = discord
         self._attached: dict[Link, Session] = {}
 
@@ -58,7 +57,7 @@ class Gateway:
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
         link = Link(request, _zlib_stream() if request.query.get("compress") == "zlib-stream" else None)
-        hello = {"op": HELLO, "d": {"heartbeat_interval": self._discord.heartbeat_seconds * 1000}, "s": None, "t": None}
+        hello = {"op": HELLO, "d": {"heartbeat_interval": 41250}, "s": None, "t": None}
         try:
             await link.serve(lambda: link.send(hello), lambda frame: self._receive(link, frame))
         finally:
@@ -120,15 +119,10 @@ class Gateway:
                 (self._identify if op == IDENTIFY else self._resume)(link, data)
         elif not session:
             self._reject(link, 4003, "Not authenticated")
-        elif op == REQUEST_MEMBERS:
-            chunk = {"guild_id": self._discord.guild_id, "members": objects.members(self._discord)}
-            place = {"chunk_index": 0, "chunk_count": 1, "nonce": data.get("nonce")}
-            session.send("GUILD_MEMBERS_CHUNK", chunk | place)
 
     def _identify(self, link: Link, data: Json) -> None:
         discord, session = self._discord, Session(data["intents"], link)
-        self.identifies += 1
-        self.sessions = {id: old for id, old in self.sessions.items() if old.link} | {session.id: session}
+        self.sessions = {old.id: old for old in self.sessions.values() if old.link} | {session.id: session}
         ready = {
             "v": 10,
             "user": objects.user(discord.bot),
@@ -136,7 +130,6 @@ class Gateway:
             "session_id": session.id,
             "resume_gateway_url": discord.gateway_url,
             "application": {"id": discord.bot.id, "flags": 0},
-            **({"shard": data["shard"]} if "shard" in data else {}),
         }
         session.send("READY", ready, replayable=False)
         if session.intents & GUILDS:
@@ -151,7 +144,6 @@ class Gateway:
         if session.link:
             session.link.drop()
             self._detach(session.link)
-        self.resumes += 1
         for frame in session.backlog:
             if frame["s"] > seen:
                 link.send(frame)

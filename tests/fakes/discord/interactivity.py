@@ -4,44 +4,26 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..chat import Message
 from ..interaction import ACK_DEADLINE, Interaction, Modal
 from ..records import Button, Json
 from . import objects, posting
-from .content import BUTTON, EPHEMERAL, LABEL, LOADING, ROW, check_modal, walk
+from .content import BUTTON, EPHEMERAL, LABEL, check_modal
 from .errors import invalid, refuse
 
 if TYPE_CHECKING:
     from .service import Discord
 
 COMMAND, COMPONENT, MODAL_SUBMIT = 2, 3, 5
-REPLY, DEFERRED_REPLY, DEFERRED_UPDATE, UPDATE, SHOW_MODAL = 4, 5, 6, 7, 9
-TOKEN_LIFETIME = 15 * 60
+REPLY, DEFERRED_REPLY, DEFERRED_UPDATE, SHOW_MODAL = 4, 5, 6, 9
 
 
 @dataclass
 class Exchange:
     interaction: Interaction
-    original: Message | None = None
-
-
-def _options(declared: list[Json], args: str) -> list[Json]:
-    """Words go to the declared options in order; the last option takes the rest."""
-    if declared and declared[0]["type"] in (1, 2):
-        word, _, rest = args.partition(" ")
-        if not (chosen := next((option for option in declared if option["name"] == word), None)):
-            raise AssertionError(f"no subcommand {word!r}")
-        return [{"name": word, "type": chosen["type"], "options": _options(chosen.get("options") or [], rest)}]
-    words = args.split(maxsplit=max(len(declared) - 1, 0))
-    if len(words) > len(declared) or any(option.get("required") for option in declared[len(words) :]):
-        raise AssertionError(f"{args!r} does not fit the options {[option['name'] for option in declared]}")
-    casts: dict[int, Any] = {4: int, 5: lambda word: word.lower() == "true", 10: float}
-    return [
-        {"name": option["name"], "type": option["type"], "value": casts.get(option["type"], str)(word)}
-        for option, word in zip(declared, words, strict=False)
-    ]
+    placeholder: Message | None = None
 
 
 class Interactivity:
@@ -51,17 +33,16 @@ class Interactivity:
 
     def _send(self, interaction: Interaction, kind: int, data: Json) -> None:
         discord, chat, user = self._discord, interaction.chat, interaction.user
-        id = discord.snowflake()
+        serial = discord.snowflake()
         raw: Json = {
-            "id": id,
+            "id": serial,
             "application_id": discord.bot.id,
             "type": kind,
             "data": data,
-            "token": f"aW50ZXJhY3Rpb246{id}{'x' * 40}",
+            "token": f"aW50ZXJhY3Rpb246{serial}{'x' * 40}",
             "version": 1,
             "channel_id": interaction.thread or chat.id,
             "channel": objects.channel(discord, chat, interaction.thread),
-            "app_permissions": str(objects.EVERYDAY),
             "locale": "en-US",
             "entitlements": [],
             "attachment_size_limit": posting.UPLOAD_LIMIT,
@@ -71,8 +52,7 @@ class Interactivity:
         if chat.peer:
             raw["user"] = objects.user(user)
         else:
-            permissions = objects.EVERYTHING if "admin" in user.roles else objects.EVERYDAY
-            raw["member"] = objects.member(discord, user) | {"permissions": str(permissions)}
+            raw["member"] = objects.member(discord, user)
             raw["guild_id"] = discord.guild_id
             raw["guild"] = {"id": discord.guild_id, "locale": "en-US", "features": []}
         if interaction.message:
@@ -90,25 +70,16 @@ class Interactivity:
         discord = self._discord
         if not (declared := await discord.link_changed.until(lambda: discord.commands.get(name), 5)):
             raise AssertionError(f"/{name} is not registered; the bot has {sorted(discord.commands)}")
-        if command.chat.peer and "guild_id" in declared:
-            raise AssertionError(f"/{name} is registered for the guild only")
-        data = {key: declared[key] for key in ("id", "name", "type", "guild_id") if key in declared}
-        self._send(command, COMMAND, data | {"options": _options(declared.get("options") or [], args)})
+        options = [{"name": first["name"], "type": first["type"], "value": args} for first in declared["options"][:1]]
+        data = {key: declared[key] for key in ("id", "name", "type")}
+        self._send(command, COMMAND, data | {"options": options if args else []})
 
-    def submit(self, submission: Interaction, modal: Modal, values: dict[str, str]) -> None:
+    def submit(self, submission: Interaction, modal: Modal, text: str) -> None:
         def filled(component: Json) -> Json:
             head = {"type": component["type"], "id": component["id"]}
-            if component["type"] == ROW:
-                return head | {"components": [filled(child) for child in component["components"]]}
             if component["type"] == LABEL:
                 return head | {"component": filled(component["component"])}
-            if not (custom_id := component.get("custom_id")):
-                return head
-            value = values.get(custom_id, component.get("value") or "")
-            if not value and component.get("required", True):
-                raise AssertionError(f"{modal.fields[custom_id]!r} is required")
-            answer = {"values": [value] if value else []} if "options" in component else {"value": value}
-            return head | {"custom_id": custom_id} | answer
+            return head | {"custom_id": component["custom_id"], "value": text}
 
         components = [filled(component) for component in modal.raw["components"]]
         self._send(submission, MODAL_SUBMIT, {"custom_id": modal.raw["custom_id"], "components": components})
@@ -121,84 +92,41 @@ class Interactivity:
         origin = {key: interaction.raw[key] for key in ("id", "type", "authorizing_integration_owners")}
         message.raw = posting.blank(discord, message) | {
             "type": 20 if interaction.kind == "command" else 19,
-            "flags": private | LOADING,
+            "flags": private,
             "webhook_id": discord.bot.id,
             "application_id": discord.bot.id,
             "interaction_metadata": origin | {"user": objects.user(interaction.user)},
         }
         return message
 
-    def write(self, interaction: Interaction, message: Message, body: Json) -> Json:
-        """Give a response its first content, or edit it."""
-        if message.raw["flags"] & LOADING:
-            message.at = time.monotonic()
-            posting.publish(self._discord, message, body, posting.MENTION_USERS)
-        else:
-            posting.update(self._discord, message, body)
-        if message.only_for:
-            interaction.notify(message.text)
-        return message.raw
-
-    def callback(self, token: str, body: Json) -> Json:
+    def callback(self, token: str, body: Json) -> None:
         exchange = self._exchanges.get(token)
         if exchange and exchange.interaction.acked_in is not None:
             raise refuse(400, 40060, "Interaction has already been acknowledged.")
         if not exchange or exchange.interaction.age > ACK_DEADLINE:
             raise refuse(404, 10062, "Unknown interaction")
-        interaction, kind = exchange.interaction, body["type"]
-        data = (body.get("data") or {}) | {k: v for k, v in body.items() if k.startswith("files[")}
-        message = None
-        if kind in (REPLY, DEFERRED_REPLY):
-            message = self._draft(interaction, data)
-        elif kind in (UPDATE, DEFERRED_UPDATE) and interaction.message:
-            message = interaction.message
+        interaction, kind, data = exchange.interaction, body["type"], body.get("data") or {}
+        if kind == REPLY:
+            self._publish(interaction, self._draft(interaction, data), data)
+        elif kind == DEFERRED_REPLY:
+            exchange.placeholder = self._draft(interaction, data)
         elif kind == SHOW_MODAL and interaction.kind != "submit":
             check_modal(data)
-            parts = [part for part, _ in walk(data["components"])]
-            labels = {part["component"]["custom_id"]: part["label"] for part in parts if part["type"] == LABEL}
-            fields = {part["custom_id"]: part.get("label") or "" for part in parts if "custom_id" in part}
-            interaction.show(data["title"], fields | labels, data)
-        else:
+            interaction.show(data["title"], data)
+        elif kind != DEFERRED_UPDATE or not interaction.message:
             raise invalid("type", "BASE_TYPE_CHOICES", f"Value {kind} is not valid for this interaction.")
-        result: Json = {"interaction": {key: interaction.raw[key] for key in ("id", "type")}}
-        result["resource"] = {"type": kind}
-        if message:
-            if kind in (REPLY, UPDATE):
-                self.write(interaction, message, data)
-            if kind != DEFERRED_UPDATE:
-                result["resource"]["message"] = message.raw
-            result["interaction"] |= {
-                "response_message_id": message.id,
-                "response_message_loading": kind == DEFERRED_REPLY,
-                "response_message_ephemeral": bool(message.only_for),
-            }
-        exchange.original = message
         interaction.acknowledge()
-        return result
 
-    def _acknowledged(self, token: str) -> Exchange:
+    def follow_up(self, token: str, body: Json) -> Json:
         exchange = self._exchanges.get(token)
         if not exchange or exchange.interaction.acked_in is None:
             raise refuse(404, 10015, "Unknown Webhook")
-        if exchange.interaction.age > TOKEN_LIFETIME:
-            raise refuse(401, 50027, "Invalid Webhook Token")
-        return exchange
-
-    def follow_up(self, token: str, body: Json) -> Json:
-        exchange = self._acknowledged(token)
-        message = exchange.original
         # The first follow-up fills a "thinking" placeholder, and so keeps that placeholder's visibility.
-        if message and message.raw["flags"] & LOADING and not message.deleted:
-            body = body | {"flags": (body.get("flags") or 0) & ~EPHEMERAL}
-        else:
-            message = self._draft(exchange.interaction, body)
-        return self.write(exchange.interaction, message, body)
+        message, exchange.placeholder = exchange.placeholder or self._draft(exchange.interaction, body), None
+        return self._publish(exchange.interaction, message, body)
 
-    def response(self, token: str, message_id: str) -> tuple[Interaction, Message]:
-        exchange = self._acknowledged(token)
-        message = exchange.original
-        if message_id != "@original":
-            message = exchange.interaction.chat.find(message_id)
-        if not message or message.deleted or message.author is not self._discord.bot:
-            raise refuse(404, 10008, "Unknown Message")
-        return exchange.interaction, message
+    def _publish(self, interaction: Interaction, message: Message, body: Json) -> Json:
+        raw = posting.publish(self._discord, message, body)
+        if message.only_for:
+            interaction.notify(message.text)
+        return raw

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..chat import Message
 from ..records import File, Json
 from . import objects
-from .content import LOADING, buttons_of, check_message, mentions_of, visible_text
+from .content import buttons_of, check_message, mentions_of, visible_text
 from .errors import check_length, refuse
 from .gateway import DIRECT_MESSAGES, GUILD_MESSAGES
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from .service import Discord
 
 MENTION_ALL = {"parse": ["users", "roles", "everyone"], "replied_user": True}
-MENTION_USERS = {"parse": ["users"]}
 UPLOAD_LIMIT = 10 << 20
 
 
@@ -44,34 +43,29 @@ def blank(discord: Discord, message: Message) -> Json:
 
 def _merged(discord: Discord, message: Message, body: Json) -> tuple[Json, list[File]]:
     raw = dict(message.raw)
-    for key, empty in (("content", ""), ("embeds", []), ("components", [])):
+    for key, empty in (("content", ""), ("components", [])):
         if key in body:
             raw[key] = body[key] or empty
-    raw["flags"] = (raw["flags"] | (body.get("flags") or 0)) & ~LOADING
+    raw["flags"] |= body.get("flags") or 0
     uploads = [value for value in body.values() if isinstance(value, File)]
-    kept = list(zip(raw["attachments"], message.files, strict=False))
-    if "attachments" in body:
-        wanted = {str(item["id"]) for item in body["attachments"] or []}
-        kept = [(info, file) for info, file in kept if info["id"] in wanted]
     check_length(uploads, "attachments", 10)
     if any(len(file.data) > UPLOAD_LIMIT for file in uploads):
         raise refuse(413, 40005, "Request entity too large")
     if message.author is discord.bot:
-        check_message(raw, bool(kept or uploads))
-    kept += [(discord.add_file(file), file) for file in uploads]
-    raw |= {"content": raw["content"].strip(), "attachments": [info for info, _ in kept]}
-    return raw, [file for _, file in kept]
+        check_message(raw, bool(message.files or uploads))
+    raw |= {"content": raw["content"].strip(), "attachments": raw["attachments"] + [*map(discord.add_file, uploads)]}
+    return raw, uploads or message.files
 
 
-def publish(discord: Discord, message: Message, body: Json, default_mentions: Json) -> Json:
+def publish(discord: Discord, message: Message, body: Json) -> Json:
     """Fill a blank message from a request body and put it in its chat."""
     raw, files = _merged(discord, message, body)
-    allowed = default_mentions if body.get("allowed_mentions") is None else body["allowed_mentions"]
+    allowed = MENTION_ALL if body.get("allowed_mentions") is None else body["allowed_mentions"]
     user_ids, role_ids, everyone = mentions_of(raw, allowed)
     if message.reply_to and allowed.get("replied_user"):
         user_ids.append(message.reply_to.author.id)
-    users = [user for id in dict.fromkeys(user_ids) if (user := discord.find_user(id))]
-    roles = {id: name for name, id in discord.roles.items() if id in role_ids}
+    users = [user for each in dict.fromkeys(user_ids) if (user := discord.find_user(each))]
+    roles = {role: name for name, role in discord.roles.items() if role in role_ids}
     everyone = everyone and not message.chat.peer
     raw["mentions"] = [
         objects.user(user) | ({} if message.chat.peer else {"member": objects.membership(discord, user)})

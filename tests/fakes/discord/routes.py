@@ -20,22 +20,21 @@ Route = Callable[["Discord", Path, Json], Any]
 ROUTES: list[tuple[str, str, Route, bool]] = []
 
 
-def route(*specs: str, sends: bool = False) -> Callable[[Route], Route]:
+def route(spec: str, *, sends: bool = False) -> Callable[[Route], Route]:
     def register(handler: Route) -> Route:
-        for spec in specs:
-            verb, path = spec.split()
-            ROUTES.append((verb, path, handler, sends))
+        verb, path = spec.split()
+        ROUTES.append((verb, path, handler, sends))
         return handler
 
     return register
 
 
 def _place(discord: Discord, path: Path) -> tuple[Chat, str | None]:
-    id = path["channel"]
-    if id in discord.threads:
-        return discord.chats[discord.threads[id]["parent_id"]], id
-    if id in discord.chats:
-        return discord.chats[id], None
+    channel = path["channel"]
+    if channel in discord.threads:
+        return discord.chats[discord.threads[channel]["parent_id"]], channel
+    if channel in discord.chats:
+        return discord.chats[channel], None
     raise refuse(404, 10003, "Unknown Channel")
 
 
@@ -54,7 +53,7 @@ def _user(discord: Discord, id: object, code: int = 10013, name: str = "User") -
 
 
 def _check_guild(discord: Discord, path: Path) -> None:
-    if path.get("guild", discord.guild_id) != discord.guild_id:
+    if path["guild"] != discord.guild_id:
         raise refuse(404, 10004, "Unknown Guild")
 
 
@@ -63,15 +62,20 @@ def _rest(raw: Json) -> Json:
     return {key: value for key, value in raw.items() if key not in ("guild_id", "member")}
 
 
-@route("GET /gateway", "GET /gateway/bot")
+@route("GET /gateway/bot")
 def get_gateway(discord: Discord, path: Path, body: Json) -> Json:
     limit = {"total": 1000, "remaining": 1000, "reset_after": 0, "max_concurrency": 1}
     return {"url": discord.gateway_url, "shards": 1, "session_start_limit": limit}
 
 
-@route("GET /users/{user}")
-def get_user(discord: Discord, path: Path, body: Json) -> Json:
-    return objects.user(discord.bot if path["user"] == "@me" else _user(discord, path["user"]))
+@route("GET /users/@me")
+def get_me(discord: Discord, path: Path, body: Json) -> Json:
+    return objects.user(discord.bot)
+
+
+@route("GET /users/@me/guilds")
+def list_guilds(discord: Discord, path: Path, body: Json) -> list[Json]:
+    return [{"id": discord.guild_id, "name": "Acme"}]
 
 
 @route("POST /users/@me/channels")
@@ -79,15 +83,10 @@ def open_dm(discord: Discord, path: Path, body: Json) -> Json:
     return objects.channel(discord, discord.dm(_user(discord, body["recipient_id"])))
 
 
-@route("GET /oauth2/applications/@me", "GET /applications/@me")
-def get_application(discord: Discord, path: Path, body: Json) -> Json:
-    return objects.application(discord)
-
-
 @route("GET /guilds/{guild}")
 def get_guild(discord: Discord, path: Path, body: Json) -> Json:
     _check_guild(discord, path)
-    return {k: v for k, v in objects.guild(discord).items() if k not in ("members", "channels", "threads")}
+    return {key: value for key, value in objects.guild(discord).items() if key not in ("channels", "threads")}
 
 
 @route("GET /guilds/{guild}/members/{user}")
@@ -96,35 +95,24 @@ def get_member(discord: Discord, path: Path, body: Json) -> Json:
     return objects.member(discord, _user(discord, path["user"], 10007, "Member"))
 
 
-@route("GET /applications/{app}/commands", "GET /applications/{app}/guilds/{guild}/commands")
+@route("GET /applications/@me")
+def get_application(discord: Discord, path: Path, body: Json) -> Json:
+    return {"id": discord.bot.id, "name": discord.bot.name}
+
+
+@route("GET /applications/{app}/commands")
 def list_commands(discord: Discord, path: Path, body: Json) -> list[Json]:
-    _check_guild(discord, path)
-    return list(discord.scoped_commands[path.get("guild")].values())
+    return list(discord.commands.values())
 
 
-@route("POST /applications/{app}/commands", "POST /applications/{app}/guilds/{guild}/commands")
-def add_command(discord: Discord, path: Path, body: Json) -> Json:
-    _check_guild(discord, path)
-    if body.get("type", 1) == 1:
-        check_command(body, "command")
-    command = {"type": 1, "description": "", **body, "id": discord.snowflake(), "application_id": path["app"]}
-    command |= {"guild_id": path["guild"]} if "guild" in path else {}
-    discord.scoped_commands[path.get("guild")][body["name"]] = command
-    discord.commands_changed()
-    return command
-
-
-@route("PUT /applications/{app}/commands", "PUT /applications/{app}/guilds/{guild}/commands")
+@route("PUT /applications/{app}/commands")
 def replace_commands(discord: Discord, path: Path, body: Json) -> list[Json]:
-    commands = body.get("_body", [])
-    check_length(commands, "commands", 100)
-    for index, command in enumerate(commands):
-        if command.get("type", 1) == 1:
-            check_command(command, str(index))
-    _check_guild(discord, path)
-    discord.scoped_commands[path.get("guild")].clear()
-    discord.commands_changed()
-    return [add_command(discord, path, command) for command in commands]
+    check_length(body["_body"], "commands", 100)
+    for index, command in enumerate(body["_body"]):
+        check_command(command, str(index))
+    discord.commands = {each["name"]: {"type": 1, **each, "id": discord.snowflake()} for each in body["_body"]}
+    discord.link_changed.fire()
+    return list_commands(discord, path, body)
 
 
 @route("GET /channels/{channel}")
@@ -161,15 +149,10 @@ def create_message(discord: Discord, path: Path, body: Json) -> Json:
             raise invalid("message_reference", "MESSAGE_REFERENCE_UNKNOWN_MESSAGE", "Unknown message")
     message.raw = posting.blank(discord, message) | ({"nonce": body["nonce"]} if nonce else {})
     public = body | {"flags": (body.get("flags") or 0) & ~EPHEMERAL}
-    raw = posting.publish(discord, message, public, posting.MENTION_ALL)
+    raw = posting.publish(discord, message, public)
     if nonce:
         discord.nonces[nonce] = message
     return _rest(raw)
-
-
-@route("GET /channels/{channel}/messages/{message}")
-def get_message(discord: Discord, path: Path, body: Json) -> Json:
-    return _rest(_message(discord, path).raw)
 
 
 @route("PATCH /channels/{channel}/messages/{message}", sends=True)
@@ -193,51 +176,11 @@ def typing(discord: Discord, path: Path, body: Json) -> None:
     _place(discord, path)[0].show_typing()
 
 
-@route("PUT /channels/{channel}/messages/{message}/reactions/{emoji}/@me")
-def add_reaction(discord: Discord, path: Path, body: Json) -> None:
-    message = _message(discord, path)
-    if path["emoji"].isascii():
-        raise refuse(400, 10014, "Unknown Emoji")
-    message.reactions.add(path["emoji"])
-    message.chat.changed.fire()
-
-
-@route("DELETE /channels/{channel}/messages/{message}/reactions/{emoji}/{user}")
-def remove_reaction(discord: Discord, path: Path, body: Json) -> None:
-    message = _message(discord, path)
-    message.reactions.discard(path["emoji"])
-    message.chat.changed.fire()
-
-
-@route("POST /channels/{channel}/messages/{message}/threads", "POST /channels/{channel}/threads")
-def create_thread(discord: Discord, path: Path, body: Json) -> Json:
-    chat, thread = _place(discord, path)
-    if chat.peer or thread:
-        raise refuse(400, 50024, "Cannot execute action on this channel type")
-    check_length(body.get("name"), "name", 100, 1)
-    id = _message(discord, path).id if "message" in path else discord.snowflake()
-    if id in discord.threads:
-        raise refuse(400, 160004, "A thread has already been created for this message")
-    return discord.add_thread(id, chat, discord.bot, body["name"], 11 if "message" in path else body.get("type", 12))
-
-
 @route("POST /interactions/{id}/{token}/callback")
-def interaction_callback(discord: Discord, path: Path, body: Json) -> Json | None:
-    result = discord.interactivity.callback(path["token"], body)
-    return result if str(body.get("with_response")).lower() in ("1", "true") else None
+def interaction_callback(discord: Discord, path: Path, body: Json) -> None:
+    discord.interactivity.callback(path["token"], body)
 
 
 @route("POST /webhooks/{app}/{token}", sends=True)
 def follow_up(discord: Discord, path: Path, body: Json) -> Json:
     return _rest(discord.interactivity.follow_up(path["token"], body))
-
-
-@route("PATCH /webhooks/{app}/{token}/messages/{message}", sends=True)
-def edit_response(discord: Discord, path: Path, body: Json) -> Json:
-    interaction, message = discord.interactivity.response(path["token"], path["message"])
-    return _rest(discord.interactivity.write(interaction, message, body))
-
-
-@route("DELETE /webhooks/{app}/{token}/messages/{message}")
-def delete_response(discord: Discord, path: Path, body: Json) -> None:
-    posting.delete(discord, discord.interactivity.response(path["token"], path["message"])[1])

@@ -15,7 +15,7 @@ from ..records import Button, Call, File, Json, Refusal, User
 from ..server import json_response, read_params
 from . import objects, posting
 from .errors import invalid, refuse
-from .gateway import GUILD_MEMBERS, GUILDS, RECONNECT, Gateway
+from .gateway import GUILDS, RECONNECT, Gateway
 from .interactivity import Interactivity
 from .routes import ROUTES, Route
 
@@ -33,11 +33,9 @@ class Discord(Platform):
         self.token = "MTAwMDAwMDAwMDAwMDAwMDAwMQ.fake.not-a-real-token"
         self.api_url = f"{self.url}/api/v10"
         self.gateway_url = f"ws://127.0.0.1:{self.port}/"
-        self.heartbeat_seconds = 41.25
         self.gateway = Gateway(self)
         self.interactivity = Interactivity(self)
         self.threads: dict[str, Json] = {}
-        self.scoped_commands: dict[str | None, dict[str, Json]] = {self.guild_id: {}, None: {}}
         self.nonces: dict[str, Message] = {}
         self._files: dict[str, File] = {}
         self._last_id = 0
@@ -57,7 +55,7 @@ class Discord(Platform):
             body["_invalid_json"] = True
 
         async def run() -> web.Response:
-            public = "token" in path or name == "GET /gateway"
+            public = "token" in path
             if not public and request.headers.get("Authorization") != f"Bot {self.token}":
                 raise refuse(401, 0, "401: Unauthorized")
             if "_invalid_json" in body:
@@ -96,16 +94,16 @@ class Discord(Platform):
     def drop_connection(self, *, resumable: bool = True) -> None:
         self.gateway.drop(resumable=resumable)
 
+    def request_reconnect(self) -> None:
+        """Send the routine Reconnect opcode."""
+        for link in self.gateway.links:
+            link.send({"op": RECONNECT, "d": None, "s": None, "t": None})
+
     def stall(self) -> None:
         self.gateway.stall()
 
     def send_unparsable(self) -> None:
         self.gateway.dispatch("MESSAGE_CREATE", {"id": self.snowflake(), "channel_id": "nowhere", "content": 5})
-
-    def request_reconnect(self) -> None:
-        """Send the routine Reconnect opcode."""
-        for link in self.gateway.links:
-            link.send({"op": RECONNECT, "d": None, "s": None, "t": None})
 
     def redeliver(self, message: Message) -> None:
         self.gateway.dispatch_message("MESSAGE_CREATE", message.raw)
@@ -144,48 +142,28 @@ class Discord(Platform):
     def malformed(self, detail: str) -> Refusal:
         return invalid("body", "BASE_TYPE_INVALID", detail)
 
-    def find_user(self, user_id: object) -> User | None:
-        return self.bot if str(user_id) == self.bot.id else self.users.get(str(user_id))
-
-    def name_of(self, id: str) -> str | None:
-        if thing := self.find_user(id) or self.chats.get(id):
-            return thing.name
-        return next((name for name, role_id in self.roles.items() if role_id == id), None)
-
     def role(self, name: str) -> str:
         if name not in self.roles:
-            event = {"guild_id": self.guild_id, "role": objects.role(super().role(name), name)}
+            event = {"guild_id": self.guild_id, "role": {"id": super().role(name), "name": name}}
             self.gateway.dispatch("GUILD_ROLE_CREATE", event, GUILDS)
         return self.roles[name]
 
-    def created(self, thing: User | Chat) -> None:
-        if isinstance(thing, Chat):
-            self.gateway.dispatch("CHANNEL_CREATE", objects.channel(self, thing), GUILDS)
-        else:
-            event = objects.member(self, thing) | {"guild_id": self.guild_id}
-            self.gateway.dispatch("GUILD_MEMBER_ADD", event, GUILD_MEMBERS)
-
-    def commands_changed(self) -> None:
-        self.commands = self.scoped_commands[self.guild_id] | self.scoped_commands[None]
-        self.link_changed.fire()
+    def room_created(self, room: Chat) -> None:
+        self.gateway.dispatch("CHANNEL_CREATE", objects.channel(self, room), GUILDS)
 
     def add_file(self, file: File) -> Json:
-        self._files[id := self.snowflake()] = file
-        url = f"{self.url}/attachments/{id}"
-        info = {"id": id, "filename": file.name, "size": len(file.data), "content_type": file.mime}
+        self._files[file_id := self.snowflake()] = file
+        url = f"{self.url}/attachments/{file_id}"
+        info = {"id": file_id, "filename": file.name, "size": len(file.data), "content_type": file.mime}
         voice = {"duration_secs": 1.0, "waveform": "AAAA"} if file.voice else {}
         return {**info, **voice, "url": url, "proxy_url": url}
-
-    def add_thread(self, id: str, chat: Chat, owner: User, name: str, kind: int = 11) -> Json:
-        self.threads[id] = thread = objects.thread(self, id, chat, owner, name, kind)
-        self.gateway.dispatch("THREAD_CREATE", thread | {"newly_created": True}, GUILDS)
-        return thread
 
     async def thread_from(self, root: Message) -> str:
         if root.chat.peer:
             raise AssertionError("Discord has no threads in direct messages")
         if root.id not in self.threads:
-            self.add_thread(root.id, root.chat, root.author, root.text[:100] or "thread")
+            self.threads[root.id] = objects.thread(self, root.id, root.chat, root.author, root.text[:100] or "thread")
+            self.gateway.dispatch("THREAD_CREATE", self.threads[root.id] | {"newly_created": True}, GUILDS)
         return root.id
 
     async def send_message(self, message: Message, mention: bool) -> None:
@@ -193,7 +171,7 @@ class Discord(Platform):
         body["content"] = f"{self.mention(self.bot)} {message.text}" if mention else message.text
         body["flags"] = VOICE_MESSAGE if any(file.voice for file in message.files) else 0
         message.raw = posting.blank(self, message)
-        posting.publish(self, message, body, posting.MENTION_ALL)
+        posting.publish(self, message, body)
 
     async def send_edit(self, message: Message, text: str) -> None:
         posting.update(self, message, {"content": text})
@@ -204,5 +182,5 @@ class Discord(Platform):
     async def send_command(self, command: Interaction, name: str, args: str) -> None:
         await self.interactivity.command(command, name, args)
 
-    async def send_submission(self, submission: Interaction, modal: Modal, values: dict[str, str]) -> None:
-        self.interactivity.submit(submission, modal, values)
+    async def send_submission(self, submission: Interaction, modal: Modal, text: str) -> None:
+        self.interactivity.submit(submission, modal, text)

@@ -30,20 +30,28 @@ def _unanswered(ids: list[str], index: int) -> Refusal:
     )
 
 
+def _check_message(message: Json, path: str) -> None:
+    role, calls = message.get("role"), message.get("tool_calls")
+    if role not in ROLES:
+        raise _invalid(f"{path}.role", f"supported values are {', '.join(ROLES)}.")
+    if not isinstance(message.get("content"), str | list) and not (role == "assistant" and calls):
+        raise _invalid(f"{path}.content", "expected a string, got null.")
+    if calls == []:
+        raise _empty(f"{path}.tool_calls")
+    for call in calls or []:
+        if not call.get("id") or not isinstance(call.get("function", {}).get("arguments"), str):
+            raise _invalid(f"{path}.tool_calls", "expected an id, and function.arguments as a string.", "invalid_type")
+
+
 def _check_history(messages: list[Json]) -> None:
     waiting: list[str] = []
     for index, message in enumerate(messages):
-        role, calls = message.get("role"), message.get("tool_calls")
-        if role not in ROLES:
-            raise _invalid(f"messages[{index}].role", f"supported values are {', '.join(ROLES)}.")
-        if not isinstance(message.get("content"), str | list) and not (role == "assistant" and calls):
-            text = "Invalid value for 'content': expected a string, got null."
-            raise error(400, text, param=f"messages.[{index}].content")
-        if role == "tool":
+        _check_message(message, f"messages[{index}]")
+        if message["role"] == "tool":
             if message.get("tool_call_id") not in waiting:
                 raise error(
                     400,
-                    "Invalid parameter: messages with role 'tool' must be a response to a preceeding "
+                    "Invalid parameter: messages with role 'tool' must be a response to a preceding "
                     "message with 'tool_calls'.",
                     param=f"messages.[{index}].role",
                 )
@@ -51,13 +59,7 @@ def _check_history(messages: list[Json]) -> None:
             continue
         if waiting:
             raise _unanswered(waiting, index)
-        if calls == []:
-            raise _empty(f"messages[{index}].tool_calls")
-        for number, call in enumerate(calls or []):
-            if not call.get("id") or not isinstance(call.get("function", {}).get("arguments"), str):
-                where = f"messages[{index}].tool_calls[{number}]"
-                raise _invalid(where, "expected an id, and function.arguments as a string.", "invalid_type")
-            waiting.append(call["id"])
+        waiting = [call["id"] for call in message.get("tool_calls") or []]
     if waiting:
         raise _unanswered(waiting, len(messages))
 

@@ -1,15 +1,10 @@
-"""Block Kit limits."""
+"""Block Kit limits, for the blocks that the adapter uses."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from ..records import Json, Refusal
 from .errors import refuse
-
-BLOCK_TYPES = {
-    "actions", "context", "context_actions", "divider", "file", "header", "image", "input", "markdown",
-    "rich_text", "section", "table", "video", "plan", "task_card", "alert", "card", "carousel",
-}  # fmt: skip
 
 
 def _invalid(problem: str, path: str) -> Refusal:
@@ -57,31 +52,32 @@ def _element(element: Json, path: str, seen: set[str]) -> None:
         _string(element["initial_value"], 3000, f"{path}/initial_value")
 
 
+def _rich_text(node: Json, path: str) -> None:
+    """Elements that mention someone are refused too, since the adapter must never send one."""
+    kind = node.get("type", "")
+    if kind in ("text", "link"):
+        _string(node.get("text" if kind == "text" else "url"), 12000, path)
+    elif kind.startswith("rich_text"):
+        for item, where in _items(node.get("elements"), 10000, f"{path}/elements"):
+            _rich_text(item, where)
+    else:
+        raise _invalid(f"unsupported type: {kind}", f"{path}/type")
+
+
 def _block(block: Json, path: str) -> None:
     seen: set[str] = set()
     match block.get("type"):
         case "section":
-            if "text" in block or "fields" not in block:
-                _text(block.get("text"), 3000, f"{path}/text")
-            for item, where in _items(block["fields"], 10, f"{path}/fields") if "fields" in block else ():
-                _text(item, 2000, where)
-            if block.get("accessory", {}).get("type", "image") != "image":
-                _element(block["accessory"], f"{path}/accessory", seen)
-        case "header":
-            _text(block.get("text"), 150, f"{path}/text", plain=True)
-        case "markdown":
-            _string(block.get("text"), 12000, f"{path}/text")
-        case "context":
-            for item, where in _items(block.get("elements"), 10, f"{path}/elements"):
-                if item.get("type") != "image":
-                    _text(item, 3000, where)
+            _text(block.get("text"), 3000, f"{path}/text")
+        case "rich_text":
+            _rich_text(block, path)
         case "actions":
             for item, where in _items(block.get("elements"), 25, f"{path}/elements"):
                 _element(item, where, seen)
         case "input":
             _text(block.get("label"), 2000, f"{path}/label", plain=True)
             _element(block["element"], f"{path}/element", seen)
-        case kind if kind not in BLOCK_TYPES:
+        case kind:
             raise _invalid(f"unsupported type: {kind}", f"{path}/type")
 
 
@@ -97,8 +93,6 @@ def check_blocks(blocks: Any, limit: int = 50, root: str = "/blocks") -> None:
             raise _invalid(f'`block_id` "{block_id}" already exists', f"{path}/block_id")
         seen.add(block_id)
         _block(block, path)
-    if sum(len(block["text"]) for block in blocks if block["type"] == "markdown") > 12000:
-        raise refuse("msg_blocks_too_long")
 
 
 def check_view(view: Json) -> None:

@@ -1,4 +1,4 @@
-"""Buttons, slash commands, modals and response URLs."""
+"""Buttons, slash commands and modals."""
 
 from __future__ import annotations
 
@@ -7,12 +7,9 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from aiohttp import web
-
 from ..chat import Message
 from ..interaction import ACK_DEADLINE, Interaction, Modal
-from ..records import Button, Call, Json, Refusal
-from ..server import read_params, truthy
+from ..records import Button, Json, Refusal
 from . import posting
 from .blocks import check_view
 from .errors import refuse
@@ -28,15 +25,11 @@ class Interactivity:
         self._serial = itertools.count(1)
         self._interactions: dict[str, Interaction] = {}
         self._exchanged: set[str] = set()
-        self._responses: dict[str, int] = {}
-        self.views: dict[str, Interaction] = {}
 
     def _send(self, interaction: Interaction, kind: str, payload: Json, then: Callable[[Json], None]) -> None:
         slack, user, trigger = self._slack, interaction.user, f"{next(self._serial)}.7000.{'f' * 32}"
         self._interactions[trigger] = interaction
         payload |= {"token": "unused", "api_app_id": slack.app_id, "trigger_id": trigger}
-        if interaction.kind != "submit":
-            payload["response_url"] = f"{slack.url}/respond/{trigger}"
         if kind == "interactive":
             payload["team"] = {"id": slack.team_id, "domain": "acme"}
             payload["user"] = {
@@ -96,29 +89,12 @@ class Interactivity:
 
         self._send(command, "slash_commands", payload, answered)
 
-    def submit(self, submission: Interaction, modal: Modal, values: dict[str, str]) -> None:
-        state = {}
-        for block in modal.raw["blocks"]:
-            if block["type"] == "input":
-                element = block["element"]
-                value = values.get(block["block_id"], element.get("initial_value"))
-                if not value and not block.get("optional"):
-                    raise AssertionError(f"{block['label']['text']!r} is required")
-                entry: Json = {"value": value}
-                if "options" in element:
-                    chosen = (o for o in element["options"] if value in (o["value"], o["text"]["text"]))
-                    entry = {"selected_option": next(chosen, None)}
-                state[block["block_id"]] = {element["action_id"]: {"type": element["type"], **entry}}
-
-        def answered(answer: Json) -> None:
-            for problem in (answer.get("errors") or {}).values():
-                submission.notify(problem)
-            if answer.get("response_action") in ("update", "push"):
-                self.show(submission, answer["view"])
-
+    def submit(self, submission: Interaction, modal: Modal, text: str) -> None:
+        (box,) = (block for block in modal.raw["blocks"] if block["type"] == "input")
+        state = {box["block_id"]: {box["element"]["action_id"]: {"type": box["element"]["type"], "value": text}}}
         view = modal.raw | {"state": {"values": state}}
         payload = {"type": "view_submission", "view": view, "response_urls": []}
-        self._send(submission, "interactive", payload, answered)
+        self._send(submission, "interactive", payload, lambda answer: None)
 
     def open_view(self, trigger: str, view: Json) -> Json:
         if not (interaction := self._interactions.get(trigger)):
@@ -131,43 +107,15 @@ class Interactivity:
         self._exchanged.add(trigger)
         return shown
 
-    def show(self, interaction: Interaction, view: Json, view_id: str = "") -> Json:
+    def show(self, interaction: Interaction, view: Json) -> Json:
         check_view(view)
-        view_id = view_id or self._slack.make_id("view", next(self._serial))
+        view_id = self._slack.make_id("view", next(self._serial))
         view = {"private_metadata": "", "callback_id": "", **view, "id": view_id, "root_view_id": view_id}
         view |= {"team_id": self._slack.team_id, "hash": f"{time.time():.6f}", "state": {"values": {}}}
-        fields = {b["block_id"]: b["label"]["text"] for b in view["blocks"] if b["type"] == "input"}
-        self.views[view_id] = interaction
-        interaction.show(view["title"]["text"], fields, view)
+        interaction.show(view["title"]["text"], view)
         return view
 
     def _reply(self, interaction: Interaction, body: Json) -> None:
         only_for = None if body.get("response_type") == "in_channel" else interaction.user
         interaction.chat.latest_interaction[interaction.user] = interaction
         posting.post(self._slack, interaction.chat, posting.content_of(body), body, only_for=only_for)
-
-    async def respond(self, request: web.Request) -> web.Response:
-        slack, trigger, body = self._slack, request.match_info["id"], await read_params(request)
-        interaction = self._interactions.get(trigger)
-
-        async def run() -> web.Response:
-            self._responses[trigger] = uses = self._responses.get(trigger, 0) + 1
-            if not interaction or interaction.age > 1800:
-                raise refuse("expired_url", status=404)
-            if uses > 5:
-                raise refuse("used_url", status=404)
-            source = interaction.message
-            try:
-                if source and truthy(body.get("delete_original")):
-                    posting.delete(slack, source)
-                elif source and truthy(body.get("replace_original", True)):
-                    posting.update(slack, source, posting.content_of(body))
-                else:
-                    self._reply(interaction, body)
-            except Refusal as refusal:
-                refusal.status = 400
-                raise
-            return web.Response(text="ok")
-
-        scope = interaction.chat.id if interaction else ""
-        return await slack.answer(request, Call("response_url", body), run, scope=scope, sends=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import uuid
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -74,12 +73,7 @@ def open_connection(slack: Slack, params: Json) -> Json:
 
 @method("chat.postMessage", sends=True)
 def post_message(slack: Slack, params: Json) -> Json:
-    channel = params.get("channel", "")
-    if channel in slack.users:
-        chat = slack.dm(slack.users[channel])
-    else:
-        chat = slack.rooms.get(channel.removeprefix("#")) or _chat(slack, params)
-    return _posted(post(slack, chat, content_of(params), params))
+    return _posted(post(slack, _chat(slack, params), content_of(params), params))
 
 
 @method("chat.postEphemeral", sends=True)
@@ -95,6 +89,8 @@ def update_message(slack: Slack, params: Json) -> Json:
     message, content = _message(slack, params), content_of(params)
     if message.author is not slack.bot:
         raise refuse("cant_update_message")
+    if message.streaming:
+        raise refuse("streaming_state_conflict")
     if len(params.get("text", "")) > 4000:
         raise refuse("msg_too_long")
     update(slack, message, content)
@@ -110,31 +106,44 @@ def delete_message(slack: Slack, params: Json) -> Json:
     return {"channel": message.chat.id, "ts": message.id}
 
 
-@method("chat.getPermalink")
-def get_permalink(slack: Slack, params: Json) -> Json:
-    message = _message(slack, params, "message_ts")
-    path = f"archives/{message.chat.id}/p{message.id.replace('.', '')}"
-    return {"channel": message.chat.id, "permalink": f"{slack.url}/{path}"}
+def _streamed(source: str) -> Json:
+    if len(source) > 12000:
+        raise refuse("msg_too_long")
+    return {"text": source, "blocks": [{"type": "markdown", "text": source}]}
 
 
-def _channel_json(chat: Chat) -> Json:
-    flags = {"id": chat.id, "is_im": bool(chat.peer), "is_archived": False, "created": 1700000000}
-    if chat.peer:
-        return flags | {"user": chat.peer.id, "is_open": True}
-    kind = {"is_channel": True, "is_group": False, "is_mpim": False, "is_private": False, "is_member": True}
-    return flags | kind | {"name": chat.name, "name_normalized": chat.name}
+@method("chat.startStream", sends=True)
+def start_stream(slack: Slack, params: Json) -> Json:
+    chat = _message(slack, params, "thread_ts", "invalid_thread_ts").chat
+    for key in () if chat.peer else ("recipient_team_id", "recipient_user_id"):
+        if not params.get(key):
+            raise refuse(f"missing_{key}")
+    message = post(slack, chat, _streamed(params.get("markdown_text", "")), params)
+    message.streaming = True
+    return _posted(message)
 
 
-@method("conversations.info")
-def conversation_info(slack: Slack, params: Json) -> Json:
-    return {"channel": _channel_json(_chat(slack, params))}
+@method("chat.appendStream", sends=True)
+def append_stream(slack: Slack, params: Json) -> Json:
+    message = _message(slack, params)
+    if not message.streaming:
+        raise refuse("message_not_in_streaming_state")
+    update(slack, message, _streamed(message.raw["text"] + params.get("markdown_text", "")))
+    return _posted(message)
+
+
+@method("chat.stopStream", sends=True)
+def stop_stream(slack: Slack, params: Json) -> Json:
+    append_stream(slack, params)
+    message = _message(slack, params)
+    message.streaming = False
+    message.raw |= content_of(params, required=False)
+    return _posted(message)
 
 
 @method("conversations.open")
 def open_conversation(slack: Slack, params: Json) -> Json:
-    users = params.get("users", "")
-    chat = slack.dm(_user(slack, users if isinstance(users, str) else users[0])) if users else None
-    return {"channel": _channel_json(chat or _chat(slack, params))}
+    return {"channel": {"id": slack.dm(_user(slack, params.get("users"))).id}}
 
 
 def _listed(messages: list[Message], params: Json) -> Json:
@@ -165,23 +174,13 @@ def replies(slack: Slack, params: Json) -> Json:
     return _listed([root, *slack.threads.get(root.id, [])], params)
 
 
-def _user_json(slack: Slack, user: User) -> Json:
-    return {
-        "id": user.id,
-        "team_id": slack.team_id,
-        "name": user.name,
-        "real_name": user.name,
-        "deleted": False,
-        "tz": "UTC",
-        "is_bot": user.bot,
-        "is_admin": "admin" in user.roles,
-        "profile": {"display_name": user.name, "real_name": user.name, "email": f"{user.name}@example.com"},
-    }
-
-
 @method("users.info")
 def user_info(slack: Slack, params: Json) -> Json:
-    return {"user": _user_json(slack, _user(slack, params.get("user")))}
+    user = _user(slack, params.get("user"))
+    profile = {"display_name": user.name, "real_name": user.name}
+    return {
+        "user": {"id": user.id, "team_id": slack.team_id, "name": user.name, "is_bot": user.bot, "profile": profile}
+    }
 
 
 @method("usergroups.users.list")
@@ -192,29 +191,7 @@ def group_members(slack: Slack, params: Json) -> Json:
     return {"users": [user.id for user in slack.users.values() if role in user.roles]}
 
 
-@method("reactions.add")
-def add_reaction(slack: Slack, params: Json) -> Json:
-    message, name = _message(slack, params, "timestamp"), params.get("name", "")
-    if not re.fullmatch(r"[a-z0-9_+'-]+(::skin-tone-\d)?", name):
-        raise refuse("invalid_name")
-    if name in message.reactions:
-        raise refuse("already_reacted")
-    message.reactions.add(name)
-    message.chat.changed.fire()
-    return {}
-
-
-@method("reactions.remove")
-def remove_reaction(slack: Slack, params: Json) -> Json:
-    message = _message(slack, params, "timestamp")
-    if params.get("name") not in message.reactions:
-        raise refuse("no_reaction")
-    message.reactions.remove(params["name"])
-    message.chat.changed.fire()
-    return {}
-
-
-@method("assistant.threads.setStatus", "assistant.threads.setTitle", "assistant.threads.setSuggestedPrompts")
+@method("assistant.threads.setStatus")
 def assistant_thread(slack: Slack, params: Json) -> Json:
     chat = _chat(slack, params, "channel_id")
     if not chat.find(params.get("thread_ts")):
@@ -224,17 +201,7 @@ def assistant_thread(slack: Slack, params: Json) -> Json:
     return {}
 
 
-@method("agents.sessions.setStatus", "agents.sessions.rename")
-def agent_status(slack: Slack, params: Json) -> Json:
-    chat = _chat(slack, params, "channel_id")
-    if "thread_ts" in params and not chat.find(params["thread_ts"]):
-        raise refuse("invalid_thread_ts")
-    if params.get("status") == "processing":
-        chat.show_typing()
-    return {}
-
-
-@method("views.open", "views.push")
+@method("views.open")
 def open_view(slack: Slack, params: Json) -> Json:
     return {"view": slack.interactivity.open_view(params.get("trigger_id", ""), structured(params, "view"))}
 
@@ -256,14 +223,17 @@ def complete_upload(slack: Slack, params: Json) -> Json:
         file, info = slack.files[wanted["id"]]
         info |= {"size": len(file.data), "title": wanted.get("title") or file.name}
         files.append((file, info))
-    if key := next((key for key in ("channel_id", "channels") if params.get(key)), None):
-        content = content_of({"text": params.get("initial_comment", "")}, required=False)
-        post(slack, _chat(slack, params, key), content, params, files=files)
+    post(slack, _chat(slack, params, "channel_id"), {}, params, files=files)
     return {"files": [info for _, info in files]}
 
 
-@method("files.info")
-def file_info(slack: Slack, params: Json) -> Json:
+@method("files.delete")
+def delete_file(slack: Slack, params: Json) -> Json:
     if params.get("file") not in slack.files:
         raise refuse("file_not_found")
-    return {"file": slack.files[params["file"]][1]}
+    file, _ = slack.files.pop(params["file"])
+    for chat in slack.chats.values():
+        for message in chat.replies:
+            if any(shared is file for shared in message.files):
+                delete(slack, message)
+    return {}

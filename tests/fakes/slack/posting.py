@@ -28,24 +28,16 @@ def structured(params: Json, key: str) -> Any:
 
 
 def content_of(params: Json, *, required: bool = True) -> Json:
-    """The validated text, blocks, attachments and metadata that a request sets."""
+    """The validated text, blocks and metadata that a request sets."""
     content: Json = {"text": str(params["text"])} if "text" in params else {}
-    for key in ("blocks", "attachments", "metadata"):
+    for key in ("blocks", "metadata"):
         if (value := structured(params, key)) is not None:
             content[key] = value
-    if source := params.get("markdown_text"):
-        if content.get("text") or content.get("blocks"):
-            raise refuse("markdown_text_conflict")
-        if len(source) > 12000:
-            raise refuse("msg_too_long")
-        content |= {"text": source, "blocks": [{"type": "markdown", "text": source}]}
-    if required and not any(content.get(key) for key in ("text", "blocks", "attachments")):
+    if required and not any(content.get(key) for key in ("text", "blocks")):
         raise refuse("no_text")
     if len(content.get("text", "")) > 40000:
         raise refuse("msg_too_long")
     check_blocks(content.get("blocks", []))
-    for attachment in content.get("attachments", []):
-        check_blocks(attachment.get("blocks", []), root="/attachments/blocks")
     if content.get("metadata") and not {"event_type", "event_payload"} <= content["metadata"].keys():
         raise refuse("invalid_metadata_schema")
     return content
@@ -85,6 +77,8 @@ def update(slack: Slack, message: Message, content: Json) -> None:
         raw.pop("blocks", None)
     shown = Rendering(raw, slack.name_of)
     message.raw = raw | {"edited": {"user": message.author.id, "ts": slack.next_message_id(message.chat)}}
+    if message.streaming:
+        message.pinged |= shown.pinged
     message.revise(shown.text, shown.buttons)
     if not message.only_for:
         slack.emit_change(message, "message_changed", message=message.raw, previous_message=previous)

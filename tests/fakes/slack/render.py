@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 from .. import markdown
 from ..records import Button, Json
@@ -34,9 +33,6 @@ class Rendering:
         self._name_of = name_of
         fallback = self._mrkdwn(raw.get("text", ""), verbatim=not link_names)
         parts = [self._node(block, block) for block in raw.get("blocks") or []] or [fallback]
-        for attachment in raw.get("attachments") or []:
-            parts += [self._mrkdwn(attachment.get(key, "")) for key in ("pretext", "title", "text", "footer")]
-            parts += [self._node(block, block) for block in attachment.get("blocks") or []]
         self.text = "\n".join(part for part in parts if part)
 
     def _token(self, match: re.Match[str]) -> str:
@@ -61,32 +57,21 @@ class Rendering:
             parts[index] = _STYLE.sub(lambda m: _STYLE.sub(r"\2", m[2]), prose)
         return _unescape("".join(part or "" for part in parts))
 
-    def _node(self, node: Any, block: Json) -> str:
-        if isinstance(node, list):
-            return "\n".join(text for child in node if (text := self._node(child, block)))
-        if not isinstance(node, dict):
-            return str(node)
-        match node.get("type"):
+    def _node(self, node: Json, block: Json) -> str:
+        match node["type"]:
             case "button":
-                raw = {**node, "block_id": block.get("block_id", "")}
-                value = node.get("value") or node.get("action_id", "")
-                self.buttons.append(Button(node["text"]["text"], value, raw))
+                self.buttons.append(Button(node["text"]["text"], node["value"], node | {"block_id": block["block_id"]}))
                 return ""
+            case "section":
+                return self._node(node["text"], block)
             case "mrkdwn":
                 return self._mrkdwn(node["text"], verbatim=node.get("verbatim", False))
             case "markdown":
                 return markdown.visible(node["text"], lambda prose: _unescape(_TOKEN.sub(self._token, prose)))
             case "plain_text":
                 return _unescape(node["text"])
-            case "user":
-                return self._mrkdwn(f"<@{node['user_id']}>")
-            case "usergroup":
-                return self._mrkdwn(f"<!subteam^{node['usergroup_id']}>")
-            case "broadcast":
-                return self._mrkdwn(f"<!{node['range']}>")
-            case "link":
+            case "text" | "link":
                 return node.get("text") or node["url"]
             case "rich_text_section" | "rich_text_preformatted" | "rich_text_quote":
                 return "".join(self._node(child, block) for child in node["elements"])
-        keys = ("title", "label", "text", "fields", "elements", "rows", "accessory")
-        return self._node([node[key] for key in keys if key in node], block)
+        return "\n".join(text for child in node["elements"] if (text := self._node(child, block)))

@@ -28,7 +28,6 @@ class Slack(Platform):
         self.bot = User("U0FAKBOT001", "desk_bot", bot=True)
         self.token, self.app_token = "xoxb-fake-bot", "xapp-fake-app"
         self.api_url = f"{self.url}/api/"
-        self.subscriptions = {"message", "app_mention"}
         self.retry_delays: tuple[float, ...] = (0, 60, 300)
         self.socket = SocketMode(self)
         self.interactivity = Interactivity(self)
@@ -39,7 +38,6 @@ class Slack(Platform):
         self._events: dict[Message, list[Json]] = {}
         self.app.router.add_route("*", "/api/{method}", self._api)
         self.app.router.add_get("/link/", self.socket.serve)
-        self.app.router.add_post("/respond/{id}", self.interactivity.respond)
         self.app.router.add_post("/upload/{id}", self._upload)
         self.app.router.add_get("/files-pri/{id}/{name:.*}", self._download)
 
@@ -98,8 +96,7 @@ class Slack(Platform):
 
     def request_reconnect(self) -> None:
         """Ask for the routine connection refresh that Slack sends every few hours."""
-        for link in self.socket.links:
-            link.send({"type": "disconnect", "reason": "refresh_requested"})
+        self.socket.refresh()
 
     def redeliver(self, message: Message) -> None:
         for payload in self._events.get(message, []):
@@ -131,14 +128,6 @@ class Slack(Platform):
 
     def malformed(self, detail: str) -> Refusal:
         return refuse("invalid_arguments", detail)
-
-    def find_user(self, user_id: object) -> User | None:
-        return self.bot if user_id == self.bot.id else self.users.get(str(user_id))
-
-    def name_of(self, id: str) -> str | None:
-        if thing := self.find_user(id) or self.chats.get(id):
-            return thing.name
-        return next((name for name, role_id in self.roles.items() if role_id == id), None)
 
     def add_file(self, file: File) -> Json:
         file_id = self.make_id("file", next(self.serial))
@@ -180,8 +169,6 @@ class Slack(Platform):
         message.chat.add(message)
 
     def emit(self, event: Json, source: Message | None = None) -> None:
-        if event["type"] not in self.subscriptions:
-            return
         payload = {
             "type": "event_callback",
             "token": "unused",
@@ -235,5 +222,5 @@ class Slack(Platform):
     async def send_command(self, command: Interaction, name: str, args: str) -> None:
         self.interactivity.command(command, name, args)
 
-    async def send_submission(self, submission: Interaction, modal: Modal, values: dict[str, str]) -> None:
-        self.interactivity.submit(submission, modal, values)
+    async def send_submission(self, submission: Interaction, modal: Modal, text: str) -> None:
+        self.interactivity.submit(submission, modal, text)

@@ -37,6 +37,7 @@ class SocketMode:
         self._slack = slack
         self._in_flight: dict[str, Envelope] = {}
         self._unacked: dict[Envelope, None] = {}
+        self._retiring: list[Link] = []
         self._turn = itertools.count()
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
@@ -56,6 +57,12 @@ class SocketMode:
         for link in list(self.links):
             link.drop()
             self._forget(link)
+
+    def refresh(self) -> None:
+        """The old connections serve until a new one is up."""
+        self._retiring = list(self.links)
+        for link in self.links:
+            link.send({"type": "disconnect", "reason": "refresh_requested"})
 
     def stall(self) -> None:
         for link in list(self.links):
@@ -86,7 +93,7 @@ class SocketMode:
         envelope.timer = asyncio.get_running_loop().call_later(ACK_DEADLINE, self._expire, envelope)
 
     def _greet(self, link: Link) -> None:
-        self.links.append(link)
+        self.links = [old for old in self.links if old not in self._retiring] + [link]
         info = {"app_id": self._slack.app_id}
         link.send({"type": "hello", "num_connections": len(self.links), "connection_info": info})
         for envelope in list(self._unacked):

@@ -1,4 +1,4 @@
-"""Checks on what a bot puts in a message: text, captions and keyboards."""
+"""Checks on what a bot puts in a message: text and keyboards."""
 
 import json
 from typing import Any
@@ -27,14 +27,6 @@ def text_of(params: Json, too_long: str = "message is too long") -> Parsed:
         raise bad("text must be non-empty")
     if units(text) > 4096:
         raise bad(too_long)
-    return text, entities
-
-
-def caption_of(params: Json) -> Parsed:
-    source = str(params.get("caption", ""))
-    text, entities = parse(source, structured(params, "caption_entities"))
-    if units(text) > 1024:
-        raise bad("message caption is too long")
     return text, entities
 
 

@@ -26,6 +26,8 @@ def covered(text: str, entity: Json) -> str:
 
 
 def _explicit(text: str, entities: list[Json]) -> Parsed:
+    if len(entities) > 100:
+        raise bad("too many entities")  # Telegram drops the rest without a word, which would go unnoticed in a test
     encoded, size = text.encode("utf-16-le"), units(text)
     for entity in entities:
         if entity.get("type") not in _TYPES:
@@ -67,4 +69,4 @@ def parse(source: str, explicit: list[Json] | None) -> Parsed:
         end = min(entity["offset"] + entity["length"] - lead, size)
         if end > start:
             kept.append({**entity, "offset": start, "length": end - start})
-    return text, detect(text, kept[:100])
+    return text, detect(text, kept)

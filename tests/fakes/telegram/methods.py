@@ -13,7 +13,7 @@ from aiohttp.web import Request
 from ..chat import Chat, Message
 from ..records import File, Json
 from ..server import truthy
-from .content import caption_of, keyboard_of, structured, text_of
+from .content import keyboard_of, structured, text_of
 from .entities import covered
 from .errors import bad, refuse
 
@@ -25,9 +25,6 @@ METHODS: dict[str, Method] = {}
 SENDS: set[str] = set()
 
 QUERY_LIFETIME = 15
-ACTIONS = re.compile(
-    r"typing|choose_sticker|find_location|upload_(photo|document)|(record|upload)_(video|voice|video_note)"
-)
 NOT_MODIFIED = (
     "message is not modified: specified new message content and reply markup "
     "are exactly the same as a current content and reply markup of the message"
@@ -69,13 +66,12 @@ def _target(tg: Telegram, params: Json, verb: str) -> Message:
     raise bad(f"message to {verb} not found")
 
 
-def _text_fields(key: str, text: str, entities: list[Json]) -> Json:
-    fields = {key: text, "entities" if key == "text" else "caption_entities": entities}
-    return {name: value for name, value in fields.items() if value}
+def _text_fields(text: str, entities: list[Json]) -> Json:
+    return {"text": text} | ({"entities": entities} if entities else {})
 
 
-def _pinged(tg: Telegram, message: Message, entities: list[Json]) -> set[str]:
-    users = [message.reply_to.author if message.reply_to else None]
+def _pinged(tg: Telegram, message: Message, entities: list[Json], *, silent: bool) -> set[str]:
+    users = [message.reply_to.author if message.reply_to and not silent else None]
     for entity in entities:
         if entity["type"] == "mention":
             users.append(tg.named_users.get(covered(message.text, entity)[1:]))
@@ -98,46 +94,24 @@ def _post(
     chat = _chat(tg, params)
     thread, (markup, keyboard) = _thread(tg, chat, params), keyboard_of(params)
     reply = structured(params, "reply_parameters") or {}
-    parent_id = reply.get("message_id") or params.get("reply_to_message_id")
+    parent_id = reply.get("message_id")
     parent = chat.find(parent_id)
-    optional = truthy(reply.get("allow_sending_without_reply") or params.get("allow_sending_without_reply"))
+    optional = truthy(reply.get("allow_sending_without_reply"))
     if parent_id and not parent and not optional and str(parent_id) not in tg.topics.get(chat.id, {}):
         raise bad("message to be replied not found")
     message = Message(chat, tg.next_message_id(chat), tg.bot, text, reply_to=parent)
     message.thread = thread or (parent.thread if parent else None)
     message.buttons, message.files = keyboard, [file] if file else []
-    message.pinged = _pinged(tg, message, entities)
+    message.pinged = _pinged(tg, message, entities, silent=truthy(params.get("disable_notification")))
     message.raw = tg.envelope(message) | fields | ({"reply_markup": markup} if markup else {})
-    ephemeral = structured(params, "ephemeral_message_parameters") or params
-    if receiver := ephemeral.get("receiver_user_id"):
-        message.only_for = user = tg.users[str(receiver)]
-        message.raw |= {"message_id": 0, "ephemeral_message_id": int(message.id)}
-        message.raw["receiver_user"] = tg.user_json(user)
-        if interaction := chat.latest_interaction.get(user):
-            interaction.notify(text)
     return chat.add(message).raw
-
-
-def _edit(tg: Telegram, params: Json, text: str | None, fields: Json) -> Json:
-    message = _target(tg, params, "edit")
-    if message.author is not tg.bot:
-        raise bad("message can't be edited")
-    markup, keyboard = keyboard_of(params)
-    content = ("text", "entities", "caption", "caption_entities") if text is not None else ()
-    raw = {key: value for key, value in message.raw.items() if key not in (*content, "reply_markup")}
-    raw |= fields | ({"reply_markup": markup} if markup else {})
-    if raw == message.raw:
-        raise bad(NOT_MODIFIED)
-    message.raw = raw | {"edit_date": int(time.time())}
-    message.revise(message.text if text is None else text, keyboard)
-    return message.raw
 
 
 @method("getMe")
 async def get_me(tg: Telegram, params: Json, request: Request) -> Json:
     return tg.user_json(tg.bot) | {
         "can_join_groups": True,
-        "can_read_all_group_messages": not tg.privacy_mode,
+        "can_read_all_group_messages": True,
         "supports_inline_queries": False,
     }
 
@@ -160,8 +134,6 @@ async def get_updates(tg: Telegram, params: Json, request: Request) -> list[Json
 @method("setWebhook", "deleteWebhook")
 async def set_webhook(tg: Telegram, params: Json, request: Request) -> bool:
     tg.webhook = params.get("url", "")
-    if truthy(params.get("drop_pending_updates")):
-        tg.updates.pending.clear()
     return True
 
 
@@ -174,20 +146,13 @@ async def get_webhook_info(tg: Telegram, params: Json, request: Request) -> Json
 @method("sendMessage", sends=True)
 async def send_message(tg: Telegram, params: Json, request: Request) -> Json:
     text, entities = text_of(params)
-    return _post(tg, params, text, entities, _text_fields("text", text, entities))
+    return _post(tg, params, text, entities, _text_fields(text, entities))
 
 
-@method("sendPhoto", "sendDocument", "sendVoice", "sendAudio", "sendAnimation", "sendVideo", sends=True)
+@method("sendPhoto", "sendDocument", "sendVoice", sends=True)
 async def send_media(tg: Telegram, params: Json, request: Request) -> Json:
     kind = request.match_info["method"].lower().removeprefix("send")
-    file = params.get(kind)
-    if not file:
-        raise bad(f"there is no {kind} in the request")
-    if isinstance(file, str):
-        if re.match(r"https?://", file):
-            file = File(PurePosixPath(file).name, file.encode(), "text/uri-list")
-        else:
-            file = params.get(file.removeprefix("attach://")) or tg.files.get(file)
+    file = params.get(params[kind].removeprefix("attach://"))
     if not isinstance(file, File):
         raise bad("wrong file identifier/HTTP URL specified")
     if not file.data:
@@ -195,22 +160,22 @@ async def send_media(tg: Telegram, params: Json, request: Request) -> Json:
     if len(file.data) > (10 if kind == "photo" else 50) << 20:
         raise refuse(413, "Request Entity Too Large")
     file.voice = kind == "voice"
-    text, entities = caption_of(params)
-    fields = tg.media_json(kind, file) | _text_fields("caption", text, entities)
-    return _post(tg, params, text, entities, fields, file=file)
+    return _post(tg, params, "", [], tg.media_json(kind, file), file=file)
 
 
 @method("editMessageText", sends=True)
 async def edit_text(tg: Telegram, params: Json, request: Request) -> Json:
-    if _target(tg, params, "edit").files:
-        raise bad("there is no text in the message to edit")
-    text, entities = text_of(params, too_long="MESSAGE_TOO_LONG")
-    return _edit(tg, params, text, _text_fields("text", text, entities))
-
-
-@method("editMessageReplyMarkup", sends=True)
-async def edit_markup(tg: Telegram, params: Json, request: Request) -> Json:
-    return _edit(tg, params, None, {})
+    message = _target(tg, params, "edit")
+    if message.author is not tg.bot or message.files:
+        raise bad("message can't be edited")
+    (text, entities), (markup, keyboard) = text_of(params, too_long="MESSAGE_TOO_LONG"), keyboard_of(params)
+    raw = {key: value for key, value in message.raw.items() if key not in ("entities", "reply_markup")}
+    raw |= _text_fields(text, entities) | ({"reply_markup": markup} if markup else {})
+    if raw == message.raw:
+        raise bad(NOT_MODIFIED)
+    message.raw = raw | {"edit_date": int(time.time())}
+    message.revise(text, keyboard)
+    return message.raw
 
 
 @method("deleteMessage")
@@ -239,13 +204,13 @@ async def answer_callback(tg: Telegram, params: Json, request: Request) -> bool:
 @method("sendChatAction")
 async def send_chat_action(tg: Telegram, params: Json, request: Request) -> bool:
     chat = _chat(tg, params)
-    if not ACTIONS.fullmatch(params.get("action", "")):
+    if params.get("action") != "typing":
         raise bad("wrong parameter action in request")
     chat.show_typing()
     return True
 
 
-@method("setMyCommands", "deleteMyCommands")
+@method("setMyCommands")
 async def set_commands(tg: Telegram, params: Json, request: Request) -> bool:
     commands = structured(params, "commands") or []
     if len(commands) > 100:

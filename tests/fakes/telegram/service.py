@@ -26,7 +26,6 @@ class Telegram(Platform):
         self.bot = User("7000000001", "desk_bot", bot=True)
         self.token = f"{self.bot.id}:AAFakeTokenFakeTokenFakeTokenFake00"
         self.api_url = self.url
-        self.privacy_mode = False
         self.webhook = ""
         self.updates = Updates(self.link_changed)
         self.topics: dict[str, dict[str, Json]] = {}
@@ -174,9 +173,7 @@ class Telegram(Platform):
             raw[entities_key] = entities
         message.raw = raw
         message.chat.add(message)
-        answers_bot = message.reply_to is not None and message.reply_to.author is self.bot
-        addressed = bool(message.chat.peer) or message.text.startswith("/") or answers_bot
-        return not message.author.bot and (addressed or not self.privacy_mode)
+        return not message.author.bot
 
     async def send_message(self, message: Message, mention: bool) -> None:
         if mention:
