@@ -69,8 +69,7 @@ class Directory:
         return self._chat_with[place.peer]
 
     async def learn_roles(self, guild: str) -> None:
-        for role in await self._rest.fetch(list[wire.Role], Route("GET", "/guilds/{guild_id}/roles", guild_id=guild)):
-            self.add_role(guild, role)
+        self.add_guild(await self._rest.fetch(wire.Guild, Route("GET", "/guilds/{guild_id}", guild_id=guild)))
 
     async def roles_of(self, user: str, among: Collection[str]) -> frozenset[str]:
         if any(role not in self.roles for role in among):
