@@ -19,6 +19,9 @@ class TelegramSettings(AccountSettings):
 
 
 def _connect(settings: TelegramSettings, webhook_url: str | None) -> Adapter[Any]:
+    from channels.telegram.sdk import import_aiogram
+
+    import_aiogram()
     from channels.telegram.adapter import TelegramAdapter
 
     return TelegramAdapter(settings, webhook_url)
@@ -28,6 +31,6 @@ PLATFORM = Platform(
     settings=TelegramSettings,
     connect=_connect,
     id_pattern=r"-?[0-9]+",
-    id_help="Telegram's ids are numbers, such as -1001234567890 for a group and 501234 for a person; /whoami shows both",
+    id_help="Telegram's ids are numbers, such as -1001234567890 for a group and 501 for a person; /whoami shows both",
     environment={"token": "TELEGRAM_BOT_TOKEN"},
 )

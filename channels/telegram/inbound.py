@@ -27,12 +27,12 @@ def read_message(
     author, attachments = _author(raw), _attachments(raw)
     if not author or author.id == str(me.id) or not (raw.text or raw.rich_message or raw.caption or attachments):
         return None
-    id, place, forwarded = str(raw.message_id), _place(raw), _is_forwarded(raw)
+    number, place, forwarded = str(raw.message_id), _place(raw), _is_forwarded(raw)
     if not forwarded and (command := _command(raw, me, commands)):
-        return Command(id, place, author, *command)
+        return Command(number, place, author, *command)
     words, quoted = _words(raw, me), _quoted(raw, me)
     return Message(
-        id,
+        number,
         place,
         author,
         words.text,
@@ -42,7 +42,7 @@ def read_message(
         forwarded=forwarded,
         quoted=quoted,
         attachments=attachments,
-        link=_link(place, id),
+        link=_link(place, number),
     )
 
 
@@ -109,7 +109,10 @@ def _words(raw: types.Message, me: types.User) -> _Words:
         position = end
         mentioned.add(names_me)
     pieces.append(units[position:].decode("utf-16-le", "replace"))
-    return _Words("".join(pieces).strip(), True in mentioned, False in mentioned)
+    text = "".join(pieces)
+    if pieces[:2] == ["", ""]:  # "@bot, hello" loses its comma with the name
+        text = text.lstrip(",:")
+    return _Words(text.strip(), True in mentioned, False in mentioned)
 
 
 def _read_entity(entity: types.MessageEntity, text: str, me: types.User) -> tuple[str, bool | None] | None:

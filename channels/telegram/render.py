@@ -86,7 +86,7 @@ class _Writer:
 
     def part(self) -> Part:
         text, plain = (_SURROGATE.sub("\ufffd", "".join(pieces)) for pieces in (self._text, self._plain))
-        entities = sorted(self._entities[::-1], key=lambda entity: (entity.offset, -entity.length))
+        entities = sorted(self._entities, key=lambda entity: (entity.offset, -entity.length))
         return Part(text=text, entities=tuple(entities), plain=plain)
 
     def _write(self, text: str, plain: str | None = None) -> None:
