@@ -16,14 +16,14 @@ _JSON_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])')
 
 def addresses(text: str) -> frozenset[str]:
     """The addresses in a plain text or in JSON, in the form that `parse` compares its `links` with."""
-    from channels.markdown.tokens import MARKUP_AFTER_ADDRESS, linkifier
+    from channels.markdown.tokens import MARKUP_AFTER_ADDRESS, readers
 
     found: set[str] = set()
     for reading in {text, _JSON_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), text)}:
         bare = MARKUP_AFTER_ADDRESS.sub(" ", reading).replace('"', " ")
         for start, end in _address_spans(bare):
             found.add(word := bare[start:end])
-            found.update(form for match in linkifier().match(word) or () for form in (match.raw, match.url))
+            found.update(form for match in readers.linkifier.match(word) or () for form in (match.raw, match.url))
     return frozenset(found)
 
 

@@ -25,9 +25,9 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def parse(markdown: str, links: frozenset[str] | None = None) -> Document:
     """With `links` given, every other address is shown as code, which cannot be clicked."""
-    from channels.markdown.tokens import parser
+    from channels.markdown.tokens import readers
 
-    tokens = parser().parse(_SURROGATE.sub("\ufffd", markdown))
+    tokens = readers.parser.parse(_SURROGATE.sub("\ufffd", markdown))
     return _Builder(tokens, links).blocks()
 
 

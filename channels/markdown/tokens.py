@@ -1,7 +1,7 @@
 """markdown-it, set up so that it drops no text and leaves addresses as they were written."""
 
 import re
-from functools import cache
+import threading
 
 from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
@@ -54,19 +54,19 @@ def _whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
-@cache
-def linkifier() -> LinkifyIt:
-    # Guessing at bare domains would make links of file.py and README.md.
-    return _Linkifier({"//": None, "ftp:": None}, {"fuzzy_link": False})
+class _Readers(threading.local):
+    """A pair for each thread, because a linkifier keeps state between its calls."""
+
+    def __init__(self) -> None:
+        # Guessing at bare domains would make links of file.py and README.md.
+        self.linkifier = _Linkifier({"//": None, "ftp:": None}, {"fuzzy_link": False})
+        self.parser = _Parser("commonmark", {"html": False, "linkify": True})
+        self.parser.linkify = self.linkifier
+        self.parser.enable(["table", "strikethrough", "linkify"])
+        # A line such as "[Note]: restart" would vanish as the definition of a link.
+        self.parser.disable("reference")
+        self.parser.block.ruler.at("table", _whole_table, {"alt": ["paragraph"]})
+        self.parser.block.ruler.before("table", "too_deep", _too_deep)
 
 
-@cache
-def parser() -> MarkdownIt:
-    markdown = _Parser("commonmark", {"html": False, "linkify": True})
-    markdown.linkify = linkifier()
-    markdown.enable(["table", "strikethrough", "linkify"])
-    # A line such as "[Note]: restart" would vanish as the definition of a link.
-    markdown.disable("reference")
-    markdown.block.ruler.at("table", _whole_table, {"alt": ["paragraph"]})
-    markdown.block.ruler.before("table", "too_deep", _too_deep)
-    return markdown
+readers = _Readers()
