@@ -9,15 +9,19 @@ from markdown_it.rules_block import StateBlock, fence, paragraph, table
 from markdown_it.rules_block.table import escapedSplit, getLine
 
 DEEPEST_BLOCK = 12
+LONGEST_EARLY_ADDRESS = 500
 MARKUP_AFTER_ADDRESS = re.compile(r"\*\*|~~|`")
-_END_OF_ADDRESS = re.compile(rf"\s|{MARKUP_AFTER_ADDRESS.pattern}|$")
+_END_OF_ADDRESS = re.compile(rf"\s|{MARKUP_AFTER_ADDRESS.pattern}")
 
 
 class _Linkifier(LinkifyIt):  # type: ignore[misc]
     def match_at_start(self, text: str) -> object:
         """Stops at closing markup, which would otherwise count as part of the path."""
-        end = _END_OF_ADDRESS.search(text)
-        return super().match_at_start(text[: end.start()] if end else text)
+        # A longer address is left to the later pass over plain text, which reads each character only once.
+        end = _END_OF_ADDRESS.search(text[:LONGEST_EARLY_ADDRESS] + "\n")
+        if end is None or end.start() == LONGEST_EARLY_ADDRESS:
+            return None
+        return super().match_at_start(text[: end.start()])
 
 
 class _Parser(MarkdownIt):
