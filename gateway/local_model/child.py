@@ -11,7 +11,6 @@ import os
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable, Mapping
-from typing import IO
 
 from gateway.local_model.errors import LocalModelError
 
@@ -21,6 +20,8 @@ class Child:
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process
+        self._last_words = b""
+        self._listener = asyncio.create_task(self._listen())
 
     async def ask(self, **request: str | int) -> str | None:
         """Hand over the job, and wait for its result. None means that the child died without giving one."""
@@ -39,16 +40,30 @@ class Child:
         code = await self._process.wait()
         return f"signal {-code}" if code < 0 else f"exit code {code}"
 
+    async def last_words(self) -> str:
+        """The end of what a quiet child wrote before it ended."""
+        await self._listener
+        return self._last_words.decode(errors="replace")
+
+    async def kill(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            self._process.kill()
+        await self._process.wait()
+
+    async def _listen(self) -> None:
+        while self._process.stderr and (more := await self._process.stderr.read(4096)):
+            self._last_words = (self._last_words + more)[-4096:]
+
 
 @contextlib.asynccontextmanager
-async def spawn(module: str, environ: Mapping[str, str], stderr: IO[bytes] | None = None) -> AsyncIterator[Child]:
-    """Run a module that calls `work`, for the length of the block."""
+async def spawn(module: str, environ: Mapping[str, str], *, quiet: bool) -> AsyncIterator[Child]:
+    """Run a module that calls `work`, for the length of the block. A quiet one is kept off the terminal."""
     try:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", module),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
-            stderr=stderr,
+            stderr=asyncio.subprocess.PIPE if quiet else None,
             env={**environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # Ctrl-C is for the parent, which may have turns to finish first
         )
@@ -56,12 +71,11 @@ async def spawn(module: str, environ: Mapping[str, str], stderr: IO[bytes] | Non
         raise LocalModelError(
             f"Could not start a process for the local model ({error.strerror}). Close other programs and start again."
         ) from error
+    child = Child(process)
     try:
-        yield Child(process)
+        yield child
     finally:
-        with contextlib.suppress(ProcessLookupError):
-            process.kill()
-        await process.communicate()
+        await child.kill()
 
 
 def work(job: Callable[..., str]) -> None:
@@ -69,8 +83,7 @@ def work(job: Callable[..., str]) -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints must not pass for the answer
     request = json.loads(sys.stdin.readline())
-    lifeline = threading.Thread(target=_exit_with_parent, daemon=True)
-    lifeline.start()
+    lifeline = _tie_to_parent()
     try:
         answer = {"result": job(**request)}
     except LocalModelError as error:
@@ -79,6 +92,17 @@ def work(job: Callable[..., str]) -> None:
     lifeline.join()
 
 
-def _exit_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(0)
+def _tie_to_parent() -> threading.Thread:
+    def exit_at_end_of_input() -> None:
+        os.read(0, 1)
+        os._exit(0)
+
+    if sys.platform == "linux":
+        import fcntl
+
+        # No thread runs while llama.cpp loads a model, but SIGIO, sent when the pipe closes, is fatal even then.
+        fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
+    lifeline = threading.Thread(target=exit_at_end_of_input, daemon=True)
+    lifeline.start()
+    return lifeline

@@ -12,7 +12,8 @@ import gguf
 import numpy as np
 from gguf import GGMLQuantizationType, GGUFWriter, TokenType
 from numpy.typing import NDArray
-from tqdm import tqdm
+from rich.console import Console
+from rich.progress import track
 
 from gateway.local_model.weights import Tensor, list_tensors
 
@@ -38,7 +39,7 @@ class Conversion:
         self._tokenizer = self._load("tokenizer.json")
         self._pre_tokenizer = _pre_tokenizer(self._tokenizer)
         self._heads: int = self._config["num_attention_heads"]
-        self._kv_heads: int = self._config.get("num_key_value_heads", self._heads)
+        self._kv_heads: int = self._config.get("num_key_value_heads") or self._heads
 
     def write(self, target: Path) -> None:
         tensors = self._tensors()
@@ -52,7 +53,8 @@ class Conversion:
             writer.write_header_to_file()
             writer.write_kv_data_to_file()
             writer.write_ti_data_to_file()
-            for name, tensor in tqdm(tensors.items(), desc="Converting", unit=" tensors", leave=False, disable=None):
+            console = Console(stderr=True)
+            for name, tensor in track(tensors.items(), "Converting", console=console, disable=not console.is_terminal):
                 writer.write_tensor_data(gguf.quantize(self._values(name, tensor), _storage_type(tensor)))
 
     def _load(self, name: str) -> Json:
@@ -97,10 +99,10 @@ class Conversion:
 
     def _add_vocabulary(self, writer: GGUFWriter) -> None:
         model = self._tokenizer["model"]
-        known = {id: (text, TokenType.NORMAL) for text, id in model["vocab"].items()}
+        known = {index: (text, TokenType.NORMAL) for text, index in model["vocab"].items()}
         for token in self._tokenizer["added_tokens"]:
             known[token["id"]] = (token["content"], TokenType.CONTROL if token["special"] else TokenType.USER_DEFINED)
-        tokens = [known.get(id, (f"[PAD{id}]", TokenType.UNUSED)) for id in range(self._config["vocab_size"])]
+        tokens = [known.get(i, (f"[PAD{i}]", TokenType.UNUSED)) for i in range(self._config["vocab_size"])]
         writer.add_tokenizer_model("gpt2")
         writer.add_tokenizer_pre(self._pre_tokenizer)
         writer.add_token_list([text for text, _ in tokens])

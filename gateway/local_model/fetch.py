@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from gateway.local_model.child import work
 from gateway.local_model.convert import DESCRIPTION_FILES, Conversion
@@ -69,7 +70,7 @@ def _obtain(repository: Repository, wanted: str | None) -> Path:
         return _download(repository, file)
     try:
         return _convert(repository)
-    except (ValueError, KeyError) as error:
+    except (ValueError, KeyError, TypeError) as error:
         reason = f"its description lacks {error}" if isinstance(error, KeyError) else error
         raise LocalModelError(
             f"{repository.name} cannot be converted: {reason}. Name a GGUF repository of that model instead."
@@ -91,8 +92,8 @@ def _convert(repository: Repository) -> Path:
     shards = [file for file in repository.sizes if file.startswith("model") and file.endswith(".safetensors")]
     if not shards:
         raise ValueError("it has neither a single-file GGUF model nor safetensors weights")
-    for file in DESCRIPTION_FILES:
-        if file in repository.sizes:
+    with disable_progress_bars():
+        for file in repository.sizes.keys() & DESCRIPTION_FILES:
             repository.download(file)
     conversion = Conversion(repository.folder)
     size = sum(repository.sizes[shard] for shard in shards)

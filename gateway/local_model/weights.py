@@ -21,8 +21,8 @@ class Tensor:
     def read(self) -> NDArray[np.float32]:
         stored = np.fromfile(self.file, _STORAGE[self.dtype], math.prod(self.shape), offset=self.offset)
         if self.dtype == "BF16":  # the upper half of a float32
-            return np.left_shift(stored, 16, dtype=np.uint32).view(np.float32).reshape(self.shape)
-        return stored.astype(np.float32).reshape(self.shape)
+            stored = np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
+        return np.asarray(stored, dtype=np.float32).reshape(self.shape)
 
 
 def list_tensors(folder: Path) -> dict[str, Tensor]:

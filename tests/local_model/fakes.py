@@ -47,9 +47,9 @@ def tiny_repository(**changes):
         "eos_token_id": 1,
     }
     tokenizer = {
-        "added_tokens": [{"id": id, "content": tokens[id], "special": True} for id in (0, 1)],
+        "added_tokens": [{"id": i, "content": tokens[i], "special": True} for i in (0, 1)],
         "pre_tokenizer": {"type": "ByteLevel"},
-        "model": {"type": "BPE", "vocab": {text: id for id, text in enumerate(tokens)}, "merges": ["a b"]},
+        "model": {"type": "BPE", "vocab": {text: i for i, text in enumerate(tokens)}, "merges": ["a b"]},
     }
     return {
         "config.json": json.dumps(config | changes).encode(),

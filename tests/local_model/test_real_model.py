@@ -20,7 +20,7 @@ WEATHER = {
 }
 
 
-async def reply(endpoint, messages, stream=False):
+async def reply(endpoint, messages, stream):
     response = await litellm().acompletion(
         model=endpoint.name,
         api_base=endpoint.api_base,
@@ -52,5 +52,6 @@ async def test_a_turn_with_a_tool_call():
             assert (call.function.name, json.loads(call.function.arguments)) == ("get_weather", {"city": "Paris"})
 
         result = {"role": "tool", "tool_call_id": call.id, "content": "It is snowing in Paris."}
-        answer = await reply(endpoint, [*messages, asked.model_dump(exclude_none=True), result], stream=True)
+        messages += [asked.model_dump(exclude_none=True), result]
+        answer = await reply(endpoint, messages, stream=True)
         assert "snow" in answer.content

@@ -27,8 +27,8 @@ def test_a_seed_has_its_tools_and_the_benchmark_covers_its_suggestions(tools, na
 
 
 async def test_a_retried_refund_is_applied_once(tools):
-    for id in ("first", "first", "second"):
-        await tools["refund"](1001, 20, call(id))
+    for call_id in ("first", "first", "second"):
+        await tools["refund"](1001, 20, call(call_id))
     assert "$40.00 was refunded" in tools["lookup_order"](1001)
 
 
