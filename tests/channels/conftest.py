@@ -17,7 +17,7 @@ class FakeDriver:
         self.action = self.prompt = None
 
     def message(self, id):
-        """Telegram numbers each chat's messages alike, but no case uses both chats."""
+        """Telegram numbers each chat's messages from the start, so the room's wins."""
         return self.support.by_id.get(id) or self.dm.by_id[id]
 
     async def say(self, place, text, *, mention=False):

@@ -253,14 +253,17 @@ class TestFaults(Fixtures):
 
     @only_on(Slack, Discord)
     @pytest.mark.parametrize("threaded", [False, True], ids=["room", "thread"])
-    async def test_a_second_attempt_finds_the_first(self, fake, driver, account, threaded):
+    @pytest.mark.parametrize("minutes", [0, 10], ids=["at once", "much later"])
+    async def test_a_second_attempt_finds_the_first(self, fake, driver, account, threaded, minutes):
+        tried_since = datetime.now(UTC) - timedelta(minutes=minutes)
         place = Place(driver.room.channel, await driver.support.open_thread(driver.ann) if threaded else None)
         (part,) = account.adapter.render(HELLO)
         fake.swallow_reply()
         with pytest.raises(Unavailable):
             await account.adapter.send(place, part, "key1")
-        found = await account.adapter.send(place, part, "key1", a_minute_ago())
-        fresh = await account.adapter.send(place, part, "key2", a_minute_ago())
+        found = await account.adapter.send(place, part, "key1", tried_since)
+        (other,) = account.adapter.render(Reply(markdown="never tried"))
+        fresh = await account.adapter.send(place, other, "key2", tried_since)
         assert [reply.id for reply in driver.support.replies] == [found, fresh]
 
     async def test_a_dropped_connection_loses_nothing(self, fake, driver, host):
