@@ -61,7 +61,7 @@ class Conversation:
     async def goes_right(self, prompt: str, expected: Call | None) -> bool:
         """Whether the model makes just the expected call, and then answers in words."""
         reply = await self._reply_to({"role": "user", "content": prompt})
-        calls = []
+        calls: list[Call] = []
         while reply.get("tool_calls") and len(calls) < 2:
             request = reply["tool_calls"][0]
             call = request["function"]["name"], json.loads(request["function"]["arguments"])
@@ -98,7 +98,9 @@ class Conversation:
 
 
 async def measure(endpoint: Endpoint) -> dict[str, list[bool]]:
-    alone, together, others = [], [], []
+    alone: list[bool] = []
+    together: list[bool] = []
+    others: list[bool] = []
     for name, expected in EXPECTED.items():
         seed = yaml.safe_load((STARTER / "seeds" / f"{name}.yaml").read_text())
         suggestions = seed["suggestions"]
