@@ -5,12 +5,13 @@ import logging
 import re
 from collections.abc import Mapping
 
+from discord import AppCommandOptionType
+from discord.http import Route
+
 from channels.contract import Host
 from channels.discord import wire
 from channels.discord.rest import Rest
 from channels.failures import ChannelError, Unavailable
-from discord import AppCommandOptionType
-from discord.http import Route
 
 log = logging.getLogger(__name__)
 

@@ -11,15 +11,15 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NoReturn, Protocol
 
+import discord
+from discord.gateway import DiscordWebSocket, ReconnectWebSocket
+from discord.http import HTTPClient, Route
 from yarl import URL
 
-import discord
 from channels.discord import wire
 from channels.discord.errors import translated
 from channels.discord.rest import REQUEST_TIMEOUT, Rest
 from channels.failures import Unavailable
-from discord.gateway import DiscordWebSocket, ReconnectWebSocket
-from discord.http import HTTPClient, Route
 
 log = logging.getLogger(__name__)
 

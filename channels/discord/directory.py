@@ -6,11 +6,12 @@ import time
 from collections import OrderedDict
 from collections.abc import Collection
 
+from discord.http import Route
+
 from channels.discord import wire
 from channels.discord.errors import UNKNOWN_GUILD, UNKNOWN_MEMBER, UNKNOWN_USER, RefusedWithCode
 from channels.discord.rest import Rest
 from channels.events import Place
-from discord.http import Route
 
 MOST_REMEMBERED = 20_000
 SECONDS_BETWEEN_SURVEYS = 10.0

@@ -6,9 +6,9 @@ from collections.abc import Callable, Coroutine
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
+import discord
 from pydantic import BaseModel, ValidationError
 
-import discord
 from channels.contract import Host
 from channels.discord import wire
 from channels.discord.connection import Handlers

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from http import HTTPStatus
 
 import aiohttp
-
 import discord
+
 from channels.failures import ChannelError, Refused, Unauthorized, Unavailable
 
 UNKNOWN_GUILD = 10004

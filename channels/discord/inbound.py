@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from discord import InteractionType, MessageType
+
 from channels.discord import wire
 from channels.discord.directory import Directory
 from channels.events import Attachment, Click, Command, Message, Place, Quoted, Submission, User
-from discord import InteractionType, MessageType
 
 # All other types are Discord's own notes: joins, pins, boosts, new threads.
 _WRITTEN = {

@@ -3,6 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 
+from discord import ComponentType, InteractionResponseType, InteractionType, TextStyle
+from discord.http import Route
+
 from channels.content import Reply
 from channels.contract import Host
 from channels.discord import wire
@@ -10,8 +13,6 @@ from channels.discord.inbound import read_interaction
 from channels.discord.render import Part, render
 from channels.discord.rest import Rest
 from channels.events import Notice, Prompt, Response
-from discord import ComponentType, InteractionResponseType, InteractionType, TextStyle
-from discord.http import Route
 
 # Discord allows 3 s, of which some goes on the way here and back.
 SECONDS_BEFORE_DEFERRING = 2.0

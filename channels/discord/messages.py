@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
 
 import aiohttp
+from discord.http import Route
+from discord.utils import time_snowflake
 
 from channels.content import File
 from channels.discord import wire
@@ -13,8 +15,6 @@ from channels.discord.errors import THREAD_ARCHIVED, UNKNOWN_MESSAGE, RefusedWit
 from channels.discord.render import Part
 from channels.discord.rest import REQUEST_TIMEOUT, Rest
 from channels.failures import Refused
-from discord.http import Route
-from discord.utils import time_snowflake
 
 PAGE = 100
 LARGEST_UPLOAD = 10 * 1024 * 1024

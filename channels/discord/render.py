@@ -1,11 +1,11 @@
 """Cuts content into Discord messages."""
 
+from discord import ButtonStyle, ComponentType
 from pydantic import BaseModel, ConfigDict
 
 from channels.content import Button, Card, Content, File, Reply
 from channels.discord.markup import markup
 from channels.markdown.split import split
-from discord import ButtonStyle, ComponentType
 
 LONGEST_MESSAGE = 2000
 LONGEST_LABEL = 80

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from discord.http import HTTPClient, Route
 from pydantic import TypeAdapter
 
 from channels.discord import DiscordSettings, wire
 from channels.discord.errors import WRONG_TOKEN, translated
 from channels.failures import Unauthorized
-from discord.http import HTTPClient, Route
 
 T = TypeVar("T")
 

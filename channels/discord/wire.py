@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from datetime import datetime
 
+from discord import ChannelType
 from pydantic import BaseModel
 
 from channels.events import Place
-from discord import ChannelType
 
 _THREADS = {ChannelType.news_thread.value, ChannelType.public_thread.value, ChannelType.private_thread.value}
 _FORUMS = {ChannelType.forum.value, ChannelType.media.value}

@@ -33,6 +33,7 @@ class Names:
     people: Collection[str]
     groups: Collection[str]
     tools: Collection[str] | None
+    guardrails: Collection[str] = ()
 
     def address(self, text: str) -> Address:
         address = Address.parse(text)

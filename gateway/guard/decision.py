@@ -11,6 +11,7 @@ from gateway.tools.signature import Arguments
 
 SENSITIVE_CAPABILITIES = frozenset(("financial", "pii_access", "admin"))
 NO_RULE = "default"
+NO_RULES = RuleSet("nobody", ())
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,10 @@ class Policy:
 
     listed: frozenset[str]
     level: Level
-    seed: RuleSet
-    gateway: RuleSet
-    tenant: RuleSet
     reviewers: str
+    seed: RuleSet = NO_RULES
+    gateway: RuleSet = NO_RULES
+    tenant: RuleSet = NO_RULES
     capabilities: frozenset[str] | None = None
 
     def refusal(self, tool: Tool) -> str | None:

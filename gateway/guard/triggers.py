@@ -44,6 +44,6 @@ def large_amount(arguments: Arguments, threshold: Decimal) -> str | None:
 
 def sensitive_data(arguments: Arguments) -> str | None:
     for name, value in _leaves("", arguments):
-        if findings := find_sensitive(f"{name}: {value}"):
+        if findings := find_sensitive(f"{name}={value}"):
             return f"The arguments hold {findings[0].kind}."
     return None

@@ -18,8 +18,7 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
             if isinstance(result, Parked):
                 yield Waiting(turn.replace(parked=result), result.approval)
                 return
-            message = {"role": "tool", "tool_call_id": call.provider_id, "content": result.text}
-            turn = turn.add(Item(message=message, untrusted=result.untrusted))
+            turn = turn.add_result(call, result)
         elif turn.steps >= agent.max_steps:
             yield GaveUp(turn, f"I stopped after {agent.max_steps} steps without an answer. Try a smaller request.")
             return
@@ -30,7 +29,7 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
             try:
                 async for reply in agent.model.reply(prompt, agent.stream):
                     if isinstance(reply, str):
-                        yield Text(turn, without_reasoning(reply))
+                        yield Text(turn, reply)
                     else:
                         turn = turn.add(Item(message=reply, untrusted=prompt.untrusted))
             except ModelDown as error:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gateway.loop.reasoning import without_reasoning
 from gateway.loop.turn import Call, Turn
 
 
@@ -10,7 +11,11 @@ class Text:
     """All that the model has written so far in this step. It starts over if the step is retried."""
 
     turn: Turn
-    text: str
+    written: str
+
+    @property
+    def text(self) -> str:
+        return without_reasoning(self.written)
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,9 @@ def _well_formed(message: Message) -> Message:
     if all(_is_object(call["function"]["arguments"]) for call in message.get("tool_calls") or ()):
         return message
     calls = [
-        call if _is_object(call["function"]["arguments"]) else call | {"function": call["function"] | {"arguments": "{}"}}
+        call
+        if _is_object(call["function"]["arguments"])
+        else call | {"function": call["function"] | {"arguments": "{}"}}
         for call in message["tool_calls"]
     ]
     return message | {"tool_calls": calls}

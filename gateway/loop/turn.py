@@ -6,6 +6,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from gateway.basics.people import Actor
+from gateway.screening.signed import IntentStep
+from gateway.tools.running import Result
 
 Message = dict[str, Any]
 """In OpenAI's chat format."""
@@ -54,6 +56,7 @@ class Turn(BaseModel):
     items: tuple[Item, ...] = ()
     speakers: frozenset[Actor] = frozenset()
     suspicious: bool = False
+    intent_chain: tuple[IntentStep, ...] = ()
     parked: Parked | None = None
 
     def replace(self, **changes: object) -> Self:
@@ -61,6 +64,17 @@ class Turn(BaseModel):
 
     def add(self, item: Item) -> Self:
         return self.replace(items=(*self.items, item), parked=None)
+
+    def add_result(self, call: Call, result: Result) -> Self:
+        message = {"role": "tool", "tool_call_id": call.provider_id, "content": result.text}
+        return self.add(Item(message=message, untrusted=result.untrusted))
+
+    def answer_calls(self, text: str) -> Self:
+        """Give every open call this result, since no provider takes a history with one that has none."""
+        turn = self
+        while call := turn.next_call:
+            turn = turn.add_result(call, Result(text))
+        return turn
 
     def say(self, text: str) -> Self:
         """Put words in the assistant's mouth, so that the history shows what people were told."""

@@ -32,6 +32,7 @@ class ChatModel:
         window = settings.context_window or facts.get("max_input_tokens") or ASSUMED_WINDOW
         self._prompt_tokens: int = window - min(settings.max_tokens or 4096, window // 4)
         self._calls_tools = True
+        self.name = settings.name
         self.sees_images = bool(facts.get("supports_vision", not facts))
 
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncIterator[str | Message]:

@@ -1,7 +1,9 @@
 """litellm, imported on first use and without its side effects."""
 
 import functools
+import logging
 import os
+import warnings
 from typing import Any
 
 
@@ -12,8 +14,11 @@ def litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    warnings.filterwarnings("ignore", message=r".*(ReadOnly|Pydantic serializer warnings)")  # about its own types
     import litellm
 
+    for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
+        logging.getLogger(name).handlers.clear()  # its own handler would print past the masking of secrets
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
     return litellm

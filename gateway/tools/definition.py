@@ -80,9 +80,9 @@ class Tool:
         facts = [self.schema, self.category, sorted(self.capabilities), sorted(self.needs), flags]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
-    def describe(self, arguments: Arguments) -> str | None:
+    def describe(self, arguments: Arguments) -> str:
         """The `preview` line for a card."""
-        return str(self.signature.call_with_some(self.preview, arguments)) if self.preview else None
+        return str(self.signature.call_with_some(self.preview, arguments) or "") if self.preview else ""
 
 
 @overload

@@ -1,0 +1,1 @@
+"""Keeps each account connected, in one process at a time."""

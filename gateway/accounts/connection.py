@@ -1,0 +1,127 @@
+"""One account in the process that holds it: its events in, its outbox out, and its health."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+from channels.events import Event, Message, Renumbered, Response
+from channels.failures import Unauthorized, Unavailable
+from gateway.accounts.catch_up import CatchUp
+from gateway.alerts import alert, report_lost_post
+from gateway.basics.addresses import CONSOLE
+from gateway.basics.clock import backoff
+from gateway.intake import commands, reception
+from gateway.outbox.courier import Courier
+from gateway.runtime import Runtime
+from gateway.store.database import StoreDown
+from gateway.store.tables import AccountState, Post
+from gateway.store.transaction import Tx
+
+log = logging.getLogger(__name__)
+
+STEADY_AFTER = 60
+
+
+class Connection:
+    """It is the adapter's `Host`. `state` is connecting, connected, down or stopped."""
+
+    def __init__(self, runtime: Runtime, account: str) -> None:
+        self._runtime, self._store, self.account = runtime, runtime.store, account
+        self._moved: dict[str, str] = {}
+        self._catch_up = CatchUp(runtime, account, self._take)
+        self._tasks: list[asyncio.Task[None]] = []
+        self.courier = Courier(runtime, account, self._moved, self._on_lost)
+        self.state, self.detail = "connecting", ""
+
+    async def start(self) -> None:
+        self._moved.update(json.loads(await self.recall("moved") or "{}"))
+        self._tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._catch_up.run())]
+
+    async def stop_listening(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def report(self, tx: Tx) -> None:
+        """Store the account's health for `status`, and how far it has heard."""
+        heard = {"heard_until": tx.now} if self.state == "connected" and self._catch_up.complete else {}
+        where = {"name": self.account, "owner": self._runtime.lease.process}
+        tx.update(AccountState, where, state=self.state, detail=self.detail, **heard)
+
+    async def _listen(self) -> None:
+        clock, failures = self._runtime.clock, 0
+        while True:
+            began, wait = clock.now(), None
+            try:
+                await self._runtime.adapters[self.account].listen(self)
+            except Unauthorized as error:
+                await self._stop(str(error))
+                return
+            except (Unavailable, StoreDown) as error:
+                self.disconnected(str(error))
+                wait = getattr(error, "retry_after", None)
+            except Exception as error:
+                log.exception("%s: the connection failed", self.account)
+                self.disconnected(f"{type(error).__name__}: {error}")
+            failures = 1 if clock.now() - began > STEADY_AFTER else failures + 1
+            await clock.sleep(wait or backoff(failures, first=0.5, longest=15))
+
+    async def _stop(self, why: str) -> None:
+        self.state, self.detail = "stopped", self._runtime.secrets.mask(why)
+        await self.courier.close(grace=0)
+        text = f"The account `{self.account}` is stopped until the next start: {self.detail}"
+        await self._store.insist(alert, self._runtime.project, text)
+
+    def _on_lost(self, tx: Tx, post: Post, cause: str) -> None:
+        report_lost_post(tx, self._runtime.project, post, cause)
+
+    # What follows is the `Host`.
+
+    @property
+    def commands(self) -> Mapping[str, str]:
+        return commands.DESCRIPTIONS
+
+    def connected(self) -> None:
+        if self.state != "connected" and self.account != CONSOLE:
+            log.info("%s is connected.", self.account)
+        self.state, self.detail = "connected", ""
+        self._catch_up.note_gap()
+
+    def disconnected(self, reason: str) -> None:
+        if self.state != "down":
+            log.warning("%s is down, and is being reconnected: %s", self.account, reason)
+        self.state, self.detail = "down", self._runtime.secrets.mask(reason)
+
+    async def receive(self, event: Event) -> Response:
+        try:
+            if isinstance(event, Message):
+                await self._catch_up.before(event)
+            return await self._take(event)
+        except StoreDown:
+            self._catch_up.note_gap()
+            raise
+
+    async def _take(self, event: Event) -> Response:
+        if isinstance(event, Renumbered):
+            self._moved.update({old: event.new for old, new in self._moved.items() if new == event.old})
+            self._moved[event.old] = event.new
+            await self.remember("moved", json.dumps(self._moved))
+            log.warning("%s:%s is now %s:%s. Both ids work.", self.account, event.old, self.account, event.new)
+            return None
+        place = replace(event.place, channel=self._configured_id(event.place.channel))
+        return await reception.receive(self._runtime, self.account, replace(event, place=place))
+
+    def _configured_id(self, channel: str) -> str:
+        """A room that has moved goes by its old id, for as long as the config does."""
+        if channel not in self._moved.values():
+            return channel
+        bound = {address.chat for address in self._runtime.project.bindings if address.account == self.account}
+        return channel if channel in bound else next(old for old, new in self._moved.items() if new == channel)
+
+    async def remember(self, key: str, value: str) -> None:
+        await self._store.write(Tx.remember, f"account {self.account} {key}", value)
+
+    async def recall(self, key: str) -> str | None:
+        return await self._store.read(Tx.recall, f"account {self.account} {key}")

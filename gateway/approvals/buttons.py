@@ -1,0 +1,66 @@
+"""What a card's buttons are, and what each carries: an action, an id and a revision."""
+
+import re
+from enum import StrEnum
+from typing import Literal, NamedTuple, Self
+
+from channels.content import Button
+from gateway.approvals.panel import Panel
+from gateway.basics.clock import format_duration
+from gateway.store.tables import Approval, Kind, Status
+
+
+class Action(StrEnum):
+    APPROVE = "approve"
+    DENY = "deny"
+    SEND_BACK = "back"
+    EDIT = "edit"
+    GRANT = "grant"
+
+
+class Choice(NamedTuple):
+    """A `revision` of None is whichever is current, for a command that names no card."""
+
+    action: Action
+    approval: str
+    revision: int | None = None
+
+    @classmethod
+    def parse(cls, value: str) -> Self | None:
+        match = re.fullmatch(rf"({'|'.join(Action)}):([a-z0-9]{{1,32}}):([0-9]{{1,9}})", value)
+        return cls(Action(match[1]), match[2], int(match[3])) if match else None
+
+    def __str__(self) -> str:
+        return f"{self.action}:{self.approval}:{self.revision}"
+
+
+_YES_AND_NO = {
+    Kind.CALL: ("Approve", "Deny"),
+    Kind.ACCESS: ("Approve", "Deny"),
+    Kind.REVIEW: ("Looks fine", "Flag"),
+    Kind.OUTCOME: ("It ran", "It did not run"),
+}
+_STYLES: dict[Action, Literal["primary", "danger"]] = {Action.APPROVE: "primary", Action.DENY: "danger"}
+
+
+def offered(approval: Approval, panel: Panel) -> dict[Action, str]:
+    """The actions that are open, with their labels."""
+    if approval.status != Status.PENDING:
+        return {}
+    labels = dict(zip((Action.APPROVE, Action.DENY), _YES_AND_NO[Kind(approval.kind)], strict=True))
+    if approval.kind == Kind.CALL:
+        labels[Action.SEND_BACK] = "Send back"
+        if approval.arguments:
+            labels[Action.EDIT] = "Edit"
+        if approval.grounds.grantable and panel.grants:
+            labels[Action.GRANT] = f"Allow for {format_duration(panel.grants)}"
+    return labels
+
+
+def buttons(approval: Approval, panel: Panel) -> tuple[Button, ...]:
+    return tuple(
+        Button(
+            label=label, value=str(Choice(action, approval.id, approval.revision)), style=_STYLES.get(action, "plain")
+        )
+        for action, label in offered(approval, panel).items()
+    )

@@ -1,0 +1,45 @@
+"""From a click, or the text typed after one, to a decision."""
+
+from channels.events import Notice, Prompt, Response
+from channels.markdown.literal import escape
+from gateway.approvals import editing, typed_arguments
+from gateway.approvals.buttons import Action, Choice
+from gateway.approvals.deciding import Refusal, check, decide
+from gateway.basics.people import Actor
+from gateway.basics.secrets import Secrets
+from gateway.config.project import Project
+from gateway.store.store import Store
+from gateway.store.tables import Approval
+from gateway.tools.signature import BadArguments
+
+LONGEST_PREFILL = 3000
+
+
+async def respond(
+    store: Store, project: Project, secrets: Secrets, actor: Actor, value: str, text: str | None
+) -> Response:
+    """`text` is None for a click. A choice that counts gets no answer, since the card itself changes."""
+    choice = Choice.parse(value) or Choice(Action.APPROVE, "")
+    outcome: Approval | Refusal
+    if choice.action not in (Action.EDIT, Action.SEND_BACK):
+        outcome = await store.write(decide, project, actor, choice)
+    elif isinstance(outcome := await store.write(check, project, actor, choice), Refusal):
+        pass
+    elif text is None:
+        return _prompt(choice, outcome)
+    elif choice.action is Action.SEND_BACK:
+        outcome = await store.write(decide, project, actor, choice, note=text.strip() or None)
+    else:
+        try:
+            edit = await editing.propose(project, outcome, text, secrets)
+            outcome = await store.write(decide, project, actor, choice, edit=edit)
+        except BadArguments as error:
+            outcome = Refusal(f"Nothing was changed: {error}")
+    return Notice(escape(outcome.why)) if isinstance(outcome, Refusal) else None
+
+
+def _prompt(choice: Choice, approval: Approval) -> Prompt:
+    if choice.action is Action.SEND_BACK:
+        return Prompt("Send back", "What should be different?", str(choice))
+    current = typed_arguments.write(approval.arguments)
+    return Prompt("Edit", "New values, as name: value lines", str(choice), current * (len(current) <= LONGEST_PREFILL))

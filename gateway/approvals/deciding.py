@@ -1,0 +1,106 @@
+"""What a reviewer's choice does. Buttons, the console and the command line all come here."""
+
+from dataclasses import dataclass
+
+from channels.content import Reply
+from gateway.approvals import editing, records
+from gateway.approvals.buttons import Action, Choice, offered
+from gateway.approvals.deadlines import bring_up_to_date
+from gateway.approvals.panel import Panel
+from gateway.audit.chain import record
+from gateway.basics.addresses import Address
+from gateway.basics.people import Actor
+from gateway.config.project import Project
+from gateway.outbox.posts import post
+from gateway.places import place_of
+from gateway.store.tables import Admission, Approval, Flag, Grant, Kind, Status
+from gateway.store.transaction import Tx
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Nothing changed. `why` is plain text, for whoever tried."""
+
+    why: str
+
+
+def check(tx: Tx, project: Project, actor: Actor, choice: Choice) -> Approval | Refusal:
+    """The approval, if this person may make this choice now. Any other attempt goes on record."""
+    approval = bring_up_to_date(tx, project, choice.approval)
+    if approval is None:
+        record(tx, "vote.refused", None, actor.id, why="no such request")
+        return Refusal("There is no such request.")
+    if why := _objection(approval, Panel.of(tx, project, approval), actor, choice):
+        records.note(tx, "vote.refused", approval, actor, choice=choice.action, why=why)
+        return Refusal(why)
+    return approval
+
+
+def _objection(approval: Approval, panel: Panel, actor: Actor, choice: Choice) -> str | None:
+    if not panel.includes(actor):
+        return "You are not among the approvers of this request."
+    if approval.status != Status.PENDING:
+        return "This request has expired." if approval.status == Status.EXPIRED else "This request is already decided."
+    if choice.revision not in (None, approval.revision):
+        return "This request has been edited. Please look at the card again."
+    if choice.action not in offered(approval, panel):
+        return "That choice is not open for this request."
+    if choice.action in (Action.APPROVE, Action.GRANT) and approval.kind != Kind.OUTCOME:
+        if not panel.may_approve(actor):
+            return "You asked for this or edited it, so someone else has to approve it."
+        counted = panel.counted(approval.votes)
+        if len(counted) == len(panel.counted((*counted, actor))) < panel.quorum:
+            return "Your vote is already counted."
+    return None
+
+
+def decide(
+    tx: Tx,
+    project: Project,
+    actor: Actor,
+    choice: Choice,
+    note: str | None = None,
+    edit: editing.Proposal | None = None,
+) -> Approval | Refusal:
+    """Send back comes with a `note`, and Edit with an `edit`. Returns the approval as it then is."""
+    approval = check(tx, project, actor, choice)
+    if isinstance(approval, Refusal):
+        return approval
+    if edit:
+        why = editing.apply(tx, project, approval, actor, edit)
+        return Refusal(f"That edit is not allowed. {why}") if why else tx.one(Approval, id=approval.id)
+    records.note(tx, "vote", approval, actor, choice=choice.action, person=project.people.key(actor.id))
+    if choice.action in (Action.APPROVE, Action.GRANT):
+        return _approve(tx, project, approval, actor, grant=choice.action is Action.GRANT)
+    if approval.kind == Kind.REVIEW and not tx.get(Flag, seed=approval.seed, tool=approval.tool):
+        tx.insert(Flag, seed=approval.seed, tool=approval.tool, flagged_by=actor.id, flagged_at=tx.now)
+    return records.close(tx, project, approval, Status.DENIED, actor, note=note)
+
+
+def _approve(tx: Tx, project: Project, approval: Approval, actor: Actor, grant: bool) -> Approval:
+    if approval.kind in (Kind.REVIEW, Kind.OUTCOME):  # they let nothing run, so one reviewer's word is enough
+        return records.close(tx, project, approval, Status.APPROVED, actor, votes=(actor,))
+    panel = Panel.of(tx, project, approval)
+    votes = panel.counted((*approval.votes, actor))
+    if len(votes) < panel.quorum:
+        return records.change(tx, project, approval, votes=votes)
+    if grant and panel.grants:
+        _grant(tx, approval, actor, panel.grants)
+    if approval.kind == Kind.ACCESS:
+        _admit(tx, approval)
+    return records.close(tx, project, approval, Status.APPROVED, actor, votes=votes, note=None)
+
+
+def _grant(tx: Tx, approval: Approval, by: Actor, seconds: float) -> None:
+    scope = {"conversation": approval.conversation, "tool": approval.tool, "person": approval.person}
+    scope |= {"rule": approval.grounds.rule, "reviewers": approval.reviewers}
+    tx.delete(Grant, **scope)
+    tx.insert(Grant, **scope, granted_by=by, expires_at=tx.now + seconds)
+    records.note(tx, "grant", approval, by, to=approval.person, seconds=seconds)
+
+
+def _admit(tx: Tx, approval: Approval) -> None:
+    stranger, address = approval.request.requester, Address.parse(approval.request.address)
+    tx.insert(Admission, seed=approval.seed, person=stranger.id, name=stranger.name, admitted_at=tx.now)
+    welcome = Reply(markdown="You have been let in. How can I help?")
+    post(tx, address.account, place_of(address), welcome, seed=approval.seed, person=stranger.id)

@@ -1,0 +1,80 @@
+"""A reviewer's edit: new arguments, validated and guarded like a new call."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+
+from gateway.approvals import records, typed_arguments
+from gateway.approvals.judging import grounds_of, judge
+from gateway.approvals.panel import group
+from gateway.basics.people import Actor
+from gateway.basics.secrets import Secrets
+from gateway.basics.threads import in_own_thread
+from gateway.config.project import Project
+from gateway.guard.rules import Tier
+from gateway.store.tables import Approval
+from gateway.store.transaction import Tx
+from gateway.tools.definition import Tool
+from gateway.tools.signature import Arguments, BadArguments
+
+log = logging.getLogger(__name__)
+
+PREVIEW_TIMEOUT = 2
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A validated call. Making one runs the tool author's code, so it is done outside any transaction."""
+
+    tool: Tool
+    arguments: Arguments
+    preview: str | None
+
+    @classmethod
+    async def of(cls, tool: Tool, arguments: Arguments, secrets: Secrets) -> "Proposal":
+        if not tool.preview:
+            return cls(tool, arguments, None)
+        try:
+            async with asyncio.timeout(PREVIEW_TIMEOUT):
+                return cls(tool, arguments, secrets.mask(await in_own_thread(lambda: tool.describe(arguments))))
+        except Exception:
+            log.exception("The preview of %s failed, so its card goes without one", tool.name)
+            return cls(tool, arguments, None)
+
+
+async def propose(project: Project, approval: Approval, text: str, secrets: Secrets) -> Proposal:
+    if not (tool := project.code.tools.get(approval.tool or "")):
+        raise BadArguments("the tool no longer exists")
+    arguments = tool.signature.validate(typed_arguments.read(text, approval.arguments))
+    if arguments == approval.arguments:
+        raise BadArguments("these are the arguments that it has already")
+    return await Proposal.of(tool, arguments, secrets)
+
+
+def apply(tx: Tx, project: Project, approval: Approval, editor: Actor, proposal: Proposal) -> str | None:
+    """Returns why not, if the guard refuses the new call. An edit never runs a call, however harmless it makes it."""
+    tool, arguments = proposal.tool, proposal.arguments
+    verdict = judge(tx, project, approval.seed, tool, arguments, approval.request)
+    if verdict.tier is Tier.DENY:
+        return " ".join(verdict.reasons)
+    grounds = grounds_of(verdict, tool, proposal.preview)
+    reviewers = verdict.reviewers if verdict.tier is Tier.APPROVE else approval.reviewers
+    handover: dict[str, object] = {}
+    if reviewers != approval.reviewers:  # another group gets its own time to answer
+        times = records.deadlines(tx.now, approval.kind, group(tx, project, reviewers))
+        handover = {"reviewers": reviewers, "escalated_to": None, **times}
+    edited = records.change(
+        tx,
+        project,
+        approval,
+        revision=approval.revision + 1,
+        subject=records.subject_of(approval.seed, approval.request, tool.name, arguments, reviewers, grounds),
+        arguments=arguments,
+        grounds=grounds,
+        votes=(),
+        editor=editor,
+        requesters=(*approval.requesters, editor),
+        **handover,
+    )
+    records.note(tx, "approval.edited", edited, editor, records.arguments_of(edited))
+    return None

@@ -1,0 +1,86 @@
+"""Gathers the stored facts about a call, and asks the guard. Live calls, edits and `explain` all come through here."""
+
+from collections import defaultdict
+
+from sqlmodel import col
+
+from gateway.approvals.panel import group
+from gateway.basics.addresses import Address
+from gateway.basics.people import OPERATOR
+from gateway.config.project import Project, Seed
+from gateway.guard.decision import Facts, Policy, Verdict, decide
+from gateway.guard.rules import Tier
+from gateway.places import covering, place_of
+from gateway.store.documents import Grounds, Request
+from gateway.store.tables import Approval, Conversation, Flag, Grant, Kind, RuleUse, Status
+from gateway.store.transaction import Tx
+from gateway.tools.definition import Tool
+from gateway.tools.signature import Arguments
+
+
+def conversation_id(seed: str, address: Address | str) -> str:
+    return f"{seed} {address}"
+
+
+def judge(tx: Tx, project: Project, seed_id: str, tool: Tool, arguments: Arguments, request: Request) -> Verdict:
+    if not (seed := project.seeds.get(seed_id)):
+        return Verdict(Tier.DENY, ("The seed has been removed.",), reviewers="")
+    address, conversation = Address.parse(request.address), conversation_id(seed.id, request.address)
+    known = tx.get(Conversation, id=conversation)
+    policy = project.policy(seed, covering(address.account, known.place if known else place_of(address)))
+    unsettled = tx.get(Approval, status=Status.PENDING, conversation=conversation, kind=Kind.OUTCOME, tool=tool.name)
+    facts = Facts(
+        requester=project.people.aliases(request.requester),
+        speakers=frozenset(map(project.people.aliases, request.speakers)),
+        untrusted=request.untrusted,
+        suspicious=request.suspicious,
+        flagged=tx.get(Flag, seed=seed.id, tool=tool.name) is not None,
+        unsettled=unsettled is not None,
+        uses=_uses(tx, project, seed, policy, tool, request),
+        grants=_grants(tx, project, conversation, tool, request),
+    )
+    return decide(tool, arguments, policy, facts)
+
+
+def grounds_of(verdict: Verdict, tool: Tool, preview: str | None) -> Grounds:
+    return Grounds(
+        reasons=verdict.reasons,
+        preview=preview,
+        destructive=tool.destructive,
+        definition=tool.fingerprint,
+        rule=verdict.rule,
+        quorum=verdict.quorum,
+        grantable=verdict.grantable,
+    )
+
+
+def count_use(tx: Tx, seed: str, person: str, verdict: Verdict) -> None:
+    for rule in verdict.counted:
+        tx.insert(RuleUse, seed=seed, rule=rule, person=person, at=tx.now)
+
+
+def _uses(tx: Tx, project: Project, seed: Seed, policy: Policy, tool: Tool, request: Request) -> dict[str, int]:
+    def count(rule: str, seconds: float) -> int:
+        theirs = col(RuleUse.person).in_(project.people.aliases(request.requester))
+        return tx.count(RuleUse, RuleUse.seed == seed.id, RuleUse.rule == rule, theirs, RuleUse.at > tx.now - seconds)
+
+    return {
+        rules.key(rule): count(rules.key(rule), rule.limit.seconds)
+        for rules in (policy.gateway, policy.seed, policy.tenant)
+        for rule in rules.rules
+        if rule.limit and rule.covers(tool)
+    }
+
+
+def _grants(tx: Tx, project: Project, conversation: str, tool: Tool, request: Request) -> frozenset[tuple[str, str]]:
+    """A grant ends early if its group stops giving them, or whoever gave it is no longer an approver."""
+    people = project.people
+    holders: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for grant in tx.find(Grant, conversation=conversation, tool=tool.name):
+        givers = group(tx, project, grant.reviewers)
+        escalated = group(tx, project, givers.escalate.to).approvers if givers.escalate else ()
+        stands = people.is_among(grant.granted_by, (OPERATOR.id, *givers.approvers, *escalated))
+        if grant.expires_at > tx.now and givers.grants and givers.quorum == 1 and stands:
+            holders[grant.rule, grant.reviewers].add(people.key(grant.person))
+    everyone = {people.key(actor.id) for actor in (request.requester, *request.speakers)}
+    return frozenset(key for key, held in holders.items() if everyone <= held)

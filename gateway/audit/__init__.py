@@ -1,0 +1,1 @@
+"""The signed chain of everything that happened."""

@@ -1,0 +1,54 @@
+"""Appending to the chain. An entry is written in the same transaction as what it records."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from sqlmodel import col, select
+
+from gateway.basics.clock import iso
+from gateway.store.tables import AuditEntry, AuditText
+from gateway.store.transaction import Tx
+
+GENESIS = "0" * 64
+SIGNED_FIELDS = ("seq", "at", "action", "seed", "actor", "details", "text_hash", "previous")
+_HEAD = select(AuditEntry.seq, AuditEntry.hash).order_by(col(AuditEntry.seq).desc()).limit(1)
+
+
+class Words(NamedTuple):
+    """Somebody's text, or text about them. Only its salted hash enters the chain."""
+
+    person: str
+    text: str
+
+
+def head(tx: Tx) -> tuple[int, str]:
+    """Read afresh every time, since another process may have appended."""
+    newest = tx.rows(AuditEntry, _HEAD)
+    return (newest[0].seq, newest[0].hash) if newest else (0, GENESIS)
+
+
+def record(
+    tx: Tx, action: str, seed: str | None, actor: str | None, words: Words | None = None, /, **details: object
+) -> None:
+    """`details` can never be erased, so they hold ids and the operator's settings, and nobody's text."""
+    seq, previous = head(tx)
+    salt = secrets.token_hex(16)
+    text_hash = words and hash_text(salt, words.text)
+    values = (seq + 1, iso(tx.now), action, seed, actor, details, text_hash, previous)
+    entry = dict(zip(SIGNED_FIELDS, values, strict=True))
+    digest = hash_entry(entry)
+    tx.insert(AuditEntry, **entry, hash=digest, signature=tx.sign(bytes.fromhex(digest)).hex())
+    if words:
+        tx.insert(AuditText, seq=seq + 1, person=words.person, salt=salt, text=words.text)
+
+
+def hash_entry(entry: Mapping[str, object]) -> str:
+    signed = {name: entry[name] for name in SIGNED_FIELDS}
+    return hashlib.sha256(json.dumps(signed, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def hash_text(salt: str, text: str) -> str:
+    return hashlib.sha256((salt + text).encode()).hexdigest()

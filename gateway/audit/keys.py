@@ -1,0 +1,82 @@
+"""The signing key: from the environment, or generated once into the data folder."""
+
+import hashlib
+import hmac
+import os
+import secrets
+import tempfile
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from gateway.basics.errors import ConfigError
+from gateway.store.transaction import Tx
+
+VARIABLE = "SEEDGATE_SIGNING_KEY"
+OUTPUT_VARIABLE = "WUNDERLAND_SIGNING_SECRET"
+KEY_FILE = "signing.key"
+PUBLIC_KEY = "audit:public_key"
+
+
+class Keys:
+    """Nothing is read until it is needed, so a command that only reads needs no key."""
+
+    def __init__(self, variables: Mapping[str, str], folder: Path | None) -> None:
+        """With no `folder`, the key has to come from the environment."""
+        self._variables, self._file = variables, folder and folder / KEY_FILE
+
+    @cached_property
+    def secret(self) -> str:
+        if given := self._variables.get(VARIABLE):
+            return given
+        if not self._file:
+            raise ConfigError(
+                f"Set {VARIABLE}, to the same long random text in every process that shares the database."
+            )
+        if not self._file.exists():
+            _generate(self._file)
+        return self._file.read_text().strip()
+
+    @cached_property
+    def _seed(self) -> bytes:
+        # The public key is public, so guessing a weak secret from it has to be slow.
+        return hashlib.scrypt(self.secret.encode(), salt=b"seedgate audit chain", n=2**14, r=8, p=1, dklen=32)
+
+    @cached_property
+    def _private(self) -> Ed25519PrivateKey:
+        return Ed25519PrivateKey.from_private_bytes(self._seed)
+
+    @cached_property
+    def output_secret(self) -> bytes:
+        """The HMAC key of signed answers."""
+        given = self._variables.get(OUTPUT_VARIABLE)
+        return given.encode() if given else hmac.digest(self._seed, b"signed output", "sha256")
+
+    def sign(self, digest: bytes) -> bytes:
+        return self._private.sign(digest)
+
+    def bind(self, tx: Tx) -> None:
+        """Make this the chain's key, or refuse if it has another."""
+        known = tx.recall(PUBLIC_KEY)
+        if known and self._file and VARIABLE not in self._variables and not self._file.exists():
+            raise ConfigError(f"The audit chain's key is missing. Set {VARIABLE}, or put {self._file} back.")
+        public = self._private.public_key().public_bytes_raw().hex()
+        if known is None:
+            tx.remember(PUBLIC_KEY, public)
+        elif known != public:
+            ours = VARIABLE if VARIABLE in self._variables else self._file
+            raise ConfigError(f"The audit chain was signed with another key than {ours}. Start with the original key.")
+
+
+def _generate(file: Path) -> None:
+    """The file appears whole or not at all, is readable by its owner alone, and is never replaced."""
+    with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft:
+        draft.write(secrets.token_urlsafe(32) + "\n")
+        draft.flush()
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, file)
+        except FileExistsError:
+            return

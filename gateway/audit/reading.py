@@ -1,0 +1,44 @@
+"""Reading the chain, a page at a time so that memory stays flat."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from gateway.store.store import Store
+from gateway.store.tables import AuditEntry, AuditText
+from gateway.store.transaction import Tx, table_of
+
+PAGE = 1000
+Entry = dict[str, Any]
+"""A line of an export: the signed fields, `hash` and `signature`, and `text` with its `salt` unless that is erased."""
+
+
+@dataclass(frozen=True)
+class Filter:
+    after: int = 0
+    since: str = ""
+    seed: str | None = None
+    action: str | None = None
+    actors: tuple[str, ...] = ()
+
+
+def entries(store: Store, only: Filter) -> Iterator[Entry]:
+    after = only.after
+    while page := store.read_now(_page, only, after):
+        yield from page
+        after = page[-1]["seq"]
+
+
+def _page(tx: Tx, only: Filter, after: int) -> list[Entry]:
+    chain, texts = table_of(AuditEntry), table_of(AuditText)
+    query = select(chain, texts.c.salt, texts.c.text).outerjoin(texts, texts.c.seq == chain.c.seq)
+    query = query.where(chain.c.seq > after, chain.c.at >= only.since).order_by(chain.c.seq).limit(PAGE)
+    if only.seed:
+        query = query.where(chain.c.seed == only.seed)
+    if only.action:
+        query = query.where(chain.c.action.startswith(only.action, autoescape=True))
+    if only.actors:
+        query = query.where(chain.c.actor.in_(only.actors))
+    return [dict(row) for row in tx.connection.execute(query).mappings()]

@@ -1,0 +1,86 @@
+"""Checks a chain with nothing but the public key."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from gateway.audit.chain import GENESIS, SIGNED_FIELDS, hash_entry, hash_text
+from gateway.audit.reading import Entry
+from gateway.basics.errors import ActionError, ConfigError
+
+_FIELDS = {*SIGNED_FIELDS, "hash", "signature", "salt", "text"}
+
+
+class BrokenChain(ActionError):
+    def __init__(self, seq: int, problem: str) -> None:
+        super().__init__(f"Entry {seq} {problem}.")
+        self.seq = seq
+
+
+@dataclass(frozen=True)
+class Verified:
+    entries: int
+    hash: str
+
+
+def verify(entries: Iterable[Entry], public_key: str, head: str | None = None) -> Verified:
+    """Raises for the first bad entry. `head` is a published hash, which has to be somewhere in the chain."""
+    try:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
+    except ValueError:
+        raise ConfigError("A public key is 64 hexadecimal digits, as `seedgate audit head` prints it.") from None
+    seq, previous = 0, GENESIS
+    awaited = head.strip().lower() if head and head != GENESIS else None
+    for seq, entry in enumerate(entries, 1):
+        if problem := _problem(entry, seq, previous, key):
+            raise BrokenChain(seq, problem)
+        previous = entry["hash"]
+        awaited = None if previous == awaited else awaited
+    if awaited:
+        raise BrokenChain(seq + 1, "and all after it are missing, or the published head is of another chain")
+    return Verified(seq, previous)
+
+
+def _problem(entry: Entry, seq: int, previous: str, key: Ed25519PublicKey) -> str | None:
+    try:
+        if hash_entry(entry) != entry["hash"] or not entry.keys() <= _FIELDS:
+            return "was changed"
+        if entry["seq"] != seq:
+            return f"is missing or out of order: entry {entry['seq']} stands in its place"
+        if entry["previous"] != previous:
+            return "does not follow the entry before it"
+        if entry.get("text") is not None and hash_text(entry["salt"], entry["text"]) != entry["text_hash"]:
+            return "has a text that was changed"
+        key.verify(bytes.fromhex(entry["signature"]), bytes.fromhex(entry["hash"]))
+    except InvalidSignature:
+        return "was not signed with this key"
+    except (KeyError, TypeError, ValueError):
+        return "lacks a field, or has one that is malformed"
+    return None
+
+
+def read_export(path: Path) -> Iterator[Entry]:
+    seq = 0
+    with path.open("rb") as lines:
+        for seq, line in enumerate(filter(bytes.strip, lines), 1):
+            try:
+                entry = json.loads(line, object_pairs_hook=_without_repeats)
+            except (ValueError, RecursionError):
+                entry = None
+            if not isinstance(entry, dict):
+                raise BrokenChain(seq, "is not a JSON object with each key once")
+            yield entry
+    if not seq:
+        raise BrokenChain(1, "is missing: the file is empty")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """With a key given twice, a reader could see another value than the one that was verified."""
+    if len(fields := dict(pairs)) != len(pairs):
+        raise ValueError("a key is repeated")
+    return fields

@@ -1,0 +1,136 @@
+"""Faults that show only between settings: each of them is valid alone."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from gateway.basics.addresses import CONSOLE, Address
+from gateway.basics.people import is_role
+from gateway.config.faults import Fault, Location
+from gateway.config.gateway_file import Group
+from gateway.config.project import Project, Seed
+from gateway.config.rule_checks import idle_rule_settings, rule_faults
+from gateway.config.source import Source
+from gateway.guard.rules import Rule, Tier
+from gateway.tools.definition import Tool
+
+
+class Checker:
+    """A check is skipped if a key that it relies on has a fault of its own."""
+
+    def __init__(self, project: Project, source: Source, seed_sources: Mapping[str, Source]) -> None:
+        self._project, self._source, self._seed_sources = project, source, seed_sources
+        self._settings = project.settings
+        self._groups_known = not source.faulty_keys & {"reviewers", "people"}
+        self._warnings: list[Fault] = []
+
+    def check(self) -> list[Fault]:
+        """Reports faults to their files, and returns the warnings: settings that a stricter one overrides."""
+        self._people()
+        self._webhooks()
+        self._addresses()
+        for name, group in self._settings.reviewers.items():
+            self._group(name, group)
+        defaults = {seed.policy.reviewers for seed in self._project.seeds.values()}
+        tools = list(self._project.code.tools.values())
+        self._rules(self._source, (), self._settings.rules, tools, defaults)
+        for name, tenant in self._settings.tenants.items():
+            groups = [tenant.reviewers] if tenant.reviewers else defaults
+            self._rules(self._source, ("tenants", name), tenant.rules, tools, groups)
+        for seed in self._project.seeds.values():
+            self._seed(seed, self._seed_sources[seed.id])
+        return self._warnings
+
+    def _people(self) -> None:
+        names: dict[str, str] = {}
+        for name, ids in self._settings.people.items():
+            if ":" in name or name.lower() == "everyone" or not ids:
+                self._source.report(("people", name), "write `name: account:user:ID`, with a name other than everyone")
+            for index, id in enumerate(ids):
+                if names.setdefault(id, name) != name:
+                    self._source.report(("people", name, index), f"`{id}` is already {names[id]}. Keep one of the two")
+
+    def _webhooks(self) -> None:
+        if "http" in self._source.faulty_keys or (self._settings.http and self._settings.http.public_url):
+            return
+        for name, account in self._project.accounts.items():
+            if account.settings.needs_http:
+                self._source.report(("accounts", name), "webhooks need an address to arrive at. Set `http.public_url`")
+
+    def _addresses(self) -> None:
+        seeds: dict[Address, str] = {}
+        for seed in self._project.seeds.values():
+            source = self._seed_sources[seed.id]
+            for index, binding in enumerate(seed.settings.channels):
+                if binding.address.account == CONSOLE:
+                    source.report(("channels", index), "every seed is in the console already. Remove this")
+                elif other := seeds.get(binding.address):
+                    problem = f"`{binding.address}` is already bound to the seed `{other}`. Keep one of the two"
+                    source.report(("channels", index), problem)
+                seeds.setdefault(binding.address, seed.id)
+        tenants: dict[Address, str] = {}
+        for name, tenant in self._settings.tenants.items():
+            for index, address in enumerate(tenant.channels):
+                if tenants.setdefault(address, name) != name:
+                    problem = f"`{address}` already belongs to the tenant `{tenants[address]}`. Keep one of the two"
+                    self._source.report(("tenants", name, "channels", index), problem)
+
+    def _group(self, name: str, group: Group) -> None:
+        at = ("reviewers", name)
+        if problem := self._quorum_fault(name, group.quorum):
+            self._source.report((*at, "quorum"), problem)
+        if group.escalate and group.escalate.to == name:
+            self._source.report((*at, "escalate", "to"), "a group cannot escalate to itself. Name another")
+        if group.escalate and group.escalate.after >= group.timeout:
+            self._source.report((*at, "escalate", "after"), "the request expires first. Make it less than `timeout`")
+        if group.grants and group.quorum > 1:
+            self._warnings.append(self._source.at((*at, "grants"), "grants are offered only where the quorum is 1"))
+
+    def _quorum_fault(self, name: str, quorum: int) -> str | None:
+        if quorum == 1 or not self._groups_known:
+            return None
+        if not (group := self._settings.reviewers.get(name)):
+            return f"a quorum of {quorum} needs a group under `reviewers`"
+        people = self._project.people
+        voters = {people.key(person) for person in group.approvers}
+        if len(voters) < quorum and not any(map(is_role, voters)):
+            return f"a quorum of {quorum} cannot be met by the {len(voters)} in `{name}`. Add approvers, or lower it"
+        if group.escalate:
+            voters |= {people.key(person) for person in self._settings.reviewers[group.escalate.to].approvers}
+        ids = [id for voter in voters for id in self._settings.people.get(voter, [voter])]
+        unnamed = sorted(voters - self._settings.people.keys())
+        if unnamed and len({id.partition(":")[0] for id in ids}) > 1:
+            return (
+                f"the approvers of `{name}` span accounts, so one person could vote twice for this quorum. "
+                f"Name them under `people`, in place of {', '.join(unnamed)}"
+            )
+        return None
+
+    def _rules(
+        self, source: Source, at: Location, rules: Sequence[Rule], tools: Sequence[Tool] | None, groups: Collection[str]
+    ) -> None:
+        if tools is not None and self._project.code.complete:
+            for location, problem in rule_faults(rules, tools):
+                source.report((*at, "rules", *location), problem)
+            for location, problem in idle_rule_settings(rules, tools):
+                self._warnings.append(source.at((*at, "rules", *location), problem))
+        for index, rule in enumerate(rules):
+            for name in [rule.reviewers] if rule.reviewers else sorted(groups):
+                if fault := self._quorum_fault(name, rule.quorum or 1):
+                    source.report((*at, "rules", index, "quorum"), fault)
+
+    def _seed(self, seed: Seed, source: Source) -> None:
+        settings, groups = seed.settings, self._project.names.groups
+        tools_known = not source.faulty_keys & {"tools", "security", "capabilities"}
+        if len(groups) > 1 and not settings.reviewers and "reviewers" not in source.faulty_keys:
+            source.report(("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}")
+        for index, name in enumerate(settings.tools if tools_known else ()):
+            if (tool := self._project.code.tools.get(name)) and (refusal := seed.policy.refusal(tool)):
+                source.report(("tools", index), f"{refusal} Allow that, or remove the tool")
+                tools_known = False
+        tools = list(seed.tools.values()) if tools_known else None
+        self._rules(source, (), settings.rules, tools, [seed.policy.reviewers])
+        if seed.policy.level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
+            self._warnings.append(source.at(("rules",), "at this level every call needs approval, whatever the rules"))
+        if settings.models.auditor and not seed.policy.level.auditor:
+            self._warnings.append(source.at(("models", "auditor"), "the auditor is off. Set `security.auditor: true`"))
+        if "stream" in settings.model_fields_set and settings.stream and seed.policy.level.auditor:
+            self._warnings.append(source.at(("stream",), "replies are not streamed while the auditor is on"))

@@ -1,0 +1,108 @@
+"""Reads a whole project, and raises one error that lists every fault."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gateway.basics.addresses import ACCOUNT_NAME, CONSOLE
+from gateway.basics.names import Names
+from gateway.basics.secrets import Secrets, passwords_in, secrets_in
+from gateway.config.accounts import Account, id_shapes, read_accounts
+from gateway.config.checks import Checker
+from gateway.config.faults import Fault, Faults
+from gateway.config.gateway_file import GatewayFile
+from gateway.config.modules import load_code
+from gateway.config.project import INBOX, Project, Seed, console_shape
+from gateway.config.seed_file import SeedFile
+from gateway.config.source import Source
+from gateway.config.variables import read_environment
+
+
+def load(path: Path, env_file: Path | None = None) -> Project:
+    """Touches no network. It does import the project's tool modules."""
+    path = path.absolute()
+    env_file = env_file or path.with_name(".env")
+    faults: list[Fault] = []
+    variables = read_environment(env_file, faults)
+    project = _assemble(Source(path, variables, faults), variables, faults)
+    if faults or not project:
+        secrets = Secrets(project.secrets if project else secrets_in(variables))
+        raise Faults(replace(fault, problem=secrets.mask(fault.problem)) for fault in faults)
+    return replace(project, read_once=[*project.code.files, env_file])
+
+
+def _assemble(source: Source, variables: Mapping[str, str], faults: list[Fault]) -> Project | None:
+    """Names are collected before anything is validated, so that a faulty entry can still be referred to."""
+    if (written := source.data) is None:
+        return None
+    code = load_code(source, _texts(_section(written, "tools").get("modules")))
+    places = [source.path.parent / Path(name).expanduser() for name in _texts(written.get("seeds") or "seeds")]
+    seed_sources = {id: Source(file, variables, faults) for id, file in _seed_files(source, places).items()}
+    names = Names(
+        folder=source.path.parent,
+        accounts=id_shapes(_section(written, "accounts")) | {CONSOLE: console_shape(list(seed_sources))},
+        people=list(_section(written, "people")),
+        groups=list(_section(written, "reviewers")),
+        tools=code.tools if code.complete else None,
+        guardrails=code.guardrails,
+    )
+    settings = source.settings(GatewayFile, names) or GatewayFile()
+    accounts = read_accounts(source, settings.accounts, names)
+    seeds = {
+        id: Seed.of(id, seed, code.tools, list(names.groups))
+        for id, file in seed_sources.items()
+        if (seed := file.settings(SeedFile, replace(names, folder=file.path.parent), instructions="(missing)"))
+    }
+    project = Project(source.path, settings, accounts, seeds, code, names, variables)
+    sources = [source, *seed_sources.values()]
+    return replace(
+        project,
+        secrets=_secrets(settings, accounts, seeds) + secrets_in(variables),
+        watched=[*(file.path for file in sources), *places],
+        digest=hashlib.sha256(b"\0".join(file.content for file in sources)).hexdigest(),
+        warnings=Checker(project, source, seed_sources).check(),
+    )
+
+
+def _section(written: Mapping[str, Any], key: str) -> dict[str, Any]:
+    section = written.get(key)
+    return section if isinstance(section, dict) else {}
+
+
+def _texts(written: object) -> list[str]:
+    return [item for item in (written if isinstance(written, list) else [written]) if isinstance(item, str)]
+
+
+def _seed_files(source: Source, places: list[Path]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for index, place in enumerate(places):
+        at = ("seeds", index)
+        found = sorted(filter(_is_seed, place.iterdir())) if place.is_dir() else [place] * place.exists()
+        found = [file for file in found if file != source.path]
+        if not found:
+            lack = "holds no .yaml file" if place.is_dir() else "does not exist"
+            source.report(at, f"`{place.name}` {lack}. Name a seed's file or a folder of them, relative to this file")
+        for file in found:
+            if not re.fullmatch(ACCOUNT_NAME, file.stem) or file.stem.lower() in (INBOX.chat, "dm"):
+                source.report(at, f"`{file.name}` cannot be a seed's id. Rename it, with letters, digits, - and _")
+            elif files.setdefault(file.stem, file) != file:
+                source.report(at, f"`{file.name}` and `{files[file.stem].name}` are both the seed `{file.stem}`")
+    return files
+
+
+def _is_seed(file: Path) -> bool:
+    return file.suffix.lower() in (".yaml", ".yml") and not file.name.startswith((".", "~"))
+
+
+def _secrets(settings: GatewayFile, accounts: Mapping[str, Account], seeds: Mapping[str, Seed]) -> list[str]:
+    models = [model for model in (settings.model, *(m for s in seeds.values() for m in s.settings.all_models)) if model]
+    keys = [settings.http and settings.http.token, *(model.api_key for model in models)]
+    urls = [settings.database and settings.database.get_secret_value(), *(model.api_base for model in models)]
+    return [
+        *(key.get_secret_value() for key in keys if key),
+        *(password for url in urls if url for password in passwords_in(url)),
+        *(secret for account in accounts.values() for secret in account.secrets),
+    ]

@@ -1,0 +1,89 @@
+"""Imports the modules that hold a project's tools and guardrails."""
+
+import functools
+import hashlib
+import importlib
+import importlib.util
+import sys
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+
+from gateway.config.source import Source
+from gateway.screening.guardrail import Guardrail
+from gateway.screening.screen import Screen
+from gateway.tools.definition import Tool
+
+GROUP = "seedgate.tools"
+
+
+@dataclass
+class Code:
+    """It is not `complete` if a module failed to load."""
+
+    tools: dict[str, Tool] = field(default_factory=dict)
+    guardrails: dict[str, Guardrail] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
+    complete: bool = True
+
+    def take(self, provider: object) -> None:
+        for thing in vars(provider).values() if isinstance(provider, ModuleType) else [provider]:
+            if isinstance(thing, Tool) and self.tools.setdefault(thing.name, thing) is not thing:
+                raise ValueError(f"another module has a tool `{thing.name}` too. Rename one")
+            if isinstance(thing, Guardrail):
+                Screen([thing])  # refuses one whose attributes contradict each other
+                if self.guardrails.setdefault(thing.name, thing) is not thing:
+                    raise ValueError(f"another module has a guardrail `{thing.name}` too. Rename one")
+
+
+def load_code(source: Source, modules: Sequence[str]) -> Code:
+    code, folder = Code(), source.path.parent
+    loaders = [(entry.name, (), entry.load) for entry in entry_points(group=GROUP)] + [
+        (name, (index,), functools.partial(_import, name, folder, code.files)) for index, name in enumerate(modules)
+    ]
+    for name, index, load in loaders:
+        try:
+            code.take(load())
+        except (Exception, SystemExit) as error:
+            code.complete = False
+            source.report(("tools", "modules", *index), f"`{name}` cannot be loaded: {_cause(error, folder)}")
+    return code
+
+
+def _import(name: str, folder: Path, files: list[Path]) -> ModuleType:
+    if not name.lower().endswith(".py"):
+        _make_importable(folder)
+        return importlib.import_module(name)
+    path = (folder / Path(name).expanduser()).resolve()
+    if not path.is_file():
+        raise ValueError("there is no such file. Paths are relative to gateway.yaml")
+    files.append(path)
+    return _import_file(path)
+
+
+@functools.cache
+def _import_file(path: Path) -> ModuleType:
+    """Once in a process, so that a reload does not repeat a module's side effects."""
+    _make_importable(path.parent)
+    name = f"seedgate_module_{hashlib.sha256(bytes(path)).hexdigest()[:8]}_{path.stem}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not (spec and spec.loader):
+        raise ValueError("Python does not take it for a module. End its name in .py")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _make_importable(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _cause(error: BaseException, folder: Path) -> str:
+    theirs = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename).parent == folder]
+    if not theirs:
+        return str(error)
+    return f"{Path(theirs[-1].filename).name}, line {theirs[-1].lineno}: {type(error).__name__}: {error}"

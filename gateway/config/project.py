@@ -1,0 +1,136 @@
+"""A project whose files have no faults. It never changes: a reload makes a new one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from gateway.basics.addresses import CONSOLE, Address
+from gateway.basics.errors import ConfigError
+from gateway.basics.names import IdShape, Names
+from gateway.basics.people import People, is_role
+from gateway.basics.settings import suggest
+from gateway.config.accounts import Account
+from gateway.config.faults import Fault
+from gateway.config.gateway_file import GatewayFile, Tenant
+from gateway.config.modules import Code
+from gateway.config.seed_file import Binding, SeedFile
+from gateway.guard.decision import Policy
+from gateway.guard.rules import Rule, RuleSet
+from gateway.tools.definition import Tool
+
+OWNER = "owner"
+"""The group of a project that has no `reviewers`."""
+
+INBOX = Address(CONSOLE, "inbox")
+
+
+@dataclass(frozen=True, eq=False)
+class Seed:
+    """`policy` is without the gateway's and tenants' rules. `tools` is those that the policy lets it use."""
+
+    id: str
+    settings: SeedFile
+    policy: Policy
+    tools: Mapping[str, Tool]
+
+    @classmethod
+    def of(cls, id: str, settings: SeedFile, catalogue: Mapping[str, Tool], groups: Sequence[str]) -> Self:
+        listed = [name for name in catalogue if any(fnmatchcase(name, pattern) for pattern in settings.tools)]
+        policy = Policy(
+            listed=frozenset(listed),
+            level=settings.security.resolved,
+            seed=RuleSet("the seed", settings.rules),
+            reviewers=settings.reviewers or next(iter(groups), OWNER),
+            capabilities=None if settings.capabilities is None else frozenset(settings.capabilities),
+        )
+        usable = {name: catalogue[name] for name in listed if not policy.refusal(catalogue[name])}
+        return cls(id, settings, policy, usable)
+
+    @property
+    def name(self) -> str:
+        return self.settings.name or self.id
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """A change to `watched` means a reload, and one to `read_once` a restart. `digest` is of the YAML files."""
+
+    path: Path
+    settings: GatewayFile
+    accounts: Mapping[str, Account]
+    seeds: Mapping[str, Seed]
+    code: Code
+    names: Names
+    variables: Mapping[str, str]
+    secrets: Sequence[str] = ()
+    watched: Sequence[Path] = ()
+    read_once: Sequence[Path] = ()
+    digest: str = ""
+    warnings: Sequence[Fault] = ()
+
+    @cached_property
+    def people(self) -> People:
+        return People(self.settings.people)
+
+    @cached_property
+    def bindings(self) -> dict[Address, tuple[Seed, Binding]]:
+        """Every seed also answers in a console room of its own name."""
+        console = {"respond": "always", "allow": "everyone"}
+        return {
+            binding.address: (seed, binding)
+            for seed in self.seeds.values()
+            for binding in (*seed.settings.channels, Binding.model_validate({"address": _room(seed), **console}))
+        }
+
+    @cached_property
+    def approvers(self) -> frozenset[str]:
+        return frozenset(person for group in self.settings.reviewers.values() for person in group.approvers)
+
+    @cached_property
+    def roles(self) -> frozenset[str]:
+        """The roles that some setting names, and so the only ones worth looking up."""
+        allowed = [person for _, binding in self.bindings.values() for person in binding.allow]
+        requesters = [person for rule in self._rules() for person in rule.requesters]
+        return frozenset(filter(is_role, (*self.approvers, *allowed, *requesters)))
+
+    @cached_property
+    def _tenants(self) -> dict[Address, tuple[str, Tenant]]:
+        tenants = self.settings.tenants.items()
+        return {address: (name, tenant) for name, tenant in tenants for address in tenant.channels}
+
+    def _rules(self) -> Iterator[Rule]:
+        for owner in (self.settings, *self.settings.tenants.values(), *(seed.settings for seed in self.seeds.values())):
+            yield from owner.rules
+
+    def local_time(self, moment: float) -> datetime:
+        return datetime.fromtimestamp(moment, ZoneInfo(self.settings.timezone))
+
+    def seed(self, id: str) -> Seed:
+        """For an id that somebody typed."""
+        if id not in self.seeds:
+            raise ConfigError(f"There is no seed `{id}`. {suggest(id, self.seeds, 'seeds')}")
+        return self.seeds[id]
+
+    def policy(self, seed: Seed, addresses: Sequence[Address] = ()) -> Policy:
+        """`addresses` are those that cover a place, the most specific first."""
+        policy = replace(seed.policy, gateway=RuleSet("the gateway", self.settings.rules))
+        for address in addresses:
+            if address in self._tenants:
+                name, tenant = self._tenants[address]
+                rules = RuleSet(f"the tenant {name}", tenant.rules)
+                return replace(policy, tenant=rules, reviewers=tenant.reviewers or policy.reviewers)
+        return policy
+
+
+def _room(seed: Seed) -> str:
+    return f"{CONSOLE}:{seed.id}"
+
+
+def console_shape(seed_ids: Sequence[str]) -> IdShape:
+    pattern = "|".join((INBOX.chat, "operator", *(id.replace(".", r"\.") for id in seed_ids)))
+    return IdShape(pattern, f"The console has {INBOX}, and a room for each seed, named after it.", has_roles=False)

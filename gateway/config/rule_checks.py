@@ -1,0 +1,52 @@
+"""Finds rules that cannot do what they say."""
+
+from collections.abc import Iterator, Sequence
+
+from gateway.basics.settings import suggest
+from gateway.config.faults import Location
+from gateway.guard.decision import SENSITIVE_CAPABILITIES
+from gateway.guard.rules import Rule, Tier
+from gateway.tools.definition import Tool
+
+Findings = Iterator[tuple[Location, str]]
+
+
+def rule_faults(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings:
+    for index, rule in enumerate(rules):
+        covered = [tool for tool in tools if rule.covers(tool)]
+        if not covered:
+            yield (index,), f"this rule can never match. {_why_uncovered(rule, tools)}"
+        elif all(any(_hides(earlier, rule, tool) for earlier in rules[:index]) for tool in covered):
+            yield (index,), "this rule can never match: an earlier one takes all its calls. Move it up, or remove it"
+        arguments = {name for tool in covered for name in tool.signature.names}
+        for name in rule.when if covered else ():
+            if name not in arguments:
+                hint = suggest(name, arguments, "arguments")
+                yield (index, "when", name), f"no tool of this rule has the argument `{name}`. {hint}"
+        for key in ("quorum", "reviewers", "limit", "allow_untrusted"):
+            if rule.tier is Tier.DENY and getattr(rule, key):
+                yield (index, key), "this has no effect on a rule that denies. Remove it"
+
+
+def idle_rule_settings(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings:
+    """Settings that a stricter one overrides."""
+    for index, rule in enumerate(rules):
+        if rule.tier is Tier.APPROVE and rule.limit:
+            yield (index, "limit"), "this rule gives Tier 3 even within its limit"
+        for tool in tools if rule.tier < Tier.APPROVE else ():
+            reached = rule.covers(tool) and not any(_hides(earlier, rule, tool) for earlier in rules[:index])
+            if reached and tool.capabilities & SENSITIVE_CAPABILITIES and rule.tool != tool.name:
+                yield (index,), f"`{tool.name}` stays at Tier 3 for its capabilities, unless a rule names it"
+
+
+def _hides(earlier: Rule, later: Rule, tool: Tool) -> bool:
+    everyone = not earlier.requesters or (bool(later.requesters) and set(later.requesters) <= set(earlier.requesters))
+    always = all(later.when.get(name) == condition for name, condition in earlier.when.items())
+    return earlier.covers(tool) and everyone and always
+
+
+def _why_uncovered(rule: Rule, tools: Sequence[Tool]) -> str:
+    categories = {tool.category for tool in tools if tool.category}
+    if rule.category and rule.category not in categories:
+        return f"No tool here has the category `{rule.category}`. {suggest(rule.category, categories, 'categories')}"
+    return "It covers none of the tools here. Add its tool under `tools`, or remove the rule"

@@ -1,0 +1,60 @@
+"""The keys of a seed."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
+
+from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPattern
+from gateway.basics.settings import AnyCase, Count, Duration, Many, Settings, lower
+from gateway.config.security import Security
+from gateway.guard.rules import Rule
+from gateway.models.settings import ModelSettings
+from gateway.tools.definition import capability_name
+
+EVERYONE = "everyone"
+
+
+def _or_everyone(value: object, person: ValidatorFunctionWrapHandler, _: ValidationInfo) -> str:
+    return EVERYONE if lower(value) == EVERYONE else str(person(value))
+
+
+class Binding(Settings):
+    """A place where the seed answers. With no `allow`, who may talk depends on the address."""
+
+    bare = "address"
+    never_empty = ("allow",)
+
+    address: ChannelAddress
+    allow: Many[Annotated[PersonName, WrapValidator(_or_everyone)]] = ()
+    respond: Annotated[Literal["follow", "mention", "always"], AnyCase] = "follow"
+    bots: bool = False
+
+
+class Limits(Settings):
+    max_steps: Count = 12
+    tool_timeout: Duration = 30
+
+
+class Models(Settings):
+    auditor: ModelSettings | None = None
+
+
+class SeedFile(Settings):
+    name: str | None = None
+    description: str | None = None
+    instructions: str
+    suggestions: Many[str] = ()
+    model: ModelSettings | None = None
+    models: Models = Models()
+    security: Security = Security()
+    tools: Many[ToolPattern] = ()
+    capabilities: Many[Annotated[str, AfterValidator(capability_name)]] | None = None
+    reviewers: GroupName | None = None
+    stream: bool = True
+    limits: Limits = Limits()
+    channels: Many[Binding] = ()
+    rules: Many[Rule] = ()
+
+    @property
+    def all_models(self) -> list[ModelSettings]:
+        return [model for model in (self.model, self.models.auditor) if model]

@@ -1,0 +1,138 @@
+"""One YAML file as plain data that remembers its lines.
+
+Every scalar stays text until a setting says what it is. So `no` is not false, `0123` is not octal, and an id keeps
+every digit.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from gateway.basics.names import Names
+from gateway.basics.settings import suggest
+from gateway.config.faults import Fault, Location, explain
+from gateway.config.variables import expand
+
+M = TypeVar("M", bound=BaseModel)
+
+LARGEST_FILE = 1 << 20
+MOST_VALUES = 200_000  # aliases can multiply a small file without bound
+_NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class Source:
+    """`data` is None if the file could not be read at all. Faults go to the list that all files share."""
+
+    def __init__(self, path: Path, variables: Mapping[str, str], faults: list[Fault]) -> None:
+        self.path, self._variables, self._faults = path, variables, faults
+        self._lines: dict[Location, int] = {}
+        self._unset: set[Location] = set()
+        self.faulty_keys: set[str | int] = set()
+        self.content = b""
+        self.data: dict[str, Any] | None = self._read()
+
+    def at(self, location: Location, problem: str) -> Fault:
+        while location not in self._lines and location[-1:] == (0,):  # a bare item has no index
+            location = location[:-1]
+        known = (location[:length] for length in range(len(location), 0, -1))
+        line = next((self._lines[prefix] for prefix in known if prefix in self._lines), 1)
+        return Fault(self.path, line, location, problem)
+
+    def report(self, location: Location, problem: str) -> None:
+        self.faulty_keys.update(location[:1])
+        fault = self.at(location, problem)
+        if not any(fault.location[: len(unset)] == unset for unset in self._unset):  # it was reported as unset
+            self._faults.append(fault)
+
+    def validate(self, model: type[M], data: object, names: Names, within: Location = ()) -> M | None:
+        try:
+            return model.model_validate(data, context=names)
+        except ValidationError as error:
+            for details in error.errors():
+                self.report((*within, *details["loc"]), explain(details, model))
+            return None
+
+    def settings(self, model: type[M], names: Names, **required: object) -> M | None:
+        """The whole file. After a fault it is what remains without the faulty keys, so that checking can go on."""
+        if self.data is None:
+            return None
+        whole = self.validate(model, self.data, names)
+        sound = {key: value for key, value in self.data.items() if key not in self.faulty_keys}
+        return whole or self.validate(model, required | sound, names)
+
+    def _read(self) -> dict[str, Any] | None:
+        line = 0
+        try:
+            with self.path.open("rb") as file:
+                self.content = file.read(LARGEST_FILE + 1)
+            if len(self.content) > LARGEST_FILE:
+                raise _TooLarge
+            root = yaml.compose(self.content, yaml.SafeLoader)
+            if isinstance(root, yaml.MappingNode):
+                return self._mapping(root, ())
+            problem = "write `key: value` lines. This file " + ("holds something else" if root else "is empty")
+        except OSError as error:
+            problem = f"cannot be read: {error.strerror}"
+        except (_TooLarge, RecursionError):
+            problem = "this file is too large or too deeply nested. The limit is 1 MB, with aliases written out"
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 0
+            problem = f"this is not valid YAML: {error.problem}. {_syntax_hint(error, self.content)}"
+        except yaml.YAMLError:
+            problem = "this is not UTF-8 text, or holds a control character. Save it as UTF-8"
+        self._faults.append(Fault(self.path, line, (), problem))
+        return None
+
+    def _value(self, node: yaml.Node, location: Location) -> Any:
+        self._lines.setdefault(location, node.start_mark.line + 1)
+        if len(self._lines) > MOST_VALUES:
+            raise _TooLarge
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, location)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(item, (*location, index)) for index, item in enumerate(node.value)]
+        if node.tag == _NULL:
+            return None
+        text, unset = expand(node.value, self._variables)
+        for name in unset:
+            twin = {known for known in self._variables if known.lower() == name.lower()}
+            hint = suggest(name, twin, "") if twin else "Set it in the environment, or in .env beside gateway.yaml"
+            self.report(location, f"the variable {name} is not set. {hint}")
+        if unset:
+            self._unset.add(location)
+        return text.strip() or None
+
+    def _mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        lines: dict[str, int] = {}
+        for key_node, value_node in node.value:
+            key, line = str(key_node.value).strip(), key_node.start_mark.line + 1
+            if key_node.tag == _MERGE:
+                bases = value_node.value if isinstance(value_node, yaml.SequenceNode) else [value_node]
+                for base in bases:
+                    merged = (self._mapping(base, location) if isinstance(base, yaml.MappingNode) else {}) | merged
+            elif key in own:
+                problem = f"this key is already set on line {lines[key]}. Keep one of the two"
+                self._faults.append(Fault(self.path, line, (*location, key), problem))
+            else:
+                lines[key] = self._lines[(*location, key)] = line
+                own[key] = self._value(value_node, (*location, key))
+        return merged | own
+
+
+def _syntax_hint(error: yaml.MarkedYAMLError, content: bytes) -> str:
+    lines = content.splitlines()
+    line = lines[error.problem_mark.line] if error.problem_mark and error.problem_mark.line < len(lines) else b""
+    if b"\t" in line:
+        return "Use spaces, not tabs"
+    if b"${" in line:
+        return 'Inside [ ] or { }, put a variable in quotes: "${NAME}"'
+    return "Check the indentation and brackets, and put text that holds `: ` or starts with * or @ in quotes"

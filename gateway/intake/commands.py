@@ -1,0 +1,110 @@
+"""The commands that people run in chat. Each returns its answer, in Markdown."""
+
+from collections.abc import Callable
+
+from channels.events import Command
+from channels.markdown.literal import code, escape
+from gateway.approvals import records
+from gateway.approvals.panel import Panel, is_reviewer
+from gateway.audit.chain import record
+from gateway.basics.addresses import Address
+from gateway.basics.people import Actor
+from gateway.config.project import Project
+from gateway.intake import pairing
+from gateway.intake.inbox import first_time
+from gateway.intake.routing import Route, is_admitted, route
+from gateway.places import address_of
+from gateway.store.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
+from gateway.store.transaction import Tx
+from gateway.work import turns
+
+MOST_LISTED = 20
+DESCRIPTIONS = {
+    "new": "Start afresh: forget this conversation",
+    "stop": "Stop your running turn, and cancel your requests here",
+    "status": "Show who answers here, and what it is doing",
+    "pending": "List what waits for approval",
+    "whoami": "Show the ids to put in the config",
+    "help": "List the commands",
+}
+
+
+def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor) -> str | None:
+    """Returns None for a command that was run before."""
+    if not first_time(tx, account, command.place.channel, command.id):
+        return None
+    if command.name == "whoami":
+        return _whoami(project, address_of(account, command.place), actor)
+    if command.name == "pair":
+        return pairing.pair(tx, project, actor, command.text)
+    here = route(project, account, command.place)
+    if command.name == "pending" and is_reviewer(tx, project, actor):
+        return _pending(tx, project, here, actor)
+    if not here:
+        return "No seed answers here. `whoami` shows this place's address, for a seed's `channels`."
+    if not is_admitted(tx, project, here, command.author, actor):
+        return "Sorry, I can only talk to people whom my team has admitted. `whoami` shows the id that they need."
+    return _IN_CONVERSATION.get(command.name, _help)(tx, project, here, actor)
+
+
+def _whoami(project: Project, address: Address, actor: Actor) -> str:
+    name = f", known here as {code(project.people.key(actor.id))}" if actor.id in project.people else ""
+    thread = f"\nThis thread is {code(str(address))}." if address.thread else ""
+    return f"You are {code(actor.id)}{name}.\nThis chat is {code(str(address._replace(thread=None)))}.{thread}"
+
+
+def _new(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
+    if not (talk := tx.get(Conversation, id=here.conversation)):
+        return "There is nothing to forget here. For a thread, mention me in it with `new`."
+    tx.update(Conversation, {"id": talk.id}, cleared=talk.counter)
+    record(tx, "conversation.cleared", here.seed.id, actor.id, address=str(here.address))
+    return "Starting afresh. I have forgotten this conversation."
+
+
+def _stop(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
+    if not turns.ask_to_stop(tx, here.conversation, actor.id):
+        return "Nothing of yours is running here. For a thread, mention me in it with `stop`."
+    record(tx, "conversation.stopped", here.seed.id, actor.id, address=str(here.address))
+    theirs = tx.find(Approval, status=Status.PENDING, conversation=here.conversation, kind=Kind.CALL, person=actor.id)
+    for approval in theirs:
+        records.close(tx, project, approval, Status.CANCELLED, actor)
+    for joined in tx.find(TurnRow, status=TurnStatus.WAITING, conversation=here.conversation, stopping=True):
+        turns.requeue(tx, joined)
+    return "Stopped." + (f" Requests cancelled: {len(theirs)}." if theirs else "")
+
+
+def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
+    open_turns = tx.find(TurnRow, status=(*turns.RUNNABLE, TurnStatus.WAITING), conversation=here.conversation)
+    waiting = sum(turn.status == TurnStatus.WAITING for turn in open_turns)
+    seed = here.seed
+    return (
+        f"**{escape(seed.name)}** answers here, at the security level {seed.policy.level.name}.\n"
+        f"Tools: {', '.join(map(code, seed.tools)) or 'none'}\n"
+        f"Turns in progress: {len(open_turns) - waiting}. Waiting for approval: {waiting}."
+    )
+
+
+def _pending(tx: Tx, project: Project, here: Route | None, actor: Actor) -> str:
+    """A conversation's own requests, and for a reviewer also the newest of those that they can decide."""
+    found = tx.find(Approval, status=Status.PENDING, conversation=here.conversation, kind=Kind.CALL) if here else []
+    if is_reviewer(tx, project, actor):
+        kinds = (Kind.CALL, Kind.ACCESS, Kind.OUTCOME)
+        newest = tx.find(Approval, "-created_at", 10 * MOST_LISTED, status=Status.PENDING, kind=kinds)
+        found += [approval for approval in newest if Panel.of(tx, project, approval).includes(actor)]
+    lines = [
+        f"- {code(each.id)}: {code(each.tool or each.kind)} for {code(project.people.label(each.request.requester))}"
+        for each in {approval.id: approval for approval in found}.values()
+    ]
+    more = ["- and more"] if len(lines) > MOST_LISTED else []
+    return "\n".join(["Waiting for a decision:", *lines[:MOST_LISTED], *more]) if lines else "Nothing is waiting."
+
+
+def _help(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
+    about = f"**{escape(here.seed.name)}**. {escape(here.seed.settings.description or '')}"
+    lines = (f"- `{name}`: {description}" for name, description in DESCRIPTIONS.items())
+    return "\n".join([about, "", "Commands:", *lines, "", "A mention followed by `new` or `stop` works everywhere."])
+
+
+Handler = Callable[[Tx, Project, Route, Actor], str]
+BY_MENTION: dict[str, Handler] = {"new": _new, "stop": _stop}
+_IN_CONVERSATION: dict[str, Handler] = BY_MENTION | {"status": _status, "pending": _pending}

@@ -1,0 +1,11 @@
+from gateway.store.tables import InboxEntry
+from gateway.store.transaction import Tx
+
+
+def first_time(tx: Tx, *key: str) -> bool:
+    """True once for each key. The entry commits with whatever is done about it, or not at all."""
+    joined = " ".join(key)
+    if tx.get(InboxEntry, key=joined):
+        return False
+    tx.insert(InboxEntry, key=joined, received_at=tx.now)
+    return True

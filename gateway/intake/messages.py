@@ -1,0 +1,89 @@
+"""From a message to a queued turn, in one transaction."""
+
+from channels.content import Asked, Reply
+from channels.events import Message
+from gateway.audit.chain import Words, record
+from gateway.basics.people import Actor
+from gateway.config.project import Project
+from gateway.config.seed_file import EVERYONE
+from gateway.intake import commands
+from gateway.intake.inbox import first_time
+from gateway.intake.routing import Route, is_admitted
+from gateway.intake.strangers import turn_away
+from gateway.loop.turn import Turn
+from gateway.outbox.posts import post
+from gateway.store.documents import Origin
+from gateway.store.tables import Conversation
+from gateway.store.transaction import Tx, new_id
+from gateway.work import turns
+
+LONGEST_MESSAGE = 100_000
+MOST_BOT_EXCHANGES = 6
+
+
+def may_concern(route: Route, message: Message, follows_threads: bool) -> bool:
+    """Most of a room's chatter can be ruled out without the database."""
+    if message.author.bot and not route.binding.bots:
+        return False
+    follow_up = follows_threads and route.binding.respond == "follow" and not message.mentions_others
+    return _is_addressed(route, message) or (follow_up and message.place.thread not in (None, message.id))
+
+
+def _is_addressed(route: Route, message: Message) -> bool:
+    return bool(message.place.peer) or message.mentions_me or route.binding.respond == "always"
+
+
+def accept(tx: Tx, project: Project, route: Route, message: Message, author: Actor, follows_threads: bool) -> None:
+    talk = tx.get(Conversation, id=route.conversation)
+    follows = talk is not None and talk.first_sent_at <= message.sent_at.timestamp()
+    if not (_is_addressed(route, message) or follows):
+        return
+    # A room that has moved counts its messages from 1 again, so the time is part of the key.
+    if not first_time(
+        tx, route.address.account, message.place.channel, message.id, f"{message.sent_at.timestamp():.0f}"
+    ):
+        return
+    if not is_admitted(tx, project, route, message.author, author):
+        if message.place.peer and not message.author.bot:
+            turn_away(tx, project, route, message, author)
+    elif answer := _immediate_answer(tx, project, route, message, author):
+        reply = Reply(markdown=answer, asked=Asked(message=message.id, user=message.author.id))
+        post(tx, route.address.account, route.place, reply, seed=route.seed.id, person=author.id, asked_at=tx.now)
+    elif not (message.author.bot and talk and talk.bot_streak >= MOST_BOT_EXCHANGES):
+        _queue(tx, route, message, author, talk, follows_threads)
+
+
+def _immediate_answer(tx: Tx, project: Project, route: Route, message: Message, author: Actor) -> str | None:
+    """What needs no model, and so skips the queue."""
+    word = message.text.lower().strip(" \n/.,:!")
+    if word in commands.BY_MENTION and message.mentions_me and not (message.author.bot or message.forwarded):
+        return commands.BY_MENTION[word](tx, project, route, author)
+    if len(message.text) > LONGEST_MESSAGE:
+        return f"That message is too long for me. The limit is {LONGEST_MESSAGE:,} characters."
+    return None
+
+
+def _queue(
+    tx: Tx, route: Route, message: Message, author: Actor, talk: Conversation | None, follows_threads: bool
+) -> None:
+    sent_at = message.sent_at.timestamp()
+    state = {"last_sent_at": sent_at, "bot_streak": (talk.bot_streak if talk else 0) + 1 if message.author.bot else 0}
+    if talk:
+        tx.update(Conversation, {"id": talk.id}, **state)
+    else:
+        where = {"seed": route.seed.id, "account": route.address.account, "place": route.place}
+        tx.insert(Conversation, id=route.conversation, **where, first_sent_at=sent_at, **state)
+
+    joins_thread = follows_threads and message.mentions_me and message.place.thread not in (None, message.id)
+    origin = Origin(
+        asked=Asked(message=message.id, user=message.author.id),
+        link=message.link,
+        untrusted=message.author.bot or message.forwarded,
+        public=EVERYONE in route.binding.allow,
+        quoted=message.quoted,
+        attachments=message.attachments,
+        thread_since=(talk.last_sent_at if talk else 0) if joins_thread else None,
+    )
+    turn = Turn(id=new_id(16), seed=route.seed.id, requester=author, address=str(route.address), request=message.text)
+    turns.enqueue(tx, route.conversation, turn, origin)
+    record(tx, "message", turn.seed, author.id, Words(author.id, message.text), turn=turn.id, address=turn.address)

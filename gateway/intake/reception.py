@@ -1,0 +1,33 @@
+"""Takes an event from any account. When this returns, whatever the event means is on disk."""
+
+from dataclasses import replace
+
+from channels.events import Click, Command, Message, Notice, Response, Submission
+from gateway.approvals import clicks
+from gateway.identities import identify
+from gateway.intake import commands, messages
+from gateway.intake.routing import route
+from gateway.runtime import Runtime
+
+
+async def receive(runtime: Runtime, account: str, event: Message | Command | Click | Submission) -> Response:
+    if isinstance(event, Message):
+        await _receive_message(runtime, account, event)
+        return None
+    actor = await identify(runtime, account, event.author)
+    if isinstance(event, Command):
+        answer = await runtime.store.write(commands.run, runtime.project, account, event, actor)
+        return Notice(answer) if answer else None
+    text = runtime.secrets.mask(event.text) if isinstance(event, Submission) else None
+    return await clicks.respond(runtime.store, runtime.project, runtime.secrets, actor, event.value, text)
+
+
+async def _receive_message(runtime: Runtime, account: str, message: Message) -> None:
+    project, mask = runtime.project, runtime.secrets.mask
+    follows_threads = runtime.adapters[account].follows_threads
+    here = route(project, account, message.place)
+    if here and messages.may_concern(here, message, follows_threads):
+        quoted = message.quoted and replace(message.quoted, text=mask(message.quoted.text))
+        masked = replace(message, text=mask(message.text), quoted=quoted)
+        author = await identify(runtime, account, message.author)
+        await runtime.store.write(messages.accept, project, here, masked, author, follows_threads)

@@ -1,0 +1,86 @@
+"""The models in use, each made once. The embedded one is started only if something asks for it."""
+
+import asyncio
+import logging
+import os
+
+from pydantic import SecretStr
+
+from gateway.basics.clock import Clock
+from gateway.basics.errors import ActionError, ConfigError
+from gateway.basics.secrets import Secrets
+from gateway.local_model.errors import LocalModelError
+from gateway.models.choice import choose
+from gateway.models.client import ChatModel
+from gateway.models.sdk import litellm
+from gateway.models.settings import ModelSettings
+
+log = logging.getLogger(__name__)
+
+LOCAL_TIMEOUT = 600  # a CPU is slow, and turns queue for it
+
+
+class ModelPool:
+    def __init__(self, secrets: Secrets, clock: Clock) -> None:
+        self._secrets, self._clock = secrets, clock
+        self._models: dict[ModelSettings | None, ChatModel] = {}
+        self._embedded: dict[str | None, asyncio.Future[dict[str, object]]] = {}
+        self._servers: list[asyncio.Task[None]] = []
+
+    async def get(self, settings: ModelSettings | None) -> ChatModel:
+        """With no settings, the best model that the environment offers."""
+        if settings not in self._models:
+            self._models[settings] = await self._make(settings or await _chosen())
+        return self._models[settings]
+
+    async def close(self) -> None:
+        for server in self._servers:
+            server.cancel()
+        await asyncio.gather(*self._servers, return_exceptions=True)
+
+    async def _make(self, settings: ModelSettings) -> ChatModel:
+        if not settings.is_local:
+            _check_provider(settings)
+            return ChatModel(settings, self._secrets, self._clock)
+        if (source := settings.local_source) not in self._embedded:
+            self._embedded[source] = asyncio.get_running_loop().create_future()
+            self._servers.append(asyncio.create_task(self._serve(source)))
+        own = {key: getattr(settings, key) for key in settings.model_fields_set - {"name"}}
+        served = settings.model_copy(update=await asyncio.shield(self._embedded[source]) | own)
+        model = ChatModel(served, self._secrets, self._clock)
+        model.sees_images = False
+        return model
+
+    async def _serve(self, source: str | None) -> None:
+        """If the server dies, the next turn that needs it starts another."""
+        from gateway.local_model.server import serve
+
+        ready = self._embedded[source]
+        try:
+            async with serve(source) as server:
+                self._secrets.add([server.api_key])
+                place = {"name": server.name, "api_base": server.api_base, "api_key": SecretStr(server.api_key)}
+                ready.set_result({**place, "context_window": server.context_window, "timeout": LOCAL_TIMEOUT})
+                await asyncio.Event().wait()
+        except Exception as error:
+            if ready.done():
+                log.error("%s", error)
+            else:
+                ready.set_exception(ActionError(str(error)) if isinstance(error, LocalModelError) else error)
+        finally:
+            del self._embedded[source]
+            self._models.clear()
+
+
+async def _chosen() -> ModelSettings:
+    choice = await choose(os.environ)
+    log.info("%s", choice.why)
+    return ModelSettings(name=choice.name, api_base=choice.api_base)
+
+
+def _check_provider(settings: ModelSettings) -> None:
+    try:
+        litellm().get_llm_provider(settings.name, api_base=settings.api_base)
+    except litellm().BadRequestError:
+        example = "such as openai/gpt-5.4-mini, or openai/NAME with `api_base` for any compatible server"
+        raise ConfigError(f"model: `{settings.name}` names no provider. Write PROVIDER/NAME, {example}.") from None

@@ -1,0 +1,181 @@
+"""Delivers one account's outbox: each chat in order, and no chat waiting for another."""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from channels.content import Reply
+from channels.contract import Adapter
+from channels.events import Place
+from channels.failures import Moved, Refused, Unauthorized, Unavailable
+from gateway.basics.clock import backoff, utc
+from gateway.outbox import progress
+from gateway.outbox.pacing import Pacer
+from gateway.runtime import Runtime
+from gateway.store.database import StoreDown
+from gateway.store.documents import Receipt
+from gateway.store.tables import Post
+from gateway.store.transaction import Tx
+from gateway.work.leases import LostClaim
+
+log = logging.getLogger(__name__)
+
+GIVE_UP_AFTER = 24 * 3600
+MOST_CHATS = 1000
+RENDER_IN_THREAD_FROM = 4000
+
+
+@dataclass
+class _Chat:
+    woken: asyncio.Event = field(default_factory=asyncio.Event)
+    rendered: tuple[tuple[int, int], Sequence[BaseModel]] = ((0, 0), ())
+
+
+class Courier:
+    """`moved` maps a room's old id to its new one. `on_lost` runs in the transaction that gives up on a post."""
+
+    def __init__(
+        self, runtime: Runtime, account: str, moved: Mapping[str, str], on_lost: Callable[[Tx, Post, str], None]
+    ) -> None:
+        self._runtime, self._account, self._moved, self._on_lost = runtime, account, moved, on_lost
+        self._store, self._clock, self._process = runtime.store, runtime.clock, runtime.lease.process
+        self._adapter: Adapter[Any] = runtime.adapters[account]
+        self._started_at = self._clock.now()
+        self._account_pacer = Pacer(self._adapter.account_rate)
+        self._pacers: dict[str, Pacer] = {}
+        self._chats: dict[str, _Chat] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._closing = False
+
+    def wake(self, chat: str) -> None:
+        if chat in self._chats:
+            self._chats[chat].woken.set()
+        elif len(self._chats) < MOST_CHATS and not self._closing:
+            self._chats[chat] = _Chat()
+            self._tasks.add(task := asyncio.create_task(self._serve(chat)))
+            task.add_done_callback(self._tasks.discard)
+
+    async def poll(self) -> None:
+        """Find what other processes have posted."""
+        for chat in await self._store.read(progress.chats_due, self._account):
+            self.wake(chat)
+        now = self._clock.now()
+        self._pacers = {chat: p for chat, p in self._pacers.items() if chat in self._chats or p.forgettable_at() > now}
+
+    async def close(self, grace: float) -> None:
+        """A send that is cut off may be doubled later, so those under way get a moment."""
+        self._closing = True
+        if self._tasks and grace:
+            await asyncio.wait(self._tasks, timeout=grace)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _serve(self, name: str) -> None:
+        chat = self._chats[name]
+        try:
+            while True:
+                chat.woken.clear()
+                post = await self._store.read(progress.next_due, self._account, name)
+                if not self._runtime.lease.held or not (post or chat.woken.is_set()):
+                    return
+                if post and (wait := self._claim_slot(post)) > 0:
+                    await self._clock.wait(chat.woken, wait)
+                elif post:
+                    await self._attempt(chat, post)
+        except (StoreDown, LostClaim):
+            return  # the next poll, here or elsewhere, finds the chat again
+        finally:
+            del self._chats[name]
+
+    def _claim_slot(self, post: Post) -> float:
+        """How long the post's next call has to wait. If not at all, the call is counted."""
+        if post.chat not in self._pacers:
+            self._pacers[post.chat] = Pacer(self._adapter.chat_rate(post.place))
+        pacer, now = self._pacers[post.chat], self._clock.now()
+        if post.asked_at is not None and post.asked_at >= pacer.last:
+            free_at = now  # one answer to each message goes at the speed of whoever types
+        elif post.draft:
+            free_at = max(pacer.free_for_draft_at(), self._account_pacer.free_at())
+        elif post.receipts and post.asked_at is None:
+            return 0  # a card must lose its buttons at once; should the platform object, it says how long to wait
+        else:
+            free_at = max(pacer.free_at(), self._account_pacer.free_at())
+        if free_at <= now:
+            pacer.note(now)
+            self._account_pacer.note(now)
+        return free_at - now
+
+    async def _attempt(self, chat: _Chat, post: Post) -> None:
+        place = post.place if post.receipts else self._current(post.place)
+        try:
+            parts = await self._parts(chat, post)
+            receipts = await self._step(post, place, parts)
+        except Moved as moved:
+            await self._advance(post, replace(place, channel=moved.channel), (), complete=False)
+        except Exception as error:
+            await self._failed(post, error)
+        else:
+            await self._advance(post, place, receipts, [r.digest for r in receipts] == list(map(_digest, parts)))
+
+    def _current(self, place: Place) -> Place:
+        return replace(place, channel=self._moved.get(place.channel, place.channel))
+
+    async def _parts(self, chat: _Chat, post: Post) -> Sequence[BaseModel]:
+        if chat.rendered[0] != (post.id, post.revision):
+            long = not isinstance(post.content, Reply) or len(post.content.markdown) > RENDER_IN_THREAD_FROM
+            render = self._adapter.render
+            parts = await asyncio.to_thread(render, post.content) if long else render(post.content)
+            chat.rendered = (post.id, post.revision), parts
+        return chat.rendered[1]
+
+    async def _step(self, post: Post, place: Place, parts: Sequence[BaseModel]) -> tuple[Receipt, ...]:
+        """Make one call towards the chat showing `parts`, and return what it shows then."""
+        shown = post.receipts
+        for index, (receipt, part) in enumerate(zip(shown, parts, strict=False)):
+            if receipt.digest != (digest := _digest(part)):
+                try:
+                    await self._adapter.edit(place, receipt.message, part)
+                except Refused:
+                    return shown[:index]  # it was deleted, or is too old to edit: post it anew
+                return (*shown[:index], Receipt(message=receipt.message, digest=digest), *shown[index + 1 :])
+        if len(shown) > len(parts):
+            await self._adapter.delete(place, shown[-1].message)
+            return shown[:-1]
+        if len(shown) == len(parts):
+            return shown
+        part, tried = parts[len(shown)], post.failures or post.created_at < self._started_at
+        since = utc(post.created_at) if tried else None
+        message = await self._adapter.send(place, part, f"{post.key}{len(shown)}", since)
+        # If an earlier attempt got through, it may show an earlier revision.
+        return (*shown, Receipt(message=message, digest="" if tried and post.revision > 1 else _digest(part)))
+
+    async def _advance(self, post: Post, place: Place, receipts: tuple[Receipt, ...], complete: bool) -> None:
+        await self._store.insist(progress.advance, self._process, post, place, receipts, complete)
+
+    async def _failed(self, post: Post, error: Exception) -> None:
+        cause = self._runtime.secrets.mask(str(error) or type(error).__name__)
+        passing = isinstance(error, Unavailable | Unauthorized)  # a token can be mended
+        if passing and self._clock.now() < post.due_since + GIVE_UP_AFTER:
+            wait = getattr(error, "retry_after", None) or backoff(post.failures + 1)
+            log.warning("Post %d to %s:%s waits %.0f s: %s", post.id, post.account, post.chat, wait, cause)
+            await self._store.insist(progress.note_failure, self._process, post, cause)
+            await self._clock.sleep(wait)
+            return
+        if not passing and not isinstance(error, Refused):
+            log.error("Post %d to %s:%s failed", post.id, post.account, post.chat, exc_info=error)
+
+        def give_up(tx: Tx) -> None:
+            if progress.give_up(tx, self._process, post, cause):
+                self._on_lost(tx, post, cause)
+
+        await self._store.insist(give_up)
+
+
+def _digest(part: BaseModel) -> str:
+    return hashlib.blake2b(repr(part).encode(errors="replace"), digest_size=8).hexdigest()

@@ -1,0 +1,33 @@
+"""Keeps sends under a platform's limits."""
+
+from collections import deque
+
+from channels.contract import Rate
+
+SLACK = 1.05  # the platform counts arrivals, which jitter
+
+
+class Pacer:
+    """The recent sends of one chat, or of one account."""
+
+    def __init__(self, rate: Rate | None) -> None:
+        self._rate = rate or Rate(1, 0)
+        self._sent: deque[float] = deque(maxlen=self._rate.count)
+
+    @property
+    def last(self) -> float:
+        return self._sent[-1] if self._sent else 0
+
+    def note(self, now: float) -> None:
+        self._sent.append(now)
+
+    def free_at(self) -> float:
+        """When one more fits."""
+        return self._sent[0] + self._rate.seconds * SLACK if len(self._sent) == self._rate.count else 0
+
+    def free_for_draft_at(self) -> float:
+        """Drafts are spread out and use only part of the allowance, so that the answer never has to wait for them."""
+        return max(self.free_at(), self.last + 1.5 * self._rate.seconds / self._rate.count)
+
+    def forgettable_at(self) -> float:
+        return self.last + self._rate.seconds * SLACK

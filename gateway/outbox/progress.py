@@ -1,0 +1,47 @@
+"""The courier's transactions."""
+
+from sqlalchemy import bindparam
+from sqlmodel import select
+
+from channels.events import Place
+from gateway.audit.chain import record
+from gateway.store.documents import Receipt
+from gateway.store.tables import Delivery, Post
+from gateway.store.transaction import Tx, new_id
+from gateway.work.leases import hold_account
+
+_CHATS_DUE = select(Post.chat).where(Post.status == Delivery.DUE, Post.account == bindparam("account")).distinct()
+
+
+def chats_due(tx: Tx, account: str) -> list[str]:
+    return tx.values(_CHATS_DUE, account=account)
+
+
+def next_due(tx: Tx, account: str, chat: str) -> Post | None:
+    """The oldest, but drafts give way: each is the last thing in its conversation, so no order is broken."""
+    return tx.get(Post, "draft id", status=Delivery.DUE, account=account, chat=chat)
+
+
+def advance(tx: Tx, process: str, post: Post, place: Place, receipts: tuple[Receipt, ...], complete: bool) -> None:
+    """Record what the chat now shows. A post that was revised meanwhile stays due."""
+    hold_account(tx, post.account, process)
+    # A platform answers a repeated key with the message that had it, even one that is gone.
+    key = new_id(16) if len(receipts) < len(post.receipts) else post.key
+    tx.update(Post, {"id": post.id}, place=place, receipts=receipts, key=key, failures=0, error=None)
+    if complete:
+        tx.update(Post, {"id": post.id, "revision": post.revision, "status": Delivery.DUE}, status=Delivery.SENT)
+
+
+def note_failure(tx: Tx, process: str, post: Post, error: str) -> None:
+    hold_account(tx, post.account, process)
+    tx.update(Post, {"id": post.id}, failures=post.failures + 1, error=error)
+
+
+def give_up(tx: Tx, process: str, post: Post, error: str) -> bool:
+    """Returns whether something was lost that people should hear of."""
+    hold_account(tx, post.account, process)
+    where = {"id": post.id, "revision": post.revision}
+    lost = tx.update(Post, where, status=Delivery.FAILED, failures=post.failures + 1, error=error) and not post.draft
+    if lost:
+        record(tx, "post.failed", post.seed, None, post=post.id, to=f"{post.account}:{post.chat}")
+    return bool(lost)

@@ -1,0 +1,92 @@
+"""Applies edited settings to a running gateway. A faulty edit is reported, and the old settings keep serving."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gateway.alerts import alert
+from gateway.audit.chain import record
+from gateway.basics.errors import ActionError, ConfigError
+from gateway.config.project import Project
+from gateway.runtime import Runtime
+from gateway.store.transaction import Tx
+
+log = logging.getLogger(__name__)
+
+CHECK_EVERY = 1.0
+AT_START_ONLY = ("accounts", "database", "data_dir", "http")
+DIGEST_NOTE = "config digest"
+
+
+def note_config(tx: Tx, project: Project) -> None:
+    if tx.recall(DIGEST_NOTE) != project.digest:
+        tx.remember(DIGEST_NOTE, project.digest)
+        record(tx, "config.changed", None, None, digest=project.digest, seeds=sorted(project.seeds))
+
+
+async def prepare_models(runtime: Runtime, project: Project) -> None:
+    """So that a wrong name or a download shows now, and not in somebody's turn."""
+    for seed in project.seeds.values():
+        for model in dict.fromkeys((seed.settings.model or project.settings.model, *seed.settings.all_models)):
+            await runtime.models.get(model)
+
+
+class Reloader:
+    def __init__(self, runtime: Runtime, load: Callable[[], Project]) -> None:
+        self._runtime, self._load = runtime, load
+        self._first, self._at_start = runtime.project, _stamps(runtime.project.read_once)
+        self._seen = self._current_stamps()
+        self._reported = ""
+        self.asked = asyncio.Event()
+
+    async def check(self) -> None:
+        """Reload if asked to, or if a file has been saved."""
+        stamps = self._current_stamps()
+        if stamps == self._seen and not self.asked.is_set():
+            return
+        if self.asked.is_set():
+            self._reported = ""
+        self.asked.clear()
+        self._seen = stamps
+        try:
+            problem = await self._apply(await asyncio.to_thread(self._load))
+        except (ConfigError, ActionError) as error:
+            problem = f"The edited settings have faults, so the old ones keep serving:\n{error}"
+        if problem and problem != self._reported:
+            await self._runtime.store.insist(alert, self._runtime.project, self._runtime.secrets.mask(problem))
+        self._reported = problem
+
+    def _current_stamps(self) -> dict[Path, object]:
+        return _stamps([*self._runtime.project.watched, *self._first.read_once])
+
+    async def _apply(self, edited: Project) -> str:
+        """Returns what to tell operators, if part of the edit has to wait for a restart."""
+        runtime, first = self._runtime, self._first
+        runtime.secrets.add(edited.secrets)
+        await prepare_models(runtime, edited)
+        kept = {key: getattr(first.settings, key) for key in AT_START_ONLY}
+        runtime.project = replace(edited, settings=edited.settings.model_copy(update=kept), accounts=first.accounts)
+        await runtime.store.insist(note_config, runtime.project)
+        log.info("The settings are reloaded.")
+        for warning in edited.warnings:
+            log.warning("%s", warning)
+
+        waiting = [f"`{key}`" for key in AT_START_ONLY if getattr(edited.settings, key) != kept[key]]
+        waiting += [path.name for path, stamp in _stamps(first.read_once).items() if stamp != self._at_start[path]]
+        return f"Restart the gateway to apply the change to {', '.join(waiting)}." if waiting else ""
+
+
+def _stamps(paths: Sequence[Path]) -> dict[Path, object]:
+    """A folder's stamp covers its files, since a new one that is faulty is not watched by itself."""
+    files = [file for path in paths for file in (sorted(path.glob("[!.]*.[yY]*[lL]")) if path.is_dir() else [path])]
+    return {file: _stamp(file) for file in files}
+
+
+def _stamp(file: Path) -> object:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

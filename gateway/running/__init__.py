@@ -1,0 +1,1 @@
+"""Runs queued turns through the loop, and makes each step of them durable."""

@@ -1,0 +1,208 @@
+"""The transactions of a tool call. "Started" is committed first, so a crash cannot hide that a tool may have run."""
+
+import json
+import mimetypes
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from channels import content
+from gateway.approvals import records
+from gateway.approvals.editing import Proposal
+from gateway.approvals.judging import count_use, grounds_of, judge
+from gateway.approvals.rechecking import Cleared, recheck, same_tool
+from gateway.audit.chain import Words, record
+from gateway.basics.people import Actor
+from gateway.config.project import Project
+from gateway.guard.decision import Verdict
+from gateway.guard.rules import Tier
+from gateway.loop.turn import Call, Parked, Turn
+from gateway.outbox.posts import post
+from gateway.store.documents import Request
+from gateway.store.tables import Approval, CallRow, Kind, Status
+from gateway.store.transaction import Tx
+from gateway.tools.definition import Tool
+from gateway.tools.running import Result, outcome_unknown
+from gateway.tools.signature import Arguments
+from gateway.work import turns
+from gateway.work.turns import Claim
+
+CANCELLED = Result("Cancelled: the turn was stopped.", "failed")
+
+
+@dataclass(frozen=True)
+class Go:
+    """Run exactly this."""
+
+    tool: Tool
+    arguments: Arguments
+    approvers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Calls:
+    """The calls of one claimed turn, as that turn now stands."""
+
+    project: Project
+    claim: Claim
+    turn: Turn
+
+    def admit(
+        self, tx: Tx, call: Call, proposal: Proposal | str, voters: Mapping[str, Actor]
+    ) -> Go | Result | Parked | None:
+        """What to do about a call, wherever an earlier attempt left it. None means that the turn was stopped.
+
+        `proposal` is a text if the call is not valid. `voters` is those who voted by a role, with today's roles.
+        """
+        turns.save(tx, self.claim, turn=self.turn)
+        row = tx.get(CallRow, id=call.id)
+        if turns.is_stopping(tx, self.claim):
+            return None
+        if row is None:
+            return self._first_sight(tx, call, proposal)
+        if row.result:
+            return row.result
+        if row.started_at:
+            return self._after_cut_off(tx, row)
+        return self._after_waiting(tx, row, tx.one(Approval, id=row.approval), voters)
+
+    def finish(self, tx: Tx, call: Call, result: Result) -> Result:
+        turns.save(tx, self.claim, interruptions=0)
+        row = tx.one(CallRow, id=call.id)
+        return row.result or self._ended(tx, row, result)
+
+    def abandon(self, tx: Tx, call: Call) -> Result:
+        """The result of a call whose turn will not go on."""
+        row = tx.get(CallRow, id=call.id)
+        if row is None or row.result:
+            return (row and row.result) or CANCELLED
+        if row.started_at:
+            return self._ended(tx, row, outcome_unknown("the tool was cut off"))
+        approval = tx.one(Approval, id=row.approval)
+        wanted_by_others = len(tx.find(CallRow, approval=approval.id, result=None)) > 1
+        if approval.status in (Status.PENDING, Status.APPROVED) and not (approval.outcome or wanted_by_others):
+            records.close(tx, self.project, approval, Status.CANCELLED)
+        return self._settle(tx, row, CANCELLED)
+
+    @property
+    def _request(self) -> Request:
+        turn = self.turn
+        return Request(
+            requester=turn.requester,
+            address=turn.address,
+            message=turn.request,
+            link=self.claim.row.origin.link,
+            speakers=turn.speakers,
+            untrusted=turn.untrusted,
+            suspicious=turn.suspicious,
+        )
+
+    def _first_sight(self, tx: Tx, call: Call, proposal: Proposal | str) -> Go | Result | Parked:
+        if isinstance(proposal, str):
+            self._record(tx, "call.invalid", call.id, f"{call.tool} {call.arguments[:2000]}")
+            return Result(proposal, "failed")
+        tool, arguments = proposal.tool, proposal.arguments
+        verdict = judge(tx, self.project, self.turn.seed, tool, arguments, self._request)
+        ruling = {"tool": tool.name, "tier": verdict.tier.written, "reasons": list(verdict.reasons)}
+        self._record(tx, "verdict", call.id, json.dumps(arguments, ensure_ascii=False), **ruling)
+        if verdict.tier is Tier.DENY:
+            return Result(f"Refused: this call is not allowed, and did not run. {' '.join(verdict.reasons)}", "failed")
+        tx.insert(
+            CallRow,
+            id=call.id,
+            turn=self.turn.id,
+            person=self.turn.requester.id,
+            tool=tool.name,
+            arguments=arguments,
+            tier=verdict.tier.value,
+            reviewers=verdict.reviewers,
+            grounds=grounds_of(verdict, tool, proposal.preview),
+        )
+        if verdict.tier is Tier.APPROVE:
+            return self._ask(tx, tx.one(CallRow, id=call.id))
+        return self._start(tx, call.id, Go(tool, arguments), verdict)
+
+    def _ask(self, tx: Tx, row: CallRow) -> Parked:
+        subject = records.subject_of(self.turn.seed, self._request, row.tool, row.arguments, row.reviewers, row.grounds)
+        # One that is approved but has not run yet is joined too, or the same call would be asked for twice.
+        if approval := tx.get(Approval, subject=subject, status=(Status.PENDING, Status.APPROVED), outcome=None):
+            if approval.status == Status.PENDING and self.turn.requester.id != approval.person:
+                records.change(tx, self.project, approval, requesters=(*approval.requesters, self.turn.requester))
+            records.note(tx, "approval.joined", approval, self.turn.requester, call=row.id)
+        else:
+            approval = self._open(tx, Kind.CALL, subject, row)
+        tx.update(CallRow, {"id": row.id}, approval=approval.id)
+        return Parked(approval=approval.id)
+
+    def _after_waiting(
+        self, tx: Tx, row: CallRow, approval: Approval, voters: Mapping[str, Actor]
+    ) -> Go | Result | Parked:
+        if approval.status == Status.PENDING:
+            return Parked(approval=approval.id)
+        if approval.status != Status.APPROVED:
+            return self._settle(tx, row, Result(_not_run(approval), "failed"))
+        if approval.outcome:  # a turn that shares the card has run it
+            shared = next(each.result for each in tx.find(CallRow, approval=approval.id) if each.started_at)
+            return self._settle(tx, row, shared or outcome_unknown("the tool was cut off"))
+        match recheck(tx, self.project, approval, voters):
+            case Cleared(tool, verdict, approvers):
+                return self._start(tx, row.id, Go(tool, approval.arguments, approvers), verdict)
+            case reopened_or_cancelled:
+                return self._after_waiting(tx, row, reopened_or_cancelled, voters)
+
+    def _after_cut_off(self, tx: Tx, row: CallRow) -> Go | Result:
+        tool = same_tool(self.project, row.tool, row.grounds)
+        if not (tool and tool.repeatable):
+            return self._ended(tx, row, outcome_unknown("the gateway stopped while the tool was running"))
+        verdict = judge(tx, self.project, self.turn.seed, tool, row.arguments, self._request)
+        if verdict.tier is Tier.DENY:
+            return self._ended(tx, row, outcome_unknown("the tool was cut off, and is no longer allowed"))
+        votes = tx.one(Approval, id=row.approval).votes if row.approval else ()
+        again = Go(tool, row.arguments, tuple(self.project.people.key(vote.id) for vote in votes))
+        return self._start(tx, row.id, again, replace(verdict, counted=()))
+
+    def _start(self, tx: Tx, id: str, go: Go, verdict: Verdict) -> Go:
+        tx.update(CallRow, {"id": id}, started_at=tx.now, arguments=go.arguments)
+        count_use(tx, self.turn.seed, self.turn.requester.id, verdict)
+        arguments = json.dumps(go.arguments, ensure_ascii=False)
+        self._record(tx, "call.started", id, arguments, tool=go.tool.name, approvers=list(go.approvers))
+        return go
+
+    def _ended(self, tx: Tx, row: CallRow, result: Result) -> Result:
+        """A call that was started has come to an end, and everyone who should know is told."""
+        self._record(tx, "call.ended", row.id, result.text[:2000], tool=row.tool, ending=result.ending)
+        if row.approval:
+            approval = records.change(tx, self.project, tx.one(Approval, id=row.approval), outcome=result.ending)
+            if approval.editor:
+                edited = json.dumps(row.arguments, ensure_ascii=False)
+                result = replace(result, text=f"A reviewer changed the arguments to {edited}.\n{result.text}")
+        if result.ending == "unknown":
+            grounds = row.grounds.model_copy(update={"reasons": ("It was cut off, and is never repeated by itself.",)})
+            self._open(tx, Kind.OUTCOME, row.id, row, grounds=grounds)
+        elif row.tier == Tier.REVIEW:
+            self._open(tx, Kind.REVIEW, row.id, row, outcome=result.ending)
+        talk = self.claim.conversation
+        for file in result.files:
+            mime = file.mime or mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+            attachment = content.File(name=file.name, data=file.data, mime=mime)
+            post(tx, talk.account, talk.place, attachment, seed=talk.seed, person=row.person)
+        return self._settle(tx, row, replace(result, files=()))
+
+    def _settle(self, tx: Tx, row: CallRow, result: Result) -> Result:
+        tx.update(CallRow, {"id": row.id}, result=result)
+        return result
+
+    def _open(self, tx: Tx, kind: Kind, subject: str, row: CallRow, **more: object) -> Approval:
+        about = {"tool": row.tool, "arguments": row.arguments, "grounds": row.grounds} | more
+        return records.open_approval(
+            tx, self.project, kind, subject, self.turn.seed, self._request, row.reviewers, about
+        )
+
+    def _record(self, tx: Tx, action: str, call: str, text: str, **details: object) -> None:
+        person = self.turn.requester.id
+        record(tx, action, self.turn.seed, person, Words(person, text), call=call, **details)
+
+
+def _not_run(approval: Approval) -> str:
+    note = f" Note: {approval.note}" if approval.note else ""
+    what = {Status.DENIED: "The reviewers denied this call", Status.EXPIRED: "The request expired with no decision"}
+    return f"{what.get(Status(approval.status), 'The request was cancelled')}, so it did not run.{note}"

@@ -1,0 +1,94 @@
+"""The transactions that put a turn down: it waits, it is answered, or it goes no further."""
+
+from channels.content import Reply
+from channels.markdown.literal import code, escape
+from gateway.alerts import alert
+from gateway.audit.chain import Words, record
+from gateway.config.project import OWNER, Project
+from gateway.loop.turn import Turn
+from gateway.outbox import posts
+from gateway.running.calls import Calls
+from gateway.screening.signed import SignedAgentOutput
+from gateway.store.tables import Approval, Status, TurnRow, TurnStatus
+from gateway.store.transaction import Tx
+from gateway.work import turns
+from gateway.work.turns import Claim
+
+
+def show(tx: Tx, claim: Claim, reply: Reply) -> None:
+    """A turn has one message in the chat. A draft, if there was one, becomes the answer."""
+    talk, row = claim.conversation, claim.row
+    reply = reply.model_copy(update={"asked": row.origin.asked})
+    if not posts.revise(tx, claim.reply_topic, reply):
+        about = {"topic": claim.reply_topic, "seed": talk.seed, "person": row.person}
+        posts.post(tx, talk.account, talk.place, reply, **about, asked_at=row.created_at)
+
+
+def draft(tx: Tx, claim: Claim, reply: Reply) -> None:
+    turns.save(tx, claim)
+    show(tx, claim, reply)
+
+
+def wait(tx: Tx, claim: Claim, turn: Turn, approval_id: str) -> None:
+    approval = tx.one(Approval, id=approval_id)
+    turns.save(tx, claim, turn=turn, status=TurnStatus.WAITING, owner=None, waits_on=approval.id, interruptions=0)
+    who = "the owner" if approval.reviewers == OWNER else escape(approval.reviewers)
+    show(
+        tx,
+        claim,
+        Reply(markdown=f"{code(approval.tool or '')} needs approval from {who}. I will answer here after that."),
+    )
+    row = tx.one(TurnRow, id=turn.id)
+    if approval.status != Status.PENDING or row.stopping:  # it happened before the turn was put down
+        turns.requeue(tx, row)
+
+
+def answer(tx: Tx, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOutput) -> None:
+    _end(tx, claim, turn)
+    show(tx, claim, reply)
+    person = turn.requester.id
+    record(tx, "answer", turn.seed, None, Words(person, signed.model_dump_json()), turn=turn.id, address=turn.address)
+
+
+def fail(tx: Tx, project: Project, claim: Claim, notice: str, why: str, turn: Turn | None = None) -> None:
+    """End a turn with a notice in place of an answer. Without `turn`, it ends where it was last saved."""
+    turn = _with_calls_closed(tx, project, claim, turn)
+    _end(tx, claim, turn.say(notice) if turn.items else turn)
+    show(tx, claim, Reply(markdown=escape(notice), links=frozenset()))
+    record(tx, "turn.failed", turn.seed, None, turn=turn.id, why=why)
+
+
+def set_aside(tx: Tx, project: Project, claim: Claim, cause: str) -> None:
+    fail(
+        tx,
+        project,
+        claim,
+        "Something went wrong on my side, and I had to give up. The team has been told.",
+        "set aside",
+    )
+    turn = claim.row.turn
+    alert(tx, project, f"The turn {turn.id} of {turn.seed} in {turn.address} was set aside: {cause}", turn.seed)
+
+
+def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
+    """End a turn that was stopped, or hand back one whose process is shutting down."""
+    if not turns.is_stopping(tx, claim):
+        turns.release(tx, claim)
+        return
+    turn = _with_calls_closed(tx, project, claim, None)
+    _end(tx, claim, turn.say("Stopped, as you asked.") if turn.items else turn)
+    posts.revise(tx, claim.reply_topic, Reply(markdown="Stopped.", asked=claim.row.origin.asked))
+    record(tx, "turn.stopped", turn.seed, turn.requester.id, turn=turn.id)
+
+
+def _with_calls_closed(tx: Tx, project: Project, claim: Claim, turn: Turn | None) -> Turn:
+    turns.save(tx, claim)
+    turn = turn or tx.one(TurnRow, id=claim.row.id).turn
+    while call := turn.next_call:
+        turn = turn.add_result(call, Calls(project, claim, turn).abandon(tx, call))
+    return turn
+
+
+def _end(tx: Tx, claim: Claim, turn: Turn) -> None:
+    # Later turns read this row many times over, so it keeps only what they need.
+    turns.save(tx, claim, turn=turn.replace(speakers=frozenset(), intent_chain=()), status=TurnStatus.ENDED, owner=None)

@@ -1,0 +1,74 @@
+"""What people see while a turn runs: a typing sign, the text so far, and a line for a slow tool."""
+
+import asyncio
+import contextlib
+import string
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+from channels.content import Reply
+from channels.failures import ChannelError
+from gateway.loop.events import Calling, Text
+from gateway.running import endings
+from gateway.runtime import Runtime
+from gateway.store.database import StoreDown
+from gateway.work.leases import LostClaim
+from gateway.work.turns import Claim
+
+QUICK = 0.1  # an answer that comes within this needs no sign and no draft
+SLOW_TOOL = 1.0
+BETWEEN_DRAFTS = 0.25
+_WORD = string.ascii_letters + string.digits + string.punctuation
+
+
+class Progress:
+    """Drafts go through the outbox like the answer that replaces them, so a crash cannot leave one standing."""
+
+    def __init__(self, runtime: Runtime, claim: Claim, stream: bool, watch: Callable[[str], Awaitable[None]]) -> None:
+        """`watch` sees the text of each draft."""
+        self._runtime, self._claim, self._stream, self._watch = runtime, claim, stream, watch
+        self._latest: Text | Calling | None = None
+        self._changed = asyncio.Event()
+
+    def note(self, event: Text | Calling) -> None:
+        self._latest = event
+        self._changed.set()
+
+    @contextlib.asynccontextmanager
+    async def shown(self) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(job()) for job in (self._signal, *[self._draft] * self._stream)]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    async def _signal(self) -> None:
+        talk, wait = self._claim.conversation, QUICK
+        adapter = self._runtime.adapters.get(talk.account)
+        with contextlib.suppress(ChannelError):
+            while adapter and wait:
+                await self._runtime.clock.sleep(wait)
+                wait = await adapter.show_working(talk.place, self._claim.row.origin.asked.message) or 0
+
+    async def _draft(self) -> None:
+        clock, text = self._runtime.clock, ""
+        await self._changed.wait()
+        await clock.sleep(QUICK)
+        with contextlib.suppress(LostClaim, StoreDown):
+            while await self._changed.wait():
+                self._changed.clear()
+                event = self._latest
+                if isinstance(event, Text):
+                    # The last word is held back: half a secret cannot be masked, and half an address misleads.
+                    text = self._runtime.secrets.mask(event.text).rstrip(_WORD).rstrip()
+                elif await clock.wait(self._changed, SLOW_TOOL):
+                    continue
+                if event and (text or isinstance(event, Calling)):
+                    await self._runtime.store.write(endings.draft, self._claim, self._reply(event, text))
+                    await self._watch(text)
+                    await clock.sleep(BETWEEN_DRAFTS)
+
+    def _reply(self, event: Text | Calling, text: str) -> Reply:
+        untrusted = event.turn.untrusted or any(item.untrusted for items in self._claim.history for item in items)
+        activity = f"Running {event.call.tool[:64]}…" if isinstance(event, Calling) else None
+        return Reply(markdown=text, links=frozenset() if untrusted else None, unfinished=True, activity=activity)

@@ -1,0 +1,135 @@
+"""One claimed turn, from its message to its answer or its card."""
+
+import asyncio
+import contextlib
+import logging
+from functools import partial
+
+from channels.content import Reply
+from gateway.basics.addresses import Address
+from gateway.basics.clock import utc
+from gateway.config.project import Seed
+from gateway.loop.advance import advance
+from gateway.loop.agent import Agent
+from gateway.loop.events import Answered, Calling, GaveUp, Text, Waiting
+from gateway.loop.turn import Call, Item, Parked, Turn
+from gateway.running import context, endings
+from gateway.running.background import background
+from gateway.running.door import Stopped, pass_through
+from gateway.running.links import given_links
+from gateway.running.progress import Progress
+from gateway.running.screens import Screens
+from gateway.runtime import Runtime
+from gateway.screening.signed import final_output_step, sign_output, user_input_step
+from gateway.tools.running import Result, shorten
+from gateway.work.turns import Claim
+
+log = logging.getLogger(__name__)
+
+
+class TurnRun:
+    def __init__(self, runtime: Runtime, claim: Claim, seed: Seed) -> None:
+        self._runtime, self._store, self._claim, self._seed = runtime, runtime.store, claim, seed
+        self._screens = Screens(runtime, seed)
+        self._interruption = asyncio.timeout(None)
+        self._interrupted = self._in_door = False
+
+    async def run(self) -> None:
+        try:
+            async with self._interruption:
+                await self._advance()
+        except (Stopped, TimeoutError) as error:
+            if isinstance(error, TimeoutError) and not self._interruption.expired():
+                raise
+            await self._store.write(endings.interrupt, self._runtime.project, self._claim)
+
+    def interrupt(self) -> None:
+        """Cuts a model call at once. A tool is left to finish, so that its outcome is known."""
+        self._interrupted = True
+        if not self._in_door:
+            with contextlib.suppress(RuntimeError):  # it is ending already
+                self._interruption.reschedule(0)
+
+    async def _advance(self) -> None:
+        runtime, claim, settings = self._runtime, self._claim, self._seed.settings
+        stream = settings.stream and self._screens.allows_streaming
+        progress = Progress(runtime, claim, stream, partial(self._screens.chunk, claim.row.turn))
+        async with progress.shown():
+            if not (turn := claim.row.turn if claim.row.turn.items else await self._open()):
+                return
+            model = await runtime.models.get(settings.model or runtime.project.settings.model)
+            tools, sources = list(self._seed.tools.values()), context.sources(runtime, self._seed)
+            agent = Agent(model, self._door, tools, sources, claim.history, settings.limits.max_steps, stream)
+            async for event in advance(turn, agent):
+                if isinstance(event, Text | Calling):
+                    progress.note(event)
+        match event:
+            case Waiting(turn, approval):
+                await self._store.write(endings.wait, claim, turn, approval)
+                log.info("%s waits for approval: seedgate approvals show %s", turn.seed, approval)
+            case Answered(turn, text):
+                await self._answer(turn, text, model.name)
+            case GaveUp(turn, reason, detail):
+                known = detail and not claim.row.origin.public
+                await self._fail(turn, f"{reason} ({shorten(detail, 300)})" if known else reason, reason)
+
+    async def _open(self) -> Turn | None:
+        """Screen the message, and make it the turn's first items."""
+        turn, origin = self._claim.row.turn, self._claim.row.origin
+        asked = user_input_step(turn.request, utc(self._runtime.clock.now()))
+        screened = await self._screens.input(turn, turn.request)
+        if screened.blocked:
+            await self._fail(turn, "I cannot help with that message: a safety check refused it.", "input blocked")
+            return None
+        text = screened.text or "(no text)"
+        if context.is_shared(Address.parse(turn.address)):
+            text = f"[{context.speaker(self._runtime, turn.requester)}] {text}"
+        request = Item(message={"role": "user", "content": text}, author=turn.requester, untrusted=origin.untrusted)
+        return turn.replace(
+            request=screened.text,
+            items=(*await background(self._runtime, self._claim), request),
+            suspicious=screened.suspicious,
+            intent_chain=(asked, *screened.steps),
+        )
+
+    async def _door(self, turn: Turn, call: Call) -> Result | Parked:
+        if self._interrupted:
+            raise Stopped
+        self._in_door = True
+        try:
+            return await pass_through(self._runtime, self._claim, self._seed, turn, call)
+        finally:
+            self._in_door = False
+            if self._interrupted:
+                self.interrupt()
+
+    async def _answer(self, turn: Turn, text: str, model: str) -> None:
+        screened = await self._screens.output(turn, text)
+        # What people may not see is kept from later turns too, or the model would repeat it.
+        unanswered = turn.replace(items=turn.items[:-1])
+        if screened.blocked:
+            await self._fail(unanswered, "I had an answer, but a safety check held it back.", "output blocked")
+            return
+        if not screened.text.strip():
+            await self._fail(unanswered, "The model gave an empty answer. Please try again.", "empty answer")
+            return
+        if screened.text != text:
+            turn = turn.replace(items=(*unanswered.items, _reworded(turn.items[-1], screened.text)))
+        now = utc(self._runtime.clock.now())
+        steps = (*turn.intent_chain, *screened.steps, final_output_step(screened.text, model, now))
+        signed = sign_output(turn.seed, screened.text, steps, self._runtime.keys.output_secret, now)
+        reply = Reply(markdown=screened.text, links=await self._clickable(turn, screened.text))
+        await self._store.write(endings.answer, self._claim, turn, reply, signed)
+
+    async def _clickable(self, turn: Turn, text: str) -> frozenset[str] | None:
+        if not turn.untrusted:
+            return None
+        items = [item for items in (*self._claim.history, turn.items) for item in items]
+        return await asyncio.to_thread(given_links, text, self._seed.settings.instructions, items)
+
+    async def _fail(self, turn: Turn, notice: str, why: str) -> None:
+        await self._store.write(endings.fail, self._runtime.project, self._claim, notice, why, turn)
+
+
+def _reworded(item: Item, text: str) -> Item:
+    return Item(message={"role": "assistant", "content": text}, untrusted=item.untrusted)

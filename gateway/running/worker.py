@@ -1,0 +1,104 @@
+"""Runs conversations: the turns of each in order, and no conversation waiting for another."""
+
+import asyncio
+import contextlib
+import logging
+
+from gateway.config.project import Seed
+from gateway.running import endings
+from gateway.running.turn_run import TurnRun
+from gateway.runtime import Runtime
+from gateway.store.database import StoreDown
+from gateway.work import turns
+from gateway.work.leases import LostClaim
+from gateway.work.turns import Claim, Suspect
+
+log = logging.getLogger(__name__)
+
+MOST_CONVERSATIONS = 2500  # past this, the backlog waits in the database
+SET_ASIDE_AFTER = 5
+
+
+class Worker:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._store = runtime, runtime.store
+        self._draining: dict[str, asyncio.Task[None]] = {}
+        self._woken: set[str] = set()
+        self._runs: dict[str, TurnRun] = {}
+        self._quarantine = asyncio.Lock()
+        self._closing = False
+
+    def wake(self, conversation: str) -> asyncio.Task[None] | None:
+        """Returns the task that runs the conversation until it has nothing queued, if there is room for one."""
+        if conversation not in self._draining and len(self._draining) < MOST_CONVERSATIONS and not self._closing:
+            self._draining[conversation] = asyncio.create_task(self._drain(conversation))
+        if task := self._draining.get(conversation):
+            self._woken.add(conversation)
+        return task
+
+    async def poll(self) -> None:
+        """Find what other processes have queued, or left behind."""
+        for conversation in await self._store.read(turns.conversations_with_work, MOST_CONVERSATIONS):
+            self.wake(conversation)
+
+    async def heed_stops(self) -> None:
+        for turn in await self._store.read(turns.stopping) if self._runs else ():
+            if run := self._runs.get(turn):
+                run.interrupt()
+
+    async def close(self, grace: float) -> None:
+        """Running tools get `grace` seconds. Every other turn is handed back at once."""
+        self._closing = True
+        for run in self._runs.values():
+            run.interrupt()
+        if tasks := list(self._draining.values()):
+            await asyncio.wait(tasks, timeout=grace)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks, timeout=1)
+
+    async def _drain(self, conversation: str) -> None:
+        try:
+            with contextlib.suppress(StoreDown):  # the turn is still in its row, and the next poll finds it
+                while conversation in self._woken and not self._closing:
+                    self._woken.discard(conversation)
+                    if await self._run_next(conversation):
+                        self._woken.add(conversation)
+        finally:
+            self._woken.discard(conversation)
+            del self._draining[conversation]
+
+    async def _run_next(self, conversation: str, apart: bool = False) -> bool:
+        claim = await self._store.write(turns.claim, conversation, self._runtime.lease.process, apart)
+        if isinstance(claim, Suspect):
+            async with self._quarantine:
+                return not self._closing and await self._run_next(conversation, apart=True)
+        if claim:
+            with contextlib.suppress(LostClaim):
+                await self._run(claim)
+        return claim is not None
+
+    async def _run(self, claim: Claim) -> None:
+        project, seed = self._runtime.project, self._runtime.project.seeds.get(claim.conversation.seed)
+        if claim.row.stopping or self._closing:
+            await self._store.write(endings.interrupt, project, claim)
+        elif seed is None:
+            await self._store.write(endings.fail, project, claim, "This seed has been removed.", "seed removed")
+        elif claim.interruptions >= SET_ASIDE_AFTER:
+            cause = f"the gateway died {claim.interruptions} times while running it."
+            await self._store.write(endings.set_aside, project, claim, cause)
+        else:
+            await self._watch(claim, seed)
+
+    async def _watch(self, claim: Claim, seed: Seed) -> None:
+        try:
+            run = self._runs[claim.row.id] = TurnRun(self._runtime, claim, seed)
+            await run.run()
+        except (LostClaim, StoreDown):
+            raise
+        except Exception as error:
+            log.exception("The turn %s failed", claim.row.id)
+            cause = self._runtime.secrets.mask(f"{type(error).__name__}: {error}")
+            await self._store.write(endings.set_aside, self._runtime.project, claim, cause)
+        finally:
+            self._runs.pop(claim.row.id, None)

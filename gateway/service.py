@@ -1,0 +1,139 @@
+"""A running gateway: its parts, started and stopped in order."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any
+
+from channels.contract import Adapter
+from gateway import storage
+from gateway.accounts.keeper import Keeper
+from gateway.approvals import deadlines
+from gateway.basics.clock import Clock
+from gateway.basics.secrets import Secrets
+from gateway.config.project import Project
+from gateway.models.pool import ModelPool
+from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
+from gateway.running.worker import Worker
+from gateway.runtime import Runtime
+from gateway.store.database import StoreDown
+from gateway.store.tables import AccountState
+from gateway.store.transaction import PostDue, Signal, TurnQueued, Tx
+from gateway.work import leases
+
+log = logging.getLogger(__name__)
+
+POLL_EVERY = 0.5
+
+
+class Service:
+    """Signals wake its parts at once. Polling finds what other processes wrote, and whatever a fault left behind."""
+
+    def __init__(self, runtime: Runtime, load: Callable[[], Project]) -> None:
+        self.runtime, self.keeper, self.worker = runtime, Keeper(runtime), Worker(runtime)
+        self.reloader = Reloader(runtime, load)
+        self._stop_asked = asyncio.Event()
+
+    async def is_ready(self) -> bool:
+        """Whether the database works and every account is connected, by this process or another."""
+        with contextlib.suppress(StoreDown):
+            states = await self.runtime.store.read(_live_states)
+            states |= {name: connection.state for name, connection in self.keeper.connections.items()}
+            return self.runtime.store.writable and all(
+                states.get(name) == "connected" for name in self.runtime.adapters
+            )
+        return False
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        runtime = self.runtime
+        async with contextlib.AsyncExitStack() as stack:  # it unwinds from the bottom up
+            await runtime.store.write(note_config, runtime.project)
+            await runtime.lease.renew()
+            stack.push_async_callback(runtime.lease.release)
+            await stack.enter_async_context(repeating(runtime.clock, runtime.lease.renew, leases.RENEW_EVERY))
+            stack.push_async_callback(self.keeper.close)
+            stack.push_async_callback(lambda: self.worker.close(runtime.project.settings.shutdown_grace))
+            stack.push_async_callback(self.keeper.stop_listening)
+            runtime.store.listeners.append(self._on_signal)
+            await self.keeper.keep()
+            for job, period, woken_by in (
+                (self.keeper.keep, leases.RENEW_EVERY, None),
+                (self.poll, POLL_EVERY, None),
+                (self.worker.heed_stops, POLL_EVERY, self._stop_asked),
+                (self.reloader.check, CHECK_EVERY, None),
+            ):
+                await stack.enter_async_context(repeating(runtime.clock, job, period, woken_by))
+            yield
+
+    async def poll(self) -> None:
+        store = self.runtime.store
+        await self.worker.poll()
+        await self.keeper.poll()
+        while due := await store.read(deadlines.due):
+            await asyncio.gather(*(store.write(deadlines.bring_up_to_date, self.runtime.project, id) for id in due))
+
+    def _on_signal(self, signal: Signal) -> None:
+        if isinstance(signal, TurnQueued):
+            self.worker.wake(signal.conversation)
+        elif isinstance(signal, PostDue):
+            self.keeper.wake(signal.account, signal.chat)
+        else:
+            self._stop_asked.set()
+
+
+@contextlib.asynccontextmanager
+async def repeating(
+    clock: Clock, job: Callable[[], Awaitable[None]], period: float, woken_by: asyncio.Event | None = None
+) -> AsyncIterator[None]:
+    """Runs `job` now and every `period`, whatever went wrong the time before."""
+    woken = woken_by or asyncio.Event()
+
+    async def repeat() -> None:
+        while True:
+            woken.clear()
+            try:
+                with contextlib.suppress(StoreDown):  # the store has reported it
+                    await job()
+            except Exception:
+                log.exception("A routine job failed")
+            await clock.wait(woken, period)
+
+    task = asyncio.create_task(repeat())
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+@contextlib.asynccontextmanager
+async def open_runtime(project: Project, secrets: Secrets, clock: Clock) -> AsyncIterator[Runtime]:
+    """All that `run` needs, with its models warm. Nothing is connected yet."""
+    secrets.add(project.secrets)
+    async with contextlib.AsyncExitStack() as stack:
+        stack.enter_context(storage.sole_run(project))
+        data = stack.enter_context(storage.opened(project, clock, writes=True))
+        secrets.add([data.keys.secret])
+        if data.store.database.file:
+            data.store.write_now(leases.end_earlier_runs)
+        models = ModelPool(secrets, clock)
+        stack.push_async_callback(models.close)
+        adapters: dict[str, Adapter[Any]] = {}
+        for name, account in project.accounts.items():
+            adapters[name] = account.platform.connect(account.settings, webhook_address(project, name))
+            stack.push_async_callback(adapters[name].close)
+        lease = leases.Lease(data.store, clock, serves=True)
+        runtime = Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters)
+        await prepare_models(runtime, project)
+        yield runtime
+
+
+def webhook_address(project: Project, account: str) -> str | None:
+    http = project.settings.http
+    return f"{http.public_url.rstrip('/')}/platforms/{account}" if http and http.public_url else None
+
+
+def _live_states(tx: Tx) -> dict[str, str]:
+    return {account.name: account.state for account in tx.find(AccountState) if leases.is_alive(tx, account.owner)}

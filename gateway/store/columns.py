@@ -1,0 +1,35 @@
+"""Column types that mean the same on SQLite and on Postgres."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import BigInteger, Dialect, Integer, Text, TypeDecorator
+from sqlmodel import Field
+
+
+class Json(TypeDecorator[Any]):
+    """A typed value, kept as JSON text."""
+
+    impl = Text
+    cache_ok = True
+
+    def __init__(self, shape: Any) -> None:
+        super().__init__()
+        self.shape = shape
+        self._adapter: TypeAdapter[Any] = TypeAdapter(shape)
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else self._adapter.dump_json(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else self._adapter.validate_json(value)
+
+
+def json_field(shape: Any, **options: Any) -> Any:
+    kind: Any = Json(shape)
+    return Field(sa_type=kind, **options)
+
+
+def serial_key() -> Any:
+    kind: Any = BigInteger().with_variant(Integer(), "sqlite")  # SQLite counts up only an INTEGER key
+    return Field(sa_type=kind, primary_key=True)

@@ -1,0 +1,57 @@
+"""What the tables keep as JSON. Stored data must keep opening, so a new field needs a default."""
+
+from pydantic import BaseModel, ConfigDict
+
+from channels.content import Asked
+from channels.events import Attachment, Quoted
+from gateway.basics.people import Actor
+
+
+class _Document(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Origin(_Document):
+    """The message that began a turn, apart from its text.
+
+    `public` says that anyone may talk there. With `thread_since`, the thread's messages after that time are context.
+    """
+
+    asked: Asked
+    link: str | None = None
+    untrusted: bool = False
+    public: bool = False
+    quoted: Quoted | None = None
+    attachments: tuple[Attachment, ...] = ()
+    thread_since: float | None = None
+
+
+class Request(_Document):
+    """Who asked for something that reviewers see, and in which circumstances. It is enough to guard it again."""
+
+    requester: Actor
+    address: str
+    message: str = ""
+    link: str | None = None
+    speakers: frozenset[Actor] = frozenset()
+    untrusted: bool = False
+    suspicious: bool = False
+
+
+class Grounds(_Document):
+    """Why a call is before reviewers. `definition` is the tool's fingerprint at the time."""
+
+    reasons: tuple[str, ...] = ()
+    preview: str | None = None
+    destructive: bool = False
+    definition: str = ""
+    rule: str = ""
+    quorum: int = 1
+    grantable: bool = False
+
+
+class Receipt(_Document):
+    """One message on a platform, and a digest of what it shows."""
+
+    message: str
+    digest: str

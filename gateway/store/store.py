@@ -1,0 +1,130 @@
+"""Runs transactions off the event loop, and commits those that queue up together."""
+
+import asyncio
+import contextlib
+import logging
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from gateway.basics.clock import Clock, backoff
+from gateway.store.database import Database, StoreDown
+from gateway.store.transaction import Signal, Tx
+
+log = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Work = Callable[Concatenate[Tx, P], T]
+
+LARGEST_BATCH = 64
+
+
+@dataclass
+class _Job:
+    work: Callable[[Tx], Any]
+    done: asyncio.Future[Any]
+
+
+class Store:
+    """A transaction may be rolled back and run again, so it must touch nothing but its `Tx`.
+
+    `listeners` hear each signal after its commit. `hooks` run at the end of every write, inside it.
+    """
+
+    def __init__(self, database: Database, clock: Clock, sign: Callable[[bytes], bytes]) -> None:
+        self.database, self._clock, self._sign = database, clock, sign
+        self.listeners: list[Callable[[Signal], None]] = []
+        self.hooks: list[Callable[[Tx], None]] = []
+        self.writable = True
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._reader = ThreadPoolExecutor(1, "store-reader")
+        self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
+        self._writer.start()
+
+    async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Returns once it is on disk."""
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._jobs.put(_Job(lambda tx: work(tx, *args, **kwargs), done))
+        return await done
+
+    async def insist(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Write, however long the database is down. For the record of something that cannot be undone."""
+        failures = 0
+        while True:
+            with contextlib.suppress(StoreDown):
+                return await self.write(work, *args, **kwargs)
+            await self._clock.sleep(backoff(failures := failures + 1, first=0.25, longest=2))
+
+    async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._reader, lambda: self.read_now(work, *args, **kwargs))
+
+    def write_now(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """For code with no event loop, such as a command."""
+        result: T = self._commit([lambda tx: work(tx, *args, **kwargs)])[0][0]
+        return result
+
+    def read_now(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with self.database.transaction(write=False) as connection:
+            return work(Tx(connection, self._clock.now(), self._sign), *args, **kwargs)
+
+    def close(self) -> None:
+        self._jobs.put(None)
+        self._writer.join(timeout=5)
+        self._reader.shutdown(wait=False, cancel_futures=True)
+        self.database.engine.dispose()
+
+    def _write_forever(self) -> None:
+        while job := self._jobs.get():
+            batch = [job]
+            while len(batch) < LARGEST_BATCH and not self._jobs.empty():
+                if not (job := self._jobs.get()):
+                    self._jobs.put(None)
+                    break
+                batch.append(job)
+            self._run(batch)
+
+    def _run(self, batch: list[_Job]) -> None:
+        outcome: list[Any] | Exception
+        signals: list[Signal] = []
+        try:
+            outcome, signals = self._commit([job.work for job in batch])
+        except Exception as error:
+            if len(batch) > 1 and not isinstance(error, StoreDown):  # one job's fault must not fail the others
+                for job in batch:
+                    self._run([job])
+                return
+            outcome = error
+        self._note_health(outcome)
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            batch[0].done.get_loop().call_soon_threadsafe(self._report, batch, outcome, signals)
+
+    def _commit(self, works: list[Callable[[Tx], Any]]) -> tuple[list[Any], list[Signal]]:
+        with self.database.transaction(write=True) as connection:
+            tx = Tx(connection, self._clock.now(), self._sign)
+            results = [work(tx) for work in works]
+            for hook in self.hooks:
+                hook(tx)
+        return results, tx.signals
+
+    def _note_health(self, outcome: list[Any] | Exception) -> None:
+        writable = not isinstance(outcome, StoreDown)
+        if writable != self.writable:
+            log.warning("The database works again." if writable else f"{outcome}. Nothing is acknowledged meanwhile.")
+        self.writable = writable
+
+    def _report(self, batch: list[_Job], outcome: list[Any] | Exception, signals: list[Signal]) -> None:
+        for index, job in enumerate(batch):
+            if job.done.cancelled():
+                continue
+            if isinstance(outcome, Exception):
+                job.done.set_exception(outcome)
+            else:
+                job.done.set_result(outcome[index])
+        for signal in dict.fromkeys(signals):
+            for listener in self.listeners:
+                listener(signal)

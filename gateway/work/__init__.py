@@ -1,0 +1,1 @@
+"""Who does what: leases, and the queue of turns."""

@@ -1,0 +1,81 @@
+"""A process holds one lease, and its claims last as long as that does."""
+
+import contextlib
+import os
+import socket
+
+from sqlalchemy import delete
+from sqlmodel import col
+
+from gateway.basics.clock import Clock
+from gateway.store.database import StoreDown
+from gateway.store.store import Store
+from gateway.store.tables import AccountState, Process
+from gateway.store.transaction import Tx, new_id
+
+LEASE = 10.0
+RENEW_EVERY = 2.0
+
+
+class LostClaim(Exception):
+    """Another process has taken over, so this one must write nothing more about it."""
+
+
+class Lease:
+    """`serves` says that the process takes any work, as `run` does, and not only its own."""
+
+    def __init__(self, store: Store, clock: Clock, serves: bool) -> None:
+        self._store, self._clock, self._serves = store, clock, serves
+        self.process = new_id()
+        self._expires_at = 0.0
+
+    @property
+    def held(self) -> bool:
+        """Ask before any effect that a transaction cannot fence, such as a send."""
+        return self._clock.now() < self._expires_at
+
+    async def renew(self) -> None:
+        self._expires_at = await self._store.write(self._renew)
+
+    async def release(self) -> None:
+        self._expires_at = 0
+        with contextlib.suppress(StoreDown):  # then it lapses by itself
+            await self._store.write(lambda tx: tx.delete(Process, id=self.process))
+
+    def _renew(self, tx: Tx) -> float:
+        if not tx.update(Process, {"id": self.process}, expires_at=tx.now + LEASE):
+            tx.connection.execute(delete(Process).where(col(Process.expires_at) < tx.now))
+            label = f"{socket.gethostname()}:{os.getpid()}"
+            tx.insert(Process, id=self.process, label=label, serves=self._serves, expires_at=tx.now + LEASE)
+        return tx.now + LEASE
+
+
+def is_alive(tx: Tx, process: str | None) -> bool:
+    lease = tx.get(Process, id=process) if process else None
+    return lease is not None and lease.expires_at > tx.now
+
+
+def serving(tx: Tx) -> list[Process]:
+    return [process for process in tx.find(Process, serves=True) if process.expires_at > tx.now]
+
+
+def end_earlier_runs(tx: Tx) -> None:
+    """For whoever holds the lock on SQLite data: no other `run` is alive, so nothing need wait for its lease."""
+    tx.delete(Process, serves=True)
+
+
+def claim_account(tx: Tx, name: str, process: str) -> bool:
+    account = tx.get(AccountState, name=name)
+    if account is None:
+        tx.insert(AccountState, name=name, owner=process)
+    elif account.owner != process:
+        if is_alive(tx, account.owner):
+            return False
+        tx.update(AccountState, {"name": name}, owner=process, state="connecting", detail="")
+    return True
+
+
+def hold_account(tx: Tx, name: str, process: str) -> AccountState:
+    if not (account := tx.get(AccountState, name=name, owner=process)):
+        raise LostClaim(name)
+    return account

@@ -1,0 +1,134 @@
+"""The queue of turns. A conversation runs one at a time, and every write about one checks its epoch."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam
+from sqlmodel import col, select
+
+from gateway.loop.turn import Item, Turn
+from gateway.store.documents import Origin
+from gateway.store.tables import Conversation, TurnRow, TurnStatus
+from gateway.store.transaction import StopAsked, TurnQueued, Tx
+from gateway.work.leases import LostClaim, is_alive
+
+REMEMBERED_TURNS = 100
+SUSPECT_AFTER = 3
+RUNNABLE = (TurnStatus.RUNNING, TurnStatus.QUEUED)
+
+_WITH_WORK = select(TurnRow.conversation).where(col(TurnRow.status).in_(RUNNABLE)).distinct().limit(bindparam("most"))
+_STOPPING = select(TurnRow.id).where(TurnRow.status == TurnStatus.RUNNING, col(TurnRow.stopping))
+_HISTORY = (
+    select(col(TurnRow.turn))
+    .where(TurnRow.conversation == bindparam("conversation"))
+    .where(col(TurnRow.position).between(bindparam("first"), bindparam("last")))
+    .order_by(col(TurnRow.position).desc())
+    .limit(REMEMBERED_TURNS)
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The right to run a turn, until someone claims it with a higher epoch. `row` is as it was before."""
+
+    row: TurnRow
+    conversation: Conversation
+    epoch: int
+    interruptions: int
+    history: list[tuple[Item, ...]]
+
+    @property
+    def reply_topic(self) -> str:
+        """A turn that resumes has a new position, and so answers in a new message."""
+        return f"turn:{self.row.id}:{self.row.position}"
+
+
+class Suspect:
+    """The next turn may be what keeps killing the process. Claim it again when it can run apart from others such."""
+
+
+def enqueue(tx: Tx, conversation: str, turn: Turn, origin: Origin) -> None:
+    place = {"conversation": conversation, "position": _next_position(tx, conversation)}
+    tx.insert(TurnRow, id=turn.id, **place, person=turn.requester.id, created_at=tx.now, origin=origin, turn=turn)
+
+
+def resume(tx: Tx, approval: str) -> None:
+    for row in tx.find(TurnRow, "position", waits_on=approval):
+        requeue(tx, row)
+
+
+def requeue(tx: Tx, row: TurnRow) -> None:
+    """A turn that waited goes to the end of its conversation's queue, and so to the end of its history."""
+    position = _next_position(tx, row.conversation)
+    tx.update(TurnRow, {"id": row.id}, status=TurnStatus.QUEUED, waits_on=None, position=position)
+
+
+def ask_to_stop(tx: Tx, conversation: str, person: str) -> int:
+    """Their turns end where they are, as soon as no tool is running. Returns how many there were."""
+    tx.signals.append(StopAsked())
+    where = {"conversation": conversation, "person": person, "status": (*RUNNABLE, TurnStatus.WAITING)}
+    return tx.update(TurnRow, where, stopping=True)
+
+
+def conversations_with_work(tx: Tx, most: int) -> list[str]:
+    return tx.values(_WITH_WORK, most=most)
+
+
+def stopping(tx: Tx) -> list[str]:
+    """The running turns that have been asked to stop."""
+    return tx.values(_STOPPING)
+
+
+def next_turn(tx: Tx, conversation: str) -> TurnRow | None:
+    """One status at a time, so that the index gives the order and a long history is never scanned."""
+    heads = (tx.get(TurnRow, "position", status=status, conversation=conversation) for status in RUNNABLE)
+    return next(filter(None, heads), None)
+
+
+def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim | Suspect | None:
+    if not (row := next_turn(tx, conversation)):
+        return None
+    interrupted = row.status == TurnStatus.RUNNING and row.owner != process
+    if interrupted and is_alive(tx, row.owner):
+        return None
+    interruptions = row.interruptions + interrupted
+    if interruptions >= SUSPECT_AFTER and not apart:
+        return Suspect()
+    changes = {"status": TurnStatus.RUNNING, "owner": process, "epoch": row.epoch + 1, "interruptions": interruptions}
+    tx.update(TurnRow, {"id": row.id, "epoch": row.epoch}, **changes)
+    talk = tx.one(Conversation, id=conversation)
+    earlier = tx.values(_HISTORY, conversation=conversation, first=talk.cleared + 1, last=row.position - 1)
+    return Claim(
+        row, talk, row.epoch + 1, interruptions, [_remembered(turn) for turn in reversed(earlier) if turn.items]
+    )
+
+
+def save(tx: Tx, claim: Claim, **changes: object) -> None:
+    """The fence: every transaction of a running turn begins with this."""
+    where = {"id": claim.row.id, "epoch": claim.epoch, "status": TurnStatus.RUNNING}
+    if not tx.update(TurnRow, where, **{"epoch": claim.epoch} | changes):
+        raise LostClaim(claim.row.id)
+
+
+def is_stopping(tx: Tx, claim: Claim) -> bool:
+    return tx.get(TurnRow, id=claim.row.id, stopping=True) is not None
+
+
+def release(tx: Tx, claim: Claim) -> None:
+    """Hand a turn back unfinished. It keeps its place."""
+    save(tx, claim, status=TurnStatus.QUEUED, owner=None)
+    tx.signals.append(TurnQueued(claim.row.conversation))
+
+
+def _next_position(tx: Tx, conversation: str) -> int:
+    position = tx.one(Conversation, id=conversation).counter + 1
+    tx.update(Conversation, {"id": conversation}, counter=position)
+    tx.signals.append(TurnQueued(conversation))
+    return position
+
+
+def _remembered(turn: Turn) -> tuple[Item, ...]:
+    """How a later turn sees an earlier one. One that waits shows what it has done, and what it waits for."""
+    if not (call := turn.next_call):
+        return turn.items
+    waiting = turn.answer_calls("Not run yet: it waits for approval. Its result will be posted here after that.")
+    return waiting.say(f"I have asked the reviewers to approve `{call.tool}`, and am waiting for their decision.").items

@@ -1,0 +1,46 @@
+"""`access`."""
+
+from typing import Annotated
+
+import typer
+
+from gateway.approvals.panel import owner
+from gateway.approvals.standing import revoke_access
+from gateway.basics.clock import iso
+from gateway.basics.errors import ActionError
+from gateway.basics.people import OPERATOR
+from gateway.intake.pairing import unpair
+from gateway.store.tables import Admission
+from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
+from seedgate.cli.output import emit, emit_rows
+
+app = typer.Typer(name="access", help="List and revoke the access that reviewers or pairing gave.")
+
+
+@app.command("list")
+def list_(config: Config = None, as_json: AsJson = False) -> None:
+    """List the owner, and the strangers who were let in."""
+    project = load_project(config)
+    with open_store(project) as store:
+        admitted, paired = store.read_now(lambda tx: (tx.find(Admission, "admitted_at"), owner(tx, project)))
+    rows = [{"person": paired, "name": "the owner", "seed": None, "since": None}] if paired else []
+    rows += [{"person": a.person, "name": a.name, "seed": a.seed, "since": iso(a.admitted_at)} for a in admitted]
+    emit_rows(rows, as_json, ("person", "name", "seed", "since"), "Nobody has been let in.")
+
+
+@app.command()
+def revoke(
+    person: Annotated[str, typer.Argument(help="As `access list` shows them.")],
+    seed: Annotated[str | None, typer.Option(help="Only from this seed.")] = None,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take back someone's access. If they are the owner, the next `run` prints a new code."""
+    project = load_project(config)
+    id = actor_named(project, person).id
+    with open_store(project, writes=True) as store:
+        seeds = store.write_now(revoke_access, OPERATOR, id, seed)
+        was_owner = seed is None and store.write_now(unpair, OPERATOR, id)
+    if not (seeds or was_owner):
+        raise ActionError(f"{id} is not in `seedgate access list`. Access that the config gives is removed there.")
+    emit({"person": id, "seeds": seeds, "owner": was_owner}, as_json, f"The access of {id} is revoked.")

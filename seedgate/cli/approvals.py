@@ -1,0 +1,126 @@
+"""`approvals`. A decision made here takes the same transaction as a button's."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from channels.markdown.plain import plain
+from gateway.approvals.buttons import Action, Choice
+from gateway.approvals.cards import card_of
+from gateway.approvals.deciding import Refusal, decide
+from gateway.approvals.panel import Panel
+from gateway.basics.clock import iso
+from gateway.basics.errors import ActionError
+from gateway.config.project import Project
+from gateway.store.store import Store
+from gateway.store.tables import Approval, Kind, Status
+from seedgate.cli.common import AsJson, AsPerson, Config, actor_named, load_project, open_store
+from seedgate.cli.output import SECRETS, emit, emit_rows
+
+app = typer.Typer(name="approvals", help="List and decide what waits for reviewers.")
+
+Revision = Annotated[int | None, typer.Option(help="Refuse if it has been edited since `show` gave this revision.")]
+
+
+class Outcome(StrEnum):
+    RAN = "ran"
+    NOT_RUN = "not-run"
+
+
+@app.command("list")
+def list_(
+    everything: Annotated[bool, typer.Option("--all", help="Decided ones too.")] = False,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the pending requests."""
+    project = load_project(config)
+    with open_store(project) as store:
+        statuses = tuple(Status) if everything else (Status.PENDING,)
+        found = store.read_now(lambda tx: tx.find(Approval, "created_at", status=statuses))
+    columns = ("id", "status", "kind", "seed", "requester", "tool", "arguments")
+    emit_rows((_summary(project, approval) for approval in found), as_json, columns, "Nothing is waiting.")
+
+
+@app.command()
+def show(id: str, config: Config = None, as_json: AsJson = False) -> None:
+    """Show a request's card."""
+    project = load_project(config)
+    with open_store(project) as store:
+        _print(store, project, _find(store, id), as_json)
+
+
+@app.command()
+def approve(
+    id: str, person: AsPerson = None, revision: Revision = None, config: Config = None, as_json: AsJson = False
+) -> None:
+    """Cast one vote, as the operator or as an approver."""
+    _decide(config, person, Choice(Action.APPROVE, id, revision), as_json)
+
+
+@app.command()
+def deny(
+    id: str,
+    person: AsPerson = None,
+    note: Annotated[str | None, typer.Option(help="A note that the model sees.")] = None,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """End a request. Nothing runs."""
+    _decide(config, person, Choice(Action.DENY, id), as_json, note=note)
+
+
+@app.command()
+def resolve(id: str, outcome: Outcome, person: AsPerson = None, config: Config = None, as_json: AsJson = False) -> None:
+    """Say whether a call with an unknown outcome ran."""
+    action = Action.APPROVE if outcome is Outcome.RAN else Action.DENY
+    _decide(config, person, Choice(action, id), as_json, resolves=True)
+
+
+def _decide(
+    config: Path | None,
+    person: str | None,
+    choice: Choice,
+    as_json: bool,
+    note: str | None = None,
+    resolves: bool = False,
+) -> None:
+    project = load_project(config)
+    actor = actor_named(project, person)
+    with open_store(project, writes=True) as store:
+        approval = _find(store, choice.approval)
+        if resolves != (approval.kind == Kind.OUTCOME):
+            other = "`approve` or `deny`" if resolves else "`resolve ID ran` or `resolve ID not-run`"
+            raise ActionError(f"{approval.id} is of the kind `{approval.kind}`. Use {other}, on an id from `list`.")
+        outcome = store.write_now(
+            decide, project, actor, choice._replace(approval=approval.id), note and SECRETS.mask(note)
+        )
+        if isinstance(outcome, Refusal):
+            raise ActionError(outcome.why)
+        _print(store, project, outcome, as_json)
+
+
+def _find(store: Store, id: str) -> Approval:
+    if approval := store.read_now(lambda tx: tx.get(Approval, id=id.strip().lower())):
+        return approval
+    raise ActionError(f"There is no request {id}. `seedgate approvals list --all` shows them.")
+
+
+def _print(store: Store, project: Project, approval: Approval, as_json: bool) -> None:
+    card = card_of(approval, store.read_now(Panel.of, project, approval), project)
+    emit(_summary(project, approval), as_json, f"{plain(card.document())}\nRevision {approval.revision}")
+
+
+def _summary(project: Project, approval: Approval) -> dict[str, object]:
+    fields = ("id", "status", "kind", "seed", "tool", "arguments", "revision", "reviewers", "outcome", "note")
+    return {name: getattr(approval, name) for name in fields} | {
+        "requester": project.people.key(approval.person),
+        "address": approval.request.address,
+        "message": approval.request.message,
+        "reasons": approval.grounds.reasons,
+        "votes": [project.people.key(vote.id) for vote in approval.votes],
+        "created_at": iso(approval.created_at),
+        "expires_at": approval.expires_at and iso(approval.expires_at),
+    }

@@ -1,0 +1,122 @@
+"""`audit`."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gateway.audit import chain, verifying
+from gateway.audit.keys import PUBLIC_KEY
+from gateway.audit.reading import Filter, entries
+from gateway.basics.clock import Clock, iso, parse_duration
+from gateway.basics.errors import ActionError, ConfigError
+from gateway.config.project import Project
+from gateway.store.store import Store
+from gateway.store.transaction import Tx
+from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
+from seedgate.cli.output import emit, emit_rows
+
+app = typer.Typer(name="audit", help="Read, export and verify the audit chain.")
+
+LISTED = ("seq", "at", "action", "seed", "actor", "details")
+
+
+@app.command("list")
+def list_(
+    seed: str | None = None,
+    action: Annotated[str | None, typer.Option(help="An action or its start, such as vote or call.")] = None,
+    actor: Annotated[str | None, typer.Option(metavar="PERSON")] = None,
+    since: Annotated[str | None, typer.Option(help="A duration such as 24h, or a date and time.")] = None,
+    after: Annotated[int, typer.Option(metavar="SEQ", max=2**62)] = 0,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the entries, oldest first."""
+    project = load_project(config)
+    actors = tuple(project.people.aliases(actor_named(project, actor))) if actor else ()
+    only = Filter(after, _moment(project, since) if since else "", seed, action, actors)
+    with open_store(project) as store:
+        rows = ({name: entry[name] for name in (*LISTED, "text")} for entry in entries(store, only))
+        emit_rows(rows, as_json, LISTED, "There are no such entries.")
+
+
+@app.command()
+def head(config: Config = None, as_json: AsJson = False) -> None:
+    """Show the newest entry's hash and the public key. Publish them, and a cut-off tail will show."""
+    with open_store(load_project(config)) as store:
+        (seq, hash_), key = store.read_now(chain.head), _public_key(store)
+    emit({"seq": seq, "hash": hash_, "public_key": key}, as_json, f"seq: {seq}\nhash: {hash_}\npublic key: {key}")
+
+
+@app.command()
+def export(
+    file: Path,
+    text: Annotated[bool, typer.Option(help="Include people's text. The chain verifies either way.")] = True,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the chain as JSON lines, readable by its owner alone."""
+    count = 0
+    with open_store(load_project(config)) as store, _file_errors(file):
+        _public_key(store)
+        with open(file, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as lines:
+            for entry in entries(store, Filter()):
+                lines.write(json.dumps(entry if text else entry | {"salt": None, "text": None}) + "\n")
+                count += 1
+    emit({"file": str(file), "entries": count}, as_json, f"Wrote {count:,} entries to {file}.")
+
+
+@app.command()
+def verify(
+    file: Annotated[Path | None, typer.Argument(help="An export. Without one, the live chain.")] = None,
+    public_key: Annotated[str | None, typer.Option(help="With this and a file, no project is needed.")] = None,
+    head: Annotated[str | None, typer.Option(metavar="HASH", help="A published hash that must be in it.")] = None,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check every hash and signature. Exit 1 names the first bad entry."""
+    with contextlib.ExitStack() as stack:
+        if file:
+            stack.enter_context(_file_errors(file))
+            lines = verifying.read_export(file)
+        if not (file and public_key):
+            store = stack.enter_context(open_store(load_project(config)))
+            public_key = public_key or _public_key(store)
+            lines = lines if file else entries(store, Filter())
+        try:
+            verified = verifying.verify(lines, public_key, head)
+        except verifying.BrokenChain as error:
+            if as_json:
+                emit({"ok": False, "seq": error.seq, "problem": str(error)}, True, "")
+            raise
+    text = f"All {verified.entries:,} entries verify. The head is {verified.hash}."
+    emit({"ok": True, "entries": verified.entries, "hash": verified.hash}, as_json, text)
+
+
+def _public_key(store: Store) -> str:
+    if key := store.read_now(Tx.recall, PUBLIC_KEY):
+        return key
+    raise ActionError("There is no audit chain yet. It begins with the first `seedgate run`.")
+
+
+def _moment(project: Project, written: str) -> str:
+    now = Clock().now()
+    with contextlib.suppress(ValueError):
+        moment = datetime.fromisoformat(written)
+        return iso(moment.replace(tzinfo=moment.tzinfo or project.local_time(now).tzinfo).timestamp())
+    with contextlib.suppress(ValueError):
+        return iso(now - parse_duration(written))
+    raise ConfigError(f"--since: `{written}` is no time. Write one such as 24h, 2027-01-04 or 2027-01-04T09:00.")
+
+
+@contextlib.contextmanager
+def _file_errors(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ActionError(f"{file}: {error.strerror}.") from None

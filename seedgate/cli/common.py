@@ -1,0 +1,57 @@
+"""The options that commands share, and how they reach a project and its data."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gateway import storage
+from gateway.basics.clock import Clock
+from gateway.basics.errors import ConfigError
+from gateway.basics.people import OPERATOR, Actor, is_role
+from gateway.config.loading import load
+from gateway.config.project import Project
+from gateway.store.store import Store
+from seedgate.cli.output import SECRETS
+
+DEFAULT_CONFIG = Path("gateway.yaml")
+
+Config = Annotated[Path | None, typer.Option("-c", "--config", help="The gateway's file. By default, gateway.yaml.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+AsPerson = Annotated[
+    str | None, typer.Option("--as", metavar="PERSON", help="A name from `people`, or account:user:ID.")
+]
+
+
+def load_project(config: Path | None) -> Project:
+    if config is None and not DEFAULT_CONFIG.exists():
+        raise ConfigError("There is no gateway.yaml here. Name one with -c, or write one with `seedgate init`.")
+    project = load(config or DEFAULT_CONFIG)
+    SECRETS.add(project.secrets)
+    return project
+
+
+@contextlib.contextmanager
+def open_store(project: Project, writes: bool = False) -> Iterator[Store]:
+    """A project that has never run reads as empty, and is left without a data folder."""
+    with contextlib.ExitStack() as stack:
+        if not storage.exists(project):
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            project = replace(project, settings=project.settings.model_copy(update={"data_dir": scratch}))
+        yield stack.enter_context(storage.opened(project, Clock(), writes)).store
+
+
+def actor_named(project: Project, person: str | None) -> Actor:
+    if person is None:
+        return OPERATOR
+    try:
+        known = project.names.person(person)
+    except ValueError as error:
+        raise ConfigError(f"{error}.") from None
+    if is_role(known):
+        raise ConfigError(f"`{person}` is a role. Name one person.")
+    return project.people.actor(known)

@@ -1,0 +1,68 @@
+"""`explain`."""
+
+from typing import Annotated
+
+import typer
+
+from gateway.approvals.judging import judge
+from gateway.approvals.panel import group
+from gateway.basics.addresses import CONSOLE, Address
+from gateway.basics.errors import ConfigError
+from gateway.basics.people import Actor
+from gateway.basics.settings import suggest
+from gateway.config.project import Project
+from gateway.guard.checking import parse_arguments
+from gateway.guard.rules import Tier
+from gateway.store.documents import Request
+from gateway.tools.signature import BadArguments
+from seedgate.cli.common import AsJson, AsPerson, Config, actor_named, load_project, open_store
+from seedgate.cli.output import emit
+
+ANYONE = Actor(id=f"{CONSOLE}:user:anyone", name="anyone")
+MEANINGS = {
+    Tier.RUN: "Tier 1: it runs.",
+    Tier.REVIEW: "Tier 2: it runs, and then goes to {reviewers}.",
+    Tier.APPROVE: "Tier 3: it waits for {quorum} of {reviewers}.",
+    Tier.DENY: "Denied: it never runs.",
+}
+
+
+def explain(
+    seed: str,
+    tool: str,
+    args_json: Annotated[str, typer.Argument(help="The arguments, such as '{\"amount\": 20}'.")] = "{}",
+    person: AsPerson = None,
+    place: Annotated[str | None, typer.Option("--in", metavar="ADDRESS", help="Where it is asked.")] = None,
+    untrusted: Annotated[bool, typer.Option("--untrusted", help="As if the context held untrusted content.")] = False,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what the guard would do with a call, and why. Stored flags, limits and grants count."""
+    project = load_project(config)
+    project.seed(seed)
+    if not (called := project.code.tools.get(tool)):
+        raise ConfigError(f"There is no tool `{tool}`. {suggest(tool, project.code.tools, 'tools')}")
+    try:
+        arguments = called.signature.validate(parse_arguments(args_json))
+    except BadArguments as error:
+        raise ConfigError(f"The arguments for `{tool}` are wrong: {error}") from None
+    requester = actor_named(project, person) if person else ANYONE
+    request = Request(requester=requester, address=str(_address(project, seed, place)), untrusted=untrusted)
+    with open_store(project) as store:
+        verdict = store.read_now(judge, project, seed, called, arguments, request)
+        quorum = max(verdict.quorum, store.read_now(group, project, verdict.reviewers).quorum)
+    meaning = MEANINGS[verdict.tier].format(reviewers=f"`{verdict.reviewers}`", quorum=quorum)
+    answer = {
+        "tier": verdict.tier.written,
+        "reasons": verdict.reasons,
+        "reviewers": verdict.reviewers,
+        "quorum": quorum,
+    }
+    emit(answer, as_json, "\n- ".join([meaning, *verdict.reasons]))
+
+
+def _address(project: Project, seed: str, place: str | None) -> Address:
+    try:
+        return project.names.address(place) if place else Address(CONSOLE, seed)
+    except ValueError as error:
+        raise ConfigError(f"--in: {error}") from None

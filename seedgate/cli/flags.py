@@ -1,0 +1,35 @@
+"""`flags`."""
+
+import typer
+
+from gateway.approvals.standing import clear_flag
+from gateway.basics.clock import iso
+from gateway.basics.errors import ActionError
+from gateway.basics.people import OPERATOR
+from gateway.store.tables import Flag
+from seedgate.cli.common import AsJson, Config, load_project, open_store
+from seedgate.cli.output import emit, emit_rows
+
+app = typer.Typer(name="flags", help="List and clear the tools that reviewers have flagged.")
+
+
+@app.command("list")
+def list_(config: Config = None, as_json: AsJson = False) -> None:
+    """List the flagged tools. Each needs approval until it is cleared."""
+    project = load_project(config)
+    with open_store(project) as store:
+        flags = store.read_now(lambda tx: tx.find(Flag, "seed tool"))
+    rows = [
+        {"seed": flag.seed, "tool": flag.tool, "by": project.people.key(flag.flagged_by), "at": iso(flag.flagged_at)}
+        for flag in flags
+    ]
+    emit_rows(rows, as_json, ("seed", "tool", "by", "at"), "No tool is flagged.")
+
+
+@app.command()
+def clear(seed: str, tool: str, config: Config = None, as_json: AsJson = False) -> None:
+    """Let a tool's rules apply again."""
+    with open_store(load_project(config), writes=True) as store:
+        if not store.write_now(clear_flag, OPERATOR, seed, tool):
+            raise ActionError(f"`{tool}` is not flagged for `{seed}`. `seedgate flags list` shows what is.")
+    emit({"seed": seed, "tool": tool}, as_json, f"`{tool}` is no longer flagged for `{seed}`.")

@@ -1,0 +1,33 @@
+"""`init` and `check`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gateway.config.faults import Faults, shown
+from seedgate.cli.common import AsJson, Config, load_project
+from seedgate.cli.output import emit
+from seedgate.starter import write_starter
+
+
+def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path(), as_json: AsJson = False) -> None:
+    """Write a starter project. It never overwrites a file."""
+    written = [shown(path.absolute()) for path in write_starter(folder)]
+    emit(written, as_json, f"Wrote {', '.join(written)}.\nEdit them, then run `seedgate check` and `seedgate run`.")
+
+
+def check(config: Config = None, as_json: AsJson = False) -> None:
+    """Validate the files, offline. Every fault is listed."""
+    try:
+        project = load_project(config)
+    except Faults as error:
+        if as_json:
+            emit({"ok": False, "faults": list(map(str, error.faults)), "warnings": []}, True, "")
+        raise
+    for warning in project.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    parts = {"seeds": project.seeds, "accounts": project.accounts, "tools": project.code.tools}
+    summary = " ".join(f"{noun.capitalize()}: {', '.join(names) or 'none'}." for noun, names in parts.items())
+    emit({"ok": True, "faults": [], "warnings": list(map(str, project.warnings))}, as_json, f"No faults. {summary}")

@@ -1,0 +1,56 @@
+"""`run`."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from gateway.basics.clock import Clock
+from gateway.config.project import Project
+from gateway.intake import pairing
+from seedgate.cli.common import DEFAULT_CONFIG, Config, load_project
+from seedgate.cli.output import SECRETS, say
+from seedgate.starter import load_bundled
+
+log = logging.getLogger(__name__)
+
+
+def run(config: Config = None) -> None:
+    """Serve the seeds. With no gateway.yaml, serve the bundled ones."""
+    load = loader(config)
+    asyncio.run(_serve(load(), load))
+
+
+def loader(config: Path | None) -> Callable[[], Project]:
+    if config or DEFAULT_CONFIG.exists():
+        return partial(load_project, config)
+    log.info("There is no gateway.yaml here, so these are the bundled seeds. `seedgate init` writes them out to edit.")
+    return load_bundled
+
+
+async def _serve(project: Project, load: Callable[[], Project]) -> None:
+    from gateway.service import Service, open_runtime  # no other command needs what this imports
+
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the files are being read anyway
+    os.environ.update(project.variables)  # litellm and tools look there for their keys
+    for warning in project.warnings:
+        log.warning("%s", warning)
+    async with open_runtime(project, SECRETS, Clock()) as runtime:
+        gc.freeze()  # what the imports built stays for good, and need not be scanned again
+        service = Service(runtime, load)
+        loop.add_signal_handler(signal.SIGHUP, service.reloader.asked.set)
+        for ending in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(ending, stop.set)
+        code = await runtime.store.write(pairing.issue_code, project)
+        async with service.running():
+            log.info("Serving %s.", ", ".join(project.seeds))
+            if code:
+                say(f"\nTo become the owner, who approves requests, send the bot:  /pair {code}")
+                say(f"On Slack, that is:  /seedgate pair {code}\n")
+            await stop.wait()
+            log.info("Stopping.")
