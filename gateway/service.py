@@ -15,6 +15,7 @@ from gateway.basics.secrets import Secrets
 from gateway.config.project import Project
 from gateway.models.pool import ModelPool
 from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
+from gateway.running.queues import Queue, open_queue
 from gateway.running.worker import Worker
 from gateway.runtime import Runtime
 from gateway.store.database import StoreDown
@@ -33,6 +34,7 @@ class Service:
     def __init__(self, runtime: Runtime, load: Callable[[], Project]) -> None:
         self.runtime, self.keeper, self.worker = runtime, Keeper(runtime), Worker(runtime)
         self.reloader = Reloader(runtime, load)
+        self._queue: Queue = self.worker
         self._stop_asked = asyncio.Event()
 
     async def is_ready(self) -> bool:
@@ -54,7 +56,7 @@ class Service:
             stack.push_async_callback(runtime.lease.release)
             await stack.enter_async_context(repeating(runtime.clock, runtime.lease.renew, leases.RENEW_EVERY))
             stack.push_async_callback(self.keeper.close)
-            stack.push_async_callback(lambda: self.worker.close(runtime.project.settings.shutdown_grace))
+            self._queue = await stack.enter_async_context(open_queue(runtime, self.worker))
             stack.push_async_callback(self.keeper.stop_listening)
             runtime.store.listeners.append(self._on_signal)
             await self.keeper.keep()
@@ -69,14 +71,14 @@ class Service:
 
     async def poll(self) -> None:
         store = self.runtime.store
-        await self.worker.poll()
+        await self._queue.poll()
         await self.keeper.poll()
         while due := await store.read(deadlines.due):
             await asyncio.gather(*(store.write(deadlines.bring_up_to_date, self.runtime.project, id) for id in due))
 
     def _on_signal(self, signal: Signal) -> None:
         if isinstance(signal, TurnQueued):
-            self.worker.wake(signal.conversation)
+            self._queue.wake(signal.conversation)
         elif isinstance(signal, PostDue):
             self.keeper.wake(signal.account, signal.chat)
         else:

@@ -64,7 +64,7 @@ def explain(error: ErrorDetails, model: type[BaseModel]) -> str:
         case "value_error":
             return str(error["ctx"]["error"])
         case "literal_error":
-            return "write " + error["ctx"]["expected"].replace("'", "")
+            return f"write {error['ctx']['expected']}".replace("'", "")
         case "string_pattern_mismatch" if "https?" in error["ctx"]["pattern"]:
             return "write an address that starts with http:// or https://"
     return _ADVICE.get(error["type"]) or error["msg"].replace("Input should be", "write a value that is")

@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -34,7 +35,7 @@ class Code:
             if isinstance(thing, Tool) and self.tools.setdefault(thing.name, thing) is not thing:
                 raise ValueError(f"another module has a tool `{thing.name}` too. Rename one")
             if isinstance(thing, Guardrail):
-                Screen([thing])  # refuses one whose attributes contradict each other
+                Screen([thing], datetime.now)  # refuses one whose attributes contradict each other
                 if self.guardrails.setdefault(thing.name, thing) is not thing:
                     raise ValueError(f"another module has a guardrail `{thing.name}` too. Rename one")
 

@@ -104,8 +104,9 @@ class Project:
         return {address: (name, tenant) for name, tenant in tenants for address in tenant.channels}
 
     def _rules(self) -> Iterator[Rule]:
-        for owner in (self.settings, *self.settings.tenants.values(), *(seed.settings for seed in self.seeds.values())):
-            yield from owner.rules
+        yield from self.settings.rules
+        yield from (rule for tenant in self.settings.tenants.values() for rule in tenant.rules)
+        yield from (rule for seed in self.seeds.values() for rule in seed.settings.rules)
 
     def local_time(self, moment: float) -> datetime:
         return datetime.fromtimestamp(moment, ZoneInfo(self.settings.timezone))

@@ -1,0 +1,5 @@
+"""`backup`."""
+
+import typer
+
+app = typer.Typer()
