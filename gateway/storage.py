@@ -1,21 +1,29 @@
 """Opens a project's data, for `run` and for the commands that work beside it."""
 
 import contextlib
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from sqlalchemy import Connection
 
-from gateway.audit.keys import Keys
+from gateway.audit.keys import KEY_FILE, VARIABLE, Keys
+from gateway.backups import archive
 from gateway.basics.clock import Clock
 from gateway.basics.errors import ActionError
 from gateway.config.project import Project
 from gateway.store import schema
 from gateway.store.database import Database
 from gateway.store.store import Store
+from gateway.work.leases import live_processes
+
+log = logging.getLogger(__name__)
 
 DATABASE_FILE = "seedgate.db"
+STOP_THE_OLDER = "It is an older version. Stop it, so that this one can migrate the data."
 
 
 @dataclass(frozen=True)
@@ -35,13 +43,23 @@ def exists(project: Project) -> bool:
     return bool(project.settings.database) or (project.settings.data_dir / DATABASE_FILE).exists()
 
 
+def keys_of(project: Project, writes: bool) -> Keys:
+    """Processes that share a database cannot each generate a key, so a missing one is refused at once."""
+    keys = Keys(project.variables, None if project.settings.database else project.settings.data_dir)
+    if writes and project.settings.database:
+        _ = keys.secret
+    return keys
+
+
 @contextlib.contextmanager
 def opened(project: Project, clock: Clock, writes: bool) -> Iterator[Storage]:
     """Whatever `writes` has to hold the audit chain's key."""
-    folder = _data_folder(project)
-    keys = Keys(project.variables, None if project.settings.database else folder)
+    keys = keys_of(project, writes)
+    data_folder(project)
     with contextlib.closing(Store(database_of(project), clock, keys.sign)) as store:
-        schema.prepare(store.database)
+        older = schema.is_older(schema.current(store.database))
+        with run_lock(project, STOP_THE_OLDER) if older else contextlib.nullcontext():
+            schema.prepare(store.database, partial(_before_migrating, project, clock))
         if writes:
             store.write_now(keys.bind)
         yield Storage(store, keys)
@@ -49,22 +67,50 @@ def opened(project: Project, clock: Clock, writes: bool) -> Iterator[Storage]:
 
 @contextlib.contextmanager
 def sole_run(project: Project) -> Iterator[None]:
-    """On SQLite, one `run` at a time. The system frees the lock however the process ends."""
+    """On SQLite, one `run` at a time. It migrates older data here, since `opened` would find the lock taken."""
+    with run_lock(project, "Stop it, or use another `data_dir`. Several processes need Postgres."):
+        if not project.settings.database:
+            with contextlib.closing(database_of(project)) as database:
+                schema.prepare(database, partial(_before_migrating, project, Clock()))
+        yield
+
+
+@contextlib.contextmanager
+def run_lock(project: Project, advice: str) -> Iterator[None]:
+    """The system frees it however the process ends. Postgres has none: there, leases show who is running."""
     with contextlib.ExitStack() as held:
         if not project.settings.database:
-            folder = _data_folder(project)
+            folder = data_folder(project)
             try:
                 held.enter_context(FileLock(folder / "run.lock", timeout=0))
             except Timeout:
-                advice = "Stop it, or use another `data_dir`. Several processes need Postgres."
                 raise ActionError(f"Another `seedgate run` is using {folder}. {advice}") from None
         yield
 
 
-def _data_folder(project: Project) -> Path:
+def back_up(project: Project, file: Path, now: float) -> archive.Manifest:
+    """A generated key goes with the data, which cannot be used without it. One from the environment stays out."""
+    if not exists(project):
+        raise archive.NoData
+    key = project.settings.data_dir / KEY_FILE
+    generated = not project.settings.database and VARIABLE not in project.variables and key.exists()
+    with contextlib.closing(database_of(project)) as database:
+        return archive.write(database, key if generated else None, file, now)
+
+
+def data_folder(project: Project) -> Path:
     folder = project.settings.data_dir
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ActionError(f"The `data_dir` {folder} cannot be made: {error.strerror}.") from None
     return folder
+
+
+def _before_migrating(project: Project, clock: Clock, connection: Connection) -> None:
+    """It runs under the write lock, so the backup misses nothing."""
+    if project.settings.database and (running := live_processes(connection, clock.now())):
+        raise ActionError(f"A gateway is running as {', '.join(running)}. {STOP_THE_OLDER}")
+    file = archive.place_for(project.settings.data_dir, clock.now(), "before-upgrade.backup")
+    back_up(project, file, clock.now())
+    log.info("The data is being migrated to this version. A backup of it is in %s.", file)

@@ -1,11 +1,14 @@
-"""Claims the accounts that no live process holds, and lets go of those that another has taken."""
+"""Claims the accounts that no live process holds, and lets go of those that another may have taken."""
 
 import asyncio
+import logging
 
 from gateway.accounts.connection import Connection
 from gateway.runtime import Runtime
 from gateway.store.transaction import Tx
 from gateway.work.leases import claim_account
+
+log = logging.getLogger(__name__)
 
 DELIVERY_GRACE = 2
 
@@ -13,18 +16,19 @@ DELIVERY_GRACE = 2
 class Keeper:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._has_rivals = runtime.store.database.url is not None
+        self._watch: asyncio.Task[None] | None = None
         self.connections: dict[str, Connection] = {}
 
     async def keep(self) -> None:
         held = await self._runtime.store.write(self._claim)
-        for name in self.connections.keys() - held:
-            lost = self.connections.pop(name)
-            await lost.stop_listening()
-            await lost.courier.close(grace=0)
+        await self._let_go(self.connections.keys() - held)
         for name in held - self.connections.keys():
             connection = Connection(self._runtime, name)
             await connection.start()
             self.connections[name] = connection
+            if self._has_rivals and (self._watch is None or self._watch.done()):
+                self._watch = asyncio.create_task(self._let_go_with_lease())
 
     async def poll(self) -> None:
         for connection in list(self.connections.values()):
@@ -35,12 +39,28 @@ class Keeper:
             connection.courier.wake(chat)
 
     async def stop_listening(self) -> None:
+        if self._watch:
+            self._watch.cancel()
         await asyncio.gather(*(connection.stop_listening() for connection in self.connections.values()))
 
     async def close(self) -> None:
         await asyncio.gather(*(connection.courier.close(DELIVERY_GRACE) for connection in self.connections.values()))
 
+    async def _let_go_with_lease(self) -> None:
+        """By the clock alone, since a process that cannot reach the database is not told who has taken over."""
+        while self.connections:
+            await self._runtime.lease.lapsed()
+            log.warning("This process's lease has lapsed, so it disconnects its accounts until it has a new one.")
+            await self._let_go(set(self.connections))
+
+    async def _let_go(self, names: set[str]) -> None:
+        lost = [self.connections.pop(name) for name in names]
+        await asyncio.gather(*(end for each in lost for end in (each.stop_listening(), each.courier.close(grace=0))))
+
     def _claim(self, tx: Tx) -> set[str]:
+        lease = self._runtime.lease
+        if self._has_rivals and not lease.held:
+            return set()
         for connection in list(self.connections.values()):
             connection.report(tx)
-        return {name for name in self._runtime.adapters if claim_account(tx, name, self._runtime.lease.process)}
+        return {name for name in self._runtime.adapters if claim_account(tx, name, lease.process)}

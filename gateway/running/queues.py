@@ -19,7 +19,15 @@ class Queue(Protocol):
 @contextlib.asynccontextmanager
 async def open_queue(runtime: Runtime, worker: Worker) -> AsyncIterator[Queue]:
     """On leaving, it takes no new work and closes the worker."""
+    url = runtime.store.database.url
     try:
-        yield worker
+        if url is None:
+            yield worker
+        else:
+            from gateway.running.shared_queue import SharedQueue
+
+            queue = SharedQueue(runtime, worker, url)
+            async with queue.taking_jobs():
+                yield queue
     finally:
         await worker.close(runtime.project.settings.shutdown_grace)

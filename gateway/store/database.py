@@ -3,16 +3,18 @@
 import contextlib
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, InterfaceError, ProgrammingError
 
 from gateway.basics.errors import ActionError, ConfigError
 
 WRITE_LOCK = 0x5EED6A7E
-STALLED_WRITER_MS = 5000
+_NO_TIME_LIMITS = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0"
+_TOO_LARGE = "54"  # Postgres's class of errors for a statement past its limits
 
 
 class StoreDown(ActionError):
@@ -21,48 +23,58 @@ class StoreDown(ActionError):
 
 @dataclass(frozen=True)
 class Database:
-    """Writers take turns on both databases. The audit chain has one head, so they would have to anyway."""
+    """SQLite in a `file`, or Postgres at a `url`.
 
-    engine: Engine
-    file: Path | None
+    Writers take turns on both. The audit chain has one head, so they would have to anyway.
+    """
+
+    engine: Engine = field(repr=False)
+    file: Path | None = None
+    url: str | None = field(default=None, repr=False)
 
     @classmethod
     def sqlite(cls, file: Path) -> "Database":
         options = {"isolation_level": None, "timeout": 10, "check_same_thread": False}
         engine = create_engine(URL.create("sqlite", database=str(file)), connect_args=options, hide_parameters=True)
         event.listen(engine, "connect", _configure_sqlite)
-        return cls(engine, file)
+        return cls(engine, file=file)
 
     @classmethod
     def postgres(cls, url: str) -> "Database":
-        # A process that is paused inside a transaction must not keep the write lock.
-        options = {
-            "connect_timeout": 5,
-            "tcp_user_timeout": 15_000,
-            "options": f"-c idle_in_transaction_session_timeout={STALLED_WRITER_MS}",
-        }
-        try:
-            address = make_url(url).set(drivername="postgresql+psycopg")
-            return cls(create_engine(address, connect_args=options, hide_parameters=True), None)
-        except ImportError:
-            raise ConfigError("Postgres needs Seedgate's `postgres` extra: pip install '.[postgres]'") from None
-        except ValueError:
-            raise ConfigError("`database` is not an address. Write postgresql://USER:PASSWORD@HOST/NAME") from None
+        if not (find_spec("psycopg") and find_spec("procrastinate")):
+            raise ConfigError("Postgres needs Seedgate's `postgres` extra: pip install '.[postgres]'")
+        from gateway.store import postgres
+
+        return cls(postgres.connect(url), url=url)
 
     @contextlib.contextmanager
-    def transaction(self, write: bool) -> Iterator[Connection]:
+    def transaction(self, write: bool, slow: bool = False) -> Iterator[Connection]:
+        """A reader sees one moment throughout. A `slow` writer, such as a migration, has no time limits."""
         try:
-            with self.engine.begin() as connection:
-                if self.file:
-                    connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
-                elif write:
-                    connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+            with self.engine.connect() as connection:
+                self._begin(connection, write, slow)
                 yield connection
+                connection.commit()
         except (DataError, IntegrityError, ProgrammingError):
             raise
         except (DatabaseError, InterfaceError) as error:
+            if str(getattr(error.orig, "sqlstate", "")).startswith(_TOO_LARGE):
+                raise
             cause = str(error.orig).strip().partition("\n")[0]
             raise StoreDown(f"The database {self.file or 'server'} cannot be used: {cause}") from error
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _begin(self, connection: Connection, write: bool, slow: bool) -> None:
+        if self.file:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+        elif write:
+            if slow:
+                connection.exec_driver_sql(_NO_TIME_LIMITS)
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+        else:
+            connection.execution_options(isolation_level="REPEATABLE READ")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import queue
+import secrets
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from gateway.basics.clock import Clock, backoff
 from gateway.store.database import Database, StoreDown
+from gateway.store.tables import Note
 from gateway.store.transaction import Signal, Tx
 
 log = logging.getLogger(__name__)
@@ -21,6 +23,8 @@ T = TypeVar("T")
 Work = Callable[Concatenate[Tx, P], T]
 
 LARGEST_BATCH = 64
+PROBE_KEY = "probe"
+PROBE_BYTES = 256 * 1024
 
 
 @dataclass
@@ -39,6 +43,10 @@ class Store:
         self.database, self._clock, self._sign = database, clock, sign
         self.listeners: list[Callable[[Signal], None]] = []
         self.hooks: list[Callable[[Tx], None]] = []
+        if database.url:
+            from gateway.store import jobs
+
+            self.hooks.append(jobs.defer)
         self.writable = True
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._reader = ThreadPoolExecutor(1, "store-reader")
@@ -76,7 +84,7 @@ class Store:
         self._jobs.put(None)
         self._writer.join(timeout=5)
         self._reader.shutdown(wait=False, cancel_futures=True)
-        self.database.engine.dispose()
+        self.database.close()
 
     def _write_forever(self) -> None:
         while job := self._jobs.get():
@@ -112,10 +120,22 @@ class Store:
         return results, tx.signals
 
     def _note_health(self, outcome: list[Any] | Exception) -> None:
-        writable = not isinstance(outcome, StoreDown)
-        if writable != self.writable:
-            log.warning("The database works again." if writable else f"{outcome}. Nothing is acknowledged meanwhile.")
-        self.writable = writable
+        if isinstance(outcome, StoreDown):
+            if self.writable:
+                log.warning("%s. What cannot be stored is not acknowledged.", outcome)
+            self.writable = False
+        elif not self.writable and self._has_room():
+            log.warning("The database works again.")
+            self.writable = True
+
+    def _has_room(self) -> bool:
+        """A full disk still takes a write that changes a row in place, so one success proves nothing."""
+        try:
+            self.write_now(Tx.remember, PROBE_KEY, secrets.token_hex(PROBE_BYTES // 2))
+            self.write_now(lambda tx: tx.delete(Note, key=PROBE_KEY))
+        except StoreDown:
+            return False
+        return True
 
     def _report(self, batch: list[_Job], outcome: list[Any] | Exception, signals: list[Signal]) -> None:
         for index, job in enumerate(batch):

@@ -4,7 +4,7 @@ import contextlib
 import os
 import socket
 
-from sqlalchemy import delete
+from sqlalchemy import Connection, delete, select
 from sqlmodel import col
 
 from gateway.basics.clock import Clock
@@ -34,6 +34,11 @@ class Lease:
         """Ask before any effect that a transaction cannot fence, such as a send."""
         return self._clock.now() < self._expires_at
 
+    async def lapsed(self) -> None:
+        """Returns once it is no longer held."""
+        while self.held:
+            await self._clock.sleep(self._expires_at - self._clock.now())
+
     async def renew(self) -> None:
         self._expires_at = await self._store.write(self._renew)
 
@@ -57,6 +62,11 @@ def is_alive(tx: Tx, process: str | None) -> bool:
 
 def serving(tx: Tx) -> list[Process]:
     return [process for process in tx.find(Process, serves=True) if process.expires_at > tx.now]
+
+
+def live_processes(connection: Connection, now: float) -> list[str]:
+    """Their labels. This is asked of older data too, so these two columns have to stay."""
+    return list(connection.scalars(select(col(Process.label)).where(col(Process.expires_at) > now)))
 
 
 def end_earlier_runs(tx: Tx) -> None:

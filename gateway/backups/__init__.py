@@ -1,0 +1,1 @@
+"""Backups: one file that holds a consistent copy of the data, taken beside a running gateway."""

@@ -1,0 +1,81 @@
+"""Whatever was open in a backup may have been finished since, so a restore ends it, and tells no chat."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import update
+from sqlmodel import col
+
+from gateway.approvals import records
+from gateway.audit.chain import record
+from gateway.basics.people import OPERATOR
+from gateway.store.tables import (
+    AccountState,
+    Approval,
+    CallRow,
+    Delivery,
+    Grant,
+    Kind,
+    Post,
+    Process,
+    Status,
+    TurnRow,
+    TurnStatus,
+)
+from gateway.store.transaction import Tx
+from gateway.tools.running import Result
+from gateway.work.turns import RUNNABLE
+
+UNKNOWN = Result(
+    "Outcome unknown: a backup was restored, and this may have run since. Do not call it again.", "unknown"
+)
+NOTICE = "This request was cancelled when the gateway was restored from a backup."
+NOTE = "A backup was restored. This may have been decided, and acted on, after that backup was taken."
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    turns: int
+    approvals: int
+    grants: int
+    posts: int
+
+
+def cancel_open_work(tx: Tx, taken_at: str) -> Cancelled:
+    tx.delete(Process)
+    # What was said before the restore may have been answered, so catch-up must not read it.
+    heard = col(AccountState.first_heard).is_not(None)
+    tx.connection.execute(update(AccountState).where(heard).values(first_heard=tx.now, heard_until=tx.now))
+    cancelled = Cancelled(
+        turns=_end_turns(tx),
+        approvals=_cancel_approvals(tx),
+        grants=tx.delete(Grant),
+        posts=tx.update(Post, {"status": (Delivery.DUE, Delivery.FAILED)}, status=Delivery.CANCELLED),
+    )
+    record(tx, "backup.restored", None, OPERATOR.id, taken_at=taken_at, cancelled=vars(cancelled))
+    return cancelled
+
+
+def _end_turns(tx: Tx) -> int:
+    """Every call gets a result, so that the history stays one that a model accepts."""
+    rows = tx.find(TurnRow, status=(*RUNNABLE, TurnStatus.WAITING))
+    for row in rows:
+        tx.update(CallRow, {"turn": row.id, "result": None}, result=UNKNOWN)
+        turn = row.turn
+        while call := turn.next_call:
+            known = tx.get(CallRow, id=call.id)
+            turn = turn.add_result(call, (known and known.result) or UNKNOWN)
+        ended = {"status": TurnStatus.ENDED, "owner": None, "waits_on": None, "epoch": row.epoch + 1}
+        tx.update(TurnRow, {"id": row.id}, turn=turn.say(NOTICE) if turn.items else turn, **ended)
+    return len(rows)
+
+
+def _cancel_approvals(tx: Tx) -> int:
+    approved = tx.find(Approval, status=Status.APPROVED, kind=Kind.CALL, outcome=None)
+    running = tx.find(Approval, status=Status.APPROVED, kind=Kind.CALL, outcome="running")
+    rows = [*tx.find(Approval, status=Status.PENDING), *approved, *running]
+    for row in rows:
+        closed = {"status": Status.CANCELLED, "closed_by": OPERATOR, "note": NOTE, "due_at": None}
+        subject = row.id if row.kind == Kind.ACCESS else row.subject  # a stranger may then ask once more
+        tx.update(Approval, {"id": row.id}, version=row.version + 1, subject=subject, **closed)
+        records.note(tx, "approval.cancelled", row, OPERATOR, why="restore")
+    return len(rows)
