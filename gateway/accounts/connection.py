@@ -1,7 +1,6 @@
 """One account in the process that holds it: its events in, its outbox out, and its health."""
 
 import asyncio
-import json
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,6 +13,7 @@ from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import backoff
 from gateway.intake import commands, reception
 from gateway.outbox.courier import Courier
+from gateway.outbox.moves import Moves
 from gateway.runtime import Runtime
 from gateway.store.database import StoreDown
 from gateway.store.tables import AccountState, Post
@@ -29,14 +29,14 @@ class Connection:
 
     def __init__(self, runtime: Runtime, account: str) -> None:
         self._runtime, self._store, self.account = runtime, runtime.store, account
-        self._moved: dict[str, str] = {}
+        self._moves = Moves(runtime, account)
         self._catch_up = CatchUp(runtime, account, self._take)
         self._tasks: list[asyncio.Task[None]] = []
-        self.courier = Courier(runtime, account, self._moved, self._on_lost)
+        self.courier = Courier(runtime, account, self._moves, self._on_lost)
         self.state, self.detail = "connecting", ""
 
     async def start(self) -> None:
-        self._moved.update(json.loads(await self.recall("moved") or "{}"))
+        await self._moves.load()
         self._tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._catch_up.run())]
 
     async def stop_listening(self) -> None:
@@ -105,20 +105,11 @@ class Connection:
 
     async def _take(self, event: Event) -> Response:
         if isinstance(event, Renumbered):
-            self._moved.update({old: event.new for old, new in self._moved.items() if new == event.old})
-            self._moved[event.old] = event.new
-            await self.remember("moved", json.dumps(self._moved))
-            log.warning("%s:%s is now %s:%s. Both ids work.", self.account, event.old, self.account, event.new)
+            await self._moves.add(event.old, event.new)
             return None
-        place = replace(event.place, channel=self._configured_id(event.place.channel))
-        return await reception.receive(self._runtime, self.account, replace(event, place=place))
-
-    def _configured_id(self, channel: str) -> str:
-        """A room that has moved goes by its old id, for as long as the config does."""
-        if channel not in self._moved.values():
-            return channel
-        bound = {address.chat for address in self._runtime.project.bindings if address.account == self.account}
-        return channel if channel in bound else next(old for old, new in self._moved.items() if new == channel)
+        return await reception.receive(
+            self._runtime, self.account, replace(event, place=self._moves.inward(event.place))
+        )
 
     async def remember(self, key: str, value: str) -> None:
         await self._store.write(Tx.remember, f"account {self.account} {key}", value)

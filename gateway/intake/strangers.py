@@ -22,7 +22,7 @@ def turn_away(tx: Tx, project: Project, route: Route, message: Message, stranger
     if first_time(tx, "stranger", route.seed.id, stranger.id):
         news = "I have asked the team to let you in, and will tell you if they do." if asked else "Please ask them."
         answer = Reply(markdown=f"Sorry, I can only talk to people whom my team has admitted. {news}")
-        post(tx, route.address.account, route.place, answer, seed=route.seed.id, person=stranger.id)
+        post(tx, route.address.account, route.place, answer, seed=route.seed.id, person=stranger.id, asked_at=tx.now)
 
 
 def _ask_reviewers(tx: Tx, project: Project, route: Route, message: Message, stranger: Actor) -> bool:

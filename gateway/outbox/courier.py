@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from channels.events import Place
 from channels.failures import Moved, Refused, Unauthorized, Unavailable
 from gateway.basics.clock import backoff, utc
 from gateway.outbox import progress
+from gateway.outbox.moves import Moves
 from gateway.outbox.pacing import Pacer
 from gateway.runtime import Runtime
 from gateway.store.database import StoreDown
@@ -37,12 +38,10 @@ class _Chat:
 
 
 class Courier:
-    """`moved` maps a room's old id to its new one. `on_lost` runs in the transaction that gives up on a post."""
+    """`on_lost` runs in the transaction that gives up on a post."""
 
-    def __init__(
-        self, runtime: Runtime, account: str, moved: Mapping[str, str], on_lost: Callable[[Tx, Post, str], None]
-    ) -> None:
-        self._runtime, self._account, self._moved, self._on_lost = runtime, account, moved, on_lost
+    def __init__(self, runtime: Runtime, account: str, moves: Moves, on_lost: Callable[[Tx, Post, str], None]) -> None:
+        self._runtime, self._account, self._moves, self._on_lost = runtime, account, moves, on_lost
         self._store, self._clock, self._process = runtime.store, runtime.clock, runtime.lease.process
         self._adapter: Adapter[Any] = runtime.adapters[account]
         self._started_at = self._clock.now()
@@ -112,19 +111,17 @@ class Courier:
         return free_at - now
 
     async def _attempt(self, chat: _Chat, post: Post) -> None:
-        place = post.place if post.receipts else self._current(post.place)
+        place = post.place if post.receipts else self._moves.outward(post.place)
         try:
             parts = await self._parts(chat, post)
             receipts = await self._step(post, place, parts)
         except Moved as moved:
+            await self._moves.add(place.channel, moved.channel)
             await self._advance(post, replace(place, channel=moved.channel), (), complete=False)
         except Exception as error:
             await self._failed(post, error)
         else:
             await self._advance(post, place, receipts, [r.digest for r in receipts] == list(map(_digest, parts)))
-
-    def _current(self, place: Place) -> Place:
-        return replace(place, channel=self._moved.get(place.channel, place.channel))
 
     async def _parts(self, chat: _Chat, post: Post) -> Sequence[BaseModel]:
         if chat.rendered[0] != (post.id, post.revision):

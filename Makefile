@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --no-deps
+LOCK := uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate \
+	pyproject.toml --extra postgres --group build
+
+.PHONY: run test lint lock
+
+run: .venv/installed
+	@$(BIN)/seedgate run
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -rs
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs uv. Run it after changing the dependencies in pyproject.toml.
+lock:
+	$(LOCK) --output-file requirements.lock
+	cp requirements.lock requirements-dev.lock  # so that both pin the same versions
+	$(LOCK) --group dev --output-file requirements-dev.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Seedgate needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: requirements.lock pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv. The first time takes a minute or two."
+	$(INSTALL) --require-hashes -r requirements.lock
+	$(INSTALL) --no-build-isolation --editable .
+	@touch $@
+
+.venv/installed-dev: requirements-dev.lock .venv/installed
+	$(INSTALL) --require-hashes -r requirements-dev.lock
+	@touch $@

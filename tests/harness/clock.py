@@ -1,0 +1,39 @@
+import asyncio
+import time
+
+from gateway.basics.clock import Clock
+from tests.fakes.waiting import Signal
+
+
+class ManualClock(Clock):
+    """It starts at the real time, since the fakes stamp their messages with that."""
+
+    def __init__(self):
+        self._now = time.time()
+        self._sleepers = {}
+        self._changed = Signal()
+
+    def now(self):
+        return self._now
+
+    def advance(self, seconds):
+        self._now += seconds
+        for alarm, (at, _) in self._sleepers.items():
+            if at <= self._now and not alarm.done():
+                alarm.set_result(None)
+
+    async def sleeping(self, seconds):
+        """Wait until something waits for about this long."""
+        found = await self._changed.until(lambda: any(abs(s - seconds) < 0.01 for _, s in self._sleepers.values()), 10)
+        assert found, f"nothing waits for {seconds} s, only for {[s for _, s in self._sleepers.values()]}"
+
+    async def wait(self, event, seconds):
+        alarm, fired = asyncio.get_running_loop().create_future(), asyncio.ensure_future(event.wait())
+        self._sleepers[alarm] = self._now + seconds, seconds
+        self._changed.fire()
+        try:
+            await asyncio.wait([alarm, fired], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            fired.cancel()
+            del self._sleepers[alarm]
+        return event.is_set()
