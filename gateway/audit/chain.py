@@ -1,6 +1,7 @@
 """Appending to the chain. An entry is written in the same transaction as what it records."""
 
 import hashlib
+import hmac
 import json
 import secrets
 from collections.abc import Mapping
@@ -51,4 +52,5 @@ def hash_entry(entry: Mapping[str, object]) -> str:
 
 
 def hash_text(salt: str, text: str) -> str:
-    return hashlib.sha256((salt + text).encode()).hexdigest()
+    """An HMAC, since with a plain hash of both the start of the text could be moved into the salt unnoticed."""
+    return hmac.digest(salt.encode(), text.encode(), "sha256").hex()

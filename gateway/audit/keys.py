@@ -35,9 +35,15 @@ class Keys:
             raise ConfigError(
                 f"Set {VARIABLE}, to the same long random text in every process that shares the database."
             )
-        if not self._file.exists():
-            _generate(self._file)
-        return self._file.read_text().strip()
+        try:
+            if not self._file.exists():
+                _generate(self._file)
+            stored = self._file.read_text(errors="replace").strip()
+        except OSError as error:
+            raise ConfigError(f"The audit chain's key, {self._file}, cannot be used: {error.strerror}.") from None
+        if not stored:  # anyone could sign with that
+            raise ConfigError(f"The audit chain's key, {self._file}, is empty. Put the original back.")
+        return stored
 
     @cached_property
     def _seed(self) -> bytes:
@@ -49,10 +55,9 @@ class Keys:
         return Ed25519PrivateKey.from_private_bytes(self._seed)
 
     @cached_property
-    def output_secret(self) -> bytes:
-        """The HMAC key of signed answers."""
-        given = self._variables.get(OUTPUT_VARIABLE)
-        return given.encode() if given else hmac.digest(self._seed, b"signed output", "sha256")
+    def output_secret(self) -> str:
+        """The HMAC key of signed answers. It is safe to hand to a verifier: the chain's key does not follow from it."""
+        return self._variables.get(OUTPUT_VARIABLE) or hmac.digest(self._seed, b"signed output", "sha256").hex()
 
     def sign(self, digest: bytes) -> bytes:
         return self._private.sign(digest)

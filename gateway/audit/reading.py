@@ -1,10 +1,12 @@
 """Reading the chain, a page at a time so that memory stays flat."""
 
+import contextlib
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Text, select, type_coerce
 
 from gateway.store.store import Store
 from gateway.store.tables import AuditEntry, AuditText
@@ -33,7 +35,8 @@ def entries(store: Store, only: Filter) -> Iterator[Entry]:
 
 def _page(tx: Tx, only: Filter, after: int) -> list[Entry]:
     chain, texts = table_of(AuditEntry), table_of(AuditText)
-    query = select(chain, texts.c.salt, texts.c.text).outerjoin(texts, texts.c.seq == chain.c.seq)
+    columns = (type_coerce(column, Text).label("details") if column.name == "details" else column for column in chain.c)
+    query = select(*columns, texts.c.salt, texts.c.text).outerjoin(texts, texts.c.seq == chain.c.seq)
     query = query.where(chain.c.seq > after, chain.c.at >= only.since).order_by(chain.c.seq).limit(PAGE)
     if only.seed:
         query = query.where(chain.c.seed == only.seed)
@@ -41,4 +44,11 @@ def _page(tx: Tx, only: Filter, after: int) -> list[Entry]:
         query = query.where(chain.c.action.startswith(only.action, autoescape=True))
     if only.actors:
         query = query.where(chain.c.actor.in_(only.actors))
-    return [dict(row) for row in tx.connection.execute(query).mappings()]
+    return [dict(row, details=_parsed(row["details"])) for row in tx.connection.execute(query).mappings()]
+
+
+def _parsed(details: str) -> object:
+    """A damaged row is passed on as it is, so that `verify` can name it."""
+    with contextlib.suppress(TypeError, ValueError):
+        return json.loads(details)
+    return str(details)

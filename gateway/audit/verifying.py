@@ -1,6 +1,7 @@
 """Checks a chain with nothing but the public key."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,20 +31,24 @@ class Verified:
 
 def verify(entries: Iterable[Entry], public_key: str, head: str | None = None) -> Verified:
     """Raises for the first bad entry. `head` is a published hash, which has to be somewhere in the chain."""
-    try:
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
-    except ValueError:
-        raise ConfigError("A public key is 64 hexadecimal digits, as `seedgate audit head` prints it.") from None
+    key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(_digits(public_key, "A public key")))
     seq, previous = 0, GENESIS
-    awaited = head.strip().lower() if head and head != GENESIS else None
+    awaited = GENESIS if head is None else _digits(head, "A head")
+    found = awaited == GENESIS
     for seq, entry in enumerate(entries, 1):
         if problem := _problem(entry, seq, previous, key):
             raise BrokenChain(seq, problem)
         previous = entry["hash"]
-        awaited = None if previous == awaited else awaited
-    if awaited:
+        found |= previous == awaited
+    if not found:
         raise BrokenChain(seq + 1, "and all after it are missing, or the published head is of another chain")
     return Verified(seq, previous)
+
+
+def _digits(written: str, what: str) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", digits := written.strip().lower()):
+        raise ConfigError(f"{what} is 64 hexadecimal digits, as `seedgate audit head` prints it.")
+    return digits
 
 
 def _problem(entry: Entry, seq: int, previous: str, key: Ed25519PublicKey) -> str | None:
@@ -59,7 +64,7 @@ def _problem(entry: Entry, seq: int, previous: str, key: Ed25519PublicKey) -> st
         key.verify(bytes.fromhex(entry["signature"]), bytes.fromhex(entry["hash"]))
     except InvalidSignature:
         return "was not signed with this key"
-    except (KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         return "lacks a field, or has one that is malformed"
     return None
 

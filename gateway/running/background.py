@@ -10,9 +10,10 @@ from channels.markdown.parse import parse
 from channels.markdown.plain import plain
 from gateway.identities import identify
 from gateway.intake.routing import is_admitted, route
+from gateway.loop.reasoning import without_reasoning
 from gateway.loop.turn import Item
 from gateway.running.context import speaker
-from gateway.running.links import text_of
+from gateway.running.links import OWN_WORDS, text_of
 from gateway.runtime import Runtime
 from gateway.tools.running import shorten
 from gateway.work.turns import Claim
@@ -61,16 +62,16 @@ async def _said(runtime: Runtime, claim: Claim, where: str, user: User, text: st
 
 def _own_words(quoted: Quoted, history: Sequence[Sequence[Item]]) -> Item:
     """An answer that is still in the history brings nothing new. Anything else of ours may quote untrusted text."""
-    excerpt = quoted.text[:EXCERPT]
-    answers = (
-        text_of(item.message) for items in history[::-1] for item in items if item.message["role"] == "assistant"
-    )
-    known = any(_is_rendering(excerpt, answer) for answer in answers)
-    text = f"{excerpt}…" if known else shorten(quoted.text, LONGEST_EACH)
-    return Item(message={"role": "user", "content": f"[replying to your message] {text}"}, untrusted=not known)
+    text, untrusted = shorten(quoted.text, LONGEST_EACH), True
+    for answer in (item for items in history[::-1] for item in items if item.message["role"] == "assistant"):
+        if _is_rendering(quoted.text[:EXCERPT], written := without_reasoning(text_of(answer.message))):
+            # The history's words and not the platform's: they may differ in what was not compared.
+            text, untrusted = f"{written[:EXCERPT]}…", answer.untrusted
+            break
+    return Item(message={"role": "user", "content": f"{OWN_WORDS} {text}"}, untrusted=untrusted)
 
 
 def _is_rendering(shown: str, markdown: str) -> bool:
-    """Platforms change the markup, but not the letters."""
-    letters = "".join(filter(str.isalpha, shown))
-    return letters in "".join(filter(str.isalpha, plain(parse(markdown[: LONGEST_EACH * 2]))))
+    """Platforms change the markup, but not the letters and digits."""
+    letters = "".join(filter(str.isalnum, shown))
+    return bool(letters) and letters in "".join(filter(str.isalnum, plain(parse(markdown[: LONGEST_EACH * 2]))))

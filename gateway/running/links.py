@@ -1,24 +1,46 @@
 """Under untrusted content, a link that the model made up could carry data out when someone clicks it."""
 
+import re
 from collections.abc import Iterable
 
 from channels.markdown.parse import addresses
 from gateway.loop.turn import Item, Message
 
+OWN_WORDS = "[replying to your message]"
+
 
 def given_links(reply: str, instructions: str, items: Iterable[Item]) -> frozenset[str]:
-    """The addresses in `reply` that someone other than the model gave first, word for word."""
-    given, made_up = set(addresses(instructions)), ""
+    """The addresses in `reply` that someone other than the model gave first, word for word.
+
+    A tool that repeats its arguments has given nothing. It may also reshape them, so once a model that could have been
+    steered has put an address of its own into a call, no tool's word counts for that host.
+    """
+    given, made_up, doubtful_hosts = set(addresses(instructions)), set[str](), set[str]()
     for item in items:
         text = text_of(item.message)
         if item.message["role"] == "assistant":
-            calls = item.message.get("tool_calls") or ()
-            made_up += " ".join([text, *(call["function"]["arguments"].replace("\\/", "/") for call in calls)])
-        else:  # a tool that echoes its arguments has given nothing
-            given |= {url for url in addresses(text) if url in reply and (item.author or url not in made_up)}
+            in_calls = addresses(_calls_of(item.message)) - given
+            made_up |= in_calls | addresses(text)
+            doubtful_hosts |= {_host(url) for url in in_calls if item.untrusted}
+        elif item.author:
+            given |= addresses(text)
+        elif not text.startswith(OWN_WORDS):
+            found = addresses(text) - made_up
+            doubtful = {url for url in found if url in reply and any(host in url.lower() for host in doubtful_hosts)}
+            given |= found - doubtful
     return frozenset(url for url in given if url in reply)
 
 
 def text_of(message: Message) -> str:
     content = message.get("content") or ""
     return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+def _calls_of(message: Message) -> str:
+    """With the tools' names, which the error for an unknown one repeats."""
+    functions = (call["function"] for call in message.get("tool_calls") or ())
+    return " ".join(f"{function['name']} {function['arguments']}" for function in functions).replace("\\/", "/")
+
+
+def _host(url: str) -> str:
+    return re.split(r"[/?#\\]", url.lower().split("://", 1)[-1])[0]

@@ -1,26 +1,28 @@
 """A seed's guardrails, around its turns."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 
 from gateway.audit.chain import record
 from gateway.basics.clock import utc
 from gateway.config.project import Seed
-from gateway.loop.turn import Turn
+from gateway.loop.turn import Item, Message, Turn
 from gateway.runtime import Runtime
 from gateway.screening.auditor import Auditor
 from gateway.screening.classifier import Classifier
 from gateway.screening.guardrail import GuardrailContext
 from gateway.screening.packs import PACKS
 from gateway.screening.pipeline import SecurityPipeline
-from gateway.screening.screen import Screen, Screened
+from gateway.screening.screen import GuardrailFinding, Screen, Screened
 from gateway.store.transaction import Tx
 
 
 class Screens:
-    """Whatever a guardrail objects to goes into the audit chain."""
+    """Whatever a guardrail objects to goes into the audit chain. One instance serves one turn."""
 
     def __init__(self, runtime: Runtime, seed: Seed) -> None:
         self._runtime, self._seed, self._chunks = runtime, seed, 0
+        self._on_record: set[tuple[str, GuardrailFinding]] = set()
         security, level = seed.settings.security, seed.policy.level
         judge = seed.settings.models.auditor or seed.settings.model or runtime.project.settings.model
 
@@ -42,6 +44,22 @@ class Screens:
     async def input(self, turn: Turn, text: str) -> Screened:
         return await self._recorded("input", turn, await self._screen.input(text, self._context(turn)))
 
+    async def sanitized(self, turn: Turn, items: Iterable[Item]) -> list[Item]:
+        """What comes with a message, less what the sanitizers would have taken out of the message itself."""
+        return [item.model_copy(update={"message": await self._cleaned(turn, item.message)}) for item in items]
+
+    async def _cleaned(self, turn: Turn, message: Message) -> Message:
+        if isinstance(content := message["content"], str):
+            return message | {"content": await self._quoted(turn, content)}
+        parts = [
+            part | {"text": await self._quoted(turn, part["text"])} if "text" in part else part for part in content
+        ]
+        return message | {"content": parts}
+
+    async def _quoted(self, turn: Turn, text: str) -> str:
+        screened = await self._recorded("input", turn, await self._screen.quoted(text, self._context(turn)))
+        return "[withheld by a safety check]" if screened.blocked else screened.text
+
     async def output(self, turn: Turn, text: str) -> Screened:
         return await self._recorded("output", turn, await self._screen.output(text, self._context(turn)))
 
@@ -55,11 +73,15 @@ class Screens:
         return GuardrailContext(self._seed.id, requester, turn.address, turn.request, sources)
 
     async def _recorded(self, side: str, turn: Turn, screened: Screened) -> Screened:
+        """Each draft holds all the text before it, so the same finding comes up many times. It is recorded once."""
+        new = [finding for finding in screened.findings if (side, finding) not in self._on_record]
+        self._on_record.update((side, finding) for finding in new)
+
         def write(tx: Tx) -> None:
-            for finding in screened.findings:
+            for finding in new:
                 details = self._runtime.secrets.mask_all(asdict(finding))
                 record(tx, f"screen.{side}", turn.seed, turn.requester.id, turn=turn.id, **details)
 
-        if screened.findings:
+        if new:
             await self._runtime.store.write(write)
         return screened

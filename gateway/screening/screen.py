@@ -70,6 +70,10 @@ class Screen:
             return Screened(text, blocked=True, findings=(too_large,))
         return await self._run(self._on_input, "input", text, context)
 
+    async def quoted(self, text: str, context: GuardrailContext) -> Screened:
+        """Passes a text that came with a message, and is not itself the request, through the sanitizers alone."""
+        return await self._run([each for each in self._on_input if each.can_sanitize], "input", text, context)
+
     async def output(self, text: str, context: GuardrailContext) -> Screened:
         """Screens a finished reply, however many of its chunks were checked."""
         return await self._run(self._on_output, "output", text, context)

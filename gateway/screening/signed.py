@@ -77,7 +77,7 @@ def final_output_step(text: str, model: str, now: datetime) -> IntentStep:
 
 
 def sign_output(
-    seed: str, content: str, steps: Iterable[IntentStep], secret: bytes, now: datetime
+    seed: str, content: str, steps: Iterable[IntentStep], secret: str | bytes, now: datetime
 ) -> SignedAgentOutput:
     """Signs an answer together with every one of its steps."""
     unsigned = SignedAgentOutput(
@@ -95,13 +95,12 @@ def sign_output(
 
 def verify_output(output: SignedAgentOutput | Mapping[str, object] | str | bytes, secret: str | bytes) -> bool:
     """Whether `output`, as an object or as its JSON, was signed with `secret` and has not changed since."""
-    key = secret.encode() if isinstance(secret, str) else secret
     try:
         fields = _fields(output)
         if not isinstance(fields, Mapping) or fields.keys() != {*_SIGNED_KEYS, *_SEAL_KEYS}:
             return False
         claimed = stringify([fields[name] for name in _SEAL_KEYS])
-        return hmac.compare_digest(stringify(_seal(fields, key)).encode(), claimed.encode())
+        return hmac.compare_digest(stringify(_seal(fields, secret)).encode(), claimed.encode())
     except (ValueError, RecursionError):
         return False
 
@@ -120,9 +119,10 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return fields
 
 
-def _seal(fields: Mapping[str, object], secret: bytes) -> tuple[str, str]:
+def _seal(fields: Mapping[str, object], secret: str | bytes) -> tuple[str, str]:
     if not secret:
         raise ValueError("The signing secret is empty, so anyone could forge the signature.")
     signed = stringify({name: fields[name] for name in _SIGNED_KEYS})
-    signature = hmac.new(secret, signed.encode(), hashlib.sha256).hexdigest()
+    key = secret.encode() if isinstance(secret, str) else secret
+    signature = hmac.new(key, signed.encode(), hashlib.sha256).hexdigest()
     return signature, hash_text(f'{signed[:-1]},"signature":"{signature}"}}')

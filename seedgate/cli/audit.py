@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from gateway import storage
 from gateway.audit import chain, verifying
 from gateway.audit.keys import PUBLIC_KEY
 from gateway.audit.reading import Filter, entries
@@ -64,7 +65,7 @@ def export(
     count = 0
     with open_store(load_project(config)) as store, _file_errors(file):
         _public_key(store)
-        with open(file, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as lines:
+        with open(file, "w", encoding="utf-8", opener=_private) as lines:
             for entry in entries(store, Filter()):
                 lines.write(json.dumps(entry if text else entry | {"salt": None, "text": None}) + "\n")
                 count += 1
@@ -84,9 +85,9 @@ def verify(
         if file:
             stack.enter_context(_file_errors(file))
             lines = verifying.read_export(file)
-        if not (file and public_key):
+        if not file or public_key is None:
             store = stack.enter_context(open_store(load_project(config)))
-            public_key = public_key or _public_key(store)
+            public_key = _public_key(store) if public_key is None else public_key
             lines = lines if file else entries(store, Filter())
         try:
             verified = verifying.verify(lines, public_key, head)
@@ -94,8 +95,26 @@ def verify(
             if as_json:
                 emit({"ok": False, "seq": error.seq, "problem": str(error)}, True, "")
             raise
-    text = f"All {verified.entries:,} entries verify. The head is {verified.hash}."
-    emit({"ok": True, "entries": verified.entries, "hash": verified.hash}, as_json, text)
+    text = f"All {verified.entries:,} entries verify.\nhead: {verified.hash}\npublic key: {public_key}"
+    emit({"ok": True, "entries": verified.entries, "hash": verified.hash, "public_key": public_key}, as_json, text)
+
+
+@app.command()
+def secret(config: Config = None, as_json: AsJson = False) -> None:
+    """Print the secret that `seedgate.verify_output` needs. Whoever has it can also sign answers, but not the chain."""
+    project = load_project(config)
+    with open_store(project) as store:
+        _public_key(store)
+    with storage.opened(project, Clock(), writes=True) as data:  # which refuses any key but the chain's
+        emit({"secret": data.keys.output_secret}, as_json, data.keys.output_secret)
+
+
+def _private(path: str, flags: int) -> int:
+    """An earlier file of that name would otherwise keep its wider permissions."""
+    descriptor = os.open(path, flags, 0o600)
+    if Path(path).is_file():
+        os.fchmod(descriptor, 0o600)
+    return descriptor
 
 
 def _public_key(store: Store) -> str:
