@@ -28,6 +28,10 @@ class User:
     roles: frozenset[str] | None = None
 
 
+OUTSIDER = User("", "someone outside this chat")
+"""Whoever wrote a forwarded text. They must not pass for the person who forwarded it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Attachment:
     """`handle` is whatever lets the adapter download it later, after a restart too. It holds no token."""

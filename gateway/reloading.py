@@ -10,6 +10,7 @@ from gateway.alerts import alert
 from gateway.audit.chain import record
 from gateway.basics.errors import ActionError, ConfigError
 from gateway.config.project import Project
+from gateway.media import speech
 from gateway.runtime import Runtime
 from gateway.store.transaction import Tx
 
@@ -29,8 +30,10 @@ def note_config(tx: Tx, project: Project) -> None:
 async def prepare_models(runtime: Runtime, project: Project) -> None:
     """So that a wrong name or a download shows now, and not in somebody's turn."""
     for seed in project.seeds.values():
-        for model in dict.fromkeys((seed.settings.model or project.settings.model, *seed.settings.all_models)):
+        for model in dict.fromkeys((seed.settings.model or project.settings.model, *seed.settings.chat_models)):
             await runtime.models.get(model)
+        if seed.settings.voice:
+            await speech.prepare(seed.settings.voice)
 
 
 class Reloader:

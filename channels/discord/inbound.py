@@ -7,7 +7,7 @@ from discord import InteractionType, MessageType
 
 from channels.discord import wire
 from channels.discord.directory import Directory
-from channels.events import Attachment, Click, Command, Message, Place, Quoted, Submission, User
+from channels.events import OUTSIDER, Attachment, Click, Command, Message, Place, Quoted, Submission, User
 
 # All other types are Discord's own notes: joins, pins, boosts, new threads.
 _WRITTEN = {
@@ -63,7 +63,8 @@ class MessageReader:
         return self._me == (role.tags.bot_id if role else id)
 
     def _quoted(self, raw: wire.Message) -> Quoted:
-        return Quoted(_author(raw), self._text(raw), mine=raw.author.id == self._me)
+        author = OUTSIDER if raw.message_snapshots else _author(raw)
+        return Quoted(author, self._text(raw), mine=raw.author.id == self._me)
 
     def _text(self, raw: wire.Message) -> str:
         passages = []

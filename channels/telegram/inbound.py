@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 from aiogram import types
 
-from channels.events import Attachment, Click, Command, Message, Place, Quoted, Renumbered, User
+from channels.events import OUTSIDER, Attachment, Click, Command, Message, Place, Quoted, Renumbered, User
 
 SUPERGROUP_BASE = -(10**12)
-# Whoever wrote a forwarded text is not in the chat, and must not pass for the person who forwarded it.
-OUTSIDER = User("", "someone outside this chat")
 
 
 class _Words(NamedTuple):

@@ -59,6 +59,7 @@ def _immediate_answer(tx: Tx, project: Project, route: Route, message: Message, 
     if word in commands.BY_MENTION and message.mentions_me and not (message.author.bot or message.forwarded):
         return commands.BY_MENTION[word](tx, project, route, author)
     if len(message.text) > LONGEST_MESSAGE:
+        record(tx, "message.refused", route.seed.id, author.id, address=str(route.address), why="too long")
         return f"That message is too long for me. The limit is {LONGEST_MESSAGE:,} characters."
     return None
 

@@ -125,7 +125,7 @@ class Calls:
         subject = records.subject_of(self.turn.seed, self._request, row.tool, row.arguments, row.reviewers, row.grounds)
         # One that is approved but has not run yet is joined too, or the same call would be asked for twice.
         if approval := tx.get(Approval, subject=subject, status=(Status.PENDING, Status.APPROVED), outcome=None):
-            if approval.status == Status.PENDING and self.turn.requester.id != approval.person:
+            if self.turn.requester.id != approval.person:  # their own vote may no longer count
                 records.change(tx, self.project, approval, requesters=(*approval.requesters, self.turn.requester))
             records.note(tx, "approval.joined", approval, self.turn.requester, call=row.id)
         else:
@@ -163,8 +163,8 @@ class Calls:
     def _start(self, tx: Tx, id: str, go: Go, verdict: Verdict) -> Go:
         tx.update(CallRow, {"id": id}, started_at=tx.now, arguments=go.arguments)
         count_use(tx, self.turn.seed, self.turn.requester.id, verdict)
-        arguments = json.dumps(go.arguments, ensure_ascii=False)
-        self._record(tx, "call.started", id, arguments, tool=go.tool.name, approvers=list(go.approvers))
+        details = {"tool": go.tool.name, "approval": tx.one(CallRow, id=id).approval, "approvers": list(go.approvers)}
+        self._record(tx, "call.started", id, json.dumps(go.arguments, ensure_ascii=False), **details)
         return go
 
     def _ended(self, tx: Tx, row: CallRow, result: Result) -> Result:

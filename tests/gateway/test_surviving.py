@@ -166,8 +166,7 @@ async def test_d7_a_silent_stall_is_logged_shows_as_unready_and_ends_with_the_wa
     site, monkeypatch, caplog
 ):
     desk = await site.desk("telegram")
-    monkeypatch.setattr("channels.telegram.polling.POLL_SECONDS", 1)
-    monkeypatch.setattr("channels.telegram.polling.STALL_SECONDS", 0.2)
+    monkeypatch.setattr("channels.telegram.polling.STALL_SECONDS", 0.5)
     await site.start()
     desk.platform.stall()
     turn = await site.ask(desk.room, "ana")
