@@ -8,6 +8,7 @@ from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPatt
 from gateway.basics.settings import AnyCase, Count, Duration, Many, Settings, lower
 from gateway.config.security import Security
 from gateway.guard.rules import Rule
+from gateway.media.settings import VoiceOrOff
 from gateway.models.settings import ModelSettings
 from gateway.tools.definition import capability_name
 
@@ -49,6 +50,7 @@ class SeedFile(Settings):
     security: Security = Security()
     tools: Many[ToolPattern] = ()
     capabilities: Many[Annotated[str, AfterValidator(capability_name)]] | None = None
+    voice: VoiceOrOff = None
     reviewers: GroupName | None = None
     stream: bool = True
     limits: Limits = Limits()
@@ -56,5 +58,9 @@ class SeedFile(Settings):
     rules: Many[Rule] = ()
 
     @property
-    def all_models(self) -> list[ModelSettings]:
+    def chat_models(self) -> list[ModelSettings]:
         return [model for model in (self.model, self.models.auditor) if model]
+
+    @property
+    def all_models(self) -> list[ModelSettings]:
+        return [*self.chat_models, *(self.voice.models if self.voice else ())]

@@ -1,11 +1,12 @@
 """The transactions that put a turn down: it waits, it is answered, or it goes no further."""
 
-from channels.content import Reply
+from channels.content import Content, Reply
 from channels.markdown.literal import code, escape
 from gateway.alerts import alert
 from gateway.audit.chain import Words, record
 from gateway.config.project import OWNER, Project
 from gateway.loop.turn import Turn
+from gateway.media.images import has_images, without_images
 from gateway.outbox import posts
 from gateway.running.calls import Calls
 from gateway.screening.signed import SignedAgentOutput
@@ -14,14 +15,25 @@ from gateway.store.transaction import Tx
 from gateway.work import turns
 from gateway.work.turns import Claim
 
+TURNS_WITH_IMAGES = 3
+
 
 def show(tx: Tx, claim: Claim, reply: Reply) -> None:
     """A turn has one message in the chat. A draft, if there was one, becomes the answer."""
-    talk, row = claim.conversation, claim.row
-    reply = reply.model_copy(update={"asked": row.origin.asked})
+    reply = reply.model_copy(update={"asked": claim.row.origin.asked})
     if not posts.revise(tx, claim.reply_topic, reply):
-        about = {"topic": claim.reply_topic, "seed": talk.seed, "person": row.person}
-        posts.post(tx, talk.account, talk.place, reply, **about, asked_at=row.created_at)
+        add(tx, claim, reply, claim.reply_topic)
+
+
+def add(tx: Tx, claim: Claim, content: Content, topic: str | None = None) -> None:
+    talk, row = claim.conversation, claim.row
+    about = {"topic": topic, "seed": talk.seed, "person": row.person}
+    posts.post(tx, talk.account, talk.place, content, **about, asked_at=row.created_at)
+
+
+def remark(tx: Tx, claim: Claim, notice: str) -> None:
+    """Plain text in a message of its own, beside the answer."""
+    add(tx, claim, Reply(markdown=escape(notice), links=frozenset(), asked=claim.row.origin.asked))
 
 
 def draft(tx: Tx, claim: Claim, reply: Reply) -> None:
@@ -52,7 +64,7 @@ def answer(tx: Tx, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOu
 
 def fail(tx: Tx, project: Project, claim: Claim, notice: str, why: str, turn: Turn | None = None) -> None:
     """End a turn with a notice in place of an answer. Without `turn`, it ends where it was last saved."""
-    turn = _with_calls_closed(tx, project, claim, turn)
+    turn = without_images(_with_calls_closed(tx, project, claim, turn))  # one of them may be what the model refused
     _end(tx, claim, turn.say(notice) if turn.items else turn)
     show(tx, claim, Reply(markdown=escape(notice), links=frozenset()))
     record(tx, "turn.failed", turn.seed, None, turn=turn.id, why=why)
@@ -92,3 +104,13 @@ def _with_calls_closed(tx: Tx, project: Project, claim: Claim, turn: Turn | None
 def _end(tx: Tx, claim: Claim, turn: Turn) -> None:
     # Later turns read this row many times over, so it keeps only what they need.
     turns.save(tx, claim, turn=turn.replace(speakers=frozenset(), intent_chain=()), status=TurnStatus.ENDED, owner=None)
+    if any(map(has_images, claim.history)):
+        _drop_old_images(tx, claim.row.conversation)
+
+
+def _drop_old_images(tx: Tx, conversation: str) -> None:
+    """People ask about an image for a few turns. After that, its bytes only slow each turn down."""
+    ended = tx.find(TurnRow, "-position", turns.REMEMBERED_TURNS, status=TurnStatus.ENDED, conversation=conversation)
+    for row in ended[TURNS_WITH_IMAGES:]:
+        if has_images(row.turn.items):
+            tx.update(TurnRow, {"id": row.id}, turn=without_images(row.turn))

@@ -6,21 +6,20 @@ import logging
 from functools import partial
 
 from channels.content import Reply
-from gateway.basics.addresses import Address
 from gateway.basics.clock import utc
 from gateway.config.project import Seed
 from gateway.loop.advance import advance
 from gateway.loop.agent import Agent
 from gateway.loop.events import Answered, Calling, GaveUp, Text, Waiting
 from gateway.loop.turn import Call, Item, Parked, Turn
-from gateway.running import context, endings
-from gateway.running.background import background
+from gateway.running import context, endings, senses
 from gateway.running.door import Stopped, pass_through
 from gateway.running.links import given_links
+from gateway.running.opening import open_turn
 from gateway.running.progress import Progress
 from gateway.running.screens import Screens
 from gateway.runtime import Runtime
-from gateway.screening.signed import final_output_step, sign_output, user_input_step
+from gateway.screening.signed import final_output_step, sign_output
 from gateway.tools.running import Result, shorten
 from gateway.work.turns import Claim
 
@@ -55,42 +54,25 @@ class TurnRun:
         stream = settings.stream and self._screens.allows_streaming
         progress = Progress(runtime, claim, stream, partial(self._screens.chunk, claim.row.turn))
         async with progress.shown():
-            if not (turn := claim.row.turn if claim.row.turn.items else await self._open()):
+            if not (turn := await open_turn(runtime, claim, self._seed, self._screens)):
                 return
             model = await runtime.models.get(settings.model or runtime.project.settings.model)
             tools, sources = list(self._seed.tools.values()), context.sources(runtime, self._seed)
             agent = Agent(model, self._door, tools, sources, claim.history, settings.limits.max_steps, stream)
             async for event in advance(turn, agent):
-                if isinstance(event, Text | Calling):
+                # A tool's name is shown only if it is ours: one that the model made up could be a link.
+                if isinstance(event, Text) or (isinstance(event, Calling) and event.call.tool in self._seed.tools):
                     progress.note(event)
         match event:
             case Waiting(turn, approval):
                 await self._store.write(endings.wait, claim, turn, approval)
                 log.info("%s waits for approval: seedgate approvals show %s", turn.seed, approval)
             case Answered(turn, text):
+                turn = turn if model.sees_images else await senses.admit_unseen(runtime, claim, turn)
                 await self._answer(turn, text, model.name)
             case GaveUp(turn, reason, detail):
                 known = detail and not claim.row.origin.public
                 await self._fail(turn, f"{reason} ({shorten(detail, 300)})" if known else reason, reason)
-
-    async def _open(self) -> Turn | None:
-        """Screen the message, and make it the turn's first items."""
-        turn, origin = self._claim.row.turn, self._claim.row.origin
-        asked = user_input_step(turn.request, utc(self._runtime.clock.now()))
-        screened = await self._screens.input(turn, turn.request)
-        if screened.blocked:
-            await self._fail(turn, "I cannot help with that message: a safety check refused it.", "input blocked")
-            return None
-        text = screened.text or "(no text)"
-        if context.is_shared(Address.parse(turn.address)):
-            text = f"[{context.speaker(self._runtime, turn.requester)}] {text}"
-        request = Item(message={"role": "user", "content": text}, author=turn.requester, untrusted=origin.untrusted)
-        return turn.replace(
-            request=screened.text,
-            items=(*await background(self._runtime, self._claim), request),
-            suspicious=screened.suspicious,
-            intent_chain=(asked, *screened.steps),
-        )
 
     async def _door(self, turn: Turn, call: Call) -> Result | Parked:
         if self._interrupted:
@@ -120,6 +102,7 @@ class TurnRun:
         signed = sign_output(turn.seed, screened.text, steps, self._runtime.keys.output_secret, now)
         reply = Reply(markdown=screened.text, links=await self._clickable(turn, screened.text))
         await self._store.write(endings.answer, self._claim, turn, reply, signed)
+        await senses.answer_aloud(self._runtime, self._claim, self._seed, screened.text)
 
     async def _clickable(self, turn: Turn, text: str) -> frozenset[str] | None:
         if not turn.untrusted:

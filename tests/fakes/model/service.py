@@ -12,11 +12,13 @@ from typing import Any
 
 from aiohttp import web
 
-from ..records import Json, Refusal, Violation
+from ..records import File, Json, Refusal, Violation
 from ..server import Server, cut, json_response, read_params
 from ..waiting import Signal
 from .exchange import ModelRequest, Reply, ToolCall
 from .validation import check, error
+
+AUDIO_SUFFIXES = (".flac", ".m4a", ".mp3", ".mp4", ".oga", ".ogg", ".wav", ".webm")
 
 
 def echo(request: ModelRequest) -> str:
@@ -58,6 +60,13 @@ class Model(Server):
         self._taken = 0
         self._changed = Signal()
         self.app.router.add_post("/v1/chat/completions", self._chat)
+        self.transcript = "Hello there."
+        self.speech: bytes | None = b"ID3 spoken"
+        """None makes the endpoint refuse."""
+        self.heard: list[File] = []
+        self.spoken: list[Json] = []
+        self.app.router.add_post("/v1/audio/transcriptions", self._transcribe)
+        self.app.router.add_post("/v1/audio/speech", self._speak)
 
     @property
     def settings(self) -> dict[str, str]:
@@ -106,6 +115,20 @@ class Model(Server):
             raise asyncio.CancelledError from None
         request.status = response.status
         return response
+
+    async def _transcribe(self, http: web.Request) -> web.Response:
+        self.heard.append(file := (await read_params(http))["file"])
+        if not file.name.endswith(AUDIO_SUFFIXES):
+            return json_response(error(400, f"Invalid file format. Supported formats: {AUDIO_SUFFIXES}").body, 400)
+        if not file.data.startswith(b"OggS"):
+            return json_response(error(400, "Audio file might be corrupted or unsupported").body, 400)
+        return json_response({"text": self.transcript})
+
+    async def _speak(self, http: web.Request) -> web.Response:
+        self.spoken.append(request := await read_params(http))
+        if self.speech is None or not request.get("voice") or not 0 < len(request["input"]) <= 4096:
+            return json_response(error(400, "The speech could not be made.").body, 400)
+        return web.Response(body=self.speech, content_type="audio/mpeg")
 
     def _admit(self, request: ModelRequest) -> int:
         """Check a request and count its tokens."""

@@ -1,0 +1,78 @@
+"""Anybody's file is parsed in a child process: unlike a thread, it can be held to a memory limit, and killed."""
+
+import asyncio
+import contextlib
+import functools
+import logging
+import math
+import os
+import resource
+import signal
+import sys
+from collections.abc import Callable
+
+log = logging.getLogger(__name__)
+
+MOST_OF_A_KIND = 2
+MOST_MEMORY = 1 << 30
+TOO_HARD = "it takes too much time or memory to read"
+_REFUSED = 3
+
+
+class Unreadable(Exception):
+    """The text is for the file's sender, and ends the sentence "I could not read X: …"."""
+
+
+async def in_child(module: str, data: bytes, *arguments: str, seconds: float) -> bytes:
+    """Give `data` to a module that calls `serve`, and return what it makes of it."""
+    command = (sys.executable, "-P", "-m", module, str(math.ceil(seconds)), *arguments)
+    pipe = asyncio.subprocess.PIPE
+    async with slots(module, MOST_OF_A_KIND):
+        child = await asyncio.create_subprocess_exec(
+            *command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # Ctrl-C is for the gateway, which hands the turn back unfinished
+        )
+        try:
+            async with asyncio.timeout(seconds):
+                output, complaints = await child.communicate(data)
+        except TimeoutError:
+            raise Unreadable(TOO_HARD) from None
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                child.kill()
+            await child.wait()
+    if child.returncode == 0:
+        return output
+    if child.returncode == _REFUSED:
+        raise Unreadable(output.decode())
+    log.error("%s ended with %s: %s", module, child.returncode, complaints[-1000:].decode(errors="replace").strip())
+    raise Unreadable("something went wrong on my side")
+
+
+def slots(purpose: str, count: int) -> asyncio.Semaphore:
+    """The semaphore that all of this event loop's turns share for `purpose`."""
+    return _slots(asyncio.get_running_loop(), purpose, count)
+
+
+@functools.lru_cache(maxsize=16)
+def _slots(loop: asyncio.AbstractEventLoop, purpose: str, count: int) -> asyncio.Semaphore:
+    return asyncio.Semaphore(count)
+
+
+def serve(convert: Callable[..., bytes], memory: int | None = MOST_MEMORY) -> None:
+    """The child's end. `convert` gets the data, and then the arguments."""
+    seconds, *arguments = sys.argv[1:]
+    signal.alarm(int(seconds) + 1)  # in case the gateway is killed first
+    logging.disable()  # a damaged file can draw warnings without end
+    if memory:
+        with contextlib.suppress(ValueError):  # macOS refuses, and so does a system whose own limit is lower
+            resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    try:
+        sys.stdout.buffer.write(convert(sys.stdin.buffer.read(), *arguments))
+    except (Unreadable, MemoryError) as error:
+        sys.stdout.buffer.write((TOO_HARD if isinstance(error, MemoryError) else str(error)).encode())
+        sys.exit(_REFUSED)

@@ -1,0 +1,77 @@
+"""From a voice note to text, and from an answer to a voice note."""
+
+import asyncio
+import logging
+import textwrap
+
+from channels.content import File
+from channels.markdown.parse import parse
+from channels.markdown.plain import plain
+from gateway.basics.errors import ActionError
+from gateway.basics.secrets import Secrets
+from gateway.media.child import Unreadable, in_child
+from gateway.media.settings import AudioModel, Speaker, Transcriber, Voice
+from gateway.models.client import connection
+from gateway.models.pool import LOCAL_TIMEOUT
+from gateway.models.sdk import litellm
+
+log = logging.getLogger(__name__)
+
+WHISPER = "gateway.media.whisper"
+DEFAULT_WHISPER = "base"
+LONGEST_DOWNLOAD = 3600
+LONGEST_SPEECH = 4000  # characters: OpenAI takes 4,096
+_CONTAINERS = {b"OggS": ("answer.ogg", "audio/ogg"), b"RIFF": ("answer.wav", "audio/wav")}
+_loaded: set[str] = set()
+
+
+async def prepare(voice: Voice) -> None:
+    """So that a local model's download, or its wrong name, shows at the start, and not in somebody's turn."""
+    source = voice.transcribe.local_source or DEFAULT_WHISPER
+    if not voice.transcribe.is_local or source in _loaded:
+        return
+    log.info("Loading the speech model %s. The first time, it is downloaded.", source)
+    try:
+        await in_child(WHISPER, b"", source, seconds=LONGEST_DOWNLOAD)
+    except Unreadable:
+        advice = "The log has the cause. Check the name and the network, or write `transcribe: local/FOLDER`"
+        raise ActionError(f"voice: the speech model `{source}` could not be loaded. {advice}.") from None
+    _loaded.add(source)
+
+
+async def transcribe(model: Transcriber, name: str, audio: bytes, secrets: Secrets) -> str:
+    if model.is_local:
+        seconds = model.timeout if "timeout" in model.model_fields_set else LOCAL_TIMEOUT
+        text = (await in_child(WHISPER, audio, model.local_source or DEFAULT_WHISPER, seconds=seconds)).decode()
+    else:
+        try:
+            async with asyncio.timeout(model.timeout):
+                text = (await litellm().atranscription(**connection(model), file=(name, audio))).text or ""
+        except Exception as error:  # litellm's errors have no common base
+            _note_failure(model, error, secrets)
+            raise Unreadable("it could not be transcribed. Try again, or type it") from None
+    if not text.strip():
+        raise Unreadable("I heard no words in it")
+    return secrets.mask(text.strip())
+
+
+async def speak(model: Speaker, markdown: str, secrets: Secrets) -> File | None:
+    """None if the model fails. The format is the provider's own choice, since no one format is offered by all."""
+    words = await asyncio.to_thread(_spoken, markdown)
+    try:
+        async with asyncio.timeout(model.timeout):
+            audio: bytes = (await litellm().aspeech(**connection(model), input=words, voice=model.voice)).content
+    except Exception as error:
+        _note_failure(model, error, secrets)
+        return None
+    name, mime = _CONTAINERS.get(audio[:4], ("answer.mp3", "audio/mpeg"))
+    return File(name=name, data=audio, mime=mime, voice=True) if audio else None
+
+
+def _spoken(markdown: str) -> str:
+    text = plain(parse(markdown))
+    return text if len(text) <= LONGEST_SPEECH else textwrap.wrap(text[: LONGEST_SPEECH + 1], LONGEST_SPEECH)[0]
+
+
+def _note_failure(model: AudioModel, error: Exception, secrets: Secrets) -> None:
+    log.warning("%s failed: %s", model.name, secrets.mask(str(error).strip() or type(error).__name__))

@@ -1,0 +1,73 @@
+"""A turn's first items: its message, screened, and whatever came with it."""
+
+from gateway.audit.chain import Words, record
+from gateway.basics.addresses import Address
+from gateway.basics.clock import utc
+from gateway.config.project import Seed
+from gateway.loop.turn import Item, Turn
+from gateway.media.attachments import Reader, Received
+from gateway.running import context, endings
+from gateway.running.background import background
+from gateway.running.screens import Screens
+from gateway.runtime import Runtime
+from gateway.screening.signed import user_input_step
+from gateway.store.transaction import Tx
+from gateway.work import turns
+from gateway.work.turns import Claim
+
+BLOCKED = "I cannot help with that message: a safety check refused it."
+
+
+async def open_turn(runtime: Runtime, claim: Claim, seed: Seed, screens: Screens) -> Turn | None:
+    """A turn that resumes is open already. None means that it has ended here, and its sender has been told why."""
+    if claim.row.turn.items:
+        return claim.row.turn
+    origin, received = claim.row.origin, await _receive(runtime, claim, seed)
+    turn = claim.row.turn.replace(request="\n".join(filter(None, (claim.row.turn.request, *received.transcripts))))
+    if received.problems and not (turn.request.strip() or received.files):
+        await runtime.store.write(endings.fail, runtime.project, claim, "\n".join(received.problems), "unreadable")
+        return None
+
+    def refuse(tx: Tx) -> None:
+        _record_transcripts(tx, turn, received)
+        endings.fail(tx, runtime.project, claim, BLOCKED, "input blocked", turn)
+
+    asked = user_input_step(turn.request, utc(runtime.clock.now()))
+    if (screened := await screens.input(turn, turn.request)).blocked:
+        await runtime.store.write(refuse)
+        return None
+    text = screened.text or "(no text)"
+    if context.is_shared(Address.parse(turn.address)):
+        text = f"[{context.speaker(runtime, turn.requester)}] {text}"
+    request = Item(message={"role": "user", "content": text}, author=turn.requester, untrusted=origin.untrusted)
+    opened = turn.replace(
+        request=screened.text,
+        items=(*await screens.sanitized(turn, [*await background(runtime, claim), *received.items()]), request),
+        suspicious=screened.suspicious,
+        intent_chain=(asked, *screened.steps),
+    )
+    if origin.attachments:
+        await runtime.store.write(_keep, claim, opened, received)
+    return opened
+
+
+async def _receive(runtime: Runtime, claim: Claim, seed: Seed) -> Received:
+    if not (attachments := claim.row.origin.attachments):
+        return Received()
+    model = await runtime.models.get(seed.settings.model or runtime.project.settings.model)
+    adapter = runtime.adapters.get(claim.conversation.account)
+    return await Reader(adapter, runtime.secrets, seed.settings.voice, model.sees_images).read(attachments)
+
+
+def _keep(tx: Tx, claim: Claim, turn: Turn, received: Received) -> None:
+    """All in one transaction, so that a turn that resumes after a crash reads and says none of it again."""
+    turns.save(tx, claim, turn=turn)
+    _record_transcripts(tx, turn, received)
+    if received.problems:
+        endings.remark(tx, claim, "\n".join(received.problems))
+
+
+def _record_transcripts(tx: Tx, turn: Turn, received: Received) -> None:
+    person = turn.requester.id
+    for text in received.transcripts:
+        record(tx, "message", turn.seed, person, Words(person, text), turn=turn.id, address=turn.address, voice=True)

@@ -1,0 +1,106 @@
+import pytest
+
+from gateway.store.tables import TurnRow
+from tests.fakes.model import ToolCall
+from tests.fakes.model.validation import error
+from tests.fakes.records import File
+from tests.harness import PLATFORMS, Hold
+from tests.media.samples import image, images_in
+
+PHOTO = File("photo.png", image())
+PROGRAM = File("setup.exe", b"MZ\x90\0\3\0\0\0" + bytes(50))
+
+
+@pytest.fixture
+async def desk(site):
+    desk = await site.desk(tools=["add_note"], rules=[{"tool": "add_note", "tier": 1}])
+    await site.start()
+    return desk
+
+
+def said(chat, text):
+    return [message for message in chat.replies if text in message.text]
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+async def test_an_image_reaches_the_model_as_bytes(site, platform):
+    desk = await site.desk(platform)
+    await site.start()
+    turn = await site.ask(desk.room, "ana", attachment=PHOTO)
+    await turn.answered()
+    (url,) = images_in(turn.requests[0])
+    assert url.startswith("data:image/") and desk.platform.url not in str(turn.requests[0].raw)
+
+
+async def test_a_file_is_untrusted_so_a_call_with_side_effects_waits(site, desk):
+    minutes = File("minutes.txt", b"We chose teal.")
+    turn = await site.ask(desk.room, "ana", ToolCall("add_note", {"text": "teal"}), attachment=minutes)
+    await desk.card("teal")
+    assert "We chose teal." in turn.requests[0].transcript and not site.calls("add_note")
+
+
+async def test_a_file_is_redacted_like_a_message(site):
+    desk = await site.desk(security={"guardrails": ["redaction"]})
+    await site.start()
+    turn = await site.ask(desk.room, "ana", attachment=File("cards.csv", b"Ana,4111 1111 1111 1111"))
+    await turn.answered()
+    assert "Ana," in turn.requests[0].transcript and "4111 1111" not in turn.requests[0].transcript
+
+
+async def test_a_bad_file_alone_costs_no_model_call(site, desk):
+    await desk.room.say(desk.platform.user("ana"), "", mention=True, attachment=PROGRAM)
+    await desk.room.expect('I could not read "setup.exe": I do not know its type.')
+    await site.settle()
+    assert len(desk.room.replies) == 1 and not site.model.requests
+
+
+async def test_a_bad_file_is_reported_once_across_a_crash_and_its_text_is_answered(site, desk):
+    turn = await site.ask(desk.room, "ana", hold := Hold(), attachment=PROGRAM)
+    await hold.reached()
+    await desk.room.expect("setup.exe")
+    await site.crash()
+    hold.release()
+    site.clock.advance(120)
+    await site.start()
+    await turn.answered()
+    await site.settle()
+    assert len(said(desk.room, "setup.exe")) == 1 and len(turn.requests) == 2
+    assert "setup.exe" in turn.requests[-1].transcript
+
+
+async def test_a_model_that_cannot_see_is_told_so_and_so_is_the_sender(site):
+    desk = await site.desk(model=site.model.settings | {"name": "openai/gpt-3.5-turbo"})
+    await site.start()
+    turn = await site.ask(desk.room, "ana", attachment=PHOTO)
+    await turn.answered()
+    assert not images_in(turn.requests[0]) and "cannot see images" in turn.requests[0].transcript
+    assert len(said(desk.room, "cannot see images")) == 1
+
+
+async def test_the_sender_is_told_when_a_model_turns_out_not_to_see(site, desk, monkeypatch):
+    def refuse_images(body):
+        if "image_url" in str(body):
+            raise error(400, "This model does not support image input.")
+
+    monkeypatch.setattr("tests.fakes.model.service.check", refuse_images)
+    turn = await site.ask(desk.room, "ana", attachment=PHOTO)
+    await turn.answered()
+    assert len(said(desk.room, "cannot see images")) == 1
+    site.model.violations.clear()
+
+
+async def test_an_image_is_seen_for_three_more_turns_and_then_only_named(site, desk):
+    first = await site.ask(desk.room, "ana", attachment=PHOTO)
+    await first.answered()
+    later = [(await site.flush(first)).requests[0] for _ in range(4)]
+    assert [len(images_in(request)) for request in later] == [1, 1, 1, 0]
+    assert "photo.png" in later[-1].transcript
+    rows = site.rows(TurnRow)
+    assert "base64" not in str(rows) and all(row.turn.untrusted for row in rows)
+
+
+async def test_an_image_that_the_model_failed_on_does_not_fail_the_next_turn(site, desk):
+    site.model.fail(status=400)
+    first = await site.ask(desk.room, "ana", attachment=PHOTO)
+    await desk.room.expect("could not get an answer")
+    assert not images_in((await site.flush(first)).requests[0])
