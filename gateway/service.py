@@ -7,12 +7,15 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from channels.contract import Adapter
+from channels.web.adapter import WebAdapter
 from gateway import storage
 from gateway.accounts.keeper import Keeper
 from gateway.approvals import deadlines
+from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import Clock
 from gateway.basics.secrets import Secrets
 from gateway.config.project import Project
+from gateway.console.board import StoredBoard
 from gateway.models.pool import ModelPool
 from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
 from gateway.running.queues import Queue, open_queue
@@ -117,12 +120,12 @@ async def open_runtime(project: Project, secrets: Secrets, clock: Clock) -> Asyn
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(storage.sole_run(project))
         data = stack.enter_context(storage.opened(project, clock, writes=True))
-        secrets.add([data.keys.secret])
+        secrets.add([data.keys.secret, data.keys.output_secret])
         if data.store.database.file:
             data.store.write_now(leases.end_earlier_runs)
         models = ModelPool(secrets, clock)
         stack.push_async_callback(models.close)
-        adapters: dict[str, Adapter[Any]] = {}
+        adapters: dict[str, Adapter[Any]] = {CONSOLE: WebAdapter(StoredBoard(data.store))}
         for name, account in project.accounts.items():
             adapters[name] = account.platform.connect(account.settings, webhook_address(project, name))
             stack.push_async_callback(adapters[name].close)

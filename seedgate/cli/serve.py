@@ -1,6 +1,7 @@
 """`run`."""
 
 import asyncio
+import contextlib
 import gc
 import logging
 import os
@@ -33,24 +34,30 @@ def loader(config: Path | None) -> Callable[[], Project]:
 
 
 async def _serve(project: Project, load: Callable[[], Project]) -> None:
-    from gateway.service import Service, open_runtime  # no other command needs what this imports
+    from gateway.console.server import serving, take_port  # no other command needs what these import
+    from gateway.service import Service, open_runtime
 
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    loop, stop, http = asyncio.get_running_loop(), asyncio.Event(), project.settings.http
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the files are being read anyway
     os.environ.update(project.variables)  # litellm and tools look there for their keys
     for warning in project.warnings:
         log.warning("%s", warning)
-    async with open_runtime(project, SECRETS, Clock()) as runtime:
+    async with contextlib.AsyncExitStack() as stack:
+        port = stack.enter_context(take_port(http)) if http else None
+        runtime = await stack.enter_async_context(open_runtime(project, SECRETS, Clock()))
         gc.freeze()  # what the imports built stays for good, and need not be scanned again
         service = Service(runtime, load)
         loop.add_signal_handler(signal.SIGHUP, service.reloader.asked.set)
         for ending in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(ending, stop.set)
         code = await runtime.store.write(pairing.issue_code, project)
-        async with service.running():
-            log.info("Serving %s.", ", ".join(project.seeds))
-            if code:
-                say(f"\nTo become the owner, who approves requests, send the bot:  /pair {code}")
-                say(f"On Slack, that is:  /seedgate pair {code}\n")
-            await stop.wait()
-            log.info("Stopping.")
+        await stack.enter_async_context(service.running())
+        link = await stack.enter_async_context(serving(service, http, port)) if http and port else None
+        log.info("Serving %s.", ", ".join(project.seeds))
+        if link:
+            say(f"\nOpen the console:  {link}\n")  # not through the log, which would mask the token
+        if code:
+            say(f"To become the owner, who approves requests, send the bot:  /pair {code}")
+            say(f"On Slack, that is:  /seedgate pair {code}\n")
+        await stop.wait()
+        log.info("Stopping.")

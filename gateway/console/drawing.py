@@ -1,0 +1,45 @@
+"""The templates, and what they may call."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from channels.markdown.parse import parse
+from channels.web.markup import card_html, document_html
+from gateway.approvals.cards import visible
+from gateway.basics.clock import iso
+from gateway.console.scenes import Scene
+
+
+def markdown_html(markdown: str, links: frozenset[str] | None = None) -> Markup:
+    return document_html(parse(markdown, links))
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters.update(markdown=markdown_html, card=card_html, iso=iso, visible=visible)
+
+
+def draw(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(template).render(values)
+
+
+def update(scene: Scene, root: str) -> dict[str, object]:
+    """A scene as console.js takes it: each list in order, with HTML for the entries that are new."""
+    lists = {
+        name: [
+            {
+                "key": each.key,
+                "version": each.version,
+                "html": each.content and draw("entry.html", entry=each, root=root),
+            }
+            for each in entries
+        ]
+        for name, entries in scene.lists.items()
+    }
+    return {"lists": lists, "pending": scene.pending, "working": scene.working}

@@ -1,0 +1,35 @@
+"""The routes that need no token: health checks, and deliveries that their platform has signed."""
+
+from aiohttp import web
+
+from gateway.service import Service
+
+
+class OpenRoutes:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/healthz", self._health),
+            web.get("/readyz", self._readiness),
+            web.post("/platforms/{account}", self._delivery),
+        ]
+
+    async def _health(self, _: web.Request) -> web.Response:
+        return web.Response(text="ok\n")
+
+    async def _readiness(self, _: web.Request) -> web.Response:
+        if await self._service.is_ready():
+            return web.Response(text="ready\n")
+        return web.Response(status=503, text="not ready: `seedgate status` says why\n")
+
+    async def _delivery(self, request: web.Request) -> web.Response:
+        account = request.match_info["account"]
+        if not (adapter := self._service.runtime.adapters.get(account)):
+            raise web.HTTPNotFound
+        if not (connection := self._service.keeper.connections.get(account)):
+            raise web.HTTPServiceUnavailable(text="Another process holds this account.")
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        answer = await adapter.webhook(connection, headers, await request.read())
+        return web.Response(status=answer.status, text=answer.body, content_type=answer.content_type)

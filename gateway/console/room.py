@@ -1,0 +1,70 @@
+"""The operator's side of one chat. A browser and the terminal both act through this."""
+
+from dataclasses import dataclass
+
+from sqlmodel import col, select
+
+from channels.content import Reply
+from channels.events import Click, Notice, Place, Response, Submission, User
+from channels.web.inbound import typed
+from gateway.approvals.judging import conversation_id
+from gateway.basics.addresses import CONSOLE
+from gateway.basics.clock import utc
+from gateway.basics.people import OPERATOR
+from gateway.config.project import Project, Seed
+from gateway.console import board
+from gateway.guard.rules import Tier
+from gateway.intake import reception
+from gateway.outbox.progress import next_due
+from gateway.places import address_of
+from gateway.runtime import Runtime
+from gateway.store.tables import ConsoleMessage
+from gateway.store.transaction import Tx, new_id
+from gateway.work import turns
+
+THREAD_NAME = r"[\w-]{1,64}"
+_USER = User(id=OPERATOR.user, name=OPERATOR.name)
+
+
+def first_seed(project: Project) -> Seed | None:
+    """Where a newcomer starts. A seed with a rule that asks for approval shows best what the gateway is for."""
+    seeds = project.seeds.values()
+    return max(seeds, key=lambda seed: any(rule.tier is Tier.APPROVE for rule in seed.settings.rules), default=None)
+
+
+@dataclass(frozen=True)
+class Room:
+    runtime: Runtime
+    place: Place
+
+    @property
+    def chat(self) -> str:
+        return board.chat_of(self.place)
+
+    @property
+    def conversation(self) -> str:
+        return conversation_id(self.place.channel, address_of(CONSOLE, self.place))
+
+    async def say(self, id: str, text: str) -> None:
+        """Saying it again with the same `id` is harmless. On the board, a person's words are text and not Markdown."""
+        store, key = self.runtime.store, f"said-{id}"
+        text = self.runtime.secrets.mask(text)
+        said_at = await store.write(board.add, self.chat, key, Reply(markdown=text), from_person=True)
+        answer = await reception.receive(self.runtime, CONSOLE, typed(key, self.place, _USER, text, utc(said_at)))
+        if isinstance(answer, Notice):
+            await store.write(board.add, self.chat, f"told-{id}", Reply(markdown=answer.markdown))
+
+    async def press(self, value: str, text: str | None = None) -> Response:
+        """A button, or with `text` the answer to the prompt that it brought up."""
+        about = (new_id(), self.place, _USER, value)
+        return await reception.receive(
+            self.runtime, CONSOLE, Click(*about) if text is None else Submission(*about, text)
+        )
+
+    def is_busy(self, tx: Tx) -> bool:
+        """Whether more is on its way. Ask before reading the board, or the last of it may be missed."""
+        return bool(turns.next_turn(tx, self.conversation) or next_due(tx, CONSOLE, self.place.channel))
+
+    def changed_since(self, tx: Tx, version: int) -> list[ConsoleMessage]:
+        changed = select(ConsoleMessage).where(ConsoleMessage.chat == self.chat, ConsoleMessage.version > version)
+        return tx.rows(ConsoleMessage, changed.order_by(col(ConsoleMessage.id)))

@@ -1,0 +1,85 @@
+// Keeps the page as the gateway says it should be. All HTML comes from the gateway, which has escaped it.
+
+const RETRY_MS = 2000;
+const STEADY_MS = 600;
+const NEAR_END_PX = 80;
+const chat = document.querySelector("#history");
+const offline = document.querySelector("#offline");
+const title = document.title;
+let stream;
+
+export function follow() {
+  showTimes(document);
+  scrollToEnd();
+  connect();
+  // A browser opens only six connections to one host, so a tab that nobody sees gives its own up.
+  document.addEventListener("visibilitychange", connect);
+}
+
+export function scrollToEnd() {
+  chat?.scrollTo(0, chat.scrollHeight);
+}
+
+function connect() {
+  stream?.close();
+  if (document.hidden) return;
+  stream = new EventSource(document.body.dataset.stream);
+  stream.onmessage = (event) => show(JSON.parse(event.data));
+  stream.onerror = () => {
+    offline.hidden = false;
+    stream.close(); // by itself, it would give up for good after a proxy's error page
+    setTimeout(connect, RETRY_MS);
+  };
+}
+
+function show({ lists, pending, working }) {
+  const atEnd = chat && chat.scrollHeight - chat.scrollTop - chat.clientHeight < NEAR_END_PX;
+  offline.hidden = true;
+  for (const list of document.querySelectorAll("[data-list]")) arrange(list, lists[list.dataset.list]);
+  for (const count of document.querySelectorAll("[data-count]")) count.textContent = pending;
+  for (const each of document.querySelectorAll("[data-above]")) each.hidden = pending <= Number(each.dataset.above);
+  for (const sign of document.querySelectorAll("[data-working]")) sign.hidden = !working;
+  document.title = pending ? `(${pending}) ${title}` : title;
+  if (atEnd) scrollToEnd();
+}
+
+/** An entry that has not changed is left alone, so it keeps its focus and its selection. */
+function arrange(list, entries) {
+  const focused = list.contains(document.activeElement) && document.activeElement.closest(".entry");
+  const shown = new Map([...list.children].map((node) => [node.dataset.key, node]));
+  const nodes = entries.map(({ key, version, html }) => {
+    const node = shown.get(key);
+    return node?.dataset.version === String(version) ? node : build(html);
+  });
+  const kept = new Set(nodes);
+  const gone = [...shown.values()].filter((node) => !kept.has(node));
+  if (gone.some((node) => node.querySelector("button"))) steady(list);
+  for (const node of gone) node.remove();
+  nodes.forEach((node, index) => {
+    if (list.children[index] !== node) list.insertBefore(node, list.children[index] ?? null);
+  });
+  if (gone.includes(focused)) {
+    const successor = nodes[[...shown.values()].indexOf(focused)] ?? document.querySelector("main");
+    successor.focus({ preventScroll: true });
+  }
+}
+
+function steady(list) {
+  list.classList.add("shifted");
+  setTimeout(() => list.classList.remove("shifted"), STEADY_MS);
+}
+
+function build(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  showTimes(template.content);
+  return template.content.firstElementChild;
+}
+
+function showTimes(within) {
+  for (const time of within.querySelectorAll("time")) {
+    const moment = new Date(time.dateTime);
+    const today = moment.toDateString() === new Date().toDateString();
+    time.textContent = moment.toLocaleString([], { dateStyle: today ? undefined : "medium", timeStyle: "short" });
+  }
+}

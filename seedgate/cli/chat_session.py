@@ -1,0 +1,105 @@
+"""A terminal's view of one room: it follows the board, and shows each change once."""
+
+import asyncio
+from abc import ABC, abstractmethod
+
+from channels.content import Card, File, Reply
+from gateway.console import board
+from gateway.console.room import Room
+from gateway.console.scenes import MESSAGES_AT_ONCE
+from gateway.console.stand_in import StandIn
+from gateway.store.tables import ConsoleMessage
+from gateway.store.transaction import Tx, new_id
+from seedgate.cli.chat_text import QUIET, Piece, card_pieces, piece, reply_pieces, status_pieces
+
+WHILE_BUSY = 0.05
+WHILE_IDLE = 0.3
+
+
+class Session(ABC):
+    """`cards` has every card shown so far, as it is now. Their order never changes, so it numbers them."""
+
+    def __init__(self, room: Room) -> None:
+        self.room, self.seed = room, room.runtime.project.seeds[room.place.channel]
+        self.cards: dict[str, Card] = {}
+        self.draft: Reply | None = None
+        self.busy = False
+        self._stand_in, self._looking = StandIn(room), asyncio.Lock()
+        self._version, self._own = 0, new_id(8)
+
+    @abstractmethod
+    def show(self, pieces: list[Piece]) -> None: ...
+
+    @abstractmethod
+    def how_to_decide(self, card: Card, number: int) -> str: ...
+
+    @abstractmethod
+    async def converse(self) -> None:
+        """Take input until there is no more."""
+
+    async def run(self) -> None:
+        tasks: list[asyncio.Task[None]] = []
+        try:
+            self._version, still_open = await self.room.runtime.store.read(self._start)
+            await self._stand_in.check(needed=True)
+            for row in still_open:
+                self._take(row)
+            tasks += [asyncio.create_task(self.converse()), asyncio.create_task(self._follow())]
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await self._stand_in.close()
+
+    async def say(self, text: str) -> None:
+        await self.room.say(f"{self._own}-{new_id(8)}", text)
+        await self.look()
+
+    async def look(self) -> None:
+        async with self._looking:
+            self.busy, changed = await self.room.runtime.store.read(self._news)
+            for row in changed:
+                self._version = max(self._version, row.version)
+                self._take(row)
+            await self._stand_in.check(needed=self.busy)
+
+    async def pause(self) -> None:
+        await asyncio.sleep(WHILE_BUSY if self.busy else WHILE_IDLE)
+
+    async def _follow(self) -> None:
+        while True:
+            await self.look()
+            await self.pause()
+
+    def _start(self, tx: Tx) -> tuple[int, list[ConsoleMessage]]:
+        version, recent = board.version(tx), tx.find(ConsoleMessage, "-id", MESSAGES_AT_ONCE, chat=self.room.chat)
+        return version, [row for row in reversed(recent) if isinstance(row.content, Card) and row.content.buttons]
+
+    def _news(self, tx: Tx) -> tuple[bool, list[ConsoleMessage]]:
+        return self.room.is_busy(tx), self.room.changed_since(tx, self._version)
+
+    def _take(self, row: ConsoleMessage) -> None:
+        match row.content:
+            case Reply(markdown=text) if row.from_person:
+                if self._own not in row.key:  # it was said in a browser, or in another terminal
+                    self.show([piece(QUIET, f"› {text}")])
+            case Reply(unfinished=True):
+                self.draft = row.content
+            case Reply():
+                self.draft = None
+                self.show(reply_pieces(row.content))
+            case Card():
+                self._take_card(row.key, row.content)
+            case File(name=name):
+                self.show([piece(QUIET, f"The file {name} is in this chat in the console, to download.")])
+            case None:
+                self.draft = None
+
+    def _take_card(self, key: str, card: Card) -> None:
+        before, self.cards[key] = self.cards.get(key), card
+        if card.buttons and (before is None or before.buttons != card.buttons):  # an edit makes new buttons
+            self.show(card_pieces(card, self.how_to_decide(card, list(self.cards).index(key) + 1)))
+        elif before is None or before.status != card.status:
+            self.show(status_pieces(card))
