@@ -1,5 +1,6 @@
 """The starter project: `init` writes it to be edited, and `run` serves it when there is no other."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -10,6 +11,8 @@ from gateway.basics.errors import ActionError
 from gateway.config.loading import load
 from gateway.config.project import Project
 from gateway.config.variables import read_environment
+
+log = logging.getLogger(__name__)
 
 BUNDLED_FOLDER = Path(".seedgate", "starter")
 ON_PLATFORMS = "seeds/support.yaml"
@@ -36,8 +39,8 @@ def _write(folder: Path, content: Mapping[str, str]) -> list[Path]:
     try:
         for name, text in content.items():
             (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
-            if not path.exists() or path.read_text("utf-8") != text:  # a running gateway watches these files
-                path.write_text(text, "utf-8")
+            if not path.exists() or path.read_bytes() != text.encode():  # a running gateway watches these files
+                path.write_bytes(text.encode())
     except OSError as error:
         raise ActionError(f"{error.filename or folder} cannot be written: {error.strerror}.") from None
     return [folder / name for name in content]
@@ -49,7 +52,10 @@ def _content(variables: Mapping[str, str]) -> dict[str, str]:
     accounts, channels = ["accounts:"], ["channels:"]
     for name in platforms.BUILT_IN:
         needed = platform.environment if (platform := platforms.find(name)) else {}
-        off = "" if all(variable in variables for variable in needed.values()) else "# "
+        missing = [variable for variable in needed.values() if variable not in variables]
+        if 0 < len(missing) < len(needed):
+            log.warning("The account `%s` is left off, because %s is not set.", name, " and ".join(missing))
+        off = "# " if missing else ""
         accounts += [f"  {off}{name}:", *(f"  {off}  {key}: ${{{variable}}}" for key, variable in needed.items())]
         channels += [f"  {off}- {name}:dm", f"  {off}- {name}:*"]
     content["gateway.yaml"] = content["gateway.yaml"].replace("accounts:", "\n".join(accounts))

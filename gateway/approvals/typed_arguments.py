@@ -32,7 +32,7 @@ def read(text: str, current: Arguments) -> dict[str, object]:
                 raise BadArguments(f"{name} is given twice")
             typed[name] = match[2]
         elif name is None:
-            raise BadArguments(f"write lines such as {next(iter(current))}: VALUE, or a JSON object")
+            raise BadArguments(f"write lines such as {next(iter(current), 'NAME')}: VALUE, or a JSON object")
         else:
             typed[name] += f"\n{line}"
     return {**current, **{name: _value(value.strip(), current[name]) for name, value in typed.items()}}

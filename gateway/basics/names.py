@@ -1,5 +1,6 @@
 """Settings that refer to something by name. Each is checked as it is read, so that one pass finds every fault."""
 
+import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ class IdShape:
 
 @dataclass(frozen=True)
 class Names:
-    """What a project defines. `tools` is None if a module failed to load, since any tool may then exist."""
+    """What a project defines. Any name may exist in a section that is `unread`, and any tool if `tools` is None."""
 
     folder: Path
     accounts: Mapping[str, IdShape]
@@ -34,6 +35,7 @@ class Names:
     groups: Collection[str]
     tools: Collection[str] | None
     guardrails: Collection[str] = ()
+    unread: Collection[str] = ()
 
     def address(self, text: str) -> Address:
         address = Address.parse(text)
@@ -46,15 +48,21 @@ class Names:
         if name := _spelling(text, self.people):
             return name
         if not (match := _PERSON.fullmatch(text)):
+            if "people" in self.unread:
+                return text
+            if text.lower() == "everyone":
+                raise ValueError("only `allow` takes `everyone`. Name the people, or a role as account:role:ID")
             hint = suggest(text, self.people, "names under `people`")
             raise ValueError(f"`{text}` is not a person. {hint} Or write account:user:ID or account:role:ID")
         account, kind, id = self._account(match[1], match[3]), match[2].lower(), match[3]
-        if kind == "role" and not self.accounts[account].has_roles:
+        if kind == "role" and not self.accounts.get(account, IdShape()).has_roles:
             raise ValueError(f"`{account}` has no roles. List the people instead")
         return f"{account}:{kind}:{id}"
 
     def _account(self, written: str, *ids: str | None) -> str:
         if not (account := _spelling(written, self.accounts)):
+            if "accounts" in self.unread:
+                return written
             raise ValueError(f"there is no account `{written}`. {suggest(written, self.accounts, 'accounts')}")
         shape = self.accounts[account]
         for id in ids:
@@ -65,6 +73,10 @@ class Names:
 
 def _spelling(written: str, known: Collection[str]) -> str | None:
     return written if written in known else next((name for name in known if name.lower() == written.lower()), None)
+
+
+def locate(folder: Path, written: str) -> Path:
+    return folder / os.path.expanduser(written)  # noqa: PTH111 (Path's own raises for an unknown user)
 
 
 def is_glob(pattern: str) -> bool:
@@ -98,8 +110,14 @@ def _person(value: object, info: ValidationInfo) -> str:
     return names.person(_text(value)) if names else _text(value)
 
 
+def _user(value: object, info: ValidationInfo) -> str:
+    if not (match := _PERSON.fullmatch(" ".join(_text(value).split()))) or match[2].lower() != "user":
+        raise ValueError(f"`{_text(value)}` is not one user. Write account:user:ID, as /whoami shows it")
+    return _person(value, info)
+
+
 def _group(name: str, info: ValidationInfo) -> str:
-    if not (names := _names(info)):
+    if not (names := _names(info)) or "reviewers" in names.unread:
         return name
     if not (group := _spelling(name, names.groups)):
         raise ValueError(f"there is no group `{name}`. {suggest(name, names.groups, 'groups under `reviewers`')}")
@@ -117,12 +135,13 @@ def _path(value: object, info: ValidationInfo) -> Path:
     if not isinstance(value, str | Path):
         raise ValueError("write one path")
     names = _names(info)
-    return (names.folder if names else Path.cwd()) / Path(value).expanduser()
+    return locate(names.folder if names else Path.cwd(), str(value))
 
 
 ChannelAddress = Annotated[Address, PlainValidator(_address)]
 Destination = Annotated[ChannelAddress, AfterValidator(_destination)]
 PersonName = Annotated[str, PlainValidator(_person)]
+UserId = Annotated[str, PlainValidator(_user)]
 GroupName = Annotated[str, AfterValidator(_group)]
 ToolPattern = Annotated[str, AfterValidator(_tool_pattern)]
 RelativePath = Annotated[Path, PlainValidator(_path)]

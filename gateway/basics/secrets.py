@@ -1,5 +1,6 @@
 """Keeps the gateway's own secrets out of text. It is applied wherever text comes in, so that none is ever stored."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,8 +8,8 @@ from urllib.parse import quote, unquote
 
 MASK = "[secret]"
 SHORTEST = 8  # masking a key such as "none" would mangle ordinary text
-_SECRET_NAME = re.compile(r"(?i)(?:^|_)(?:api_?key|key|token|secret|password|passwd|credentials?)(?:$|_)")
-_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
+_SECRET_NAME = re.compile(r"(?i)(?:(?:^|_)(?:key|token|credentials?)|apikey|secret|passw(?:or)?d)(?:$|_)")
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@|[?&]password=([^&\s]+)")
 
 
 class Secrets:
@@ -21,13 +22,19 @@ class Secrets:
         forms = set(self._forms)
         for value in values:
             # A token of the form id:secret is as good as leaked without its id.
-            forms |= {value, quote(value, safe=""), value.rpartition(":")[2]}
+            in_json, in_url = json.dumps(value, ensure_ascii=False)[1:-1], quote(storable(value), safe="")
+            forms |= {value, value.strip(), in_json, in_url, value.rpartition(":")[2]}
         self._forms = sorted((form for form in forms if len(form) >= SHORTEST), key=len, reverse=True)
 
     def mask(self, text: str) -> str:
         for form in self._forms:
             text = text.replace(form, MASK)
         return storable(text)
+
+    def mask_bytes(self, data: bytes) -> bytes:
+        for form in self._forms:
+            data = data.replace(form.encode(errors="replace"), MASK.encode())
+        return data
 
     def mask_all(self, data: Any) -> Any:
         """The same JSON value, with every text in it masked."""
@@ -44,7 +51,8 @@ def storable(text: str) -> str:
 
 
 def passwords_in(text: str) -> list[str]:
-    return [form for password in _URL_PASSWORD.findall(text) for form in (password, unquote(password))]
+    passwords = (match[1] or match[2] for match in _URL_PASSWORD.finditer(text))
+    return [form for password in passwords for form in (password, unquote(password))]
 
 
 def secrets_in(environment: Mapping[str, str]) -> list[str]:

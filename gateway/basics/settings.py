@@ -49,12 +49,19 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) or value is EMPTY else [value]
 
 
+def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    by_lower = {name.lower(): name for name in known}
+    near = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=likeness)
+    return by_lower[near[0]] if near else None
+
+
 def suggest(word: str, known: Iterable[str], noun: str) -> str:
     """What to write instead of `word`."""
     known = sorted(known)
-    by_lower = {name.lower(): name for name in known}
-    if near := difflib.get_close_matches(word.lower(), by_lower, n=1):
-        return f"Did you mean `{by_lower[near[0]]}`?"
+    if "," in word:
+        return f"Write several as a list: [{word}]."
+    if near := nearest(word, known):
+        return f"Did you mean `{near}`?"
     more = ", …" if len(known) > 25 else ""
     return f"The {noun} are: {', '.join(known[:25])}{more}." if known else f"There are no {noun}."
 

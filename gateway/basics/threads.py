@@ -1,3 +1,5 @@
+"""Running code that may block for ever."""
+
 import asyncio
 import contextvars
 import threading
@@ -16,10 +18,10 @@ async def in_own_thread(function: Callable[[], T]) -> T:
     def work() -> None:
         try:
             future.set_result(function())
-        except Exception as error:
-            future.set_exception(error)
-        except SystemExit as error:
-            future.set_exception(RuntimeError(f"exit({error.code})"))
+        except BaseException as error:
+            # asyncio would take the others as meant for itself, and either stop or wait for ever.
+            ordinary = isinstance(error, Exception) and not isinstance(error, StopIteration)
+            future.set_exception(error if ordinary else RuntimeError(repr(error)))
 
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
     return await asyncio.wrap_future(future)

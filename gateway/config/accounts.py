@@ -44,8 +44,10 @@ def read_accounts(source: Source, written: Mapping[str, Any], names: Names) -> d
         if name.lower() == CONSOLE or not re.fullmatch(ACCOUNT_NAME, name):
             source.report(at, f"choose a name of letters, digits, - and _, other than `{CONSOLE}`")
         elif not (platform := platforms.find(platform_name)):
+            written_name = isinstance(keys, dict) and keys.get("platform")
             hint = suggest(platform_name, platforms.names(), "platforms")
-            source.report((*at, "platform"), f"there is no platform `{platform_name}`. {hint}")
+            named = f"there is no platform `{written_name}`" if written_name else "add `platform:` to say where it is"
+            source.report((*at, "platform"), f"{named}. {hint}")
         elif settings := source.validate(platform.settings, _own_keys(keys, platform), names, at):
             account = Account(name, platform_name, platform, settings)
             if twin := next((other for other in accounts.values() if other.settings == settings), None):

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from gateway.basics.addresses import CONSOLE, Address
+from gateway.basics.addresses import ANY_DM, CONSOLE, Address
 from gateway.basics.people import is_role
+from gateway.basics.settings import nearest, suggest
 from gateway.config.faults import Fault, Location
 from gateway.config.gateway_file import Group
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import idle_rule_settings, rule_faults
 from gateway.config.source import Source
+from gateway.guard.decision import SENSITIVE_CAPABILITIES
 from gateway.guard.rules import Rule, Tier
 from gateway.tools.definition import Tool
 
@@ -19,7 +21,7 @@ class Checker:
     def __init__(self, project: Project, source: Source, seed_sources: Mapping[str, Source]) -> None:
         self._project, self._source, self._seed_sources = project, source, seed_sources
         self._settings = project.settings
-        self._groups_known = not source.faulty_keys & {"reviewers", "people"}
+        self._groups_known = not {*source.faulty_keys, *project.names.unread} & {"reviewers", "people"}
         self._warnings: list[Fault] = []
 
     def check(self) -> list[Fault]:
@@ -32,12 +34,25 @@ class Checker:
         defaults = {seed.policy.reviewers for seed in self._project.seeds.values()}
         tools = list(self._project.code.tools.values())
         self._rules(self._source, (), self._settings.rules, tools, defaults)
+        self._capabilities(tools)
         for name, tenant in self._settings.tenants.items():
+            if not (tenant.rules or tenant.reviewers):
+                self._warn(self._source, ("tenants", name), "this changes nothing. Give it `rules` or `reviewers`")
             groups = [tenant.reviewers] if tenant.reviewers else defaults
             self._rules(self._source, ("tenants", name), tenant.rules, tools, groups)
         for seed in self._project.seeds.values():
             self._seed(seed, self._seed_sources[seed.id])
         return self._warnings
+
+    def _warn(self, source: Source, at: Location, problem: str) -> None:
+        self._warnings.append(source.at(at, problem))
+
+    def _capabilities(self, tools: Sequence[Tool]) -> None:
+        for tool in tools:
+            for name in sorted(tool.capabilities - SENSITIVE_CAPABILITIES):
+                if near := nearest(name, SENSITIVE_CAPABILITIES, likeness=0.75):
+                    problem = f"`{tool.name}` has the capability `{name}`. Only `{near}` would mean Tier 3"
+                    self._warn(self._source, ("tools", "modules"), problem)
 
     def _people(self) -> None:
         names: dict[str, str] = {}
@@ -65,6 +80,8 @@ class Checker:
                 elif other := seeds.get(binding.address):
                     problem = f"`{binding.address}` is already bound to the seed `{other}`. Keep one of the two"
                     source.report(("channels", index), problem)
+                elif binding.respond == "mention" and (binding.address.peer or binding.address.chat == ANY_DM):
+                    self._warn(source, ("channels", index, "respond"), "a direct message is always answered")
                 seeds.setdefault(binding.address, seed.id)
         tenants: dict[Address, str] = {}
         for name, tenant in self._settings.tenants.items():
@@ -82,7 +99,7 @@ class Checker:
         if group.escalate and group.escalate.after >= group.timeout:
             self._source.report((*at, "escalate", "after"), "the request expires first. Make it less than `timeout`")
         if group.grants and group.quorum > 1:
-            self._warnings.append(self._source.at((*at, "grants"), "grants are offered only where the quorum is 1"))
+            self._warn(self._source, (*at, "grants"), "grants are offered only where the quorum is 1")
 
     def _quorum_fault(self, name: str, quorum: int) -> str | None:
         if quorum == 1 or not self._groups_known:
@@ -92,7 +109,7 @@ class Checker:
         people = self._project.people
         voters = {people.key(person) for person in group.approvers}
         if len(voters) < quorum and not any(map(is_role, voters)):
-            return f"a quorum of {quorum} cannot be met by the {len(voters)} in `{name}`. Add approvers, or lower it"
+            return f"a quorum of {quorum} cannot be met: `{name}` has only {len(voters)}. Add approvers, or lower it"
         if group.escalate:
             voters |= {people.key(person) for person in self._settings.reviewers[group.escalate.to].approvers}
         ids = [id for voter in voters for id in self._settings.people.get(voter, [voter])]
@@ -111,14 +128,27 @@ class Checker:
             for location, problem in rule_faults(rules, tools):
                 source.report((*at, "rules", *location), problem)
             for location, problem in idle_rule_settings(rules, tools):
-                self._warnings.append(source.at((*at, "rules", *location), problem))
+                self._warn(source, (*at, "rules", *location), problem)
         for index, rule in enumerate(rules):
             for name in [rule.reviewers] if rule.reviewers else sorted(groups):
                 if fault := self._quorum_fault(name, rule.quorum or 1):
                     source.report((*at, "rules", index, "quorum"), fault)
+                elif rule.quorum and (group := self._settings.reviewers.get(name)) and rule.quorum < group.quorum:
+                    self._warn(source, (*at, "rules", index, "quorum"), f"`{name}` needs {group.quorum} votes anyway")
+
+    def _allowed_capabilities(self, seed: Seed, source: Source) -> None:
+        if source.data and source.data.get("capabilities", ()) is None:
+            source.report(("capabilities",), "this is empty. Write [] to allow none, or remove the key to allow all")
+        code = self._project.code
+        known = SENSITIVE_CAPABILITIES.union(*(tool.capabilities for tool in code.tools.values()))
+        for index, name in enumerate(seed.settings.capabilities or ()):
+            if code.complete and name not in known:
+                hint = suggest(name, known, "capabilities")
+                source.report(("capabilities", index), f"no tool has the capability `{name}`. {hint}")
 
     def _seed(self, seed: Seed, source: Source) -> None:
         settings, groups = seed.settings, self._project.names.groups
+        self._allowed_capabilities(seed, source)
         tools_known = not source.faulty_keys & {"tools", "security", "capabilities"}
         if len(groups) > 1 and not settings.reviewers and "reviewers" not in source.faulty_keys:
             source.report(("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}")
@@ -127,10 +157,11 @@ class Checker:
                 source.report(("tools", index), f"{refusal} Allow that, or remove the tool")
                 tools_known = False
         tools = list(seed.tools.values()) if tools_known else None
-        self._rules(source, (), settings.rules, tools, [seed.policy.reviewers])
+        reviewers = [] if "reviewers" in source.faulty_keys else [seed.policy.reviewers]
+        self._rules(source, (), settings.rules, tools, reviewers)
         if seed.policy.level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
-            self._warnings.append(source.at(("rules",), "at this level every call needs approval, whatever the rules"))
+            self._warn(source, ("rules",), "at this level every call needs approval, whatever the rules")
         if settings.models.auditor and not seed.policy.level.auditor:
-            self._warnings.append(source.at(("models", "auditor"), "the auditor is off. Set `security.auditor: true`"))
+            self._warn(source, ("models", "auditor"), "the auditor is off. Set `security.auditor: true`")
         if "stream" in settings.model_fields_set and settings.stream and seed.policy.level.auditor:
-            self._warnings.append(source.at(("stream",), "replies are not streamed while the auditor is on"))
+            self._warn(source, ("stream",), "replies are not streamed while the auditor is on")

@@ -1,8 +1,9 @@
 """A fault in a file, with where it is and what to write instead."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
@@ -10,7 +11,10 @@ from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
 from gateway.basics.errors import ConfigError
-from gateway.basics.settings import EMPTY, suggest
+from gateway.basics.secrets import Secrets
+from gateway.basics.settings import EMPTY, nearest, suggest
+from gateway.config.unavailable import UNAVAILABLE
+from gateway.screening.sensitive import find_sensitive
 
 Location = tuple[str | int, ...]
 
@@ -18,11 +22,13 @@ _ADVICE = {
     "bool_parsing": "write true or false",
     "bool_type": "write true or false",
     "decimal_parsing": "write a number, with a point for decimals",
+    "decimal_type": "write one number",
     "dict_type": "write `key: value` lines here",
     "float_parsing": "write a number, with a point for decimals",
+    "float_type": "write one number",
     "int_parsing": "write a whole number",
-    "model_type": "write `key: value` lines here",
-    "string_type": "write text here. Put it in quotes if it holds `: ` or starts with [ or {",
+    "int_type": "write one whole number",
+    "string_type": "write one piece of text. Put it in quotes if it holds `: ` or starts with [ or {",
     "too_short": "this is empty. List at least one",
 }
 
@@ -37,7 +43,16 @@ class Fault:
     def __str__(self) -> str:
         field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.location)[1:]
         place = shown(self.file) + (f":{self.line}" if self.line else "")
-        return ": ".join(filter(None, (place, field, self.problem)))
+        return " ".join(": ".join(filter(None, (place, field, self.problem))).split())
+
+    def masked(self, secrets: Secrets) -> "Fault":
+        """A token that was pasted in the wrong place is no known secret, so it is masked for how it looks."""
+
+        def mask(text: str) -> str:
+            return Secrets(text[found.start : found.end] for found in find_sensitive(text)).mask(secrets.mask(text))
+
+        location = tuple(mask(part) if isinstance(part, str) else part for part in self.location)
+        return replace(self, location=location, problem=mask(self.problem))
 
 
 class Faults(ConfigError):
@@ -51,16 +66,46 @@ def shown(path: Path) -> str:
     return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
 
-def explain(error: ErrorDetails, model: type[BaseModel]) -> str:
-    """pydantic's complaint in the config's terms. It never repeats the value, which may be a token."""
+def explain(
+    errors: Sequence[ErrorDetails], model: type[BaseModel], accounts: Collection[str]
+) -> Iterator[tuple[Location, str]]:
+    """pydantic's complaints in the config's terms. A misspelt key is one fault, and not a missing one as well."""
+    unknown = [error["loc"] for error in errors if error["type"] == "extra_forbidden"]
+    meant = {(*at[:-1], _meant(model, at, accounts)) for at in unknown}
+    for error in errors:
+        if error["type"] == "extra_forbidden":
+            yield _unknown_key(model, error["loc"], accounts)
+        elif error["type"] != "missing" or error["loc"] not in meant:
+            yield error["loc"], _advice(error, model)
+
+
+def _meant(model: type[BaseModel], at: Location, accounts: Collection[str]) -> str | None:
+    key, keys = str(at[-1]).partition(":")[0], _keys_at(model, at[:-1])
+    return "address" if key in accounts and "address" in keys else nearest(key, keys)
+
+
+def _unknown_key(model: type[BaseModel], at: Location, accounts: Collection[str]) -> tuple[Location, str]:
+    within, key = at[:-1], str(at[-1])
+    if any(key.lower() in UNAVAILABLE.get(owner, ()) for owner in _models_at(model, within)):
+        return at, "this is not available in this version. Remove it"
+    if key in accounts and _meant(model, at, accounts) == "address":
+        return within, f"write {key}:ID, with no space after the colon"
+    if not re.fullmatch(r"[\w -]{1,24}", key):  # it holds a value, which may be a token
+        start = re.split(r"[^A-Za-z_]", key[:12])[0]
+        return (*within, f"{start}…"), "write `key: value`, with a space after the colon"
+    return at, f"unknown key. {suggest(key, _keys_at(model, within), 'keys here')}"
+
+
+def _advice(error: ErrorDetails, model: type[BaseModel]) -> str:
     if error["input"] is EMPTY:
-        return "this is empty, which does not mean everyone or everything. Fill it in, or remove the key"
+        return "this is empty, which does not mean everyone or everything. Fill it in"
+    if error["input"] is None:
+        return "this is empty. Fill it in, or remove it"
     match error["type"]:
-        case "extra_forbidden":
-            keys = [key for owner in _models_at(model, error["loc"][:-1]) for key in _fields(owner)]
-            return f"unknown key. {suggest(str(error['loc'][-1]), keys, 'keys here')}"
         case "missing":
             return f"this is missing or empty. Add `{error['loc'][-1]}: …`"
+        case "model_type":
+            return f"write `key: value` lines here. The keys are: {', '.join(_keys_at(model, error['loc']))}"
         case "value_error":
             return str(error["ctx"]["error"])
         case "literal_error":
@@ -68,6 +113,10 @@ def explain(error: ErrorDetails, model: type[BaseModel]) -> str:
         case "string_pattern_mismatch" if "https?" in error["ctx"]["pattern"]:
             return "write an address that starts with http:// or https://"
     return _ADVICE.get(error["type"]) or error["msg"].replace("Input should be", "write a value that is")
+
+
+def _keys_at(model: type[BaseModel], location: Location) -> list[str]:
+    return [key for owner in _models_at(model, location) for key in _fields(owner)]
 
 
 def _fields(model: type[BaseModel]) -> dict[str, object]:

@@ -1,6 +1,5 @@
 """The keys of gateway.yaml."""
 
-import difflib
 import re
 import zoneinfo
 from pathlib import Path
@@ -8,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
-from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath
-from gateway.basics.settings import Count, Duration, Many, OrOff, Settings, is_off
+from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
+from gateway.basics.settings import Count, Duration, Many, OrOff, Settings, is_off, nearest
 from gateway.guard.rules import Rule
 from gateway.models.settings import ModelSettings
 
@@ -18,8 +17,8 @@ def _zone(name: str) -> str:
     zones = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
     if name.lower() in zones:
         return zones[name.lower()]
-    near = difflib.get_close_matches(name.lower(), zones, n=1)
-    raise ValueError(f"`{name}` is not a time zone. Write one such as {zones[near[0]] if near else 'Europe/Berlin'}")
+    near = nearest(name, (zone for zone in zones.values() if "/" in zone))
+    raise ValueError(f"`{name}` is not a time zone. Write one such as {near or 'Europe/Berlin'}")
 
 
 def _postgres(url: SecretStr) -> SecretStr:
@@ -28,10 +27,16 @@ def _postgres(url: SecretStr) -> SecretStr:
     return url
 
 
-def _one_user(person: str) -> str:
-    if ":user:" not in person:
-        raise ValueError(f"`{person}` is not one user. Write account:user:ID")
-    return person
+def _only_off(value: object) -> str:
+    if not is_off(value):
+        raise ValueError("embeddings are not available in this version. Write `off`, or remove it")
+    return "off"
+
+
+def _host(host: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*", host):
+        raise ValueError("write a name or an IP address alone, such as 127.0.0.1. The port has its own key")
+    return host
 
 
 def _long_enough(token: SecretStr) -> SecretStr:
@@ -43,7 +48,7 @@ def _long_enough(token: SecretStr) -> SecretStr:
 
 
 class Http(Settings):
-    host: str = "127.0.0.1"
+    host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8321
     token: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
     public_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
@@ -84,15 +89,15 @@ class GatewayFile(Settings):
     """Each of `accounts` is read by its own platform's settings."""
 
     model: ModelSettings | None = None
-    embeddings: Annotated[Literal["off"], BeforeValidator(lambda value: "off" if is_off(value) else value)] = "off"
-    seeds: Many[str] = ("seeds",)
+    embeddings: Annotated[Literal["off"], BeforeValidator(_only_off)] = "off"
+    seeds: Annotated[Many[str], Field(min_length=1)] = ("seeds",)
     data_dir: RelativePath = Field(Path(".seedgate"), validate_default=True)
     database: Annotated[SecretStr, AfterValidator(_postgres)] | None = None
     http: OrOff[Http] = Http()
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
     shutdown_grace: Duration = 10
     accounts: dict[str, Any] = {}
-    people: dict[str, Many[Annotated[PersonName, AfterValidator(_one_user)]]] = {}
+    people: dict[str, Many[UserId]] = {}
     reviewers: dict[str, Group] = {}
     alerts: Many[Destination] = ()
     tools: Tools = Tools()

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from gateway.basics.addresses import ACCOUNT_NAME, CONSOLE
-from gateway.basics.names import Names
+from gateway.basics.names import Names, locate
 from gateway.basics.secrets import Secrets, passwords_in, secrets_in
+from gateway.basics.settings import nearest
 from gateway.config.accounts import Account, id_shapes, read_accounts
 from gateway.config.checks import Checker
-from gateway.config.faults import Fault, Faults
-from gateway.config.gateway_file import GatewayFile
+from gateway.config.faults import Fault, Faults, shown
+from gateway.config.gateway_file import GatewayFile, Tools
 from gateway.config.modules import load_code
 from gateway.config.project import INBOX, Project, Seed, console_shape
 from gateway.config.seed_file import SeedFile
@@ -30,7 +31,7 @@ def load(path: Path, env_file: Path | None = None) -> Project:
     project = _assemble(Source(path, variables, faults), variables, faults)
     if faults or not project:
         secrets = Secrets(project.secrets if project else secrets_in(variables))
-        raise Faults(replace(fault, problem=secrets.mask(fault.problem)) for fault in faults)
+        raise Faults(fault.masked(secrets) for fault in faults)
     return replace(project, read_once=[*project.code.files, env_file])
 
 
@@ -38,8 +39,11 @@ def _assemble(source: Source, variables: Mapping[str, str], faults: list[Fault])
     """Names are collected before anything is validated, so that a faulty entry can still be referred to."""
     if (written := source.data) is None:
         return None
+    unread = _unread_sections(written)
     code = load_code(source, _texts(_section(written, "tools").get("modules")))
-    places = [source.path.parent / Path(name).expanduser() for name in _texts(written.get("seeds") or "seeds")]
+    code.complete &= "tools" not in unread
+    listed = _texts(written.get("seeds") or "seeds") if "seeds" not in unread else []
+    places = [locate(source.path.parent, name) for name in listed]
     seed_sources = {id: Source(file, variables, faults) for id, file in _seed_files(source, places).items()}
     names = Names(
         folder=source.path.parent,
@@ -48,6 +52,7 @@ def _assemble(source: Source, variables: Mapping[str, str], faults: list[Fault])
         groups=list(_section(written, "reviewers")),
         tools=code.tools if code.complete else None,
         guardrails=code.guardrails,
+        unread=unread,
     )
     settings = source.settings(GatewayFile, names) or GatewayFile()
     accounts = read_accounts(source, settings.accounts, names)
@@ -67,6 +72,19 @@ def _assemble(source: Source, variables: Mapping[str, str], faults: list[Fault])
     )
 
 
+def _unread_sections(written: Mapping[str, Any]) -> set[str]:
+    """Those that are misspelt or misshapen. That is one fault, and not one more wherever their names are used."""
+    keys = GatewayFile.model_fields
+    unread = {meant for key in written.keys() - keys if (meant := nearest(key, keys)) and meant not in written}
+    sections = ("accounts", "people", "reviewers", "tools")
+    unread |= {key for key in sections if not isinstance(written.get(key) or {}, dict)}
+    tools = _section(written, "tools")
+    modules = tools.get("modules") or []
+    if tools.keys() - Tools.model_fields or _texts(modules) not in (modules, [modules]):
+        unread.add("tools")
+    return unread
+
+
 def _section(written: Mapping[str, Any], key: str) -> dict[str, Any]:
     section = written.get(key)
     return section if isinstance(section, dict) else {}
@@ -80,16 +98,18 @@ def _seed_files(source: Source, places: list[Path]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for index, place in enumerate(places):
         at = ("seeds", index)
-        found = sorted(filter(_is_seed, place.iterdir())) if place.is_dir() else [place] * place.exists()
-        found = [file for file in found if file != source.path]
+        try:
+            within = filter(_is_seed, place.iterdir()) if not place.is_file() else [place]
+            found, lack = sorted(file for file in within if file != source.path), "holds no .yaml file"
+        except OSError as error:
+            found, lack = [], f"cannot be read: {error.strerror}"
         if not found:
-            lack = "holds no .yaml file" if place.is_dir() else "does not exist"
-            source.report(at, f"`{place.name}` {lack}. Name a seed's file or a folder of them, relative to this file")
+            source.report(at, f"`{shown(place)}` {lack}. Name a seed's file or a folder of them, relative to this file")
         for file in found:
             if not re.fullmatch(ACCOUNT_NAME, file.stem) or file.stem.lower() in (INBOX.chat, "dm"):
                 source.report(at, f"`{file.name}` cannot be a seed's id. Rename it, with letters, digits, - and _")
             elif files.setdefault(file.stem, file) != file:
-                source.report(at, f"`{file.name}` and `{files[file.stem].name}` are both the seed `{file.stem}`")
+                source.report(at, f"`{shown(file)}` and `{shown(files[file.stem])}` are the same seed. Rename one")
     return files
 
 

@@ -13,6 +13,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
+from gateway.basics.errors import ConfigError
+from gateway.basics.names import locate
 from gateway.config.source import Source
 from gateway.screening.guardrail import Guardrail
 from gateway.screening.screen import Screen
@@ -50,15 +52,16 @@ def load_code(source: Source, modules: Sequence[str]) -> Code:
             code.take(load())
         except (Exception, SystemExit) as error:
             code.complete = False
-            source.report(("tools", "modules", *index), f"`{name}` cannot be loaded: {_cause(error, folder)}")
+            cause = _cause(error, {folder, *(file.parent for file in code.files)})
+            source.report(("tools", "modules", *index), f"`{name}` cannot be loaded: {cause}")
     return code
 
 
 def _import(name: str, folder: Path, files: list[Path]) -> ModuleType:
-    if not name.lower().endswith(".py"):
+    if not name.lower().endswith(".py") and "/" not in name:
         _make_importable(folder)
         return importlib.import_module(name)
-    path = (folder / Path(name).expanduser()).resolve()
+    path = locate(folder, name).resolve()
     if not path.is_file():
         raise ValueError("there is no such file. Paths are relative to gateway.yaml")
     files.append(path)
@@ -83,8 +86,9 @@ def _make_importable(folder: Path) -> None:
         sys.path.append(str(folder))
 
 
-def _cause(error: BaseException, folder: Path) -> str:
-    theirs = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename).parent == folder]
+def _cause(error: BaseException, folders: set[Path]) -> str:
+    theirs = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename).parent in folders]
     if not theirs:
-        return str(error)
-    return f"{Path(theirs[-1].filename).name}, line {theirs[-1].lineno}: {type(error).__name__}: {error}"
+        return str(error) or type(error).__name__
+    kind = "" if isinstance(error, ConfigError) else f"{type(error).__name__}: "
+    return f"{Path(theirs[-1].filename).name}, line {theirs[-1].lineno}: {kind}{error}"

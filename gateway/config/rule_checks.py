@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from gateway.basics.settings import suggest
 from gateway.config.faults import Location
+from gateway.guard.conditions import Condition, can_equal
 from gateway.guard.decision import SENSITIVE_CAPABILITIES
 from gateway.guard.rules import Rule, Tier
 from gateway.tools.definition import Tool
@@ -23,6 +24,8 @@ def rule_faults(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings:
             if name not in arguments:
                 hint = suggest(name, arguments, "arguments")
                 yield (index, "when", name), f"no tool of this rule has the argument `{name}`. {hint}"
+            elif problem := _impossible_operand(name, rule.when[name], covered):
+                yield (index, "when", name), problem
         for key in ("quorum", "reviewers", "limit", "allow_untrusted"):
             if rule.tier is Tier.DENY and getattr(rule, key):
                 yield (index, key), "this has no effect on a rule that denies. Remove it"
@@ -41,8 +44,21 @@ def idle_rule_settings(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings
 
 def _hides(earlier: Rule, later: Rule, tool: Tool) -> bool:
     everyone = not earlier.requesters or (bool(later.requesters) and set(later.requesters) <= set(earlier.requesters))
-    always = all(later.when.get(name) == condition for name, condition in earlier.when.items())
+    always = all(name in later.when and wide.includes(later.when[name]) for name, wide in earlier.when.items())
     return earlier.covers(tool) and everyone and always
+
+
+def _impossible_operand(name: str, condition: Condition, tools: Sequence[Tool]) -> str | None:
+    """Such as `amount: "> 50"`, which asks whether a number is that text."""
+    shapes = [shape for tool in tools for shape in tool.signature.shapes(name)]
+    for operand in (*condition.options, *([] if condition.ne is None else [condition.ne])):
+        if not any(can_equal(shape, operand) for shape in shapes):
+            choices = [str(choice) for shape in shapes for choice in shape.get("enum", ())]
+            types = " or ".join(dict.fromkeys(shape["type"] for shape in shapes if "type" in shape))
+            how = f"Its type is {types}. Write a comparison such as {{gte: 50}} or {{in: [a, b]}}"
+            hint = suggest(str(operand), choices, "values") if choices else how
+            return f"`{name}` can never be {'empty' if operand is None else f'`{operand}`'}. {hint}"
+    return None
 
 
 def _why_uncovered(rule: Rule, tools: Sequence[Tool]) -> str:

@@ -12,15 +12,15 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from gateway.basics.names import Names
-from gateway.basics.settings import suggest
+from gateway.basics.secrets import storable
 from gateway.config.faults import Fault, Location, explain
 from gateway.config.variables import expand
 
 M = TypeVar("M", bound=BaseModel)
 
 LARGEST_FILE = 1 << 20
-MOST_VALUES = 200_000  # aliases can multiply a small file without bound
-_NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_STANDARD = "tag:yaml.org,2002:"
+_NULL, _MERGE = f"{_STANDARD}null", f"{_STANDARD}merge"
 
 
 class _TooLarge(Exception):
@@ -33,7 +33,8 @@ class Source:
     def __init__(self, path: Path, variables: Mapping[str, str], faults: list[Fault]) -> None:
         self.path, self._variables, self._faults = path, variables, faults
         self._lines: dict[Location, int] = {}
-        self._unset: set[Location] = set()
+        self._unreadable: set[Location] = set()
+        self._room = LARGEST_FILE  # aliases can multiply a small file without bound
         self.faulty_keys: set[str | int] = set()
         self.content = b""
         self.data: dict[str, Any] | None = self._read()
@@ -48,15 +49,15 @@ class Source:
     def report(self, location: Location, problem: str) -> None:
         self.faulty_keys.update(location[:1])
         fault = self.at(location, problem)
-        if not any(fault.location[: len(unset)] == unset for unset in self._unset):  # it was reported as unset
+        if not any(fault.location[: len(value)] == value for value in self._unreadable):  # that says it all
             self._faults.append(fault)
 
     def validate(self, model: type[M], data: object, names: Names, within: Location = ()) -> M | None:
         try:
             return model.model_validate(data, context=names)
         except ValidationError as error:
-            for details in error.errors():
-                self.report((*within, *details["loc"]), explain(details, model))
+            for location, problem in explain(error.errors(), model, names.accounts):
+                self.report((*within, *location), problem)
             return None
 
     def settings(self, model: type[M], names: Names, **required: object) -> M | None:
@@ -84,41 +85,54 @@ class Source:
             problem = "this file is too large or too deeply nested. The limit is 1 MB, with aliases written out"
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 0
-            problem = f"this is not valid YAML: {error.problem}. {_syntax_hint(error, self.content)}"
-        except yaml.YAMLError:
+            problem = f"this is not valid YAML: {_syntax_advice(error, self.content)}"
+        except (yaml.YAMLError, ValueError, OverflowError):  # the others are for an escape beyond Unicode
             problem = "this is not UTF-8 text, or holds a control character. Save it as UTF-8"
         self._faults.append(Fault(self.path, line, (), problem))
         return None
 
     def _value(self, node: yaml.Node, location: Location) -> Any:
         self._lines.setdefault(location, node.start_mark.line + 1)
-        if len(self._lines) > MOST_VALUES:
-            raise _TooLarge
+        if not node.tag.startswith(_STANDARD):
+            self._refuse(location, ["tags such as !include are not read. Put text that starts with ! in quotes"])
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, location)
+        self._count(node)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*location, index)) for index, item in enumerate(node.value)]
         if node.tag == _NULL:
             return None
-        text, unset = expand(node.value, self._variables)
-        for name in unset:
-            twin = {known for known in self._variables if known.lower() == name.lower()}
-            hint = suggest(name, twin, "") if twin else "Set it in the environment, or in .env beside gateway.yaml"
-            self.report(location, f"the variable {name} is not set. {hint}")
-        if unset:
-            self._unset.add(location)
-        return text.strip() or None
+        text, problems = expand(node.value, self._variables)
+        if storable(text) != text:
+            problems.append("this holds a NUL or half a character. Remove it")
+        self._refuse(location, problems)
+        return storable(text).strip() or None
+
+    def _count(self, node: yaml.Node) -> None:
+        self._room -= len(node.value) + 1
+        if self._room < 0:
+            raise _TooLarge
+
+    def _refuse(self, location: Location, problems: list[str]) -> None:
+        """Whatever else is wrong with such a value follows from this, and is not reported."""
+        for problem in problems:
+            self.report(location, problem)
+        if problems:
+            self._unreadable.add(location)
 
     def _mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:
+        self._count(node)
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         lines: dict[str, int] = {}
         for key_node, value_node in node.value:
-            key, line = str(key_node.value).strip(), key_node.start_mark.line + 1
-            if key_node.tag == _MERGE:
-                bases = value_node.value if isinstance(value_node, yaml.SequenceNode) else [value_node]
-                for base in bases:
-                    merged = (self._mapping(base, location) if isinstance(base, yaml.MappingNode) else {}) | merged
+            key, line = storable(str(key_node.value)).strip(), key_node.start_mark.line + 1
+            if not isinstance(key_node, yaml.ScalarNode):
+                at = location or ("…",)
+                self._lines.setdefault(at, line)
+                self._refuse(at, ["a key cannot be in brackets. For a variable, write ${NAME}"])
+            elif key_node.tag == _MERGE:
+                merged = self._merged(value_node, location) | merged
             elif key in own:
                 problem = f"this key is already set on line {lines[key]}. Keep one of the two"
                 self._faults.append(Fault(self.path, line, (*location, key), problem))
@@ -127,12 +141,28 @@ class Source:
                 own[key] = self._value(value_node, (*location, key))
         return merged | own
 
+    def _merged(self, node: yaml.Node, location: Location) -> dict[str, Any]:
+        """What `<<` brings in. Of several mappings, the first wins."""
+        merged: dict[str, Any] = {}
+        for base in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+            if isinstance(base, yaml.MappingNode):
+                merged = self._mapping(base, location) | merged
+            else:
+                self.report((*location, "<<"), "write the *name of an anchor that holds `key: value` lines")
+        return merged
 
-def _syntax_hint(error: yaml.MarkedYAMLError, content: bytes) -> str:
+
+def _syntax_advice(error: yaml.MarkedYAMLError, content: bytes) -> str:
+    if "single document" in str(error.context):
+        return "it holds several documents. Remove the `---` between them"
     lines = content.splitlines()
     line = lines[error.problem_mark.line] if error.problem_mark and error.problem_mark.line < len(lines) else b""
     if b"\t" in line:
-        return "Use spaces, not tabs"
-    if b"${" in line:
-        return 'Inside [ ] or { }, put a variable in quotes: "${NAME}"'
-    return "Check the indentation and brackets, and put text that holds `: ` or starts with * or @ in quotes"
+        hint = "Use spaces, not tabs"
+    elif b"${" in line:
+        hint = 'Inside [ ] or { }, put a variable in quotes: "${NAME}"'
+    elif "double-quoted" in str(error.context) and b"\\" in line:
+        hint = "Put text that holds a backslash in single quotes"
+    else:
+        hint = "Check the indentation and brackets, and put text that holds `: ` or starts with * or @ in quotes"
+    return f"{error.problem}. {hint}"

@@ -1,6 +1,7 @@
 """`${NAME}` and `${NAME:-default}`, from the environment and then from a .env file."""
 
 import io
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -10,37 +11,46 @@ from dotenv.parser import parse_stream
 
 from gateway.config.faults import Fault
 
-_REFERENCE = re.compile(r"\$(\$?)\{\s*(\w+)\s*(?::-([^}]*))?\}")
+_REFERENCE = re.compile(r"\$\$\{|\$\{(?:\s*(\w+)\s*(?::-([^{}]*))?\})?")
+_WITHOUT_BRACES = re.compile(r"\$([A-Z][A-Z0-9_]+)|%([A-Z][A-Z0-9_]+)%")
 
 
 def read_environment(file: Path, faults: list[Fault]) -> dict[str, str]:
     """The variables that have a value. An empty one counts as unset."""
     variables: dict[str, str] = {}
     try:
-        text = file.read_text(encoding="utf-8-sig") if file.is_file() else ""
+        content = file.read_bytes() if file.is_file() else b""
+        text = content.decode(json.detect_encoding(content))  # PowerShell's `>` writes UTF-16
     except (OSError, UnicodeDecodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8. Save it as UTF-8"
         faults.append(Fault(file, 0, (), f"cannot be read: {cause}"))
         text = ""
-    for binding in parse_stream(io.StringIO(text)):
+    for binding in parse_stream(io.StringIO(text, newline=None)):
         if binding.error or (binding.key and binding.value is None):
             blank_lines = re.split(r"\S", binding.original.string)[0].count("\n")
             faults.append(Fault(file, binding.original.line + blank_lines, (), "write NAME=value, and close any quote"))
-        elif binding.key and binding.value:
+        elif binding.key and binding.value and binding.value.strip():
             variables[binding.key] = binding.value
-    return variables | {name: value for name, value in os.environ.items() if value}
+    return variables | {name: value for name, value in os.environ.items() if value.strip()}
 
 
 def expand(text: str, variables: Mapping[str, str]) -> tuple[str, list[str]]:
-    """The expanded text, and the names that had no value. `$${NAME}` stays as `${NAME}`."""
-    unset = []
+    """The expanded text, and its faults. `$${` stands for `${`."""
+    if bare := _WITHOUT_BRACES.fullmatch(text):
+        return text, [f"for a variable, write ${{{bare[1] or bare[2]}}}"]
+    problems = []
 
     def value_of(reference: re.Match[str]) -> str:
-        escaped, name, default = reference.groups()
-        if escaped:
-            return reference[0][1:]
-        if name not in variables and default is None:
-            unset.append(name)
-        return variables.get(name, default or "")
+        name, default = reference.groups()
+        if reference[0] == "${":
+            problems.append("write a variable as ${NAME} or ${NAME:-default}, or $${ for these two characters")
+        elif name and name not in variables and default is None:
+            problems.append(f"the variable {name} is not set. {_how_to_set(name, variables)}")
+        return variables.get(name, default or "") if name else "${"
 
-    return _REFERENCE.sub(value_of, text), unset
+    return _REFERENCE.sub(value_of, text), problems
+
+
+def _how_to_set(name: str, variables: Mapping[str, str]) -> str:
+    twin = next((known for known in variables if known.lower() == name.lower()), None)
+    return f"Did you mean `{twin}`?" if twin else "Set it in the environment, or in .env beside gateway.yaml"

@@ -1,6 +1,7 @@
 """A rule's `when`: comparisons with one argument."""
 
 import operator
+from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Self
 
@@ -11,13 +12,14 @@ from gateway.basics.settings import Many, Settings
 
 MATCH_TIMEOUT = 0.05
 _ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_ENDLESS = Decimal("Infinity")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def _compiles(pattern: str) -> str:
     try:
         regex.compile(pattern)
-    except regex.error as error:
+    except (regex.error, RecursionError, OverflowError) as error:
         raise ValueError(f"`{pattern}` is not a regular expression: {error}") from None
     return pattern
 
@@ -42,13 +44,37 @@ class Condition(Settings):
     def _can_hold(self) -> Self:
         if not self.model_fields_set:
             raise ValueError("this compares nothing. Write one of eq, ne, gt, gte, lt, lte, in and matches")
-        for low, high in ((self.gt, self.lt), (self.gt, self.lte), (self.gte, self.lt), (self.gte, self.lte)):
-            if low is not None and high is not None and not any(map(self._within, (low, (low + high) / 2))):
-                raise ValueError("no number is within these bounds, so the rule can never match. Swap them")
+        if self._lowest > self._highest:
+            raise ValueError("no number is within these bounds, so the rule can never match. Swap them")
+        if self.options and all(self.holds(option) is False for option in self.options):
+            raise ValueError("these comparisons contradict each other, so the rule can never match. Remove one")
         return self
 
-    def _within(self, amount: Decimal) -> bool:
-        return all(test(amount, bound) for key, test in _ORDERINGS.items() if (bound := getattr(self, key)) is not None)
+    @property
+    def _lowest(self) -> tuple[Decimal, int]:
+        """A bound, and a nudge that puts `gt: 5` just above `gte: 5`."""
+        bounds = ((self.gt, 1), (self.gte, 0))
+        return max(((bound, nudge) for bound, nudge in bounds if bound is not None), default=(-_ENDLESS, 0))
+
+    @property
+    def _highest(self) -> tuple[Decimal, int]:
+        bounds = ((self.lt, -1), (self.lte, 0))
+        return min(((bound, nudge) for bound, nudge in bounds if bound is not None), default=(_ENDLESS, 0))
+
+    @property
+    def options(self) -> tuple[JsonValue, ...]:
+        """The only values for which it can hold, if it lists any."""
+        return (self.eq,) if "eq" in self.model_fields_set else self.among or ()
+
+    def includes(self, other: Self) -> bool:
+        """Whether it is sure to match all that `other` matches."""
+        if other.options:
+            return all(self.holds(option) is not False for option in other.options)
+        alike = all(
+            key in other.model_fields_set and getattr(self, key) == getattr(other, key)
+            for key in self.model_fields_set - _ORDERINGS.keys()
+        )
+        return alike and self._lowest <= other._lowest and other._highest <= self._highest
 
     def holds(self, value: JsonValue) -> bool | None:
         """None if it cannot be evaluated, such as `gt` on a word."""
@@ -67,7 +93,13 @@ class Condition(Settings):
 
     def __str__(self) -> str:
         written = self.model_dump(by_alias=True, exclude_unset=True, mode="json")
-        return " and ".join(f"{key} {operand}" for key, operand in written.items())
+        return " and ".join(f"{key} {_shown(operand)}" for key, operand in written.items())
+
+
+def _shown(operand: JsonValue) -> str:
+    if isinstance(operand, list):
+        return f"[{', '.join(map(_shown, operand))}]"
+    return "null" if operand is None else str(operand)
 
 
 def all_hold(results: list[bool | None]) -> bool | None:
@@ -95,6 +127,22 @@ def _equal(value: JsonValue, operand: JsonValue) -> bool:
     if isinstance(value, dict) and isinstance(operand, dict):
         return value.keys() == operand.keys() and all(_equal(value[key], operand[key]) for key in value)
     return (value or None) == (operand or None) if isinstance(value, str) else value == operand
+
+
+def can_equal(shape: Mapping[str, Any], operand: JsonValue) -> bool:
+    """Whether some value that fits this JSON Schema is equal to `operand`."""
+    if choices := shape.get("enum") or ([shape["const"]] if "const" in shape else ()):
+        return any(_equal(choice, operand) for choice in choices)
+    fits = {
+        "array": isinstance(operand, list),
+        "boolean": str(operand).lower() in _TRUTH,
+        "integer": number(operand) is not None,
+        "null": operand is None,
+        "number": number(operand) is not None,
+        "object": isinstance(operand, dict),
+        "string": not isinstance(operand, list | dict),
+    }
+    return fits.get(str(shape.get("type")), True)
 
 
 def _matches(pattern: str, value: JsonValue) -> bool | None:

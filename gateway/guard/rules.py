@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -51,10 +52,9 @@ class Limit(NamedTuple):
 
 
 def _limit(value: object) -> Limit:
-    calls, slash, period = str(value).partition("/")
-    if not (slash and calls.strip().isdecimal() and int(calls)):
+    if not (match := re.fullmatch(r"([1-9][0-9]{0,8}) */ *([0-9].*)", str(value))):
         raise ValueError(f"`{value}` is not a limit. Write calls/period, such as 3/24h")
-    return Limit(int(calls), parse_duration(period))
+    return Limit(int(match[1]), parse_duration(match[2]))
 
 
 class Rule(Settings):

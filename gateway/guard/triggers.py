@@ -15,9 +15,10 @@ _FIGURE = re.compile(r"[0-9][0-9,.' _]{0,40}")
 
 
 def _leaves(name: str, value: JsonValue) -> Iterator[tuple[str, JsonValue]]:
-    """Every plain value at any depth, with the nearest key above it."""
+    """Every key and plain value at any depth. A value comes with the nearest key above it."""
     if isinstance(value, dict):
         for key, item in value.items():
+            yield "", key
             yield from _leaves(key, item)
     elif isinstance(value, list):
         for item in value:
@@ -27,11 +28,11 @@ def _leaves(name: str, value: JsonValue) -> Iterator[tuple[str, JsonValue]]:
 
 
 def _amount(value: JsonValue) -> Decimal | None:
-    """Text such as "$1,500" counts too. A comma is taken for thousands, which errs towards asking."""
+    """Text such as "$1,500" or "1.500,00 €" counts too. Commas are taken for thousands, which errs towards asking."""
     if (exact := number(value)) is not None or not isinstance(value, str):
         return exact
     figure = _FIGURE.search(value) if len(value) < 40 else None
-    digits = re.sub(r"[,' _]", "", figure[0]) if figure else ""
+    digits = re.sub(r"[,' _]|\.(?=.*,[0-9])", "", figure[0]) if figure else ""
     return number(digits) or number(digits.replace(".", ""))
 
 

@@ -1,9 +1,12 @@
 """What the loop yields. The last event is `Waiting`, `Answered` or `GaveUp`."""
 
+import re
 from dataclasses import dataclass
 
 from gateway.loop.reasoning import without_reasoning
 from gateway.loop.turn import Call, Turn
+
+_HALF_A_TAG = re.compile(r"</?[A-Za-z]{0,9}\Z")  # it may turn out to open some reasoning
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,7 @@ class Text:
 
     @property
     def text(self) -> str:
-        return without_reasoning(self.written)
+        return without_reasoning(_HALF_A_TAG.sub("", self.written))
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,9 @@ class Prompt:
         """The current turn, and as many earlier ones as fit. Turns go whole, so no call loses its result."""
         system = [{"role": "system", "content": self.system}] if self.system else []
         room = tokens - size(system) - len(to_json([tool.schema for tool in self.tools])) // BYTES_PER_TOKEN
-        # No turn takes more than half, so that a huge result leaves room for what was said before it.
-        turns = [_squeezed(self.current, room // 2 if self.history else room)]
+        # Up to half is kept for earlier turns, so that a huge result leaves room for what was said before it.
+        earlier = sum(size([item.message for item in items]) for items in self.history)
+        turns = [_squeezed(self.current, room - min(earlier, room // 2))]
         spare = room - size(turns[0])
         for items in reversed(self.history):
             turn = _squeezed(items, room // 2)
@@ -65,8 +66,9 @@ def size(messages: Sequence[Message]) -> int:
 def _squeezed(items: Sequence[Item], tokens: int) -> list[Message]:
     """A turn's messages, with the longest texts cut until it fits or nothing is left to cut."""
     whole = messages = [_well_formed(item.message) for item in items]
-    limit = tokens * BYTES_PER_TOKEN
-    while size(messages) > tokens and (limit := limit * 3 // 4) >= SHORTEST_CUT:
+    limit = max(tokens * BYTES_PER_TOKEN, SHORTEST_CUT + 1)
+    while size(messages) > tokens and limit > SHORTEST_CUT:
+        limit = max(limit * 3 // 4, SHORTEST_CUT)
         messages = [_cut(message, limit) for message in whole]
     return messages
 

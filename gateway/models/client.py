@@ -1,26 +1,54 @@
 """One model, with the retries that litellm would otherwise hide."""
 
 import asyncio
+import itertools
 import logging
-import re
-from collections.abc import AsyncIterator
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable
+from typing import Any, TypeVar
 
-from gateway.basics.clock import Clock, backoff
+from gateway.basics.clock import Clock, format_duration
 from gateway.basics.secrets import Secrets
 from gateway.loop.agent import ModelDown
 from gateway.loop.prompt import Prompt, size
 from gateway.loop.turn import Item, Message
+from gateway.models import failures
 from gateway.models.sdk import known_facts, litellm
-from gateway.models.settings import ModelSettings
+from gateway.models.settings import DEFAULT_TIMEOUT, ModelSettings
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 ATTEMPTS = 5
-PATIENCE = 45  # seconds after which no further attempt starts
+PATIENCE = 45  # seconds without a word from the model, after which no further attempt starts
 ASSUMED_WINDOW = 32_000
-_NO_TOOLS = re.compile(r"(?i)(not support|unsupported).{0,60}\b(tools|function.?calling)|tools.{0,20}not supported")
-_NO_IMAGES = re.compile(r"(?i)image|vision|multimodal")
+
+
+class _Silence:
+    """How long the model has said nothing, across the attempts at one reply. An answer that streams is never cut."""
+
+    def __init__(self, clock: Clock, timeout: float) -> None:
+        self._clock, self._timeout, self._since = clock, timeout, clock.now()
+
+    @property
+    def seconds(self) -> float:
+        return self._clock.now() - self._since
+
+    async def broken_by(self, answer: Awaitable[T]) -> T:
+        limit = min(self._timeout, max(self._timeout, DEFAULT_TIMEOUT) - self.seconds)
+        task, done = asyncio.ensure_future(answer), asyncio.Event()
+        task.add_done_callback(lambda _: done.set())
+        try:
+            await self._clock.wait(done, limit)
+        finally:
+            silent = task.cancel()
+            if silent:
+                await asyncio.wait([task])  # a stream cannot be closed while it is being read
+        if silent:
+            raise TimeoutError(f"it was silent for {format_duration(round(limit))}. If it is slow, raise its `timeout`")
+        result = task.result()
+        self._since = self._clock.now()
+        return result
 
 
 class ChatModel:
@@ -35,38 +63,45 @@ class ChatModel:
         self.name = settings.name
         self.sees_images = bool(facts.get("supports_vision", not facts))
 
-    async def reply(self, prompt: Prompt, stream: bool) -> AsyncIterator[str | Message]:
-        tokens, give_up_at = self._prompt_tokens, self._clock.now() + PATIENCE
-        for attempt in range(1, ATTEMPTS + 1):
-            request = self._request(prompt, tokens)
+    async def reply(self, prompt: Prompt, stream: bool, may_cut: bool = True) -> AsyncIterator[str | Message]:
+        tokens, images = self._prompt_tokens, self.sees_images
+        silence = _Silence(self._clock, self._settings.timeout)
+        for attempt in itertools.count(1):
+            request = self._request(prompt, tokens, images)
             try:
-                async for reply in self._streamed(request) if stream else self._whole(request):
+                async for reply in self._streamed(request, silence) if stream else self._whole(request, silence):
                     yield reply
                 return
             except Exception as error:  # litellm's errors have no common base
-                cause = self._secrets.mask(f"{self._settings.name}: {str(error).strip() or type(error).__name__}")
+                cause = self._secrets.mask(f"{self.name}: {failures.describe(error)}")
                 log.warning("Attempt %d at %s", attempt, cause)
-                if isinstance(error, litellm().ContextWindowExceededError):
+                pause: float | None = 0
+                if isinstance(error, litellm().ContextWindowExceededError) and may_cut:
                     tokens = min(tokens, size(request["messages"])) // 2
-                elif not self._learn_from(error, request):
-                    pause = _pause_after(error, attempt)
-                    if pause is None or attempt == ATTEMPTS or self._clock.now() + pause > give_up_at:
-                        break
-                    await self._clock.sleep(pause)
-        raise ModelDown(cause)
+                elif "tools" in request and failures.refuses_tools(error):
+                    log.error("%s cannot call tools, so it is no longer offered any.", self.name)
+                    self._calls_tools = False
+                elif any(map(_has_parts, request["messages"])) and failures.refuses_an_image(error):
+                    images, self.sees_images = False, not failures.refuses_all_images(error)
+                else:
+                    pause = failures.pause_after(error, attempt)
+            if pause is None or attempt == ATTEMPTS or silence.seconds + pause > PATIENCE:
+                raise ModelDown(cause)
+            if pause:
+                await self._clock.sleep(pause)
 
     async def ask(self, system: str, text: str) -> str:
-        """One question, with no tools and no history."""
+        """One question, with no tools and no history. It is never cut, since a judge must see all or nothing."""
         prompt = Prompt(system, (), [Item(message={"role": "user", "content": text})])
-        if size([{"content": system + text}]) > self._prompt_tokens * 0.9:  # a judge must see all, or nothing
-            raise ModelDown(f"{self._settings.name}: the text does not fit the context window")
-        replies = [reply async for reply in self.reply(prompt, stream=False) if isinstance(reply, dict)]
+        if size([{"content": system + text}]) > self._prompt_tokens * 0.9:
+            raise ModelDown(f"{self.name}: the text does not fit the context window")
+        replies = [reply async for reply in self.reply(prompt, stream=False, may_cut=False) if isinstance(reply, dict)]
         return str(replies[-1].get("content") or "")
 
-    def _request(self, prompt: Prompt, tokens: int) -> dict[str, Any]:
+    def _request(self, prompt: Prompt, tokens: int, images: bool) -> dict[str, Any]:
         messages = prompt.messages(tokens)
         request = connection(self._settings) | {
-            "messages": messages if self.sees_images else [_without_images(message) for message in messages],
+            "messages": messages if images else [_without_images(message) for message in messages],
             "tools": [tool.schema for tool in prompt.tools] if prompt.tools and self._calls_tools else None,
             "temperature": self._settings.temperature,
             "max_tokens": self._settings.max_tokens,
@@ -74,18 +109,20 @@ class ChatModel:
         }
         return {key: value for key, value in request.items() if value is not None}
 
-    async def _whole(self, request: dict[str, Any]) -> AsyncIterator[Message]:
-        async with asyncio.timeout(self._settings.timeout):
-            response = await litellm().acompletion(**request)
-        yield self._message_of(response)
+    async def _whole(self, request: dict[str, Any], silence: _Silence) -> AsyncIterator[Message]:
+        yield self._message_of(await silence.broken_by(litellm().acompletion(**request)))
 
-    async def _streamed(self, request: dict[str, Any]) -> AsyncIterator[str | Message]:
-        chunks, text = [], ""
-        async for chunk in await litellm().acompletion(**request, stream=True, stream_options={"include_usage": True}):
-            chunks.append(chunk)
-            if chunk.choices and (more := chunk.choices[0].delta.content):
-                text += more
-                yield text
+    async def _streamed(self, request: dict[str, Any], silence: _Silence) -> AsyncIterator[str | Message]:
+        opening = litellm().acompletion(**request, stream=True, stream_options={"include_usage": True})
+        stream, chunks, text = await silence.broken_by(opening), [], ""
+        try:
+            while chunk := await silence.broken_by(anext(stream, None)):
+                chunks.append(chunk)
+                if chunk.choices and (more := chunk.choices[0].delta.content):
+                    text += more
+                    yield self._secrets.mask(text)
+        finally:
+            await stream.aclose()
         yield self._message_of(litellm().stream_chunk_builder(chunks))
 
     def _message_of(self, response: Any) -> Message:
@@ -97,19 +134,6 @@ class ChatModel:
             message.setdefault("content", "")
         return message
 
-    def _learn_from(self, error: Exception, request: dict[str, Any]) -> bool:
-        """Whether the model refused something that it can do without."""
-        if not isinstance(error, litellm().BadRequestError):
-            return False
-        if "tools" in request and _NO_TOOLS.search(str(error)):
-            log.error("%s cannot call tools, so it is no longer offered any.", self._settings.name)
-            self._calls_tools = False
-            return True
-        if any(isinstance(m.get("content"), list) for m in request["messages"]) and _NO_IMAGES.search(str(error)):
-            self.sees_images = False
-            return True
-        return False
-
 
 def connection(settings: ModelSettings) -> dict[str, Any]:
     """The arguments that tell litellm where a model is."""
@@ -117,16 +141,12 @@ def connection(settings: ModelSettings) -> dict[str, Any]:
     return {"model": settings.name, "api_base": settings.api_base, "api_key": key, "timeout": settings.timeout}
 
 
-def _pause_after(error: Exception, attempt: int) -> float | None:
-    """How long to wait before the next attempt, or None if it would fail in the same way."""
-    status = getattr(error, "status_code", None)
-    if isinstance(status, int) and 400 <= status < 500 and status not in (408, 409, 429):
-        return None
-    asked = str((getattr(error, "litellm_response_headers", None) or {}).get("retry-after", ""))
-    return float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else backoff(attempt, first=0.5)
+def _has_parts(message: Message) -> bool:
+    return isinstance(message.get("content"), list)
 
 
 def _without_images(message: Message) -> Message:
-    if not isinstance(content := message.get("content"), list):
+    if not _has_parts(message):
         return message
-    return message | {"content": "\n".join(part.get("text", "[an image that you cannot see]") for part in content)}
+    texts = (part.get("text", "[an image that you cannot see]") for part in message["content"])
+    return message | {"content": "\n".join(texts)}

@@ -1,10 +1,14 @@
 """litellm, imported on first use and without its side effects."""
 
 import functools
+import importlib.util
 import logging
 import os
 import warnings
+from pathlib import Path
 from typing import Any
+
+_SELF_HOSTED = ("ollama_chat", "hosted_vllm", "lm_studio")  # providers that have no prices to list
 
 
 @functools.cache
@@ -29,3 +33,24 @@ def known_facts(model: str) -> dict[str, Any]:
     """What litellm's bundled list says of a model. It is empty for an unknown one."""
     facts = litellm().model_cost
     return dict(facts.get(model) or facts.get(model.partition("/")[2]) or {})
+
+
+def has_provider(model: str) -> bool:
+    """Whether litellm can tell where to send it. Most names show in its price list, which spares the import."""
+    provider, slash, _ = model.partition("/")
+    if slash and provider in _SELF_HOSTED:
+        return True
+    if (f'"litellm_provider": "{provider}"' if slash else f'\n    "{model}": {{').encode() in _price_list():
+        return True
+    if slash and provider in litellm().provider_list:  # to resolve some of these, litellm would go and sign in
+        return True
+    try:
+        return bool(litellm().get_llm_provider(model))
+    except Exception:  # litellm's errors have no common base
+        return False
+
+
+def _price_list() -> bytes:
+    spec = importlib.util.find_spec("litellm")
+    file = Path(spec.origin).with_name("model_prices_and_context_window_backup.json") if spec and spec.origin else None
+    return file.read_bytes() if file and file.is_file() else b""

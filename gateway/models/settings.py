@@ -1,14 +1,24 @@
+"""The keys of a model, wherever one is named."""
+
+import contextlib
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
-from gateway.basics.names import Names
+from gateway.basics.names import Names, locate
 from gateway.basics.settings import Count, Duration, Settings
+from gateway.local_model.errors import LocalModelError
+from gateway.local_model.source import HubModel
+from gateway.models.sdk import has_provider
 
 LOCAL = "local"
+DEFAULT_TIMEOUT = 55  # so that people hear within a minute of a model that hangs
 
 
 class ModelSettings(Settings):
+    """`timeout` is how long the model may be silent: before it answers, or between the parts of a stream."""
+
     bare = "name"
 
     name: str
@@ -17,16 +27,22 @@ class ModelSettings(Settings):
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     max_tokens: Count | None = None
     context_window: Annotated[int, Field(ge=512)] | None = None
-    timeout: Duration = 120
+    timeout: Duration = DEFAULT_TIMEOUT
 
     @field_validator("name")
     @classmethod
-    def _locate_file(cls, name: str, info: ValidationInfo) -> str:
-        """A GGUF file is relative to the file that names it."""
-        source = name.removeprefix(f"{LOCAL}/")
-        if source != name and isinstance(info.context, Names) and (path := info.context.folder / source).is_file():
-            return f"{LOCAL}/{path}"
-        return LOCAL if name.lower() == LOCAL else name
+    def _can_be_found(cls, name: str, info: ValidationInfo) -> str:
+        if name.lower() == LOCAL:
+            return LOCAL
+        if not isinstance(info.context, Names):
+            return name
+        if (source := name.removeprefix(f"{LOCAL}/")) != name:
+            is_chat_model = cls is ModelSettings  # other kinds are no GGUF files, and find their own
+            return f"{LOCAL}/{_located(source, info.context.folder)}" if is_chat_model else name
+        if name.endswith("/") or not has_provider(name):
+            example = "such as openai/gpt-5.4-mini, or openai/NAME with `api_base` for any compatible server"
+            raise ValueError(f"`{name}` names no provider that litellm knows. Write PROVIDER/NAME, {example}")
+        return name
 
     @field_validator("api_base", "api_key")
     @classmethod
@@ -42,3 +58,15 @@ class ModelSettings(Settings):
     @property
     def local_source(self) -> str | None:
         return self.name.partition("/")[2] or None
+
+
+def _located(source: str, folder: Path) -> str:
+    """A GGUF file is relative to the file that names it. Anything else has to be a name on Hugging Face."""
+    with contextlib.suppress(OSError):
+        if (path := locate(folder, source)).is_file():
+            return str(path)
+    try:
+        HubModel.parse(source)
+    except LocalModelError as error:
+        raise ValueError(str(error)) from None
+    return source

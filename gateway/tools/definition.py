@@ -1,6 +1,7 @@
 """`@tool`, and what a tool's author sees."""
 
 import hashlib
+import inspect
 import json
 import re
 from collections.abc import Callable, Collection
@@ -8,11 +9,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, get_args, overload
 
+from pydantic import PydanticUserError
+
 from gateway.basics.clock import parse_duration
 from gateway.basics.errors import ConfigError
+from gateway.basics.settings import suggest
 from gateway.tools.signature import Arguments, Signature
 
 Need = Literal["network", "files:read", "files:write", "shell"]
+FLAGS = ("read_only", "destructive", "idempotent", "open_world", "untrusted")
 
 
 class ToolError(Exception):
@@ -42,6 +47,10 @@ class File:
     data: bytes
     mime: str | None = None
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.name, str) and self.name and isinstance(self.data, bytes)):
+            raise TypeError('a File takes a name and bytes, as in File("report.csv", text.encode())')
+
 
 @dataclass(frozen=True, eq=False)
 class Tool:
@@ -60,6 +69,14 @@ class Tool:
     untrusted: bool = False
     preview: Callable[..., object] | None = None
     timeout: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.read_only and self.destructive:
+            raise ValueError("it cannot be both `read_only` and `destructive`. Remove one")
+        if inspect.isgeneratorfunction(self.function) or inspect.isasyncgenfunction(self.function):
+            raise ValueError("it yields. Return its result instead")
+        if self.preview is not None and (not callable(self.preview) or inspect.iscoroutinefunction(self.preview)):
+            raise ValueError("`preview` takes a plain function, which returns a line of text")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
@@ -110,6 +127,7 @@ def tool(
     category: str | None = None,
     capabilities: Collection[str] = (),
     needs: Collection[Need] = (),
+    preview: Callable[..., object] | None = None,
     timeout: float | str | None = None,
     **flags: Any,
 ) -> Tool | Callable[[Callable[..., Any]], Tool]:
@@ -130,7 +148,7 @@ def tool(
     """
 
     def define(function: Callable[..., Any]) -> Tool:
-        called = name or function.__name__
+        called = name or getattr(function, "__name__", repr(function))
         try:
             return Tool(
                 function,
@@ -140,10 +158,12 @@ def tool(
                 capabilities=frozenset(map(capability_name, _several(capabilities))),
                 needs=_checked_needs([*_several(needs), *["network"] * bool(flags.get("open_world"))]),
                 timeout=None if timeout is None else parse_duration(timeout),
-                **flags,
+                preview=preview,
+                **_checked_flags(flags),
             )
-        except (ValueError, TypeError, NameError) as error:
-            raise ConfigError(f"the tool `{called}` cannot be defined: {error}") from error
+        except (ValueError, TypeError, NameError, PydanticUserError) as error:
+            cause = str(error).partition("\n")[0]
+            raise ConfigError(f"the tool `{called}` cannot be defined: {cause}") from error
 
     return define(function) if function else define
 
@@ -160,6 +180,15 @@ def _checked_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         raise ValueError("providers take names of up to 64 letters, digits, _ and -")
     return name
+
+
+def _checked_flags(flags: dict[str, Any]) -> dict[str, bool]:
+    for flag, value in flags.items():
+        if flag not in FLAGS:
+            raise ValueError(f"there is no option `{flag}`. {suggest(flag, FLAGS, 'flags')}")
+        if not isinstance(value, bool):
+            raise ValueError(f"`{flag}` takes True or False")
+    return flags
 
 
 def _checked_needs(needs: Collection[str]) -> frozenset[Need]:

@@ -3,7 +3,8 @@
 import asyncio
 import inspect
 import logging
-from dataclasses import dataclass
+import reprlib
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic_core import to_json
@@ -51,15 +52,22 @@ async def run(tool: Tool, arguments: Arguments, context: ToolContext, timeout: f
         async with deadline:
             text, files = _presented(await _invoke(tool, arguments, context))
         ending = "done"
-    except ToolError as error:
-        text = f"Error: {error}"
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
+            raise  # meant for the caller, unlike one from a task that the tool awaited
         if deadline.expired():
             cause = f"the tool timed out after {format_duration(timeout)}"
             return Result(f"Error: {cause}.", "failed") if tool.repeatable else outcome_unknown(cause)
-        log.exception("The tool %s raised", tool.name)
-        text = f"Error: the tool raised {type(error).__name__}: {error}"
+        text = _failure(tool, error)
+    files = tuple(replace(file, name=secrets.mask(file.name), data=secrets.mask_bytes(file.data)) for file in files)
     return Result(shorten(secrets.mask(text), LONGEST_RESULT), ending, tool.open_world or tool.untrusted, files)
+
+
+def _failure(tool: Tool, error: BaseException) -> str:
+    if isinstance(error, ToolError):
+        return f"Error: {error}"
+    log.error("The tool %s raised", tool.name, exc_info=error)
+    return f"Error: the tool raised {type(error).__name__}: {error}".removesuffix(": ")
 
 
 async def _invoke(tool: Tool, arguments: Arguments, context: ToolContext) -> object:
@@ -82,6 +90,9 @@ def _presented(value: Any) -> tuple[str, tuple[File, ...]]:
 
 
 def _text(value: object) -> str:
-    if value is None or value == "":
-        return "Done."
-    return value if isinstance(value, str) else to_json(value, fallback=str, bytes_mode="base64").decode()
+    if value is None or isinstance(value, str):
+        return value or "Done."
+    try:
+        return to_json(value, fallback=str, bytes_mode="base64").decode()
+    except Exception:  # the tool did its work, so the model must not hear that it failed
+        return reprlib.repr(value)

@@ -1,6 +1,7 @@
 """A function's parameters as a JSON Schema, and JSON as that function's arguments."""
 
 import inspect
+import json
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, get_args, get_type_hints
 
@@ -21,7 +22,7 @@ class _WithoutTitles(GenerateJsonSchema):
 
 
 class Signature:
-    """A parameter of the type `hidden` is left out of the schema, and filled in by the caller."""
+    """A parameter of the type `hidden` (or `context`, with no type) is left out of the schema, for the caller."""
 
     def __init__(self, function: Callable[..., Any], hidden: type) -> None:
         doc = docstring_parser.parse(inspect.getdoc(function) or "")
@@ -33,7 +34,7 @@ class Signature:
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise TypeError(f"the parameter `{parameter}` cannot be passed by name")
             hint = hints.get(name, Any)
-            if hint is hidden or hidden in get_args(hint):
+            if hint is hidden or hidden in get_args(hint) or (name == "context" and name not in hints):
                 self.hidden_parameter = name
                 continue
             # The real name is an alias, because a model's own attributes take names such as `json` and `copy`.
@@ -42,7 +43,7 @@ class Signature:
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[f"field_{len(fields)}"] = (annotated, default)
 
-        config = ConfigDict(extra="forbid", allow_inf_nan=False)
+        config = ConfigDict(extra="forbid", allow_inf_nan=False, validate_default=True)
         self._model: type[BaseModel] = create_model("Arguments", __config__=config, **fields)
         self.description = (doc.description or "").strip()
         self.schema = self._model.model_json_schema(schema_generator=_WithoutTitles)
@@ -52,9 +53,19 @@ class Signature:
     def names(self) -> list[str]:
         return list(self.schema["properties"])
 
+    def shapes(self, name: str) -> list[dict[str, Any]]:
+        """The schemas that one argument may fit. One that the function lacks is null."""
+        schema = self.schema["properties"].get(name, {"type": "null"})
+        definitions = {f"#/$defs/{key}": shape for key, shape in self.schema.get("$defs", {}).items()}
+        return [definitions.get(shape.get("$ref"), shape) for shape in schema.get("anyOf", [schema])]
+
     def validate(self, given: Mapping[str, object]) -> Arguments:
         """The arguments as the guard judges them and a card shows them: coerced, with defaults filled in."""
-        return self._parse(given).model_dump(mode="json", by_alias=True)
+        parsed = self._parse(given)
+        arguments = parsed.model_dump(mode="json", by_alias=True, round_trip=True)
+        if self._parse(arguments) != parsed:  # as with a SecretStr, or a validator that converts a unit
+            raise BadArguments("they change when they are stored, so the tool would not get what the guard saw")
+        return arguments
 
     def keywords(self, arguments: Arguments) -> dict[str, Any]:
         """The arguments as the function takes them."""
@@ -71,7 +82,9 @@ class Signature:
 
     def _parse(self, given: Mapping[str, object]) -> BaseModel:
         try:
-            return self._model.model_validate(given)
+            return self._model.model_validate_json(json.dumps(given, allow_nan=False))
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10])
-            raise BadArguments("; ".join(faults)) from None
+            faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:10]]
+            raise BadArguments("; ".join(": ".join(filter(None, fault)) for fault in faults)) from None
+        except Exception as error:  # not JSON, or the author's own validator raised
+            raise BadArguments(f"{type(error).__name__}: {error}") from None

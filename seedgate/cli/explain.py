@@ -39,11 +39,11 @@ def explain(
 ) -> None:
     """Show what the guard would do with a call, and why. Stored flags, limits and grants count."""
     project = load_project(config)
-    project.seed(seed)
+    usable = project.seed(seed).tools
     if not (called := project.code.tools.get(tool)):
         raise ConfigError(f"There is no tool `{tool}`. {suggest(tool, project.code.tools, 'tools')}")
     try:
-        arguments = called.signature.validate(parse_arguments(args_json))
+        arguments = called.signature.validate(parse_arguments(args_json)) if tool in usable else {}
     except BadArguments as error:
         raise ConfigError(f"The arguments for `{tool}` are wrong: {error}") from None
     requester = actor_named(project, person) if person else ANYONE

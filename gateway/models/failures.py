@@ -1,0 +1,48 @@
+"""What a failed model call means. Providers say most of it only in words."""
+
+import re
+
+from gateway.basics.clock import backoff
+
+_NO_KEY = re.compile(r"(?i)missing (credentials|\w+ api key)|api_key client option must be set")
+_NO_TOOLS = re.compile(
+    r"(?i)(not support|unsupported|no endpoints).{0,60}\b(tools(?![.\[]\w)|tool (use|call)|function.?calling)"
+    r"|tools.{0,20}not supported"
+)
+_IMAGES = re.compile(r"(?i)image|\bvision|multimodal")
+_NEVER = re.compile(r"(?i)not support|only supported|not a multimodal|no endpoints")
+_CLASS_NAMES = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)(?::| -) )+")
+
+
+def describe(error: Exception) -> str:
+    """Without the class names and the traceback that litellm wraps a provider's words in."""
+    text = _CLASS_NAMES.sub("", str(error).partition("Traceback (most recent")[0]).strip()
+    if _NO_KEY.search(text):
+        variable = re.search(r"[A-Z_]+_API_KEY", text)
+        return f"there is no API key. Set {variable[0] if variable else 'the provider’s variable'}, or `model.api_key`"
+    return text or type(error).__name__
+
+
+def pause_after(error: Exception, attempt: int) -> float | None:
+    """How long to wait before the next attempt, or None if it would fail in the same way."""
+    if _is_refusal(error) or _NO_KEY.search(str(error)):
+        return None
+    asked = str((getattr(error, "litellm_response_headers", None) or {}).get("retry-after", ""))
+    return float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else backoff(attempt, first=0.5)
+
+
+def refuses_tools(error: Exception) -> bool:
+    return _is_refusal(error) and bool(_NO_TOOLS.search(str(error)))
+
+
+def refuses_an_image(error: Exception) -> bool:
+    return _is_refusal(error) and bool(_IMAGES.search(str(error)))
+
+
+def refuses_all_images(error: Exception) -> bool:
+    return refuses_an_image(error) and bool(_NEVER.search(str(error)))
+
+
+def _is_refusal(error: Exception) -> bool:
+    status = getattr(error, "status_code", None)
+    return isinstance(status, int) and 400 <= status < 500 and status not in (408, 409, 429)
