@@ -48,7 +48,7 @@ def load(connection: Connection, source: Path, revision: str) -> None:
     with script.open("rb") as lines:
         _copy_rows(connection, lines, ours)
     for name in ours:
-        _continue_numbering(connection, name)
+        continue_numbering(connection, name)
 
 
 def _copy_rows(connection: Connection, lines: Iterator[bytes], tables: Collection[str]) -> None:
@@ -71,7 +71,7 @@ def _copy_rows(connection: Connection, lines: Iterator[bytes], tables: Collectio
             raise ActionError(f"The backup's table `{name}` cannot be loaded: {cause}") from None
 
 
-def _continue_numbering(connection: Connection, name: str) -> None:
+def continue_numbering(connection: Connection, name: str) -> None:
     for key in (each["name"] for each in inspect(connection).get_columns(name) if each.get("autoincrement")):
         highest = select(func.max(column(key))).select_from(table(name)).scalar_subquery()
         connection.execute(select(func.setval(func.pg_get_serial_sequence(name, key), highest)))

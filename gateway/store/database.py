@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
-from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, InterfaceError, ProgrammingError
+from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, InterfaceError, NotSupportedError, ProgrammingError
 
 from gateway.basics.errors import ActionError, ConfigError
 
@@ -55,7 +55,7 @@ class Database:
                 self._begin(connection, write, slow)
                 yield connection
                 connection.commit()
-        except (DataError, IntegrityError, ProgrammingError):
+        except (DataError, IntegrityError, NotSupportedError, ProgrammingError):
             raise
         except (DatabaseError, InterfaceError) as error:
             if str(getattr(error.orig, "sqlstate", "")).startswith(_TOO_LARGE):

@@ -1,0 +1,47 @@
+import pytest
+
+from channels.content import Asked
+from channels.events import Place
+from gateway import storage
+from gateway.audit import reading, verifying
+from gateway.audit.keys import PUBLIC_KEY
+from gateway.basics.people import OPERATOR
+from gateway.config.loading import load
+from gateway.loop.turn import Turn
+from gateway.store.documents import Origin
+from gateway.store.tables import Conversation
+from gateway.store.transaction import Tx
+from gateway.work import turns
+
+KEY = "the signing key of the tests"
+
+only_sqlite = pytest.mark.parametrize("url", ["sqlite"], indirect=True)
+only_postgres = pytest.mark.parametrize("url", ["postgres"], indirect=True)
+
+
+def enqueue(tx, id, conversation="talk"):
+    if not tx.get(Conversation, id=conversation):
+        where = {"seed": "shop", "account": "web", "place": Place("1")}
+        tx.insert(Conversation, id=conversation, **where, first_sent_at=tx.now, last_sent_at=tx.now)
+    turn = Turn(id=id, seed="shop", requester=OPERATOR, address="web:1", request="hello")
+    turns.enqueue(tx, conversation, turn, Origin(asked=Asked(message=id, user="operator")))
+
+
+def verified_entries(store):
+    return verifying.verify(reading.entries(store, reading.Filter()), store.read_now(Tx.recall, PUBLIC_KEY)).entries
+
+
+def opened(site):
+    """The site's data, as a command opens it."""
+    site.write()
+    return storage.opened(load(site.folder / "gateway.yaml"), site.clock, writes=True)
+
+
+def jot(site, value):
+    with opened(site) as data:
+        data.store.write_now(Tx.remember, "jotted", value)
+
+
+def jotted(site):
+    with opened(site) as data:
+        return data.store.read_now(Tx.recall, "jotted")
