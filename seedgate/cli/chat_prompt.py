@@ -44,9 +44,12 @@ class Prompted(Session):
         if (self.busy, self.draft) != before:
             self._prompt.app.invalidate()
 
-    async def converse(self) -> None:
+    async def run(self) -> None:
         about = f"  {self.seed.settings.description or ''}\n/help lists the commands. Ctrl-D leaves."
         self.show([piece("bold", self.seed.name), piece(QUIET, about)])
+        await super().run()
+
+    async def converse(self) -> None:
         while (text := await self._read()) is not None:
             if text:
                 self.show([("bold ansigreen", "› "), piece("bold", text)])

@@ -1,0 +1,65 @@
+"""The console in headless Chromium."""
+
+import os
+import shutil
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.console.support import REFUND, shop
+from tests.fakes.model import ToolCall
+
+pytestmark = pytest.mark.slow
+
+HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script><button data-press=x>'
+
+
+@pytest.fixture
+async def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    expect.set_options(timeout=30_000)
+    async with async_playwright() as playwright, await playwright.chromium.launch(executable_path=program) as started:
+        context, faults = await started.new_context(), []
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        yield context
+        assert not faults
+
+
+async def test_a_person_chats_edits_approves_and_sees_the_result(console, browser):
+    site = console.site
+    script = site.director.script(REFUND, "I have refunded **$15**.")
+    shop(site, suggestions=[f"Refund order 17 {script.tag}"])
+    await console.start()
+    inbox, chat = await browser.new_page(), await browser.new_page()
+    await chat.goto(console.link)
+    await inbox.goto(f"{console.url}/inbox")
+    assert chat.url == f"{console.url}/chat/shop"
+
+    await chat.get_by_role("button", name="Refund order 17").click()
+    await expect(inbox.locator("nav .count")).to_have_text("1")
+    await inbox.get_by_role("button", name="Edit").click()
+    dialog = inbox.get_by_role("dialog")
+    for amount, outcome in (("lots", dialog.get_by_text("Nothing was changed")), ("15", chat.get_by_text("$15 back"))):
+        await dialog.get_by_role("textbox").fill(f"amount: {amount}")
+        await dialog.get_by_role("button", name="Submit").click()
+        await expect(outcome).to_be_visible()
+    await expect(dialog).to_be_hidden()
+
+    await chat.get_by_role("button", name="Approve").press("Enter")
+    await expect(chat.locator(".prose strong")).to_have_text("$15")
+    await expect(inbox.locator("[data-list=decided]")).to_contain_text("Approved by operator · Done")
+    await expect(inbox.locator("nav .count")).to_be_hidden()
+    await expect(chat.locator(".working")).to_be_hidden()
+    assert site.calls("refund") == [{"order": 17, "amount": 15}]
+
+    script = site.director.script(ToolCall("add_note", {"text": HOSTILE}), f"{HOSTILE} [x](javascript:alert(1))")
+    await chat.get_by_role("textbox", name="Message").fill(f"{HOSTILE} {script.tag}")
+    await chat.keyboard.press("Enter")
+    for _ in ("as it arrives", "after a reload"):
+        for part in (".said", ".arguments", ".prose"):
+            await expect(chat.locator(part).last).to_contain_text(HOSTILE)
+        await expect(chat.locator("#history :is(img, script, a, [data-press=x])")).to_have_count(0)
+        await chat.reload()
