@@ -39,10 +39,11 @@ class Host(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Rate:
-    """At most `count` sends or edits in any `seconds`."""
+    """At most `count` sends and edits in any `seconds`. Without `counts_edits`, only a draft's edits are held to it."""
 
     count: int
     seconds: float
+    counts_edits: bool = True
 
 
 @dataclass(frozen=True, slots=True)

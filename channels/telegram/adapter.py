@@ -23,7 +23,7 @@ from channels.telegram.webhook import Webhook, secret_for
 
 log = logging.getLogger(__name__)
 
-GROUP_RATE = Rate(20, 60)
+GROUP_RATE = Rate(20, 60, counts_edits=False)  # the limit is stated for messages, and a card must not lag by a minute
 DIRECT_RATE = Rate(10, 10)
 TYPING_SECONDS = 4.5
 MENU_NAME = re.compile(r"[a-z0-9_]{1,32}")

@@ -97,12 +97,12 @@ class Courier:
         if post.chat not in self._pacers:
             self._pacers[post.chat] = Pacer(self._adapter.chat_rate(post.place))
         pacer, now = self._pacers[post.chat], self._clock.now()
-        if post.asked_at is not None and post.asked_at >= pacer.last:
+        if not post.receipts and post.asked_at is not None and post.asked_at >= pacer.last:
             free_at = now  # one answer to each message goes at the speed of whoever types
         elif post.draft:
             free_at = max(pacer.free_for_draft_at(), self._account_pacer.free_at())
-        elif post.receipts and post.asked_at is None:
-            return 0  # a card must lose its buttons at once; should the platform object, it says how long to wait
+        elif post.receipts and post.revision > 1 and not pacer.counts_edits:
+            return 0
         else:
             free_at = max(pacer.free_at(), self._account_pacer.free_at())
         if free_at <= now:

@@ -12,6 +12,7 @@ class Pacer:
 
     def __init__(self, rate: Rate | None) -> None:
         self._rate = rate or Rate(1, 0)
+        self.counts_edits = self._rate.counts_edits
         self._sent: deque[float] = deque(maxlen=self._rate.count)
 
     @property

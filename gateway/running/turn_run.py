@@ -66,7 +66,7 @@ class TurnRun:
         match event:
             case Waiting(turn, approval):
                 await self._store.write(endings.wait, claim, turn, approval)
-                log.info("%s waits for approval: seedgate approvals show %s", turn.seed, approval)
+                log.info("%s waits for a decision on the request %s.", turn.seed, approval)
             case Answered(turn, text):
                 turn = turn if model.sees_images else await senses.admit_unseen(runtime, claim, turn)
                 await self._answer(turn, text, model.name)

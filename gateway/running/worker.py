@@ -85,7 +85,7 @@ class Worker:
         elif seed is None:
             await self._store.write(endings.fail, project, claim, "This seed has been removed.", "seed removed")
         elif claim.interruptions >= SET_ASIDE_AFTER:
-            cause = f"the gateway died {claim.interruptions} times while running it."
+            cause = f"it was cut off {claim.interruptions} times in a row, so it may be what crashes the gateway."
             await self._store.write(endings.set_aside, project, claim, cause)
         else:
             await self._watch(claim, seed)

@@ -85,7 +85,7 @@ class TurnStatus(StrEnum):
 class TurnRow(SQLModel, table=True):
     """The queue and the history in one: a conversation's turns run, and are remembered, in order of `position`.
 
-    `interruptions` counts the processes that died while running it, since it last got anywhere.
+    `interruptions` counts the runs that were cut off, as by a crash, since it last got anywhere.
     """
 
     __tablename__ = "turns"

@@ -87,8 +87,8 @@ def next_turn(tx: Tx, conversation: str) -> TurnRow | None:
 def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim | Suspect | None:
     if not (row := next_turn(tx, conversation)):
         return None
-    interrupted = row.status == TurnStatus.RUNNING and row.owner != process
-    if interrupted and is_alive(tx, row.owner):
+    interrupted = row.status == TurnStatus.RUNNING
+    if interrupted and row.owner != process and is_alive(tx, row.owner):
         return None
     interruptions = row.interruptions + interrupted
     if interruptions >= SUSPECT_AFTER and not apart:

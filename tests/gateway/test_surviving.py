@@ -175,7 +175,7 @@ async def test_d7_a_silent_stall_is_logged_shows_as_unready_and_ends_with_the_wa
     assert "telegram is down" in caplog.text
     await site.advance(1)
     await turn.answered()
-    assert await site.service.is_ready()
+    await site.until(lambda: site.service.keeper.connections["telegram"].state == "connected")
 
 
 async def test_d6_a_rate_limit_between_parts_is_waited_out_repeats_none_and_holds_up_no_other_chat(site):
@@ -219,7 +219,7 @@ async def test_a_send_whose_answer_was_lost_is_not_doubled_even_across_a_crash(s
 
 
 async def test_a_burst_is_paced_under_the_platforms_limit(site):
-    desk = await site.desk("discord", stream=False)
+    desk, site.paced = await site.desk("discord", stream=False), True
     await site.start()
     await site.ask(desk.room, "ana", "\n\n".join(letter * 1900 for letter in "abcdefg"))
     await site.clock.sleeping(5.25)

@@ -9,7 +9,8 @@
         assert site.calls("refund") == [{"order": 17, "amount": 20}]
 
 The `site` fixture is in tests/conftest.py, and the tools are in shop.py. Time stands still until `site.advance`, so a
-back-off, a deadline, a streamed draft or a paced send needs one. A test fails if a fake refused a request, unless it
+back-off, a deadline or a streamed draft needs one. Sends are paced only with `site.paced = True`.
+A test fails if a fake refused a request, unless it
 clears that fake's `violations`.
 """
 

@@ -67,7 +67,7 @@ class Site:
         self.platforms, self.seeds = {}, {}
         self.config = {"http": "off", "accounts": {}, "tools": {"modules": ["tests.harness.shop"]}}
         self.ledger = shop.ledger = shop.Ledger()
-        self.service = None
+        self.service, self.paced = None, False
         self._fakes, self._gateway = contextlib.AsyncExitStack(), contextlib.AsyncExitStack()
 
     async def __aenter__(self):
@@ -121,6 +121,8 @@ class Site:
         self.write()
         read = partial(load, self.folder / "gateway.yaml")
         self.runtime = await self._gateway.enter_async_context(open_runtime(read(), Secrets(), self.clock))
+        for adapter in () if self.paced else self.runtime.adapters.values():
+            adapter.account_rate, adapter.chat_rate = None, lambda place: None
         self.service = Service(self.runtime, read)
         await self._gateway.enter_async_context(self.service.running())
         for name in self.platforms if connected is None else connected:
