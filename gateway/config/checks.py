@@ -16,12 +16,14 @@ from gateway.tools.definition import Tool
 
 
 class Checker:
-    """A check is skipped if a key that it relies on has a fault of its own."""
+    """Faulty entries are missing from the project, and a check that relies on one is skipped."""
 
     def __init__(self, project: Project, source: Source, seed_sources: Mapping[str, Source]) -> None:
         self._project, self._source, self._seed_sources = project, source, seed_sources
         self._settings = project.settings
-        self._groups_known = not {*source.faulty_keys, *project.names.unread} & {"reviewers", "people"}
+        self._voters_known = "people" not in source.faulty_keys and not {"reviewers", "people"} & {
+            *project.names.unread
+        }
         self._warnings: list[Fault] = []
 
     def check(self) -> list[Fault]:
@@ -102,16 +104,17 @@ class Checker:
             self._warn(self._source, (*at, "grants"), "grants are offered only where the quorum is 1")
 
     def _quorum_fault(self, name: str, quorum: int) -> str | None:
-        if quorum == 1 or not self._groups_known:
+        if quorum == 1 or not self._voters_known:
             return None
-        if not (group := self._settings.reviewers.get(name)):
-            return f"a quorum of {quorum} needs a group under `reviewers`"
+        groups = self._settings.reviewers
+        if not (group := groups.get(name)):
+            return None if self._project.names.groups else f"a quorum of {quorum} needs a group under `reviewers`"
         people = self._project.people
         voters = {people.key(person) for person in group.approvers}
         if len(voters) < quorum and not any(map(is_role, voters)):
             return f"a quorum of {quorum} cannot be met: `{name}` has only {len(voters)}. Add approvers, or lower it"
-        if group.escalate:
-            voters |= {people.key(person) for person in self._settings.reviewers[group.escalate.to].approvers}
+        if group.escalate and group.escalate.to in groups:
+            voters |= {people.key(person) for person in groups[group.escalate.to].approvers}
         ids = [id for voter in voters for id in self._settings.people.get(voter, [voter])]
         unnamed = sorted(voters - self._settings.people.keys())
         if unnamed and len({id.partition(":")[0] for id in ids}) > 1:
@@ -122,9 +125,9 @@ class Checker:
         return None
 
     def _rules(
-        self, source: Source, at: Location, rules: Sequence[Rule], tools: Sequence[Tool] | None, groups: Collection[str]
+        self, source: Source, at: Location, rules: Sequence[Rule], tools: Sequence[Tool], groups: Collection[str]
     ) -> None:
-        if tools is not None and self._project.code.complete:
+        if self._project.code.complete:
             for location, problem in rule_faults(rules, tools):
                 source.report((*at, "rules", *location), problem)
             for location, problem in idle_rule_settings(rules, tools):
@@ -149,14 +152,14 @@ class Checker:
     def _seed(self, seed: Seed, source: Source) -> None:
         settings, groups = seed.settings, self._project.names.groups
         self._allowed_capabilities(seed, source)
-        tools_known = not source.faulty_keys & {"tools", "security", "capabilities"}
+        limits_known = not source.faulty_keys & {"security", "capabilities"}
         if len(groups) > 1 and not settings.reviewers and "reviewers" not in source.faulty_keys:
             source.report(("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}")
-        for index, name in enumerate(settings.tools if tools_known else ()):
+        for index, name in enumerate(settings.tools if limits_known else ()):
             if (tool := self._project.code.tools.get(name)) and (refusal := seed.policy.refusal(tool)):
                 source.report(("tools", index), f"{refusal} Allow that, or remove the tool")
-                tools_known = False
-        tools = list(seed.tools.values()) if tools_known else None
+        tools_known = limits_known and "tools" not in source.faulty_keys
+        tools = list((seed.tools if tools_known else self._project.code.tools).values())
         reviewers = [] if "reviewers" in source.faulty_keys else [seed.policy.reviewers]
         self._rules(source, (), settings.rules, tools, reviewers)
         if seed.policy.level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):

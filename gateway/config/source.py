@@ -6,7 +6,7 @@ every digit.
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -19,6 +19,7 @@ from gateway.config.variables import expand
 M = TypeVar("M", bound=BaseModel)
 
 LARGEST_FILE = 1 << 20
+_NO_BREAK = "\xa0"  # it comes with text from a web page, and is no space to YAML
 _STANDARD = "tag:yaml.org,2002:"
 _NULL, _MERGE = f"{_STANDARD}null", f"{_STANDARD}merge"
 
@@ -34,12 +35,17 @@ class Source:
         self.path, self._variables, self._faults = path, variables, faults
         self._lines: dict[Location, int] = {}
         self._unreadable: set[Location] = set()
+        self._invalid: set[Location] = set()
+        self._kept: dict[str | int, list[int]] = {}  # where the sound items of a faulty list stand in the file
         self._room = LARGEST_FILE  # aliases can multiply a small file without bound
         self.faulty_keys: set[str | int] = set()
         self.content = b""
         self.data: dict[str, Any] | None = self._read()
 
     def at(self, location: Location, problem: str) -> Fault:
+        match location:
+            case (key, int(index), *rest) if key in self._kept:
+                location = (key, self._kept[key][index], *rest)
         while location not in self._lines and location[-1:] == (0,):  # a bare item has no index
             location = location[:-1]
         known = (location[:length] for length in range(len(location), 0, -1))
@@ -56,17 +62,32 @@ class Source:
         try:
             return model.model_validate(data, context=names)
         except ValidationError as error:
+            self._invalid.update(details["loc"][:2] for details in error.errors())
             for location, problem in explain(error.errors(), model, names.accounts):
                 self.report((*within, *location), problem)
             return None
 
     def settings(self, model: type[M], names: Names, **required: object) -> M | None:
-        """The whole file. After a fault it is what remains without the faulty keys, so that checking can go on."""
+        """The whole file. After a fault it is what remains without the faulty parts, so that checking can go on."""
         if self.data is None:
             return None
-        whole = self.validate(model, self.data, names)
-        sound = {key: value for key, value in self.data.items() if key not in self.faulty_keys}
-        return whole or self.validate(model, required | sound, names)
+        if whole := self.validate(model, self.data, names):
+            return whole
+        sound = {key: self._sound_part(key, value, model) for key, value in self.data.items()}
+        return self.validate(model, required | {key: part for key, part in sound.items() if part is not None}, names)
+
+    def _sound_part(self, key: str, value: object, model: type[BaseModel]) -> object:
+        """A list or a section of names loses only its faulty entries."""
+        if not any(location[:1] == (key,) for location in self._invalid):
+            return value
+        if (key,) in self._invalid:
+            return None
+        if isinstance(value, list):
+            self._kept[key] = [index for index in range(len(value)) if (key, index) not in self._invalid]
+            return [value[index] for index in self._kept[key]] or None
+        if isinstance(value, dict) and get_origin(model.model_fields[key].annotation) is dict:
+            return {name: entry for name, entry in value.items() if (key, name) not in self._invalid}
+        return None
 
     def _read(self) -> dict[str, Any] | None:
         line = 0
@@ -131,6 +152,8 @@ class Source:
                 at = location or ("…",)
                 self._lines.setdefault(at, line)
                 self._refuse(at, ["a key cannot be in brackets. For a variable, write ${NAME}"])
+            elif key_node.value.startswith(_NO_BREAK):
+                self._faults.append(Fault(self.path, line, (), "this line is indented with no-break spaces. Retype it"))
             elif key_node.tag == _MERGE:
                 merged = self._merged(value_node, location) | merged
             elif key in own:
@@ -159,7 +182,12 @@ def _syntax_advice(error: yaml.MarkedYAMLError, content: bytes) -> str:
     line = lines[error.problem_mark.line] if error.problem_mark and error.problem_mark.line < len(lines) else b""
     if b"\t" in line:
         hint = "Use spaces, not tabs"
-    elif b"${" in line:
+    elif _NO_BREAK.encode() in content:
+        number = content.count(b"\n", 0, content.index(_NO_BREAK.encode())) + 1
+        hint = f"Line {number} holds a no-break space: retype it. Also check the indentation and brackets"
+    elif line.startswith(b"```"):
+        hint = "Remove the lines with ```"
+    elif b"${" in line and "flow" in str(error.context):
         hint = 'Inside [ ] or { }, put a variable in quotes: "${NAME}"'
     elif "double-quoted" in str(error.context) and b"\\" in line:
         hint = "Put text that holds a backslash in single quotes"

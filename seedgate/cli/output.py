@@ -1,4 +1,4 @@
-"""What commands print. People's text stays text here too, and secrets are masked."""
+"""What commands print. People's text stays text here too, and the log masks secrets."""
 
 import json
 import logging
@@ -29,7 +29,8 @@ def start_logging() -> None:
 
 
 def say(text: str) -> None:
-    print(visible(text), flush=True)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(visible(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def emit(value: object, as_json: bool, text: str) -> None:

@@ -1,9 +1,12 @@
 """`init`, `check` and the bundled project."""
 
+import io
 import json
+import sys
 
 import pytest
 
+from seedgate.cli.output import say
 from seedgate.starter import load_bundled
 from tests.cli.invoking import seedgate
 from tests.config.support import GATEWAY, SEED, TOKEN, files, folder
@@ -87,3 +90,9 @@ def test_loading_the_bundled_project_again_touches_no_file_and_mends_a_damaged_o
     stamp = first.path.stat().st_mtime_ns
     (first.path.parent / "seeds/support.yaml").write_bytes(b"\xff")
     assert load_bundled().digest == first.digest and first.path.stat().st_mtime_ns == stamp
+
+
+def test_a_terminal_that_knows_only_ascii_gets_escapes(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    say("Zoë")
+    assert terminal.buffer.getvalue() == b"Zo\\xeb\n"

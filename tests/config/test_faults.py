@@ -167,6 +167,29 @@ def test_faults_of_every_kind_and_file_come_at_once_and_in_order(files):
     ]
 
 
+def test_a_faulty_entry_does_not_hide_the_faults_of_its_neighbours(files):
+    groups = """\
+    quorum: 3
+    escalate: {after: 1h, to: night}
+  night: {channels: telegram:-9, approvers: nobody}
+"""
+    seed = """\
+instructions: x
+reviewers: desk
+tools: [trakc, print_label, credit]
+channels: [general, telegram:-5, telegram:-5]
+rules:
+  - {tool: credit, tier: 9}
+  - {tool: credit, tier: 3, when: {sum: 1}}
+"""
+    faults = files.faults(gateway=GATEWAY.replace("tools:", groups + "tools:"), seed=seed)
+    assert [fault.split(": ")[1] for fault in faults] == [
+        *("reviewers.desk.quorum", "reviewers.night.approvers", "tools[0]", "tools[1]"),
+        *("channels[0].address", "channels[2]", "rules[0].tier", "rules[1].when.sum"),
+    ]
+    assert faults[-1].startswith("seeds/post.yaml:7: ")
+
+
 @pytest.mark.parametrize(
     ("code", "cause"),
     [

@@ -70,11 +70,21 @@ def test_the_guard_sees_json_and_the_function_gets_its_own_types():
     arguments = ship.signature.validate(GIVEN)
     assert arguments == {
         "to": {"name": "Bo", "postCode": "none", "box": {"kilos": 1.5}},
-        "day": "2027-01-04", "count": 1, "speed": "slow", "fee": "2.50", "json": "a", "tags": [],
+        "day": "2027-01-04",
+        "count": 1,
+        "speed": "slow",
+        "fee": "2.50",
+        "json": "a",
+        "tags": [],
     }
     assert ship.signature.keywords(arguments) == {
         "to": Recipient(name="Bo", box=Box(1.5)),
-        "day": date(2027, 1, 4), "count": 1, "speed": Speed.SLOW, "fee": Decimal("2.5"), "json": "a", "tags": set(),
+        "day": date(2027, 1, 4),
+        "count": 1,
+        "speed": Speed.SLOW,
+        "fee": Decimal("2.5"),
+        "json": "a",
+        "tags": set(),
     }
 
 
