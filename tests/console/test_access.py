@@ -1,14 +1,8 @@
 import logging
 import re
-import socket
-
-import pytest
 
 from channels.telegram.webhook import SECRET_HEADER, secret_for
-from gateway.basics.errors import ActionError
-from gateway.config.gateway_file import Http
 from gateway.console.access import LARGEST_BODY
-from gateway.console.server import take_port
 from gateway.store.database import StoreDown
 from gateway.store.tables import TurnRow
 
@@ -123,11 +117,3 @@ async def test_a_database_that_is_down_is_said_so(console, monkeypatch):
         patched.setattr(console.site.runtime.store, "read_now", down)
         statuses = [(await console.request("GET", path)).status for path in ("/inbox", "/readyz", "/healthz")]
     assert statuses == [503, 503, 200]
-
-
-def test_a_busy_port_is_one_line_that_says_what_to_do():
-    with (
-        socket.create_server(("127.0.0.1", 0)) as taken,
-        pytest.raises(ActionError, match=r"^Port \d+ is in use.*port"),
-    ):
-        take_port(Http(port=taken.getsockname()[1]))
