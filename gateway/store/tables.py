@@ -152,6 +152,7 @@ class Approval(SQLModel, table=True):
     __tablename__ = "approvals"
     __table_args__ = (
         Index("approvals_by_status", "status", "conversation"),
+        Index("approvals_in_order", "status", "created_at", "id"),
         Index("approvals_by_kind", "kind", "created_at"),
     )
 

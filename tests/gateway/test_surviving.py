@@ -166,16 +166,23 @@ async def test_d7_a_silent_stall_is_logged_shows_as_unready_and_ends_with_the_wa
     site, monkeypatch, caplog
 ):
     desk = await site.desk("telegram")
-    monkeypatch.setattr("channels.telegram.polling.STALL_SECONDS", 0.5)
     await site.start()
-    desk.platform.stall()
+    connection = site.service.keeper.connections["telegram"]
+    with monkeypatch.context() as patch:
+        patch.setattr("channels.telegram.polling.STALL_SECONDS", 0.2)
+        before = await site.ask(desk.room, "ana")
+        await before.message.until(lambda message: message.acked_in is not None)  # by a poll with the short limit
+        desk.platform.stall()
+        await site.until(lambda: connection.state == "down")
     turn = await site.ask(desk.room, "ana")
-    await site.until(lambda: site.service.keeper.connections["telegram"].state == "down")
     assert not await site.service.is_ready()
     assert "telegram is down" in caplog.text
+
+    await before.answered()
     await site.advance(1)
     await turn.answered()
-    await site.until(lambda: site.service.keeper.connections["telegram"].state == "connected")
+    await site.until(lambda: connection.state == "connected")
+    assert await site.service.is_ready()
 
 
 async def test_d6_a_rate_limit_between_parts_is_waited_out_repeats_none_and_holds_up_no_other_chat(site):

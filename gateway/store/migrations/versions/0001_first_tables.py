@@ -56,6 +56,7 @@ def upgrade() -> None:
     )
     op.create_index("approvals_by_kind", "approvals", ["kind", "created_at"])
     op.create_index("approvals_by_status", "approvals", ["status", "conversation"])
+    op.create_index("approvals_in_order", "approvals", ["status", "created_at", "id"])
     op.create_index("ix_approvals_due_at", "approvals", ["due_at"])
     op.create_index("ix_approvals_subject", "approvals", ["subject"])
     op.create_table(
