@@ -85,6 +85,8 @@ def run_lock(project: Project, advice: str) -> Iterator[None]:
                 held.enter_context(FileLock(folder / "run.lock", timeout=0))
             except Timeout:
                 raise ActionError(f"Another `seedgate run` is using {folder}. {advice}") from None
+            except OSError as error:
+                raise ActionError(f"The `data_dir` {folder} cannot be written: {error.strerror}.") from None
         yield
 
 

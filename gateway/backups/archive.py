@@ -77,7 +77,10 @@ def unpack(file: Path, folder: Path) -> Unpacked:
 
 def place_for(data_dir: Path, now: float, name: str) -> Path:
     """Where Seedgate keeps what it is about to replace."""
-    (folder := data_dir / "backups").mkdir(mode=0o700, exist_ok=True)
+    try:
+        (folder := data_dir / "backups").mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise ActionError(f"{error.filename} cannot be made: {error.strerror}.") from None
     return folder / f"{utc(now):%Y%m%d-%H%M%S}-{new_id(4)}-{name}"
 
 

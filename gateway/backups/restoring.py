@@ -32,6 +32,13 @@ class Restored:
 
 
 def restore(project: Project, file: Path, now: float) -> Restored:
+    try:
+        return _restore(project, file, now)
+    except OSError as error:
+        raise ActionError(f"The `data_dir` {project.settings.data_dir} cannot be written: {error.strerror}.") from None
+
+
+def _restore(project: Project, file: Path, now: float) -> Restored:
     with contextlib.ExitStack() as stack:
         stack.enter_context(storage.run_lock(project, "Stop it before a restore."))
         scratch = tempfile.TemporaryDirectory(prefix="restoring-", dir=storage.data_folder(project))
