@@ -8,6 +8,8 @@ import aiohttp
 from yarl import URL
 
 from gateway.console.server import serving, take_port
+from gateway.store.tables import TurnRow
+from gateway.work.turns import RUNNABLE
 from tests.fakes.model import ToolCall
 
 REFUND = ToolCall("refund", {"order": 17, "amount": 20})
@@ -57,6 +59,7 @@ class Console:
     async def post(self, path, **body):
         response = await self.request("POST", path, json=body)
         assert response.status == 200, response.body
+        await self.site.until(lambda: not self.site.rows(TurnRow, status=RUNNABLE))
         await self.site.settle()
         return json.loads(response.body)
 
