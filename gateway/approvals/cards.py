@@ -101,7 +101,9 @@ def _status(approval: Approval, panel: Panel, project: Project) -> tuple[str, To
             return f"Denied by {closer}", "bad"
         case Status.EXPIRED, Kind.REVIEW:
             return f"{outcome}. Expired without a review.", "neutral"
-    return f"{approval.status.capitalize()}{f' by {closer}' if closer else ''}. Nothing ran.", "neutral"
+        case Status.EXPIRED, _:
+            return "Expired. Nothing ran.", "neutral"
+    return f"Cancelled by {closer}" if closer else "Cancelled", "neutral"
 
 
 def _progress(approval: Approval, panel: Panel, project: Project) -> Iterator[str]:

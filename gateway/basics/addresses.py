@@ -36,6 +36,15 @@ class Address(NamedTuple):
     def peer(self) -> str | None:
         return self.chat.removeprefix("user:") if self.chat.startswith("user:") else None
 
+    def overlaps(self, other: Self) -> bool:
+        """Whether some place is covered by both."""
+        if self.is_wildcard != other.is_wildcard:
+            same_chat = (self.chat == ANY_DM or bool(self.peer)) == (other.chat == ANY_DM or bool(other.peer))
+        else:
+            same_chat = self.chat == other.chat
+        same_thread = None in (self.thread, other.thread) or self.thread == other.thread
+        return self.account == other.account and same_chat and same_thread
+
     @property
     def is_wildcard(self) -> bool:
         return self.chat in (ANY_ROOM, ANY_DM)

@@ -33,16 +33,16 @@ class Checker:
         self._addresses()
         for name, group in self._settings.reviewers.items():
             self._group(name, group)
-        defaults = {seed.policy.reviewers for seed in self._project.seeds.values()}
+        seeds = self._project.seeds.values()
         tools = list(self._project.code.tools.values())
-        self._rules(self._source, (), self._settings.rules, tools, defaults)
+        self._rules(self._source, (), self._settings.rules, tools, set().union(*map(self._groups, seeds)))
         self._capabilities(tools)
         for name, tenant in self._settings.tenants.items():
             if not (tenant.rules or tenant.reviewers):
                 self._warn(self._source, ("tenants", name), "this changes nothing. Give it `rules` or `reviewers`")
-            groups = [tenant.reviewers] if tenant.reviewers else defaults
+            groups = [tenant.reviewers] if tenant.reviewers else {seed.policy.reviewers for seed in seeds}
             self._rules(self._source, ("tenants", name), tenant.rules, tools, groups)
-        for seed in self._project.seeds.values():
+        for seed in seeds:
             self._seed(seed, self._seed_sources[seed.id])
         return self._warnings
 
@@ -139,6 +139,15 @@ class Checker:
                 elif rule.quorum and (group := self._settings.reviewers.get(name)) and rule.quorum < group.quorum:
                     self._warn(source, (*at, "rules", index, "quorum"), f"`{name}` needs {group.quorum} votes anyway")
 
+    def _groups(self, seed: Seed) -> set[str]:
+        """Its own, and that of each tenant in whose channels it may answer."""
+        bound = [binding.address for binding in seed.settings.channels]
+        return {seed.policy.reviewers} | {
+            tenant.reviewers
+            for tenant in self._settings.tenants.values()
+            if tenant.reviewers and any(theirs.overlaps(ours) for theirs in tenant.channels for ours in bound)
+        }
+
     def _allowed_capabilities(self, seed: Seed, source: Source) -> None:
         if source.data and source.data.get("capabilities", ()) is None:
             source.report(("capabilities",), "this is empty. Write [] to allow none, or remove the key to allow all")
@@ -160,8 +169,7 @@ class Checker:
                 source.report(("tools", index), f"{refusal} Allow that, or remove the tool")
         tools_known = limits_known and "tools" not in source.faulty_keys
         tools = list((seed.tools if tools_known else self._project.code.tools).values())
-        reviewers = [] if "reviewers" in source.faulty_keys else [seed.policy.reviewers]
-        self._rules(source, (), settings.rules, tools, reviewers)
+        self._rules(source, (), settings.rules, tools, () if "reviewers" in source.faulty_keys else self._groups(seed))
         if seed.policy.level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
             self._warn(source, ("rules",), "at this level every call needs approval, whatever the rules")
         if settings.models.auditor and not seed.policy.level.auditor:

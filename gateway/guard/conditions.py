@@ -87,9 +87,11 @@ class Condition(Settings):
             return None if amount is None else bool(_ORDERINGS[key](amount, operand))
         if key == "matches":
             return _matches(operand, value)
-        if key == "among":
-            return any(_equal(value, option) for option in operand)
-        return _equal(value, operand) == (key == "eq")
+        options = operand if key == "among" else [operand]
+        found = any(_equal(value, option) for option in options)
+        if not found and (amount := number(value)) is not None and amount in map(number, options):
+            return None  # "13.0" is 13 to a Decimal argument, which arrives as text, and is not to a text one
+        return found != (key == "ne")
 
     def __str__(self) -> str:
         written = self.model_dump(by_alias=True, exclude_unset=True, mode="json")

@@ -3,7 +3,8 @@
 import asyncio
 import itertools
 import logging
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from gateway.basics.clock import Clock, format_duration
@@ -27,16 +28,19 @@ ASSUMED_WINDOW = 32_000
 class _Silence:
     """How long the model has said nothing, across the attempts at one reply. An answer that streams is never cut."""
 
-    def __init__(self, clock: Clock, timeout: float) -> None:
-        self._clock, self._timeout, self._since = clock, timeout, clock.now()
+    def __init__(self, clock: Clock, timeout: float, turnstile: asyncio.Lock) -> None:
+        self._clock, self._timeout, self._turnstile, self._since = clock, timeout, turnstile, clock.now()
 
     @property
     def seconds(self) -> float:
         return self._clock.now() - self._since
 
-    async def broken_by(self, answer: Awaitable[T]) -> T:
+    async def broken_by(self, answer: Callable[[], Awaitable[T]]) -> T:
+        # litellm computes for milliseconds on each call and chunk. One at a time keeps a click from waiting for all.
+        async with self._turnstile:
+            await asyncio.sleep(0)
         limit = min(self._timeout, max(self._timeout, DEFAULT_TIMEOUT) - self.seconds)
-        task, done = asyncio.ensure_future(answer), asyncio.Event()
+        task, done = asyncio.ensure_future(answer()), asyncio.Event()
         task.add_done_callback(lambda _: done.set())
         try:
             await self._clock.wait(done, limit)
@@ -59,13 +63,13 @@ class ChatModel:
         facts = known_facts(settings.name)
         window = settings.context_window or facts.get("max_input_tokens") or ASSUMED_WINDOW
         self._prompt_tokens: int = window - min(settings.max_tokens or 4096, window // 4)
-        self._calls_tools = True
+        self._calls_tools, self._turnstile = True, asyncio.Lock()
         self.name = settings.name
         self.sees_images = bool(facts.get("supports_vision", not facts))
 
     async def reply(self, prompt: Prompt, stream: bool, may_cut: bool = True) -> AsyncIterator[str | Message]:
         tokens, images = self._prompt_tokens, self.sees_images
-        silence = _Silence(self._clock, self._settings.timeout)
+        silence = _Silence(self._clock, self._settings.timeout, self._turnstile)
         for attempt in itertools.count(1):
             request = self._request(prompt, tokens, images)
             try:
@@ -110,13 +114,13 @@ class ChatModel:
         return {key: value for key, value in request.items() if value is not None}
 
     async def _whole(self, request: dict[str, Any], silence: _Silence) -> AsyncIterator[Message]:
-        yield self._message_of(await silence.broken_by(litellm().acompletion(**request)))
+        yield self._message_of(await silence.broken_by(lambda: litellm().acompletion(**request)))
 
     async def _streamed(self, request: dict[str, Any], silence: _Silence) -> AsyncIterator[str | Message]:
-        opening = litellm().acompletion(**request, stream=True, stream_options={"include_usage": True})
+        opening = partial(litellm().acompletion, **request, stream=True, stream_options={"include_usage": True})
         stream, chunks, text = await silence.broken_by(opening), [], ""
         try:
-            while chunk := await silence.broken_by(anext(stream, None)):
+            while chunk := await silence.broken_by(partial(anext, stream, None)):
                 chunks.append(chunk)
                 if chunk.choices and (more := chunk.choices[0].delta.content):
                     text += more

@@ -7,12 +7,11 @@ import os
 from pydantic import SecretStr
 
 from gateway.basics.clock import Clock
-from gateway.basics.errors import ActionError, ConfigError
+from gateway.basics.errors import ActionError
 from gateway.basics.secrets import Secrets
 from gateway.local_model.errors import LocalModelError
 from gateway.models.choice import choose
 from gateway.models.client import ChatModel
-from gateway.models.sdk import litellm
 from gateway.models.settings import ModelSettings
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,6 @@ class ModelPool:
 
     async def _make(self, settings: ModelSettings) -> ChatModel:
         if not settings.is_local:
-            _check_provider(settings)
             return ChatModel(settings, self._secrets, self._clock)
         if (source := settings.local_source) not in self._embedded:
             self._embedded[source] = asyncio.get_running_loop().create_future()
@@ -76,11 +74,3 @@ async def _chosen() -> ModelSettings:
     choice = await choose(os.environ)
     log.info("%s", choice.why)
     return ModelSettings(name=choice.name, api_base=choice.api_base)
-
-
-def _check_provider(settings: ModelSettings) -> None:
-    try:
-        litellm().get_llm_provider(settings.name, api_base=settings.api_base)
-    except litellm().BadRequestError:
-        example = "such as openai/gpt-5.4-mini, or openai/NAME with `api_base` for any compatible server"
-        raise ConfigError(f"model: `{settings.name}` names no provider. Write PROVIDER/NAME, {example}.") from None

@@ -64,9 +64,18 @@ class Progress:
                 elif await clock.wait(self._changed, SLOW_TOOL):
                     continue
                 if event and (text or isinstance(event, Calling)):
-                    await self._runtime.store.write(endings.draft, self._claim, self._reply(event, text))
-                    await self._watch(text)
-                    await clock.sleep(BETWEEN_DRAFTS)
+                    await self._show(self._reply(event, text))
+
+    async def _show(self, draft: Reply) -> None:
+        """Then pause: for as long as the chat could not show another anyway, and longer when the store is busy."""
+        clock, talk = self._runtime.clock, self._claim.conversation
+        began = clock.now()
+        await self._runtime.store.write(endings.draft, self._claim, draft)
+        busy = 10 * (clock.now() - began)
+        await self._watch(draft.markdown)
+        adapter = self._runtime.adapters.get(talk.account)
+        rate = adapter.chat_rate(talk.place) if adapter else None
+        await clock.sleep(max(BETWEEN_DRAFTS, busy, rate.seconds / rate.count if rate else 0))
 
     def _reply(self, event: Text | Calling, text: str) -> Reply:
         untrusted = event.turn.untrusted or any(item.untrusted for items in self._claim.history for item in items)

@@ -233,3 +233,14 @@ def test_a_tool_whose_capability_is_nearly_a_sensitive_one_is_a_warning(files):
 
 def test_no_key_that_works_is_listed_as_unavailable():
     assert not [key for model, keys in UNAVAILABLE.items() for key in keys if key in model.model_fields]
+
+
+@pytest.mark.parametrize(("bound", "overlaps"), [("-5/7", True), ("*", True), ("-6", False), ("dm", False)])
+def test_a_rules_quorum_must_be_met_by_the_reviewers_of_each_tenant_where_the_seed_answers(files, bound, overlaps):
+    gateway = GATEWAY.replace("tools:", "  solo: {channels: telegram:-9, approvers: ana}\ntools:")
+    gateway += "tenants: {acme: {channels: telegram:-5, reviewers: solo}}"
+    seed = SEED + f"reviewers: desk\nchannels: telegram:{bound}\nrules: {{tool: credit, tier: 3, quorum: 2}}"
+    if overlaps:
+        assert "`solo` has only 1" in files.fault(gateway=gateway, seed=seed)
+    else:
+        assert files.load(gateway=gateway, seed=seed).seeds

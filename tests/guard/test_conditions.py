@@ -8,7 +8,7 @@ from gateway.guard.conditions import Condition
 @pytest.mark.parametrize(
     ("written", "yes", "no", "doubtful"),
     [
-        ({"eq": "5"}, [5, 5.0, "5"], [6, "05", True, None, [5]], []),
+        ({"eq": "5"}, [5, 5.0, "5"], [6, "5x", True, None, [5]], ["05", "5.0"]),
         ({"eq": "yes"}, [True, "yes"], [False, 1, "Yes"], []),
         ({"eq": None}, [None, ""], [0, False, []], []),
         ({"eq": ["1", "a"]}, [[1, "a"]], [[1], ["a", 1]], []),
