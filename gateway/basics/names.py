@@ -88,7 +88,7 @@ def _names(info: ValidationInfo) -> Names | None:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, Mapping) and len(value) == 1:  # `slack: C012`, with a space, is a mapping to YAML
+    if isinstance(value, Mapping) and len(value) == 1:  # `work: C012`, with a space, is a mapping to YAML
         ((key, item),) = value.items()
         return f"{key}:{_text(item)}"
     return str(value)

@@ -4,7 +4,7 @@ from collections import deque
 
 from channels.contract import Rate
 
-SLACK = 1.05  # the platform counts arrivals, which jitter
+MARGIN = 1.05  # the platform counts arrivals, which jitter
 
 
 class Pacer:
@@ -24,11 +24,11 @@ class Pacer:
 
     def free_at(self) -> float:
         """When one more fits."""
-        return self._sent[0] + self._rate.seconds * SLACK if len(self._sent) == self._rate.count else 0
+        return self._sent[0] + self._rate.seconds * MARGIN if len(self._sent) == self._rate.count else 0
 
     def free_for_draft_at(self) -> float:
         """Drafts are spread out and use only part of the allowance, so that the answer never has to wait for them."""
         return max(self.free_at(), self.last + 1.5 * self._rate.seconds / self._rate.count)
 
     def forgettable_at(self) -> float:
-        return self.last + self._rate.seconds * SLACK
+        return self.last + self._rate.seconds * MARGIN

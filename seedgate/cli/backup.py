@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from gateway import storage
-from gateway.backups import restoring
 from gateway.basics.clock import Clock
+from gateway.restoring.replacing import restore as restore_data
 from seedgate.cli.common import AsJson, Config, load_project
 from seedgate.cli.output import emit
 
@@ -33,7 +33,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Replace all data with a backup, and cancel what was open in it."""
-    done = restoring.restore(load_project(config), file, Clock().now())
+    done = restore_data(load_project(config), file, Clock().now())
     cancelled, replaced = vars(done.cancelled), done.replaced and str(done.replaced)
     lines = [f"Restored the backup of {done.taken_at}."]
     if counts := ", ".join(f"{what}: {count}" for what, count in cancelled.items() if count):

@@ -1,5 +1,5 @@
 from channels.contract import Rate
-from gateway.outbox.pacing import SLACK, Pacer
+from gateway.outbox.pacing import MARGIN, Pacer
 
 
 def sent_at(rate, *times):
@@ -11,7 +11,7 @@ def sent_at(rate, *times):
 
 def test_a_burst_fits_until_the_window_is_full():
     assert sent_at(Rate(3, 10), 100, 101).free_at() == 0
-    assert sent_at(Rate(3, 10), 100, 101, 102).free_at() == 100 + 10 * SLACK
+    assert sent_at(Rate(3, 10), 100, 101, 102).free_at() == 100 + 10 * MARGIN
 
 
 def test_drafts_alone_never_fill_the_window():

@@ -11,9 +11,9 @@ from gateway import storage
 from gateway.audit.keys import KEY_FILE, Keys
 from gateway.backups import archive, sqlite
 from gateway.backups.archive import Unpacked
-from gateway.backups.cancelling import Cancelled, cancel_open_work
 from gateway.basics.errors import ActionError
 from gateway.config.project import Project
+from gateway.restoring.cancelling import Cancelled, cancel_open_work
 from gateway.store import schema
 from gateway.store.database import Database
 from gateway.store.transaction import Tx

@@ -1,0 +1,1 @@
+"""Puts a backup in place of the data, and cancels the work that was open in it."""
