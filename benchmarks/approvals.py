@@ -4,6 +4,7 @@ python -m benchmarks.approvals
 """
 
 import asyncio
+import math
 import time
 from collections.abc import Mapping
 from statistics import median
@@ -68,7 +69,7 @@ async def slowest_click(platform: Platform) -> float:
         for card in cards:
             clicks.append(await card.click(platform.user("reviewer"), "Approve", wait=False))
             await asyncio.sleep(0.7)
-    return max(float("inf") if click.acked_in is None else click.acked_in for click in clicks)
+    return max(math.inf if click.acked_in is None else click.acked_in for click in clicks)
 
 
 async def measure_clicks(report: Report) -> None:

@@ -19,24 +19,25 @@ MESSAGE = "Could you tell me where my order is? I placed it last week, and have 
 
 
 async def measure() -> Report:
-    async with open_site(Telegram) as site:
-        (platform,) = site.platforms
-        chats = itertools.cycle([direct_chat(platform, f"user{number}") for number in range(CHATS)])
+    telegram = Telegram()
+    async with open_site(lambda: telegram) as site:
+        chats = itertools.cycle([direct_chat(telegram, f"user{number}") for number in range(CHATS)])
         site.model.behaviour = lambda request: asyncio.Future()
-        site.configure()
+        site.configure(model=site.model.settings | {"timeout": "1h"})
         process = await site.start()
         await site.connected()
 
-        async def pour(count: int) -> float:
+        async def pour(count: int) -> None:
             for _ in range(count // BATCH):
-                last = [await say(next(chats), MESSAGE) for _ in range(BATCH)][-1]
-                await until(lambda last=last: last.acked_in is not None)
-            return process.megabytes
+                for chat in itertools.islice(chats, BATCH):
+                    await say(chat, MESSAGE)
+                await until(lambda: not telegram.updates.pending)
 
         await pour(FIRST)
         await until(lambda: len(site.model.requests) >= CHATS)
         began, before = time.monotonic(), process.megabytes
-        after, seconds = await pour(ALL - FIRST), time.monotonic() - began
+        await pour(ALL - FIRST)
+        seconds, after = time.monotonic() - began, process.megabytes
         with site.store() as store:
             stored = store.read_now(Tx.count, TurnRow, TurnRow.status != TurnStatus.ENDED)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import math
 from collections.abc import Coroutine
 from typing import Any, NoReturn
 
@@ -22,7 +23,7 @@ class Report:
 
 
 def milliseconds(seconds: float, digits: int = 0) -> str:
-    return f"{seconds * 1000:,.{digits}f} ms"
+    return "never" if seconds == math.inf else f"{seconds * 1000:,.{digits}f} ms"
 
 
 def finish(benchmark: Coroutine[Any, Any, Report]) -> NoReturn:
