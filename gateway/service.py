@@ -14,8 +14,8 @@ from gateway.approvals import deadlines
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import Clock
 from gateway.basics.secrets import Secrets
+from gateway.board import StoredBoard
 from gateway.config.project import Project
-from gateway.console.board import StoredBoard
 from gateway.models.pool import ModelPool
 from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
 from gateway.running.queues import Queue, open_queue

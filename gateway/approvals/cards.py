@@ -34,6 +34,21 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "failed": ("Failed", "bad"),
     "unknown": ("Outcome unknown", "bad"),
 }
+_STATUSES: dict[tuple[Status, Kind | None], tuple[str, Tone | None]] = {
+    (Status.PENDING, None): ("{progress}", "waiting"),
+    (Status.PENDING, Kind.REVIEW): ("{outcome}. Please look it over.", "neutral"),
+    (Status.PENDING, Kind.OUTCOME): ("Outcome unknown. Until this is settled, the tool needs approval there.", "bad"),
+    (Status.APPROVED, None): ("Approved by {voters}", "good"),
+    (Status.APPROVED, Kind.CALL): ("Approved by {voters} · {outcome}", None),
+    (Status.APPROVED, Kind.REVIEW): ("Looks fine to {voters}", "good"),
+    (Status.APPROVED, Kind.OUTCOME): ("It ran, says {voters}", "good"),
+    (Status.DENIED, None): ("Denied by {closer}", "bad"),
+    (Status.DENIED, Kind.REVIEW): ("Flagged by {closer}. The tool needs approval until the flag is cleared.", "bad"),
+    (Status.DENIED, Kind.OUTCOME): ("It did not run, says {closer}", "neutral"),
+    (Status.EXPIRED, None): ("Expired. Nothing ran.", "neutral"),
+    (Status.EXPIRED, Kind.REVIEW): ("{outcome}. Expired without a review.", "neutral"),
+    (Status.CANCELLED, None): ("Cancelled by {closer}", "neutral"),
+}
 
 
 def visible(text: str) -> str:
@@ -79,40 +94,29 @@ def _context(approval: Approval, project: Project) -> Iterator[Fact]:
 
 
 def _status(approval: Approval, panel: Panel, project: Project) -> tuple[str, Tone]:
-    voters, closer = _names(project, *approval.votes), _names(project, *filter(None, [approval.closed_by]))
-    outcome, tone = _OUTCOMES[approval.outcome]
-    match Status(approval.status), Kind(approval.kind):
-        case Status.PENDING, Kind.OUTCOME:
-            return "Outcome unknown. Until someone settles this, the tool needs approval there.", "bad"
-        case Status.PENDING, Kind.REVIEW:
-            return f"{outcome}. Please look it over.", "neutral"
-        case Status.PENDING, _:
-            return " · ".join(_progress(approval, panel, project)), "waiting"
-        case Status.APPROVED, Kind.CALL:
-            return f"Approved by {voters} · {outcome}", tone
-        case Status.APPROVED, kind:
-            word = {Kind.ACCESS: "Approved by", Kind.REVIEW: "Looks fine to", Kind.OUTCOME: "It ran, says"}[kind]
-            return f"{word} {voters}", "good"
-        case Status.DENIED, Kind.REVIEW:
-            return f"Flagged by {closer}. The tool needs approval until the flag is cleared.", "bad"
-        case Status.DENIED, Kind.OUTCOME:
-            return f"It did not run, says {closer}", "neutral"
-        case Status.DENIED, _:
-            return f"Denied by {closer}", "bad"
-        case Status.EXPIRED, Kind.REVIEW:
-            return f"{outcome}. Expired without a review.", "neutral"
-        case Status.EXPIRED, _:
-            return "Expired. Nothing ran.", "neutral"
-    return f"Cancelled by {closer}" if closer else "Cancelled", "neutral"
+    status = Status(approval.status)
+    template, tone = _STATUSES.get((status, Kind(approval.kind))) or _STATUSES[status, None]
+    outcome, outcome_tone = _OUTCOMES[approval.outcome]
+    text = template.format(
+        progress=" · ".join(_progress(approval, panel, project)),
+        voters=_names(project, *approval.votes),
+        closer=_names(project, approval.closed_by) if approval.closed_by else "the gateway",
+        outcome=outcome,
+    )
+    return text, tone or outcome_tone
 
 
 def _progress(approval: Approval, panel: Panel, project: Project) -> Iterator[str]:
     votes = panel.counted(approval.votes)
-    groups = " or ".join(filter(None, (approval.reviewers, approval.escalated_to)))
-    yield f"Waiting for {groups}"
+    yield f"Waiting for {deciders(approval, project)}"
     yield f"{len(votes)} of {panel.quorum} votes" + (f" ({_names(project, *votes)})" if votes else "")
     if approval.expires_at:
         yield f"Expires {project.local_time(approval.expires_at):%a %d %b %H:%M %Z}"
+
+
+def deciders(approval: Approval, project: Project) -> str:
+    groups = filter(None, (approval.reviewers, approval.escalated_to))
+    return " or ".join(groups) if project.settings.reviewers else "the owner"
 
 
 def _names(project: Project, *actors: Actor) -> str:

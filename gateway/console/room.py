@@ -7,12 +7,12 @@ from sqlmodel import col, select
 from channels.content import Reply
 from channels.events import Click, Notice, Place, Response, Submission, User
 from channels.web.inbound import typed
+from gateway import board
 from gateway.approvals.judging import conversation_id
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import utc
 from gateway.basics.people import OPERATOR
 from gateway.config.project import Project, Seed
-from gateway.console import board
 from gateway.guard.rules import Tier
 from gateway.intake import reception
 from gateway.outbox.progress import next_due

@@ -10,8 +10,8 @@ from gateway.accounts.keeper import Keeper
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import Clock
 from gateway.basics.secrets import Secrets
+from gateway.board import StoredBoard
 from gateway.config.project import Project
-from gateway.console.board import StoredBoard
 from gateway.console.room import Room
 from gateway.console.token import console_token
 from gateway.models.pool import ModelPool

@@ -17,7 +17,8 @@ class Moves:
         self._new_by_old: dict[str, str] = {}
 
     async def load(self) -> None:
-        self._new_by_old = json.loads(await self._runtime.store.read(Tx.recall, self._note) or "{}")
+        stored = await self._runtime.store.read(Tx.recall, self._note)
+        self._new_by_old = json.loads(stored or "{}")
 
     async def add(self, old: str, new: str) -> None:
         if self._new_by_old.get(old) != new:

@@ -3,8 +3,9 @@
 from channels.content import Content, Reply
 from channels.markdown.literal import code, escape
 from gateway.alerts import alert
+from gateway.approvals.cards import deciders
 from gateway.audit.chain import Words, record
-from gateway.config.project import OWNER, Project
+from gateway.config.project import Project
 from gateway.loop.turn import Turn
 from gateway.media.images import has_images, without_images
 from gateway.outbox import posts
@@ -41,15 +42,11 @@ def draft(tx: Tx, claim: Claim, reply: Reply) -> None:
     show(tx, claim, reply)
 
 
-def wait(tx: Tx, claim: Claim, turn: Turn, approval_id: str) -> None:
+def wait(tx: Tx, project: Project, claim: Claim, turn: Turn, approval_id: str) -> None:
     approval = tx.one(Approval, id=approval_id)
     turns.save(tx, claim, turn=turn, status=TurnStatus.WAITING, owner=None, waits_on=approval.id, interruptions=0)
-    who = "the owner" if approval.reviewers == OWNER else escape(approval.reviewers)
-    show(
-        tx,
-        claim,
-        Reply(markdown=f"{code(approval.tool or '')} needs approval from {who}. I will answer here after that."),
-    )
+    tool, who = code(approval.tool or ""), escape(deciders(approval, project))
+    show(tx, claim, Reply(markdown=f"{tool} needs approval from {who}. I will answer here after that."))
     row = tx.one(TurnRow, id=turn.id)
     if approval.status != Status.PENDING or row.stopping:  # it happened before the turn was put down
         turns.requeue(tx, row)
@@ -71,13 +68,8 @@ def fail(tx: Tx, project: Project, claim: Claim, notice: str, why: str, turn: Tu
 
 
 def set_aside(tx: Tx, project: Project, claim: Claim, cause: str) -> None:
-    fail(
-        tx,
-        project,
-        claim,
-        "Something went wrong on my side, and I had to give up. The team has been told.",
-        "set aside",
-    )
+    notice = "Something went wrong on my side, and I had to give up. The team has been told."
+    fail(tx, project, claim, notice, "set aside")
     turn = claim.row.turn
     alert(tx, project, f"The turn {turn.id} of {turn.seed} in {turn.address} was set aside: {cause}", turn.seed)
 

@@ -65,7 +65,7 @@ class TurnRun:
                     progress.note(event)
         match event:
             case Waiting(turn, approval):
-                await self._store.write(endings.wait, claim, turn, approval)
+                await self._store.write(endings.wait, runtime.project, claim, turn, approval)
                 log.info("%s waits for a decision on the request %s.", turn.seed, approval)
             case Answered(turn, text):
                 turn = turn if model.sees_images else await senses.admit_unseen(runtime, claim, turn)

@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 
 from channels.content import Card, File, Reply
-from gateway.console import board
+from gateway import board
 from gateway.console.room import Room
 from gateway.console.scenes import MESSAGES_AT_ONCE
 from gateway.console.stand_in import StandIn

@@ -122,7 +122,7 @@ class Approvals(RuleBasedStateMachine):
                 return
             if isinstance(step, Parked):
                 self.requesters[step.approval].add(IDS[turn.requester.id])
-                self.store.write_now(endings.wait, claim, turn.replace(parked=step), step.approval)
+                self.store.write_now(endings.wait, self.project, claim, turn.replace(parked=step), step.approval)
                 continue
             result = self.store.write_now(calls.finish, call, Result("ok")) if isinstance(step, Go) else step
             self.store.write_now(endings.fail, self.project, claim, "end", "end", turn.add_result(call, result))

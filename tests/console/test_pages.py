@@ -6,8 +6,8 @@ import pytest
 from channels.content import File, Reply
 from channels.events import Place
 from gateway.alerts import alert
+from gateway.board import StoredBoard
 from gateway.console import scenes
-from gateway.console.board import StoredBoard
 from gateway.outbox.posts import post
 from gateway.store.tables import ConsoleMessage
 from tests.console.support import REFUND
