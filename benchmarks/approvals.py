@@ -18,6 +18,7 @@ from benchmarks.sites import PATIENCE, Site, direct_chat, open_site, reviewer_ch
 from gateway.store.tables import Approval, CallRow, Conversation, Delivery, Post, Status, TurnRow
 from gateway.store.transaction import Tx, table_of
 from tests.fakes import PLATFORMS, Chat, Message, ModelRequest, Platform, Telegram, ToolCall
+from tests.fakes.interaction import Interaction
 
 RUNNING, CLICKS, ACKNOWLEDGED_WITHIN = 100, 5, 1.0
 PENDING, STARTS, TURNS, SLOWER_BY = 10_000, 3, 100, 1.1
@@ -56,7 +57,8 @@ async def request_card(platform: Platform, number: int) -> Message:
 async def slowest_click(platform: Platform) -> float:
     """The first click comes right behind a hundred messages, and the others while their answers stream."""
     cards = await asyncio.gather(*(request_card(platform, number) for number in range(CLICKS)))
-    chats, clicks = [direct_chat(platform, f"user{number}") for number in range(RUNNING)], []
+    chats = [direct_chat(platform, f"user{number}") for number in range(RUNNING)]
+    clicks: list[Interaction] = []
 
     async def keep_busy(chat: Chat) -> None:
         while len(clicks) < CLICKS:

@@ -83,8 +83,8 @@ class Storm:
 
     def _has_resumed(self) -> bool:
         def all_claims_are_live(tx: Tx) -> bool:
-            claims = [*tx.find(TurnRow, status=TurnStatus.RUNNING), *tx.find(AccountState)]
-            return {claim.owner for claim in claims} <= self._live(tx)
+            owners = {turn.owner for turn in tx.find(TurnRow, status=TurnStatus.RUNNING)}
+            return owners | {account.owner for account in tx.find(AccountState)} <= self._live(tx)
 
         return all(each.online for each in self._site.platforms) and self._store.read_now(all_claims_are_live)
 

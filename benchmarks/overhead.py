@@ -89,7 +89,8 @@ def gateway_on(site: Site) -> Contender:
     chats = _chats(site)
     site.configure(tools=[each.name for each in LOOKUPS], stream=False)
     with site.store() as store:
-        store.write_now(lambda tx: [_write_history(tx, chat) for chat in chats])
+        for chat in chats:
+            store.write_now(_write_history, chat)
     return Contender(site, site.start, chats)
 
 
