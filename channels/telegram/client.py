@@ -9,7 +9,7 @@ from aiogram import Bot, types
 from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import TelegramAPIServer
 from aiogram.exceptions import AiogramError
-from aiogram.methods import GetFile, GetMe, TelegramMethod
+from aiogram.methods import GetFile, GetMe, Response, TelegramMethod
 from aiogram.utils.token import TokenValidationError
 from aiohttp import ClientError
 
@@ -31,12 +31,15 @@ class Client:
         self._token = token
         self._session = AiohttpSession(api=TelegramAPIServer.from_base(api_url))
         self._me: types.User | None = None
+        self._response_types: set[object] = set()
 
     @cached_property
     def _bot(self) -> Bot:
         return Bot(self._token, self._session)
 
     async def call(self, method: TelegramMethod[ResultT], timeout: int = REQUEST_SECONDS) -> ResultT:
+        # pydantic keeps these only weakly, and would spend 15 ms on building one again after each collection.
+        self._response_types.add(Response.__class_getitem__(method.__returning__))
         with self._translating():
             return await self._bot(method, timeout)
 

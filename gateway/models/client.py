@@ -28,16 +28,15 @@ ASSUMED_WINDOW = 32_000
 class _Silence:
     """How long the model has said nothing, across the attempts at one reply. An answer that streams is never cut."""
 
-    def __init__(self, clock: Clock, timeout: float, turnstile: asyncio.Lock) -> None:
-        self._clock, self._timeout, self._turnstile, self._since = clock, timeout, turnstile, clock.now()
+    def __init__(self, clock: Clock, timeout: float) -> None:
+        self._clock, self._timeout, self._since = clock, timeout, clock.now()
 
     @property
     def seconds(self) -> float:
         return self._clock.now() - self._since
 
-    async def broken_by(self, answer: Callable[[], Awaitable[T]]) -> T:
-        # litellm computes for milliseconds on each call and chunk. One at a time keeps a click from waiting for all.
-        async with self._turnstile:
+    async def broken_by(self, answer: Callable[[], Awaitable[T]], turnstile: asyncio.Semaphore) -> T:
+        async with turnstile:
             await asyncio.sleep(0)
         limit = min(self._timeout, max(self._timeout, DEFAULT_TIMEOUT) - self.seconds)
         task, done = asyncio.ensure_future(answer()), asyncio.Event()
@@ -63,13 +62,16 @@ class ChatModel:
         facts = known_facts(settings.name)
         window = settings.context_window or facts.get("max_input_tokens") or ASSUMED_WINDOW
         self._prompt_tokens: int = window - min(settings.max_tokens or 4096, window // 4)
-        self._calls_tools, self._turnstile = True, asyncio.Lock()
+        # litellm computes for milliseconds on each call, and less on each chunk. With only a few of them in each pass
+        # of the event loop, a click does not wait for a hundred.
+        self._calls, self._chunks = asyncio.Semaphore(1), asyncio.Semaphore(16)
+        self._calls_tools = True
         self.name = settings.name
         self.sees_images = bool(facts.get("supports_vision", not facts))
 
     async def reply(self, prompt: Prompt, stream: bool, may_cut: bool = True) -> AsyncIterator[str | Message]:
         tokens, images = self._prompt_tokens, self.sees_images
-        silence = _Silence(self._clock, self._settings.timeout, self._turnstile)
+        silence = _Silence(self._clock, self._settings.timeout)
         for attempt in itertools.count(1):
             request = self._request(prompt, tokens, images)
             try:
@@ -114,13 +116,13 @@ class ChatModel:
         return {key: value for key, value in request.items() if value is not None}
 
     async def _whole(self, request: dict[str, Any], silence: _Silence) -> AsyncIterator[Message]:
-        yield self._message_of(await silence.broken_by(lambda: litellm().acompletion(**request)))
+        yield self._message_of(await silence.broken_by(partial(litellm().acompletion, **request), self._calls))
 
     async def _streamed(self, request: dict[str, Any], silence: _Silence) -> AsyncIterator[str | Message]:
         opening = partial(litellm().acompletion, **request, stream=True, stream_options={"include_usage": True})
-        stream, chunks, text = await silence.broken_by(opening), [], ""
+        stream, chunks, text = await silence.broken_by(opening, self._calls), [], ""
         try:
-            while chunk := await silence.broken_by(partial(anext, stream, None)):
+            while chunk := await silence.broken_by(partial(anext, stream, None), self._chunks):
                 chunks.append(chunk)
                 if chunk.choices and (more := chunk.choices[0].delta.content):
                     text += more
