@@ -73,7 +73,10 @@ class Adapter(ABC, Generic[PartT]):
 
     @abstractmethod
     def render(self, content: Content) -> Sequence[PartT]:
-        """One part for each platform message, each valid alone. Pure: the same content gives equal parts."""
+        """One part for each platform message, each valid alone. Pure: the same content gives equal parts.
+
+        Make it a `staticmethod` of a module's function, and a very long reply is rendered in another process.
+        """
 
     @abstractmethod
     async def send(self, place: Place, part: PartT, key: str, tried_since: datetime | None = None) -> str:

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from channels.content import Content
 from channels.contract import Adapter, Host, Rate
 from channels.discord import DiscordSettings
 from channels.discord.commands import keep_registered
@@ -45,8 +44,7 @@ class DiscordAdapter(Adapter[Part]):
             dispatcher.abandon()
             await asyncio.gather(registering, dispatcher.finish(), return_exceptions=True)
 
-    def render(self, content: Content) -> Sequence[Part]:
-        return render(content)
+    render = staticmethod(render)
 
     async def send(self, place: Place, part: Part, key: str, tried_since: datetime | None = None) -> str:
         if place.thread or place.peer:

@@ -7,7 +7,6 @@ from functools import partial
 
 from slack_sdk.signature import SignatureVerifier
 
-from channels.content import Content
 from channels.contract import Adapter, Host, Rate, WebhookAnswer
 from channels.events import Attachment, Message, Place
 from channels.slack import SlackSettings, files, socket_mode, webhook
@@ -50,8 +49,7 @@ class SlackAdapter(Adapter[Part]):
         verifier = SignatureVerifier(secret.get_secret_value().strip())
         return await webhook.answer(verifier, partial(self._dispatcher.dispatch, host), headers, body)
 
-    def render(self, content: Content) -> Sequence[Part]:
-        return render(content)
+    render = staticmethod(render)
 
     async def send(self, place: Place, part: Part, key: str, tried_since: datetime | None = None) -> str:
         message = await self._outbound.send(place, part, key, tried_since)

@@ -2,13 +2,12 @@
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 
 from aiogram import types
 from aiogram.methods import SetMyCommands
 
-from channels.content import Content
 from channels.contract import Adapter, Host, Rate, WebhookAnswer
 from channels.events import Attachment, Place
 from channels.failures import Refused, Unavailable
@@ -54,8 +53,7 @@ class TelegramAdapter(Adapter[Part]):
         await self._publish_menu(host.commands)
         await self._delivery.run(host)
 
-    def render(self, content: Content) -> Sequence[Part]:
-        return render(content)
+    render = staticmethod(render)
 
     async def send(self, place: Place, part: Part, key: str, tried_since: datetime | None = None) -> str:
         """Telegram cannot tell whether an earlier attempt went through, so a retry may post twice."""

@@ -1,8 +1,10 @@
 """Checks a chain with nothing but the public key."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,8 @@ from gateway.audit.chain import GENESIS, SIGNED_FIELDS, hash_entry, hash_text
 from gateway.audit.reading import Entry
 from gateway.basics.errors import ActionError, ConfigError
 
+BATCH = 1000
+THREADS = min(os.cpu_count() or 1, 4)
 _FIELDS = {*SIGNED_FIELDS, "hash", "signature", "salt", "text"}
 
 
@@ -35,11 +39,19 @@ def verify(entries: Iterable[Entry], public_key: str, head: str | None = None) -
     seq, previous = 0, GENESIS
     awaited = GENESIS if head is None else _digits(head, "A head")
     found = awaited == GENESIS
-    for seq, entry in enumerate(entries, 1):
-        if problem := _problem(entry, seq, previous, key):
-            raise BrokenChain(seq, problem)
-        previous = entry["hash"]
-        found |= previous == awaited
+    unchecked: list[Entry] = []
+    with ThreadPoolExecutor(THREADS) as threads:
+        try:
+            for seq, entry in enumerate(entries, 1):
+                if problem := _problem(entry, seq, previous):
+                    raise BrokenChain(seq, problem)
+                previous = entry["hash"]
+                found |= previous == awaited
+                unchecked.append(entry)
+                if len(unchecked) == BATCH:
+                    _check_signatures(unchecked, key, threads)
+        finally:
+            _check_signatures(unchecked, key, threads)  # a bad one among these comes before any later fault
     if not found:
         raise BrokenChain(seq + 1, "and all after it are missing, or the published head is of another chain")
     return Verified(seq, previous)
@@ -51,7 +63,7 @@ def _digits(written: str, what: str) -> str:
     return digits
 
 
-def _problem(entry: Entry, seq: int, previous: str, key: Ed25519PublicKey) -> str | None:
+def _problem(entry: Entry, seq: int, previous: str) -> str | None:
     try:
         if hash_entry(entry) != entry["hash"] or not entry.keys() <= _FIELDS:
             return "was changed"
@@ -61,12 +73,27 @@ def _problem(entry: Entry, seq: int, previous: str, key: Ed25519PublicKey) -> st
             return "does not follow the entry before it"
         if entry.get("text") is not None and hash_text(entry["salt"], entry["text"]) != entry["text_hash"]:
             return "has a text that was changed"
-        key.verify(bytes.fromhex(entry["signature"]), bytes.fromhex(entry["hash"]))
-    except InvalidSignature:
-        return "was not signed with this key"
+        bytes.fromhex(entry["signature"])
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         return "lacks a field, or has one that is malformed"
     return None
+
+
+def _check_signatures(unchecked: list[Entry], key: Ed25519PublicKey, threads: ThreadPoolExecutor) -> None:
+    """They take most of the time, and need no interpreter lock, so each core takes a share. Empties the list."""
+
+    def first_bad(share: list[Entry]) -> int | None:
+        for entry in share:
+            try:
+                key.verify(bytes.fromhex(entry["signature"]), bytes.fromhex(entry["hash"]))
+            except InvalidSignature:
+                return int(entry["seq"])
+        return None
+
+    shares = [unchecked[start::THREADS] for start in range(THREADS)]
+    unchecked.clear()
+    if bad := min(filter(None, threads.map(first_bad, shares)), default=None):
+        raise BrokenChain(bad, "was not signed with this key")
 
 
 def read_export(path: Path) -> Iterator[Entry]:

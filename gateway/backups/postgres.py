@@ -13,6 +13,7 @@ from psycopg.sql import SQL, Identifier
 from sqlalchemy import Connection, column, func, inspect, select, table
 from sqlmodel import SQLModel
 
+from gateway.basics.child import clean_environment
 from gateway.basics.errors import ActionError
 from gateway.store import postgres, schema
 
@@ -77,9 +78,10 @@ def continue_numbering(connection: Connection, name: str) -> None:
         connection.execute(select(func.setval(func.pg_get_serial_sequence(name, key), highest)))
 
 
-def _run(command: list[str], environment: dict[str, str]) -> None:
+def _run(command: list[str], given: dict[str, str]) -> None:
+    environment = clean_environment() | {name: value for name, value in os.environ.items() if name.startswith("PG")}
     try:
-        ended = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, errors="replace")
+        ended = subprocess.run(command, env=environment | given, capture_output=True, text=True, errors="replace")
     except FileNotFoundError:
         advice = "Install Postgres's client programs, in a version at least as new as the server."
         raise ActionError(f"`{command[0]}` is not on the PATH. {advice}") from None

@@ -63,7 +63,7 @@ class Room:
 
     def is_busy(self, tx: Tx) -> bool:
         """Whether more is on its way. Ask before reading the board, or the last of it may be missed."""
-        return bool(turns.next_turn(tx, self.conversation) or next_due(tx, CONSOLE, self.place.channel))
+        return bool(turns.next_turns(tx, self.conversation) or next_due(tx, CONSOLE, self.place.channel))
 
     def changed_since(self, tx: Tx, version: int) -> list[ConsoleMessage]:
         changed = select(ConsoleMessage).where(ConsoleMessage.chat == self.chat, ConsoleMessage.version > version)

@@ -10,10 +10,10 @@ from typing import Any
 from channels.contract import Adapter
 from channels.events import Attachment
 from channels.failures import ChannelError, Refused
+from gateway.basics.child import Unreadable, slots
 from gateway.basics.secrets import Secrets
 from gateway.loop.turn import Item
 from gateway.media import documents, images, speech
-from gateway.media.child import Unreadable, slots
 from gateway.media.settings import Voice
 from gateway.tools.running import shorten
 

@@ -6,9 +6,9 @@ import json
 
 from charset_normalizer import from_bytes
 
+from gateway.basics.child import Unreadable, in_child
 from gateway.basics.secrets import Secrets
 from gateway.loop.turn import Item
-from gateway.media.child import Unreadable, in_child
 
 LONGEST_TEXT = 50_000
 PDF_SECONDS = 20

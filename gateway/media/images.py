@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from gateway.basics.child import in_child
 from gateway.loop.turn import Item, Turn
-from gateway.media.child import in_child
 
 SECONDS = 20
 _SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)

@@ -5,7 +5,7 @@ import io
 from pypdf import PdfReader
 from pypdf.errors import FileNotDecryptedError, LimitReachedError
 
-from gateway.media.child import TOO_HARD, Unreadable, serve
+from gateway.basics.child import TOO_HARD, Unreadable, serve
 
 
 def extract(data: bytes, enough: str) -> bytes:

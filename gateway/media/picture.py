@@ -5,7 +5,7 @@ import io
 
 from PIL import Image, ImageOps
 
-from gateway.media.child import TOO_HARD, Unreadable, serve
+from gateway.basics.child import TOO_HARD, Unreadable, serve
 
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 LONGEST_SIDE = 1568

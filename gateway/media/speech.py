@@ -7,9 +7,9 @@ import textwrap
 from channels.content import File
 from channels.markdown.parse import parse
 from channels.markdown.plain import plain
+from gateway.basics.child import Unreadable, in_child
 from gateway.basics.errors import ActionError
 from gateway.basics.secrets import Secrets
-from gateway.media.child import Unreadable, in_child
 from gateway.media.settings import AudioModel, Speaker, Transcriber, Voice
 from gateway.models.client import connection
 from gateway.models.pool import LOCAL_TIMEOUT
@@ -32,7 +32,7 @@ async def prepare(voice: Voice) -> None:
         return
     log.info("Loading the speech model %s. The first time, it is downloaded.", source)
     try:
-        await in_child(WHISPER, b"", source, seconds=LONGEST_DOWNLOAD)
+        await in_child(WHISPER, b"", source, seconds=LONGEST_DOWNLOAD, downloads=True)
     except Unreadable:
         advice = "The log has the cause. Check the name and the network, or write `transcribe: local/FOLDER`"
         raise ActionError(f"voice: the speech model `{source}` could not be loaded. {advice}.") from None
@@ -42,7 +42,8 @@ async def prepare(voice: Voice) -> None:
 async def transcribe(model: Transcriber, name: str, audio: bytes, secrets: Secrets) -> str:
     if model.is_local:
         seconds = model.timeout if "timeout" in model.model_fields_set else LOCAL_TIMEOUT
-        text = (await in_child(WHISPER, audio, model.local_source or DEFAULT_WHISPER, seconds=seconds)).decode()
+        source = model.local_source or DEFAULT_WHISPER
+        text = (await in_child(WHISPER, audio, source, seconds=seconds, downloads=True)).decode()
     else:
         try:
             async with asyncio.timeout(model.timeout):

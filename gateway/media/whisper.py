@@ -7,7 +7,7 @@ import numpy as np
 from faster_whisper import WhisperModel
 from numpy.typing import NDArray
 
-from gateway.media.child import Unreadable, serve
+from gateway.basics.child import Unreadable, serve
 
 RATE = 16_000
 MOST_MINUTES = 10

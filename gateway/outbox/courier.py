@@ -1,15 +1,11 @@
 """Delivers one account's outbox: each chat in order, and no chat waiting for another."""
 
 import asyncio
-import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic import BaseModel
-
-from channels.content import Reply
 from channels.contract import Adapter
 from channels.events import Place
 from channels.failures import Moved, Refused, Unauthorized, Unavailable
@@ -17,6 +13,7 @@ from gateway.basics.clock import backoff, utc
 from gateway.outbox import progress
 from gateway.outbox.moves import Moves
 from gateway.outbox.pacing import Pacer
+from gateway.outbox.rendering import Rendered, rendered
 from gateway.runtime import Runtime
 from gateway.store.database import StoreDown
 from gateway.store.documents import Receipt
@@ -28,13 +25,12 @@ log = logging.getLogger(__name__)
 
 GIVE_UP_AFTER = 24 * 3600
 MOST_CHATS = 1000
-RENDER_IN_THREAD_FROM = 4000
 
 
 @dataclass
 class _Chat:
     woken: asyncio.Event = field(default_factory=asyncio.Event)
-    rendered: tuple[tuple[int, int], Sequence[BaseModel]] = ((0, 0), ())
+    rendered: tuple[tuple[int, int], Sequence[Rendered]] = ((0, 0), ())
 
 
 class Courier:
@@ -121,21 +117,18 @@ class Courier:
         except Exception as error:
             await self._failed(post, error)
         else:
-            await self._advance(post, place, receipts, [r.digest for r in receipts] == list(map(_digest, parts)))
+            await self._advance(post, place, receipts, [r.digest for r in receipts] == [p.digest for p in parts])
 
-    async def _parts(self, chat: _Chat, post: Post) -> Sequence[BaseModel]:
+    async def _parts(self, chat: _Chat, post: Post) -> Sequence[Rendered]:
         if chat.rendered[0] != (post.id, post.revision):
-            long = not isinstance(post.content, Reply) or len(post.content.markdown) > RENDER_IN_THREAD_FROM
-            render = self._adapter.render
-            parts = await asyncio.to_thread(render, post.content) if long else render(post.content)
-            chat.rendered = (post.id, post.revision), parts
+            chat.rendered = (post.id, post.revision), await rendered(self._adapter.render, post.content)
         return chat.rendered[1]
 
-    async def _step(self, post: Post, place: Place, parts: Sequence[BaseModel]) -> tuple[Receipt, ...]:
+    async def _step(self, post: Post, place: Place, parts: Sequence[Rendered]) -> tuple[Receipt, ...]:
         """Make one call towards the chat showing `parts`, and return what it shows then."""
         shown = post.receipts
-        for index, (receipt, part) in enumerate(zip(shown, parts, strict=False)):
-            if receipt.digest != (digest := _digest(part)):
+        for index, (receipt, (part, digest)) in enumerate(zip(shown, parts, strict=False)):
+            if receipt.digest != digest:
                 try:
                     await self._adapter.edit(place, receipt.message, part)
                 except Refused:
@@ -146,11 +139,11 @@ class Courier:
             return shown[:-1]
         if len(shown) == len(parts):
             return shown
-        part, tried = parts[len(shown)], post.failures or post.created_at < self._started_at
+        (part, digest), tried = parts[len(shown)], post.failures or post.created_at < self._started_at
         since = utc(post.created_at) if tried else None
         message = await self._adapter.send(place, part, f"{post.key}{len(shown)}", since)
         # If an earlier attempt got through, it may show an earlier revision.
-        return (*shown, Receipt(message=message, digest="" if tried and post.revision > 1 else _digest(part)))
+        return (*shown, Receipt(message=message, digest="" if tried and post.revision > 1 else digest))
 
     async def _advance(self, post: Post, place: Place, receipts: tuple[Receipt, ...], complete: bool) -> None:
         await self._store.insist(progress.advance, self._process, post, place, receipts, complete)
@@ -172,7 +165,3 @@ class Courier:
                 self._on_lost(tx, post, cause)
 
         await self._store.insist(give_up)
-
-
-def _digest(part: BaseModel) -> str:
-    return hashlib.blake2b(repr(part).encode(errors="replace"), digest_size=8).hexdigest()

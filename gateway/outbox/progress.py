@@ -27,9 +27,10 @@ def advance(tx: Tx, process: str, post: Post, place: Place, receipts: tuple[Rece
     hold_account(tx, post.account, process)
     # A platform answers a repeated key with the message that had it, even one that is gone.
     key = new_id(16) if len(receipts) < len(post.receipts) else post.key
-    tx.update(Post, {"id": post.id}, place=place, receipts=receipts, key=key, failures=0, error=None)
-    if complete:
-        tx.update(Post, {"id": post.id, "revision": post.revision, "status": Delivery.DUE}, status=Delivery.SENT)
+    shown = {"place": place, "receipts": receipts, "key": key, "failures": 0, "error": None}
+    unchanged = {"id": post.id, "revision": post.revision, "status": Delivery.DUE}
+    if not (complete and tx.update(Post, unchanged, **shown, status=Delivery.SENT)):
+        tx.update(Post, {"id": post.id}, **shown)
 
 
 def note_failure(tx: Tx, process: str, post: Post, error: str) -> None:

@@ -69,6 +69,7 @@ class Worker:
             del self._draining[conversation]
 
     async def _run_next(self, conversation: str, apart: bool = False) -> bool:
+        """Returns whether more were queued behind it. Any that are queued later wake the conversation."""
         claim = await self._store.write(turns.claim, conversation, self._runtime.lease.process, apart)
         if isinstance(claim, Suspect):
             async with self._quarantine:
@@ -76,7 +77,7 @@ class Worker:
         if claim:
             with contextlib.suppress(LostClaim):
                 await self._run(claim)
-        return claim is not None
+        return claim is not None and claim.has_followers
 
     async def _run(self, claim: Claim) -> None:
         project, seed = self._runtime.project, self._runtime.project.seeds.get(claim.conversation.seed)

@@ -89,7 +89,7 @@ class Tx:
 
 def new_id(length: int = 12) -> str:
     """Unguessable, and free of characters that are easy to mistake."""
-    return "".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(length))
+    return "".join("abcdefghjkmnpqrstuvwxyz023456789"[byte % 32] for byte in secrets.token_bytes(length))
 
 
 def table_of(table: type[SQLModel]) -> Table:

@@ -35,6 +35,7 @@ class Claim:
     epoch: int
     interruptions: int
     history: list[tuple[Item, ...]]
+    has_followers: bool
 
     @property
     def reply_topic(self) -> str:
@@ -78,15 +79,17 @@ def stopping(tx: Tx) -> list[str]:
     return tx.values(_STOPPING)
 
 
-def next_turn(tx: Tx, conversation: str) -> TurnRow | None:
-    """One status at a time, so that the index gives the order and a long history is never scanned."""
-    heads = (tx.get(TurnRow, "position", status=status, conversation=conversation) for status in RUNNABLE)
-    return next(filter(None, heads), None)
+def next_turns(tx: Tx, conversation: str) -> list[TurnRow]:
+    """The first few. One status at a time, so that the index gives the order and a long history is never scanned."""
+    return [
+        row for status in RUNNABLE for row in tx.find(TurnRow, "position", 2, status=status, conversation=conversation)
+    ]
 
 
 def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim | Suspect | None:
-    if not (row := next_turn(tx, conversation)):
+    if not (queue := next_turns(tx, conversation)):
         return None
+    row = queue[0]
     interrupted = row.status == TurnStatus.RUNNING
     if interrupted and row.owner != process and is_alive(tx, row.owner):
         return None
@@ -97,9 +100,8 @@ def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim
     tx.update(TurnRow, {"id": row.id, "epoch": row.epoch}, **changes)
     talk = tx.one(Conversation, id=conversation)
     earlier = tx.values(_HISTORY, conversation=conversation, first=talk.cleared + 1, last=row.position - 1)
-    return Claim(
-        row, talk, row.epoch + 1, interruptions, [_remembered(turn) for turn in reversed(earlier) if turn.items]
-    )
+    history = [_remembered(turn) for turn in reversed(earlier) if turn.items]
+    return Claim(row, talk, row.epoch + 1, interruptions, history, has_followers=len(queue) > 1)
 
 
 def save(tx: Tx, claim: Claim, **changes: object) -> None:

@@ -6,7 +6,6 @@ import gc
 import logging
 import os
 import signal
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,10 +18,6 @@ from seedgate.cli.output import SECRETS, say
 from seedgate.starter import load_bundled
 
 log = logging.getLogger(__name__)
-
-# A turn gives up the interpreter lock at every socket and SQL call. While another thread computes, Python's default
-# would have it wait 5 ms to get the lock back each time.
-SWITCH_INTERVAL = 0.0002
 
 
 def run(config: Config = None) -> None:
@@ -51,7 +46,6 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
         port = stack.enter_context(take_port(http)) if http else None
         runtime = await stack.enter_async_context(open_runtime(project, SECRETS, Clock()))
         gc.freeze()  # what the imports built stays for good, and need not be scanned again
-        sys.setswitchinterval(SWITCH_INTERVAL)
         service = Service(runtime, load)
         loop.add_signal_handler(signal.SIGHUP, service.reloader.asked.set)
         for ending in (signal.SIGTERM, signal.SIGINT):

@@ -8,10 +8,10 @@ from PIL import ExifTags, Image
 
 from channels.events import Attachment
 from channels.failures import Unavailable
+from gateway.basics.child import Unreadable, in_child
 from gateway.basics.secrets import Secrets
 from gateway.media import documents, pdf, picture
 from gateway.media.attachments import Reader
-from gateway.media.child import Unreadable, in_child
 from tests.media import samples
 
 SECRET = "sk-0123456789abcdef"
@@ -127,7 +127,7 @@ async def test_a_pdf_that_takes_too_long_is_given_up(monkeypatch):
 @pytest.fixture
 def child(tmp_path, monkeypatch):
     def write(body):
-        (tmp_path / "job.py").write_text(f"import os, signal\nfrom gateway.media.child import serve\nserve({body})")
+        (tmp_path / "job.py").write_text(f"import os, signal\nfrom gateway.basics.child import serve\nserve({body})")
         monkeypatch.syspath_prepend(tmp_path)
         return in_child("job", b"", seconds=60)
 

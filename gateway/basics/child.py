@@ -1,4 +1,4 @@
-"""Anybody's file is parsed in a child process: unlike a thread, it can be held to a memory limit, and killed."""
+"""Work for a child process: unlike a thread, it can be held to a memory limit, and killed, and it slows no turn."""
 
 import asyncio
 import contextlib
@@ -6,6 +6,7 @@ import functools
 import logging
 import math
 import os
+import re
 import resource
 import signal
 import sys
@@ -17,13 +18,21 @@ MOST_OF_A_KIND = 2
 MOST_MEMORY = 1 << 30
 TOO_HARD = "it takes too much time or memory to read"
 _REFUSED = 3
+_ORDINARY = r"PATH|HOME|LANG|LC_\w+|TMPDIR|XDG_CACHE_HOME|LD_LIBRARY_PATH|PYTHONDONTWRITEBYTECODE"
+_FOR_DOWNLOADS = r"HF_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE|(?i:\w+_proxy)|TERM|COLUMNS"
 
 
 class Unreadable(Exception):
     """The text is for the file's sender, and ends the sentence "I could not read X: …"."""
 
 
-async def in_child(module: str, data: bytes, *arguments: str, seconds: float) -> bytes:
+def clean_environment(downloads: bool = False) -> dict[str, str]:
+    """None of the gateway's secrets. A child that `downloads` a model also gets what the hub's client needs."""
+    wanted = f"{_ORDINARY}|{_FOR_DOWNLOADS}" if downloads else _ORDINARY
+    return {name: value for name, value in os.environ.items() if re.fullmatch(wanted, name)}
+
+
+async def in_child(module: str, data: bytes, *arguments: str, seconds: float, downloads: bool = False) -> bytes:
     """Give `data` to a module that calls `serve`, and return what it makes of it."""
     command = (sys.executable, "-P", "-m", module, str(math.ceil(seconds)), *arguments)
     pipe = asyncio.subprocess.PIPE
@@ -33,7 +42,7 @@ async def in_child(module: str, data: bytes, *arguments: str, seconds: float) ->
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=clean_environment(downloads) | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # Ctrl-C is for the gateway, which hands the turn back unfinished
         )
         try:
@@ -67,6 +76,7 @@ def serve(convert: Callable[..., bytes], memory: int | None = MOST_MEMORY) -> No
     """The child's end. `convert` gets the data, and then the arguments."""
     seconds, *arguments = sys.argv[1:]
     signal.alarm(int(seconds) + 1)  # in case the gateway is killed first
+    os.nice(10)  # conversations come first
     logging.disable()  # a damaged file can draw warnings without end
     if memory:
         with contextlib.suppress(ValueError):  # macOS refuses, and so does a system whose own limit is lower

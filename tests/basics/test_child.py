@@ -1,0 +1,27 @@
+import os
+from functools import partial
+
+from channels.content import Reply
+from channels.slack.render import render
+from gateway.basics.child import clean_environment, in_child, serve
+from gateway.outbox import rendering
+
+
+async def test_a_child_gets_none_of_the_gateways_secrets(monkeypatch):
+    for name in ("MODEL_KEY", "ODDLY_NAMED", "HF_TOKEN"):
+        monkeypatch.setenv(name, "fake-key-9")
+    seen = await in_child("tests.basics.test_child", b"", seconds=60)
+    assert b"PATH" in seen
+    assert b"fake-key-9" not in seen
+    assert [name for name, value in clean_environment(downloads=True).items() if value == "fake-key-9"] == ["HF_TOKEN"]
+
+
+async def test_a_long_reply_is_rendered_in_a_child_to_the_same_parts(monkeypatch):
+    reply = Reply(markdown="**Bold** and [a link](https://example.org).\n\n" * 400)
+    in_a_thread = await rendering.rendered(partial(render), reply)
+    monkeypatch.setattr(rendering, "_render", None)  # so that only another process can do it
+    assert await rendering.rendered(render, reply) == in_a_thread
+
+
+if __name__ == "__main__":
+    serve(lambda _: repr(dict(os.environ)).encode())
