@@ -4,6 +4,7 @@ python -m benchmarks.streaming
 """
 
 import asyncio
+import gc
 import itertools
 import time
 from statistics import median
@@ -78,17 +79,19 @@ async def measure_first_text(report: Report) -> None:
 
 
 async def time_hold_up(platform: Platform, kind: str) -> float:
-    """Short turns run one after another. This is how much longer than usual the slowest takes beside a long reply."""
+    """Short turns run one after another. This is how much slower the slowest is beside a long reply than alone."""
 
     async def short_turns(count: int) -> list[float]:
         return [await time_turn(new_chat(platform), "short") for _ in range(count)]
 
-    usual, beside = median(await short_turns(9)), []
+    beside: list[float] = []
     long_reply = asyncio.create_task(time_turn(new_chat(platform), kind))
     while not long_reply.done():
         beside += await short_turns(1)
     await long_reply
-    return max(beside + await short_turns(3)) - usual
+    beside += await short_turns(3)
+    # As many again, since the slowest of forty is well above the median even with nothing beside it.
+    return max(beside) - max(await short_turns(len(beside)))
 
 
 async def measure_hold_ups(report: Report) -> None:
@@ -97,6 +100,7 @@ async def measure_hold_ups(report: Report) -> None:
         site.configure(stream=False)
         await site.start()
         await site.connected()
+        gc.disable()  # a collection in the fakes' process would count as the gateway's delay
         for kind, platform in itertools.product(REPLIES, site.platforms):
             held_up = median([await time_hold_up(platform, kind) for _ in range(LONG_REPLIES)])
             title = f"{platform.name.title()}: held up by {LONG // 1000} KB, {kind}"

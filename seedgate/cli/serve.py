@@ -6,7 +6,7 @@ import gc
 import logging
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -44,8 +44,8 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
         log.warning("%s", warning)
     async with contextlib.AsyncExitStack() as stack:
         port = stack.enter_context(take_port(http)) if http else None
-        runtime = await stack.enter_async_context(open_runtime(project, SECRETS, Clock()))
-        gc.freeze()  # what the imports built stays for good, and need not be scanned again
+        with _collector_paused():
+            runtime = await stack.enter_async_context(open_runtime(project, SECRETS, Clock()))
         service = Service(runtime, load)
         loop.add_signal_handler(signal.SIGHUP, service.reloader.asked.set)
         for ending in (signal.SIGTERM, signal.SIGINT):
@@ -61,3 +61,14 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
             say(f"On Slack, that is:  /seedgate pair {code}\n")
         await stop.wait()
         log.info("Stopping.")
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """What the SDKs build on import stays for good. Scanning it for garbage would add seconds, and pauses later."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
