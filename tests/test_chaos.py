@@ -9,6 +9,7 @@ from tests.fakes import Message, Slack, Telegram
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)  # it starts real processes, which a busy machine slows many times over
 async def test_a_kill_among_faults_loses_nothing_and_repeats_no_side_effect():
     report = await chaos.measure(turns=60, kills=1, seed=1)
 

@@ -107,9 +107,8 @@ class Connection:
         if isinstance(event, Renumbered):
             await self._moves.add(event.old, event.new)
             return None
-        return await reception.receive(
-            self._runtime, self.account, replace(event, place=self._moves.inward(event.place))
-        )
+        configured = replace(event, place=self._moves.inward(event.place))
+        return await reception.receive(self._runtime, self.account, configured, room=event.place.channel)
 
     async def remember(self, key: str, value: str) -> None:
         await self._store.write(Tx.remember, f"account {self.account} {key}", value)

@@ -29,9 +29,9 @@ DESCRIPTIONS = {
 }
 
 
-def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor) -> str | None:
+def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor, key: str) -> str | None:
     """Returns None for a command that was run before."""
-    if not first_time(tx, account, command.place.channel, command.id):
+    if not first_time(tx, key):
         return None
     if command.name == "whoami":
         return _whoami(project, address_of(account, command.place), actor)

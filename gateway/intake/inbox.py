@@ -2,10 +2,9 @@ from gateway.store.tables import InboxEntry
 from gateway.store.transaction import Tx
 
 
-def first_time(tx: Tx, *key: str) -> bool:
+def first_time(tx: Tx, key: str) -> bool:
     """True once for each key. The entry commits with whatever is done about it, or not at all."""
-    joined = " ".join(key)
-    if tx.get(InboxEntry, key=joined):
+    if tx.get(InboxEntry, key=key):
         return False
-    tx.insert(InboxEntry, key=joined, received_at=tx.now)
+    tx.insert(InboxEntry, key=key, received_at=tx.now)
     return True

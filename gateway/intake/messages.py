@@ -33,15 +33,14 @@ def _is_addressed(route: Route, message: Message) -> bool:
     return bool(message.place.peer) or message.mentions_me or route.binding.respond == "always"
 
 
-def accept(tx: Tx, project: Project, route: Route, message: Message, author: Actor, follows_threads: bool) -> None:
+def accept(
+    tx: Tx, project: Project, route: Route, message: Message, author: Actor, key: str, follows_threads: bool
+) -> None:
     talk = tx.get(Conversation, id=route.conversation)
     follows = talk is not None and talk.first_sent_at <= message.sent_at.timestamp()
     if not (_is_addressed(route, message) or follows):
         return
-    # A room that has moved counts its messages from 1 again, so the time is part of the key.
-    if not first_time(
-        tx, route.address.account, message.place.channel, message.id, f"{message.sent_at.timestamp():.0f}"
-    ):
+    if not first_time(tx, key):
         return
     if not is_admitted(tx, project, route, message.author, author):
         if message.place.peer and not message.author.bot:

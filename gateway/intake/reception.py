@@ -10,19 +10,23 @@ from gateway.intake.routing import route
 from gateway.runtime import Runtime
 
 
-async def receive(runtime: Runtime, account: str, event: Message | Command | Click | Submission) -> Response:
+async def receive(
+    runtime: Runtime, account: str, event: Message | Command | Click | Submission, room: str | None = None
+) -> Response:
+    """`room` is the platform's own id, for a room that has moved: it counts its messages from 1 again."""
+    key = f"{account} {room or event.place.channel} {event.id}"
     if isinstance(event, Message):
-        await _receive_message(runtime, account, event)
+        await _receive_message(runtime, account, event, key)
         return None
     actor = await identify(runtime, account, event.author)
     if isinstance(event, Command):
-        answer = await runtime.store.write(commands.run, runtime.project, account, event, actor)
+        answer = await runtime.store.write(commands.run, runtime.project, account, event, actor, key)
         return Notice(answer) if answer else None
     text = runtime.secrets.mask(event.text) if isinstance(event, Submission) else None
     return await clicks.respond(runtime.store, runtime.project, runtime.secrets, actor, event.value, text)
 
 
-async def _receive_message(runtime: Runtime, account: str, message: Message) -> None:
+async def _receive_message(runtime: Runtime, account: str, message: Message, key: str) -> None:
     project, mask = runtime.project, runtime.secrets.mask
     follows_threads = runtime.adapters[account].follows_threads
     here = route(project, account, message.place)
@@ -30,4 +34,4 @@ async def _receive_message(runtime: Runtime, account: str, message: Message) -> 
         quoted = message.quoted and replace(message.quoted, text=mask(message.quoted.text))
         masked = replace(message, text=mask(message.text), quoted=quoted)
         author = await identify(runtime, account, message.author)
-        await runtime.store.write(messages.accept, project, here, masked, author, follows_threads)
+        await runtime.store.write(messages.accept, project, here, masked, author, key, follows_threads)

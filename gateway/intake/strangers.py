@@ -19,7 +19,7 @@ CARDS_AN_HOUR = 20
 def turn_away(tx: Tx, project: Project, route: Route, message: Message, stranger: Actor) -> None:
     # An `allow` list is the operator's whole answer to who may talk, so reviewers are not asked to widen it.
     asked = not route.binding.allow and _ask_reviewers(tx, project, route, message, stranger)
-    if first_time(tx, "stranger", route.seed.id, stranger.id):
+    if first_time(tx, f"stranger {route.seed.id} {stranger.id}"):
         news = "I have asked the team to let you in, and will tell you if they do." if asked else "Please ask them."
         answer = Reply(markdown=f"Sorry, I can only talk to people whom my team has admitted. {news}")
         post(tx, route.address.account, route.place, answer, seed=route.seed.id, person=stranger.id, asked_at=tx.now)

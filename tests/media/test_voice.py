@@ -162,7 +162,7 @@ def test_the_audio_keys_are_secrets(project):
 
 
 async def test_a_local_model_that_cannot_be_loaded_shows_at_the_start(extra, monkeypatch):
-    async def fail(*arguments, seconds):
+    async def fail(*arguments, seconds, downloads):
         raise Unreadable
 
     monkeypatch.setattr(speech, "in_child", fail)
