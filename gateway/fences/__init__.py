@@ -1,0 +1,1 @@
+"""What keeps a path or an address that a model chose away from the machine's own files and network."""
