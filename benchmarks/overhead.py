@@ -17,10 +17,9 @@ from benchmarks.sites import INSTRUCTIONS, Process, Site, direct_chat, open_site
 from benchmarks.tools import LOOKUPS
 from channels.content import Asked
 from channels.events import Place
-from gateway.approvals.judging import conversation_id
 from gateway.basics.people import Actor
 from gateway.loop.turn import Item, Turn
-from gateway.places import address_of
+from gateway.places import address_of, conversation_id
 from gateway.store.documents import Origin
 from gateway.store.tables import Conversation, TurnRow, TurnStatus
 from gateway.store.transaction import Tx, new_id

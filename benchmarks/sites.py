@@ -15,7 +15,7 @@ import yaml
 
 from gateway import storage
 from gateway.basics.clock import Clock
-from gateway.config.loading import load
+from gateway.catalogue import load
 from gateway.config.project import Project
 from gateway.store.store import Store
 from tests.fakes import Chat, Message, Model, Platform

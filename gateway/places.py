@@ -4,6 +4,10 @@ from channels.events import Place
 from gateway.basics.addresses import ANY_DM, ANY_ROOM, Address
 
 
+def conversation_id(seed: str, address: Address | str) -> str:
+    return f"{seed} {address}"
+
+
 def address_of(account: str, place: Place) -> Address:
     return Address(account, f"user:{place.peer}" if place.peer else place.channel, place.thread)
 

@@ -70,7 +70,10 @@ class Reloader:
         runtime.secrets.add(edited.secrets)
         await prepare_models(runtime, edited)
         kept = {key: getattr(first.settings, key) for key in AT_START_ONLY}
-        runtime.project = replace(edited, settings=edited.settings.model_copy(update=kept), accounts=first.accounts)
+        applied = replace(edited, settings=edited.settings.model_copy(update=kept), accounts=first.accounts)
+        runtime.project = applied.with_remote_tools(runtime.project.code.remote)
+        for callback in runtime.on_reload:
+            callback()
         await runtime.store.insist(note_config, runtime.project)
         log.info("The settings are reloaded.")
         for warning in edited.warnings:

@@ -1,8 +1,12 @@
 """What the parts of a running gateway share."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
 
 from channels.contract import Adapter
 from gateway.audit.keys import Keys
@@ -13,10 +17,17 @@ from gateway.models.pool import ModelPool
 from gateway.store.store import Store
 from gateway.work.leases import Lease
 
+log = logging.getLogger(__name__)
 
-@dataclass
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
 class Runtime:
-    """A reload replaces `project`, so read it when it is needed and do not keep it."""
+    """A reload replaces `project`, so read it when it is needed and do not keep it.
+
+    `folder` is where files may be kept. With none, nothing is written to disk.
+    """
 
     project: Project
     store: Store
@@ -26,3 +37,39 @@ class Runtime:
     secrets: Secrets
     models: ModelPool
     adapters: Mapping[str, Adapter[Any]]
+    folder: Path | None = None
+    on_reload: list[Callable[[], object]] = field(default_factory=list)
+    _parts: dict[object, asyncio.Task[Any]] = field(default_factory=dict)
+    _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
+    _opened: AsyncExitStack = field(default_factory=AsyncExitStack)
+
+    async def part(self, opener: Callable[["Runtime"], AbstractAsyncContextManager[T]]) -> T:
+        """Something costly, opened on first use and kept until `close`. If that fails, the next use tries again."""
+        opening: asyncio.Task[T] | None = self._parts.get(opener)
+        if not opening or (opening.done() and (opening.cancelled() or opening.exception())):
+            opening = self._parts[opener] = asyncio.create_task(self._opened.enter_async_context(opener(self)))
+        return await asyncio.shield(opening)
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        """Work that nobody waits for. It is lost in a crash."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._forget)
+
+    async def settle(self) -> None:
+        """Wait for all that was spawned."""
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def close(self) -> None:
+        tasks = [*self._tasks, *self._parts.values()]
+        self._parts.clear()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*(task for task in tasks if not task.done()), return_exceptions=True)
+        await self._opened.aclose()
+
+    def _forget(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("Background work failed", exc_info=error)

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from channels.contract import Adapter
@@ -13,6 +13,7 @@ from gateway.accounts.keeper import Keeper
 from gateway.approvals import deadlines
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import Clock
+from gateway.basics.routines import repeating
 from gateway.basics.secrets import Secrets
 from gateway.board import StoredBoard
 from gateway.config.project import Project
@@ -89,31 +90,6 @@ class Service:
 
 
 @contextlib.asynccontextmanager
-async def repeating(
-    clock: Clock, job: Callable[[], Awaitable[None]], period: float, woken_by: asyncio.Event | None = None
-) -> AsyncIterator[None]:
-    """Runs `job` now and every `period`, whatever went wrong the time before."""
-    woken = woken_by or asyncio.Event()
-
-    async def repeat() -> None:
-        while True:
-            woken.clear()
-            try:
-                with contextlib.suppress(StoreDown):  # the store has reported it
-                    await job()
-            except Exception:
-                log.exception("A routine job failed")
-            await clock.wait(woken, period)
-
-    task = asyncio.create_task(repeat())
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
-
-
-@contextlib.asynccontextmanager
 async def open_runtime(project: Project, secrets: Secrets, clock: Clock) -> AsyncIterator[Runtime]:
     """All that `run` needs, with its models warm. Nothing is connected yet."""
     secrets.add(project.secrets)
@@ -130,7 +106,9 @@ async def open_runtime(project: Project, secrets: Secrets, clock: Clock) -> Asyn
             adapters[name] = account.platform.connect(account.settings, webhook_address(project, name))
             stack.push_async_callback(adapters[name].close)
         lease = leases.Lease(data.store, clock, serves=True)
-        runtime = Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters)
+        folder = project.settings.data_dir
+        runtime = Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters, folder)
+        stack.push_async_callback(runtime.close)
         await prepare_models(runtime, project)
         yield runtime
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from channels import platforms
 from gateway.basics.errors import ActionError
-from gateway.config.loading import load
+from gateway.catalogue import load
 from gateway.config.project import Project
 from gateway.config.variables import read_environment
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from gateway.catalogue import load
 from gateway.config.gateway_file import GatewayFile, Group
-from gateway.config.loading import load
 from gateway.config.seed_file import Binding, SeedFile
 from gateway.guard.rules import Rule
 
@@ -50,7 +50,7 @@ def test_the_configuration_pages_project_has_no_faults_with_the_tools_page(proje
 
 @pytest.mark.parametrize("model", [GatewayFile, SeedFile, Binding, Group, Rule])
 def test_every_key_is_documented(model):
-    text = "".join((ROOT / "docs" / page).read_text() for page in ("configuration.md", "approvals.md"))
+    text = "".join(page.read_text() for page in PAGES)
     assert [key for key in model.model_fields if not re.search(rf"^\|[^|]*`{key}[`.]", text, re.M)] == []
 
 

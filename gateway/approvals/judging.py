@@ -10,16 +10,12 @@ from gateway.basics.people import OPERATOR
 from gateway.config.project import Project, Seed
 from gateway.guard.decision import Facts, Policy, Verdict, decide
 from gateway.guard.rules import Tier
-from gateway.places import covering, place_of
+from gateway.places import conversation_id, covering, place_of
 from gateway.store.documents import Grounds, Request
 from gateway.store.tables import Approval, Conversation, Flag, Grant, Kind, RuleUse, Status
 from gateway.store.transaction import Tx
 from gateway.tools.definition import Tool
 from gateway.tools.signature import Arguments
-
-
-def conversation_id(seed: str, address: Address | str) -> str:
-    return f"{seed} {address}"
 
 
 def judge(tx: Tx, project: Project, seed_id: str, tool: Tool, arguments: Arguments, request: Request) -> Verdict:
@@ -51,6 +47,7 @@ def grounds_of(verdict: Verdict, tool: Tool, preview: str | None) -> Grounds:
         rule=verdict.rule,
         quorum=verdict.quorum,
         grantable=verdict.grantable,
+        composite=tool.composite,
     )
 
 

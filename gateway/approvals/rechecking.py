@@ -22,15 +22,16 @@ class Cleared(NamedTuple):
     approvers: tuple[str, ...]
 
 
-def same_tool(project: Project, name: str | None, grounds: Grounds) -> Tool | None:
+def same_tool(tool: Tool | None, grounds: Grounds) -> Tool | None:
     """The tool, if it is still defined as it was."""
-    tool = project.code.tools.get(name or "")
     return tool if tool and tool.fingerprint == grounds.definition else None
 
 
-def recheck(tx: Tx, project: Project, approval: Approval, voters: Mapping[str, Actor]) -> Cleared | Approval:
+def recheck(
+    tx: Tx, project: Project, approval: Approval, tool: Tool | None, voters: Mapping[str, Actor]
+) -> Cleared | Approval:
     """Clears the call to run once, or returns the approval, cancelled or pending again."""
-    if not (tool := same_tool(project, approval.tool, approval.grounds)):
+    if not (tool := same_tool(tool, approval.grounds)):
         return records.close(tx, project, approval, Status.CANCELLED, note="The tool has changed since it was asked.")
     verdict = judge(tx, project, approval.seed, tool, approval.arguments, approval.request)
     if verdict.tier is Tier.DENY:

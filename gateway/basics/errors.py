@@ -7,3 +7,7 @@ class ConfigError(Exception):
 
 class ActionError(Exception):
     """The request made sense, but could not be carried out. The text says why."""
+
+
+class Reported(Exception):
+    """Its source has logged it, so routine work that meets it simply tries again later."""

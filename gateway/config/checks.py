@@ -165,7 +165,11 @@ class Checker:
         if len(groups) > 1 and not settings.reviewers and "reviewers" not in source.faulty_keys:
             source.report(("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}")
         for index, name in enumerate(settings.tools if limits_known else ()):
-            if (tool := self._project.code.tools.get(name)) and (refusal := seed.policy.refusal(tool)):
+            if lack := self._project.code.lacking.get(name):
+                source.report(("tools", index), f"`{name}` is not available: {lack}")
+            elif name in self._project.code.built_ins and name not in seed.policy.listed:
+                source.report(("tools", index), f"`{name}` comes with a setting that is off. Turn that on instead")
+            elif (tool := self._project.code.tools.get(name)) and (refusal := seed.policy.refusal(tool)):
                 source.report(("tools", index), f"{refusal} Allow that, or remove the tool")
         tools_known = limits_known and "tools" not in source.faulty_keys
         tools = list((seed.tools if tools_known else self._project.code.tools).values())

@@ -86,7 +86,8 @@ def _meant(model: type[BaseModel], at: Location, accounts: Collection[str]) -> s
 
 def _unknown_key(model: type[BaseModel], at: Location, accounts: Collection[str]) -> tuple[Location, str]:
     within, key = at[:-1], str(at[-1])
-    if any(key.lower() in UNAVAILABLE.get(owner, ()) for owner in _models_at(model, within)):
+    owners = _models_at(model, within)
+    if any(key.lower() in {*UNAVAILABLE.get(owner, ())} - {*owner.model_fields} for owner in owners):
         return at, "this is not available in this version. Remove it"
     if key in accounts and _meant(model, at, accounts) == "address":
         return within, f"write {key}:ID, with no space after the colon"

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from gateway.basics.names import Names, locate
 from gateway.basics.secrets import Secrets, passwords_in, secrets_in
 from gateway.basics.settings import nearest
 from gateway.config.accounts import Account, id_shapes, read_accounts
+from gateway.config.built_ins import BuiltIn
 from gateway.config.checks import Checker
 from gateway.config.faults import Fault, Faults, shown
 from gateway.config.gateway_file import GatewayFile, Tools
@@ -22,26 +23,29 @@ from gateway.config.source import Source
 from gateway.config.variables import read_environment
 
 
-def load(path: Path, env_file: Path | None = None) -> Project:
+def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = None) -> Project:
     """Touches no network. It does import the project's tool modules."""
     path = path.absolute()
     env_file = env_file or path.with_name(".env")
     faults: list[Fault] = []
     variables = read_environment(env_file, faults)
-    project = _assemble(Source(path, variables, faults), variables, faults)
+    project = _assemble(Source(path, variables, faults), built_ins, variables, faults)
     if faults or not project:
         secrets = Secrets(project.secrets if project else secrets_in(variables))
         raise Faults(fault.masked(secrets) for fault in faults)
     return replace(project, read_once=[*project.code.files, env_file])
 
 
-def _assemble(source: Source, variables: Mapping[str, str], faults: list[Fault]) -> Project | None:
+def _assemble(
+    source: Source, built_ins: Sequence[BuiltIn], variables: Mapping[str, str], faults: list[Fault]
+) -> Project | None:
     """Names are collected before anything is validated, so that a faulty entry can still be referred to."""
     if (written := source.data) is None:
         return None
     unread = _unread_sections(written)
     code = load_code(source, _texts(_section(written, "tools").get("modules")))
     code.complete &= "tools" not in unread
+    code.add_built_ins(built_ins)
     listed = _texts(written.get("seeds") or "seeds") if "seeds" not in unread else []
     places = [locate(source.path.parent, name) for name in listed]
     seed_sources = {id: Source(file, variables, faults) for id, file in _seed_files(source, places).items()}
@@ -55,9 +59,11 @@ def _assemble(source: Source, variables: Mapping[str, str], faults: list[Fault])
         unread=unread,
     )
     settings = source.settings(GatewayFile, names) or GatewayFile()
+    lacks = {name: each.lacks(settings, variables) for name, each in code.built_ins.items() if each.lacks}
+    code.lacking = {name: lack for name, lack in lacks.items() if lack}
     accounts = read_accounts(source, settings.accounts, names)
     seeds = {
-        id: Seed.of(id, seed, code.tools, list(names.groups))
+        id: Seed.of(id, seed, code, list(names.groups))
         for id, file in seed_sources.items()
         if (seed := file.settings(SeedFile, replace(names, folder=file.path.parent), instructions="(missing)"))
     }

@@ -6,15 +6,18 @@ import importlib
 import importlib.util
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from fnmatch import fnmatchcase
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
 from gateway.basics.errors import ConfigError
 from gateway.basics.names import locate
+from gateway.config.built_ins import BuiltIn
+from gateway.config.seed_file import SeedFile
 from gateway.config.source import Source
 from gateway.screening.guardrail import Guardrail
 from gateway.screening.screen import Screen
@@ -25,12 +28,28 @@ GROUP = "seedgate.tools"
 
 @dataclass
 class Code:
-    """It is not `complete` if a module failed to load."""
+    """It is not `complete` if a module failed to load.
+
+    Among `tools` are the `built_ins` and the `remote` ones. `lacking` says why a built-in one is unavailable.
+    """
 
     tools: dict[str, Tool] = field(default_factory=dict)
     guardrails: dict[str, Guardrail] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)
     complete: bool = True
+    built_ins: dict[str, BuiltIn] = field(default_factory=dict)
+    lacking: dict[str, str] = field(default_factory=dict)
+    remote: Mapping[str, Tool] = field(default_factory=dict)
+
+    def add_built_ins(self, built_ins: Sequence[BuiltIn]) -> None:
+        """A project's own tool keeps its name."""
+        self.built_ins = {each.tool.name: each for each in built_ins if each.tool.name not in self.tools}
+        self.tools |= {name: each.tool for name, each in self.built_ins.items()}
+
+    def is_for(self, name: str, seed: SeedFile) -> bool:
+        if (built_in := self.built_ins.get(name)) and built_in.implied_by:
+            return built_in.implied_by(seed)
+        return name not in self.lacking and any(fnmatchcase(name, pattern) for pattern in seed.tools)
 
     def take(self, provider: object) -> None:
         for thing in vars(provider).values() if isinstance(provider, ModuleType) else [provider]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -16,7 +15,7 @@ from gateway.basics.people import People, is_role
 from gateway.basics.settings import suggest
 from gateway.config.accounts import Account
 from gateway.config.faults import Fault
-from gateway.config.gateway_file import GatewayFile, Tenant
+from gateway.config.gateway_file import GatewayFile
 from gateway.config.modules import Code
 from gateway.config.seed_file import Binding, SeedFile
 from gateway.guard.decision import Policy
@@ -39,8 +38,8 @@ class Seed:
     tools: Mapping[str, Tool]
 
     @classmethod
-    def of(cls, id: str, settings: SeedFile, catalogue: Mapping[str, Tool], groups: Sequence[str]) -> Self:
-        listed = [name for name in catalogue if any(fnmatchcase(name, pattern) for pattern in settings.tools)]
+    def of(cls, id: str, settings: SeedFile, code: Code, groups: Sequence[str]) -> Self:
+        listed = [name for name in code.tools if code.is_for(name, settings)]
         policy = Policy(
             listed=frozenset(listed),
             level=settings.security.resolved,
@@ -48,7 +47,7 @@ class Seed:
             reviewers=settings.reviewers or next(iter(groups), OWNER),
             capabilities=None if settings.capabilities is None else frozenset(settings.capabilities),
         )
-        usable = {name: catalogue[name] for name in listed if not policy.refusal(catalogue[name])}
+        usable = {name: code.tools[name] for name in listed if not policy.refusal(code.tools[name])}
         return cls(id, settings, policy, usable)
 
     @property
@@ -99,9 +98,9 @@ class Project:
         return frozenset(filter(is_role, (*self.approvers, *allowed, *requesters)))
 
     @cached_property
-    def _tenants(self) -> dict[Address, tuple[str, Tenant]]:
+    def _tenants(self) -> dict[Address, str]:
         tenants = self.settings.tenants.items()
-        return {address: (name, tenant) for name, tenant in tenants for address in tenant.channels}
+        return {address: name for name, tenant in tenants for address in tenant.channels}
 
     def _rules(self) -> Iterator[Rule]:
         yield from self.settings.rules
@@ -120,12 +119,22 @@ class Project:
     def policy(self, seed: Seed, addresses: Sequence[Address] = ()) -> Policy:
         """`addresses` are those that cover a place, the most specific first."""
         policy = replace(seed.policy, gateway=RuleSet("the gateway", self.settings.rules))
-        for address in addresses:
-            if address in self._tenants:
-                name, tenant = self._tenants[address]
-                rules = RuleSet(f"the tenant {name}", tenant.rules)
-                return replace(policy, tenant=rules, reviewers=tenant.reviewers or policy.reviewers)
-        return policy
+        if not (name := self.tenant(addresses)):
+            return policy
+        tenant = self.settings.tenants[name]
+        rules = RuleSet(f"the tenant {name}", tenant.rules)
+        return replace(policy, tenant=rules, reviewers=tenant.reviewers or policy.reviewers)
+
+    def tenant(self, addresses: Sequence[Address]) -> str | None:
+        return next((self._tenants[address] for address in addresses if address in self._tenants), None)
+
+    def with_remote_tools(self, remote: Mapping[str, Tool]) -> Self:
+        """These replace the earlier ones, and never a tool of the project's own."""
+        own = {name: tool for name, tool in self.code.tools.items() if name not in self.code.remote}
+        remote = {name: tool for name, tool in remote.items() if name not in own}
+        code, groups = replace(self.code, tools=own | remote, remote=remote), list(self.names.groups)
+        seeds = {id: Seed.of(id, seed.settings, code, groups) for id, seed in self.seeds.items()}
+        return replace(self, code=code, seeds=seeds)
 
 
 def _room(seed: Seed) -> str:

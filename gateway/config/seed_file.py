@@ -37,7 +37,9 @@ class Limits(Settings):
 
 
 class Models(Settings):
+    router: ModelSettings | None = None
     auditor: ModelSettings | None = None
+    judge: ModelSettings | None = None
 
 
 class SeedFile(Settings):
@@ -59,7 +61,7 @@ class SeedFile(Settings):
 
     @property
     def chat_models(self) -> list[ModelSettings]:
-        return [model for model in (self.model, self.models.auditor) if model]
+        return [model for model in (self.model, self.models.router, self.models.auditor, self.models.judge) if model]
 
     @property
     def all_models(self) -> list[ModelSettings]:

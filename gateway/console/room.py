@@ -8,7 +8,6 @@ from channels.content import Reply
 from channels.events import Click, Notice, Place, Response, Submission, User
 from channels.web.inbound import typed
 from gateway import board
-from gateway.approvals.judging import conversation_id
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import utc
 from gateway.basics.people import OPERATOR
@@ -16,7 +15,7 @@ from gateway.config.project import Project, Seed
 from gateway.guard.rules import Tier
 from gateway.intake import reception
 from gateway.outbox.progress import next_due
-from gateway.places import address_of
+from gateway.places import address_of, conversation_id
 from gateway.runtime import Runtime
 from gateway.store.tables import ConsoleMessage
 from gateway.store.transaction import Tx, new_id

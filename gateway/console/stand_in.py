@@ -9,6 +9,7 @@ from gateway import storage
 from gateway.accounts.keeper import Keeper
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import Clock
+from gateway.basics.routines import repeating
 from gateway.basics.secrets import Secrets
 from gateway.board import StoredBoard
 from gateway.config.project import Project
@@ -17,7 +18,7 @@ from gateway.console.token import console_token
 from gateway.models.pool import ModelPool
 from gateway.running.worker import Worker
 from gateway.runtime import Runtime
-from gateway.service import POLL_EVERY, repeating
+from gateway.service import POLL_EVERY
 from gateway.store.transaction import PostDue, Signal, TurnQueued
 from gateway.work import leases
 

@@ -28,7 +28,7 @@ class Policy:
 
     def refusal(self, tool: Tool) -> str | None:
         """Step 1: why this seed may not use the tool at all."""
-        if tool.name not in self.listed:
+        if not (tool.unlisted or tool.name in self.listed):
             return f"The seed does not list `{tool.name}`."
         if lacking := self.level.permissions.lacking(tool.needs):
             return f"`{tool.name}` needs {', '.join(lacking)}, which the seed's permissions forbid."
@@ -121,12 +121,18 @@ def _ruling(match: Match, facts: Facts) -> tuple[Tier, str]:
 
 
 def _default(tool: Tool, level: Level) -> tuple[Tier, str]:
+    if tool.confined:
+        return Tier.RUN, "It touches only its own conversation."
+    if tool.composite:
+        return Tier.RUN, "Each call that it makes is guarded by itself."
     if tool.read_only:
         return Tier.RUN, "It only reads, and no rule covers it."
     return level.default_tier, f"It has side effects, and no rule covers it (the level is {level.name})."
 
 
 def _triggers(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deciding: list[Match]) -> Iterator[str]:
+    if tool.confined or tool.composite:
+        return
     on, acts = level.triggers, not tool.read_only
     reaches_out = acts or tool.open_world
     if acts and on.amount is not None and (reason := triggers.large_amount(arguments, on.amount)):

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 from channels.events import Place, User
-from gateway.approvals.judging import conversation_id
 from gateway.approvals.panel import is_reviewer
 from gateway.basics.addresses import Address
 from gateway.basics.people import Actor
 from gateway.config.project import Project, Seed
 from gateway.config.seed_file import EVERYONE, Binding
-from gateway.places import address_of, covering
+from gateway.places import address_of, conversation_id, covering
 from gateway.store.tables import Admission
 from gateway.store.transaction import Tx
 

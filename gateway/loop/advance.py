@@ -23,8 +23,9 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
             yield GaveUp(turn, f"I stopped after {agent.max_steps} steps without an answer. Try a smaller request.")
             return
         else:
-            sections = [section for source in agent.sources if (section := await source(turn))]
-            prompt = Prompt("\n\n".join(sections), agent.history, turn.items, agent.tools)
+            prompt = Prompt("", agent.history, turn.items, agent.tools)
+            for source in agent.sources:
+                prompt = await source(turn, prompt)
             turn = turn.replace(speakers=turn.speakers | prompt.speakers)
             try:
                 async for reply in agent.model.reply(prompt, agent.stream):

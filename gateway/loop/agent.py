@@ -1,8 +1,8 @@
 """What the loop works with. New behaviour wraps one of these, and leaves the loop as it is."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Call, Item, Message, Parked, Turn
@@ -22,13 +22,13 @@ class Model(Protocol):
 Door = Callable[[Turn, Call], Awaitable[Result | Parked]]
 """The only way to a tool: it validates the call, asks the guard, and runs it or parks it."""
 
-ContextSource = Callable[[Turn], Awaitable[str | None]]
-"""Gives one section of the system prompt."""
+ContextSource = Callable[[Turn, Prompt], Awaitable[Prompt]]
+"""Adds to what the model is about to be sent, or narrows it."""
 
 
 @dataclass(frozen=True)
 class Agent:
-    """`sources` has the most stable first, so that providers can cache them. `history` is earlier turns' items."""
+    """`history` is earlier turns' items."""
 
     model: Model
     door: Door
@@ -37,3 +37,6 @@ class Agent:
     history: Sequence[Sequence[Item]] = ()
     max_steps: int = 12
     stream: bool = False
+
+    def with_source(self, source: ContextSource) -> Self:
+        return replace(self, sources=(*self.sources, source))

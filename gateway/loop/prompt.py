@@ -1,8 +1,9 @@
 """What the model is sent, and how it is made to fit the context window."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 from pydantic_core import to_json
 
@@ -17,11 +18,29 @@ SHORTEST_CUT = 200
 
 
 @dataclass(frozen=True)
+class Note:
+    """A part of the system prompt that changes between turns. `speakers` is those whose words it holds."""
+
+    text: str
+    untrusted: bool = False
+    speakers: frozenset[Actor] = frozenset()
+
+
+@dataclass(frozen=True)
 class Prompt:
+    """`system` is the same in every turn, so that providers can cache it. `notes` follow it."""
+
     system: str
     history: Sequence[Sequence[Item]]
     current: Sequence[Item]
     tools: Sequence[Tool] = ()
+    notes: tuple[Note, ...] = ()
+
+    def instruct(self, text: str) -> Self:
+        return replace(self, system="\n\n".join(filter(None, (self.system, text))))
+
+    def note(self, text: str, untrusted: bool = False, speakers: Iterable[Actor] = ()) -> Self:
+        return replace(self, notes=(*self.notes, Note(text, untrusted, frozenset(speakers)))) if text else self
 
     def _items(self) -> Iterator[Item]:
         for turn in (*self.history, self.current):
@@ -29,15 +48,17 @@ class Prompt:
 
     @property
     def untrusted(self) -> bool:
-        return any(item.untrusted for item in self._items())
+        return any(item.untrusted for item in self._items()) or any(note.untrusted for note in self.notes)
 
     @property
     def speakers(self) -> frozenset[Actor]:
-        return frozenset(item.author for item in self._items() if item.author)
+        authors = frozenset(item.author for item in self._items() if item.author)
+        return authors.union(*(note.speakers for note in self.notes))
 
     def messages(self, tokens: int) -> list[Message]:
         """The current turn, and as many earlier ones as fit. Turns go whole, so no call loses its result."""
-        system = [{"role": "system", "content": self.system}] if self.system else []
+        text = "\n\n".join(filter(None, (self.system, *(note.text for note in self.notes))))
+        system = [{"role": "system", "content": text}] if text else []
         room = tokens - size(system) - len(to_json([tool.schema for tool in self.tools])) // BYTES_PER_TOKEN
         # Up to half is kept for earlier turns, so that a huge result leaves room for what was said before it.
         earlier = sum(size([item.message for item in items]) for items in self.history)

@@ -34,11 +34,11 @@ class Call:
 
 
 class Parked(BaseModel):
-    """The next call waits for a decision. A call that is made of others keeps its own state in `progress`."""
+    """The next call waits for a decision. One that is made of others keeps its state in `progress` all along."""
 
     model_config = ConfigDict(frozen=True)
 
-    approval: str
+    approval: str = ""
     progress: JsonValue = None
 
 

@@ -40,11 +40,12 @@ class Go:
 
 @dataclass(frozen=True)
 class Calls:
-    """The calls of one claimed turn, as that turn now stands."""
+    """The calls of one claimed turn, as that turn now stands. `untrusted` is for what a composite call has read."""
 
     project: Project
     claim: Claim
     turn: Turn
+    untrusted: bool = False
 
     def admit(
         self, tx: Tx, call: Call, proposal: Proposal | str, voters: Mapping[str, Actor]
@@ -61,9 +62,10 @@ class Calls:
             return self._first_sight(tx, call, proposal)
         if row.result:
             return row.result
+        tool = proposal.tool if isinstance(proposal, Proposal) else self.project.code.tools.get(row.tool)
         if row.started_at:
-            return self._after_cut_off(tx, row)
-        return self._after_waiting(tx, row, tx.one(Approval, id=row.approval), voters)
+            return self._after_cut_off(tx, row, same_tool(tool, row.grounds))
+        return self._after_waiting(tx, row, tx.one(Approval, id=row.approval), tool, voters)
 
     def finish(self, tx: Tx, call: Call, result: Result) -> Result:
         turns.save(tx, self.claim, interruptions=0)
@@ -75,6 +77,11 @@ class Calls:
         row = tx.get(CallRow, id=call.id)
         if row is None or row.result:
             return (row and row.result) or CANCELLED
+        return self._abandon(tx, row)
+
+    def _abandon(self, tx: Tx, row: CallRow) -> Result:
+        if row.started_at and row.grounds.composite:
+            return self._abandon_steps(tx, row, "the turn was stopped")
         if row.started_at:
             return self._ended(tx, row, outcome_unknown("the tool was cut off"))
         approval = tx.one(Approval, id=row.approval)
@@ -82,6 +89,12 @@ class Calls:
         if approval.status in (Status.PENDING, Status.APPROVED) and not (approval.outcome or wanted_by_others):
             records.close(tx, self.project, approval, Status.CANCELLED)
         return self._settle(tx, row, CANCELLED)
+
+    def _abandon_steps(self, tx: Tx, row: CallRow, cause: str) -> Result:
+        for step in tx.find(CallRow, "-id", turn=row.turn, result=None):  # the innermost first
+            if step.id.startswith(f"{row.id}/"):
+                self._abandon(tx, step)
+        return self._ended(tx, row, Result(f"Cancelled: {cause}. Its earlier steps may have run.", "failed"))
 
     @property
     def _request(self) -> Request:
@@ -92,7 +105,7 @@ class Calls:
             message=turn.request,
             link=self.claim.row.origin.link,
             speakers=turn.speakers,
-            untrusted=turn.untrusted,
+            untrusted=turn.untrusted or self.untrusted,
             suspicious=turn.suspicious,
         )
 
@@ -134,7 +147,7 @@ class Calls:
         return Parked(approval=approval.id)
 
     def _after_waiting(
-        self, tx: Tx, row: CallRow, approval: Approval, voters: Mapping[str, Actor]
+        self, tx: Tx, row: CallRow, approval: Approval, tool: Tool | None, voters: Mapping[str, Actor]
     ) -> Go | Result | Parked:
         if approval.status == Status.PENDING:
             return Parked(approval=approval.id)
@@ -143,14 +156,17 @@ class Calls:
         if approval.outcome:  # a turn that shares the card has run it
             shared = next(each.result for each in tx.find(CallRow, approval=approval.id) if each.started_at)
             return self._settle(tx, row, shared or outcome_unknown("the tool was cut off"))
-        match recheck(tx, self.project, approval, voters):
-            case Cleared(tool, verdict, approvers):
-                return self._start(tx, row.id, Go(tool, approval.arguments, approvers), verdict)
+        match recheck(tx, self.project, approval, tool, voters):
+            case Cleared(cleared, verdict, approvers):
+                return self._start(tx, row.id, Go(cleared, approval.arguments, approvers), verdict)
             case reopened_or_cancelled:
-                return self._after_waiting(tx, row, reopened_or_cancelled, voters)
+                return self._after_waiting(tx, row, reopened_or_cancelled, tool, voters)
 
-    def _after_cut_off(self, tx: Tx, row: CallRow) -> Go | Result:
-        tool = same_tool(self.project, row.tool, row.grounds)
+    def _after_cut_off(self, tx: Tx, row: CallRow, tool: Tool | None) -> Go | Result:
+        if row.grounds.composite:  # its steps have rows of their own, so running it again repeats none
+            if tool and judge(tx, self.project, self.turn.seed, tool, row.arguments, self._request).tier < Tier.DENY:
+                return Go(tool, row.arguments)
+            return self._abandon_steps(tx, row, "the tool has changed, or is no longer allowed")
         if not (tool and tool.repeatable):
             return self._ended(tx, row, outcome_unknown("the gateway stopped while the tool was running"))
         verdict = judge(tx, self.project, self.turn.seed, tool, row.arguments, self._request)

@@ -1,27 +1,34 @@
-"""The sections of a seed's system prompt, the most stable first."""
+"""What every seed is told: who it is, and when and with whom it talks."""
 
 import re
 
 from gateway.basics.addresses import CONSOLE, Address
 from gateway.basics.people import Actor
-from gateway.config.project import Seed
-from gateway.loop.agent import ContextSource
+from gateway.loop.agent import Agent
+from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Turn
 from gateway.runtime import Runtime
+from gateway.scene import Scene
 
 
-def sources(runtime: Runtime, seed: Seed) -> list[ContextSource]:
-    async def persona(turn: Turn) -> str:
-        name = f"Your name is {seed.settings.name}.\n" if seed.settings.name else ""
-        return runtime.secrets.mask(name + seed.settings.instructions)
+def persona(scene: Scene, agent: Agent) -> Agent:
+    async def source(turn: Turn, prompt: Prompt) -> Prompt:
+        settings = scene.seed.settings
+        name = f"Your name is {settings.name}.\n" if settings.name else ""
+        return prompt.instruct(scene.runtime.secrets.mask(name + settings.instructions))
 
-    async def situation(turn: Turn) -> str:
+    return agent.with_source(source)
+
+
+def situation(scene: Scene, agent: Agent) -> Agent:
+    async def source(turn: Turn, prompt: Prompt) -> Prompt:
+        runtime = scene.runtime
         now = f"The time is {runtime.project.local_time(runtime.clock.now()):%A %Y-%m-%d %H:%M %Z}."
-        if is_shared(Address.parse(turn.address)):
-            return f"{now} This is a group chat: each message starts with its author's name in brackets."
-        return f"{now} You are talking with {speaker(runtime, turn.requester)}."
+        if scene.shared:
+            return prompt.note(f"{now} This is a group chat: each message starts with its author's name in brackets.")
+        return prompt.note(f"{now} You are talking with {speaker(runtime, turn.requester)}.")
 
-    return [persona, situation]
+    return agent.with_source(source)
 
 
 def is_shared(address: Address) -> bool:

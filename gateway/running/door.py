@@ -1,13 +1,22 @@
 """The durable door: every call of a gateway's turn passes the guard here, and is recorded before and after."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
+
+from pydantic import JsonValue, TypeAdapter
+
 from gateway.approvals.editing import Proposal
 from gateway.basics.people import Actor
-from gateway.config.project import Seed
 from gateway.guard.checking import resolve
 from gateway.identities import afresh
+from gateway.loop.nesting import Halted, Nest, Progress, Waits
 from gateway.loop.turn import Call, Parked, Turn
 from gateway.running.calls import Calls, Go
+from gateway.running.toolbox import Tools, toolbox
 from gateway.runtime import Runtime
+from gateway.scene import BuiltInContext, Scene
 from gateway.store.tables import Approval, CallRow
 from gateway.store.transaction import Tx
 from gateway.tools import running
@@ -15,24 +24,73 @@ from gateway.tools.definition import ToolContext
 from gateway.tools.running import Result
 from gateway.work.turns import Claim
 
+_PROGRESS = TypeAdapter(dict[str, Progress])
+
 
 class Stopped(Exception):
     """The requester has stopped the turn."""
 
 
-async def pass_through(runtime: Runtime, claim: Claim, seed: Seed, turn: Turn, call: Call) -> Result | Parked:
-    resolved = resolve(seed.tools, call.tool, call.arguments)
-    proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets)
-    voters = await _voters(runtime, call)
-    step = await runtime.store.write(Calls(runtime.project, claim, turn).admit, call, proposal, voters)
-    if step is None:
-        raise Stopped
-    if not isinstance(step, Go):
+class Passage:
+    """One call of the model's, with any that are nested in it. Inside `undisturbed`, the turn is not interrupted."""
+
+    def __init__(
+        self, scene: Scene, claim: Claim, turn: Turn, undisturbed: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        self._scene, self._runtime, self._claim = scene, scene.runtime, claim
+        self._turn, self._undisturbed = turn, undisturbed
+        self._progress = _PROGRESS.validate_python((turn.parked and turn.parked.progress) or {})
+
+    async def through(self, call: Call, untrusted: bool = False) -> Result | Parked:
+        tools = await toolbox(self._scene)
+        with self._undisturbed():
+            step = await self._admit(call, tools, untrusted)
+            if not isinstance(step, Go):
+                return step.model_copy(update={"progress": self._saved}) if isinstance(step, Parked) else step
+            if not step.tool.composite:
+                return await self._finish(call, await self._run(call, step, tools, untrusted), untrusted)
+        return await self._composite(call, step, tools, untrusted)
+
+    async def _admit(self, call: Call, tools: Tools, untrusted: bool) -> Go | Result | Parked:
+        runtime, resolved = self._runtime, resolve(tools, call.tool, call.arguments)
+        proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets)
+        voters = await _voters(runtime, call)
+        if (step := await runtime.store.write(self._calls(untrusted).admit, call, proposal, voters)) is None:
+            raise Stopped
         return step
-    requester = runtime.project.people.key(turn.requester.id)
-    context = ToolContext(turn.seed, requester, turn.address, call.id, step.approvers)
-    result = await running.run(step.tool, step.arguments, context, seed.settings.limits.tool_timeout, runtime.secrets)
-    return await runtime.store.insist(Calls(runtime.project, claim, turn).finish, call, result)
+
+    async def _composite(self, call: Call, go: Go, tools: Tools, untrusted: bool) -> Result | Parked:
+        state = self._progress.setdefault(call.id, Progress(untrusted=untrusted))
+        try:
+            result = await self._run(call, go, tools, untrusted)
+        except Waits as waits:
+            return Parked(approval=waits.approval, progress=self._saved)
+        except Halted as halted:
+            raise halted.cause from None
+        # A step whose outcome is unknown has a card of its own.
+        ending: running.Ending = "done" if result.ending == "done" else "failed"
+        result = replace(result, ending=ending, untrusted=result.untrusted or state.untrusted)
+        return await self._finish(call, result, untrusted)
+
+    async def _run(self, call: Call, go: Go, tools: Tools, untrusted: bool) -> Result:
+        scene, build = self._scene, partial(ToolContext)
+        if go.tool.signature.takes_subclass:
+            nest = Nest(call.id, self.through, self._progress.get(call.id) or Progress(untrusted=untrusted))
+            build = partial(BuiltInContext, scene=scene, turn=self._turn, tools=tools, nest=nest)
+        context = build(scene.seed.id, scene.person, self._turn.address, call.id, go.approvers)
+        timeout = scene.seed.settings.limits.tool_timeout
+        return await running.run(go.tool, go.arguments, context, timeout, self._runtime.secrets)
+
+    async def _finish(self, call: Call, result: Result, untrusted: bool) -> Result:
+        return await self._runtime.store.insist(self._calls(untrusted).finish, call, result)
+
+    def _calls(self, untrusted: bool) -> Calls:
+        turn = self._turn.replace(parked=Parked(progress=self._saved)) if self._progress else self._turn
+        return Calls(self._runtime.project, self._claim, turn, untrusted)
+
+    @property
+    def _saved(self) -> JsonValue:
+        return {call: state.model_dump() for call, state in self._progress.items()} or None
 
 
 async def _voters(runtime: Runtime, call: Call) -> dict[str, Actor]:

@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from gateway.audit.chain import record
 from gateway.basics.clock import utc
-from gateway.config.project import Seed
+from gateway.inference import asking
 from gateway.loop.turn import Item, Message, Turn
-from gateway.runtime import Runtime
+from gateway.scene import Scene
 from gateway.screening.auditor import Auditor
 from gateway.screening.classifier import Classifier
 from gateway.screening.guardrail import GuardrailContext
@@ -20,14 +20,15 @@ from gateway.store.transaction import Tx
 class Screens:
     """Whatever a guardrail objects to goes into the audit chain. One instance serves one turn."""
 
-    def __init__(self, runtime: Runtime, seed: Seed) -> None:
+    def __init__(self, scene: Scene) -> None:
+        runtime, seed = scene.runtime, scene.seed
         self._runtime, self._seed, self._chunks = runtime, seed, 0
         self._on_record: set[tuple[str, GuardrailFinding]] = set()
         security, level = seed.settings.security, seed.policy.level
         judge = seed.settings.models.auditor or seed.settings.model or runtime.project.settings.model
 
         async def ask(system: str, text: str) -> str:
-            return await (await runtime.models.get(judge)).ask(system, text)
+            return await asking.ask(scene, "auditor", system, text, judge)
 
         patterns = security.classifier.patterns if security.classifier else ()
         pipeline = SecurityPipeline(

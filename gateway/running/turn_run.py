@@ -3,22 +3,26 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Iterator
 from functools import partial
 
 from channels.content import Reply
+from gateway.basics.addresses import Address
 from gateway.basics.clock import utc
 from gateway.config.project import Seed
+from gateway.inference.asking import chat_model
 from gateway.loop.advance import advance
 from gateway.loop.agent import Agent
 from gateway.loop.events import Answered, Calling, GaveUp, Text, Waiting
 from gateway.loop.turn import Call, Item, Parked, Turn
-from gateway.running import context, endings, senses
-from gateway.running.door import Stopped, pass_through
+from gateway.running import endings, faculties, senses
+from gateway.running.door import Passage, Stopped
 from gateway.running.links import given_links
 from gateway.running.opening import open_turn
 from gateway.running.progress import Progress
 from gateway.running.screens import Screens
 from gateway.runtime import Runtime
+from gateway.scene import Scene
 from gateway.screening.signed import final_output_step, sign_output
 from gateway.tools.running import Result, shorten
 from gateway.work.turns import Claim
@@ -29,9 +33,12 @@ log = logging.getLogger(__name__)
 class TurnRun:
     def __init__(self, runtime: Runtime, claim: Claim, seed: Seed) -> None:
         self._runtime, self._store, self._claim, self._seed = runtime, runtime.store, claim, seed
-        self._screens = Screens(runtime, seed)
+        turn = claim.row.turn
+        address, place = Address.parse(turn.address), claim.conversation.place
+        self._scene = Scene(runtime, seed, address, place, turn.requester, turn.id)
+        self._screens = Screens(self._scene)
         self._interruption = asyncio.timeout(None)
-        self._interrupted = self._in_door = False
+        self._interrupted, self._calls_in_door = False, 0
 
     async def run(self) -> None:
         try:
@@ -45,7 +52,7 @@ class TurnRun:
     def interrupt(self) -> None:
         """Cuts a model call at once. A tool is left to finish, so that its outcome is known."""
         self._interrupted = True
-        if not self._in_door:
+        if not self._calls_in_door:
             with contextlib.suppress(RuntimeError):  # it is ending already
                 self._interruption.reschedule(0)
 
@@ -56,10 +63,9 @@ class TurnRun:
         async with progress.shown():
             if not (turn := await open_turn(runtime, claim, self._seed, self._screens)):
                 return
-            model = await runtime.models.get(settings.model or runtime.project.settings.model)
-            tools, sources = list(self._seed.tools.values()), context.sources(runtime, self._seed)
-            agent = Agent(model, self._door, tools, sources, claim.history, settings.limits.max_steps, stream)
-            async for event in advance(turn, agent):
+            model = await chat_model(self._scene)
+            agent = Agent(model, self._door, history=claim.history, max_steps=settings.limits.max_steps, stream=stream)
+            async for event in advance(turn, faculties.equip(self._scene, agent)):
                 # A tool's name is shown only if it is ours: one that the model made up could be a link.
                 if isinstance(event, Text) or (isinstance(event, Calling) and event.call.tool in self._seed.tools):
                     progress.note(event)
@@ -75,13 +81,17 @@ class TurnRun:
                 await self._fail(turn, f"{reason} ({shorten(detail, 300)})" if known else reason, reason)
 
     async def _door(self, turn: Turn, call: Call) -> Result | Parked:
+        return await Passage(self._scene, self._claim, turn, self._undisturbed).through(call)
+
+    @contextlib.contextmanager
+    def _undisturbed(self) -> Iterator[None]:
         if self._interrupted:
             raise Stopped
-        self._in_door = True
+        self._calls_in_door += 1
         try:
-            return await pass_through(self._runtime, self._claim, self._seed, turn, call)
+            yield
         finally:
-            self._in_door = False
+            self._calls_in_door -= 1
             if self._interrupted:
                 self.interrupt()
 
@@ -103,6 +113,7 @@ class TurnRun:
         reply = Reply(markdown=screened.text, links=await self._clickable(turn, screened.text))
         await self._store.write(endings.answer, self._claim, turn, reply, signed)
         await senses.answer_aloud(self._runtime, self._claim, self._seed, screened.text)
+        await faculties.reflect(self._scene, turn)
 
     async def _clickable(self, turn: Turn, text: str) -> frozenset[str] | None:
         if not turn.untrusted:

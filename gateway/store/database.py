@@ -10,14 +10,14 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, InterfaceError, NotSupportedError, ProgrammingError
 
-from gateway.basics.errors import ActionError, ConfigError
+from gateway.basics.errors import ActionError, ConfigError, Reported
 
 WRITE_LOCK = 0x5EED6A7E
 _NO_TIME_LIMITS = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0"
 _TOO_LARGE = "54"  # Postgres's class of errors for a statement past its limits
 
 
-class StoreDown(ActionError):
+class StoreDown(ActionError, Reported):
     """The database cannot be used just now: it is unreachable, or its disk is full."""
 
 

@@ -48,6 +48,7 @@ class Grounds(_Document):
     rule: str = ""
     quorum: int = 1
     grantable: bool = False
+    composite: bool = False
 
 
 class Receipt(_Document):

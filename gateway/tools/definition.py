@@ -5,7 +5,7 @@ import inspect
 import json
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, get_args, overload
 
@@ -69,6 +69,9 @@ class Tool:
     untrusted: bool = False
     preview: Callable[..., object] | None = None
     timeout: float | None = None
+    confined: bool = False  # it touches only its own conversation
+    composite: bool = False  # it only makes other calls, and each of them is guarded
+    unlisted: bool = False  # it exists in some conversations only, so no seed can list it
 
     def __post_init__(self) -> None:
         if self.read_only and self.destructive:
@@ -166,6 +169,14 @@ def tool(
             raise ConfigError(f"the tool `{called}` cannot be defined: {cause}") from error
 
     return define(function) if function else define
+
+
+def confined(built_in: Tool) -> Tool:
+    return replace(built_in, confined=True)
+
+
+def composite(built_in: Tool) -> Tool:
+    return replace(built_in, composite=True)
 
 
 def capability_name(written: str) -> str:

@@ -45,22 +45,23 @@ def shorten(text: str, limit: int) -> str:
 
 async def run(tool: Tool, arguments: Arguments, context: ToolContext, timeout: float, secrets: Secrets) -> Result:
     timeout = tool.timeout or timeout
-    deadline = asyncio.timeout(timeout)
-    files: tuple[File, ...] = ()
-    ending: Ending = "failed"
+    deadline = asyncio.timeout(None if tool.composite else timeout)
     try:
         async with deadline:
-            text, files = _presented(await _invoke(tool, arguments, context))
-        ending = "done"
+            result = _presented(await _invoke(tool, arguments, context))
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
             raise  # meant for the caller, unlike one from a task that the tool awaited
         if deadline.expired():
             cause = f"the tool timed out after {format_duration(timeout)}"
             return Result(f"Error: {cause}.", "failed") if tool.repeatable else outcome_unknown(cause)
-        text = _failure(tool, error)
-    files = tuple(replace(file, name=secrets.mask(file.name), data=secrets.mask_bytes(file.data)) for file in files)
-    return Result(shorten(secrets.mask(text), LONGEST_RESULT), ending, tool.open_world or tool.untrusted, files)
+        result = Result(_failure(tool, error), "failed")
+    return Result(
+        shorten(secrets.mask(result.text), LONGEST_RESULT),
+        result.ending,
+        result.untrusted or tool.open_world or tool.untrusted,
+        tuple(replace(file, name=secrets.mask(file.name), data=secrets.mask_bytes(file.data)) for file in result.files),
+    )
 
 
 def _failure(tool: Tool, error: BaseException) -> str:
@@ -80,13 +81,15 @@ async def _invoke(tool: Tool, arguments: Arguments, context: ToolContext) -> obj
     return await value if inspect.isawaitable(value) else value
 
 
-def _presented(value: Any) -> tuple[str, tuple[File, ...]]:
+def _presented(value: Any) -> Result:
     """A return value as text for the model, and files for the chat."""
+    if isinstance(value, Result):
+        return value
     items = value if isinstance(value, list | tuple) else [value]
     if files := tuple(item for item in items if isinstance(item, File)):
         lines = (f"Posted {item.name} in the chat." if isinstance(item, File) else _text(item) for item in items)
-        return "\n".join(lines), files
-    return _text(value), ()
+        return Result("\n".join(lines), files=files)
+    return Result(_text(value))
 
 
 def _text(value: object) -> str:

@@ -30,12 +30,14 @@ class Signature:
         hints = get_type_hints(function, include_extras=True)
         fields: dict[str, Any] = {}
         self.hidden_parameter: str | None = None
+        self.takes_subclass = False
         for name, parameter in inspect.signature(function).parameters.items():
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise TypeError(f"the parameter `{parameter}` cannot be passed by name")
             hint = hints.get(name, Any)
-            if hint is hidden or hidden in get_args(hint) or (name == "context" and name not in hints):
-                self.hidden_parameter = name
+            inherits = hidden in getattr(hint, "__bases__", ())
+            if inherits or hint is hidden or hidden in get_args(hint) or (name == "context" and name not in hints):
+                self.hidden_parameter, self.takes_subclass = name, inherits
                 continue
             # The real name is an alias, because a model's own attributes take names such as `json` and `copy`.
             field = Field(alias=name, description=notes[name]) if notes.get(name) else Field(alias=name)
@@ -51,11 +53,11 @@ class Signature:
 
     @property
     def names(self) -> list[str]:
-        return list(self.schema["properties"])
+        return list(self.schema.get("properties", ()))
 
     def shapes(self, name: str) -> list[dict[str, Any]]:
         """The schemas that one argument may fit. One that the function lacks is null."""
-        schema = self.schema["properties"].get(name, {"type": "null"})
+        schema = self.schema.get("properties", {}).get(name, {"type": "null"})
         definitions = {f"#/$defs/{key}": shape for key, shape in self.schema.get("$defs", {}).items()}
         return [definitions.get(shape.get("$ref"), shape) for shape in schema.get("anyOf", [schema])]
 

@@ -1,22 +1,27 @@
 """The options that commands share, and how they reach a project and its data."""
 
 import contextlib
+import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gateway import storage
+from gateway.basics.addresses import Address
 from gateway.basics.clock import Clock
 from gateway.basics.errors import ConfigError
 from gateway.basics.people import OPERATOR, Actor, is_role
-from gateway.config.loading import load
+from gateway.catalogue import load
 from gateway.config.project import Project
 from gateway.store.store import Store
 from seedgate.cli.output import SECRETS
+
+if TYPE_CHECKING:
+    from gateway.scene import Scene
 
 DEFAULT_CONFIG = Path("gateway.yaml")
 
@@ -43,6 +48,20 @@ def open_store(project: Project, writes: bool = False) -> Iterator[Store]:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             project = replace(project, settings=project.settings.model_copy(update={"data_dir": scratch}))
         yield stack.enter_context(storage.opened(project, Clock(), writes)).store
+
+
+@contextlib.asynccontextmanager
+async def open_scene(project: Project, seed: str, person: str | None = None) -> AsyncIterator["Scene"]:
+    """For a command that needs models or parts. It is set in that person's DM, or else in the seed's console room."""
+    from gateway.bystander import open_bystander
+    from gateway.places import place_of
+    from gateway.scene import Scene
+
+    actor, known = actor_named(project, person), project.seed(seed)
+    address = Address(actor.account, f"user:{actor.user}" if person else known.id)
+    os.environ.update(project.variables)  # litellm looks there for its keys
+    async with open_bystander(project, SECRETS, Clock()) as runtime:
+        yield Scene(runtime, known, address, place_of(address), actor)
 
 
 def actor_named(project: Project, person: str | None) -> Actor:

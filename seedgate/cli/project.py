@@ -28,6 +28,10 @@ def check(config: Config = None, as_json: AsJson = False) -> None:
         raise
     for warning in project.warnings:
         print(f"warning: {warning}", file=sys.stderr)
-    parts = {"seeds": project.seeds, "accounts": project.accounts, "tools": project.code.tools}
+    parts = {
+        "seeds": project.seeds,
+        "accounts": project.accounts,
+        "tools": project.code.tools.keys() - project.code.built_ins,
+    }
     summary = " ".join(f"{noun.capitalize()}: {', '.join(names) or 'none'}." for noun, names in parts.items())
     emit({"ok": True, "faults": [], "warnings": list(map(str, project.warnings))}, as_json, f"No faults. {summary}")

@@ -19,7 +19,7 @@ from gateway.approvals.buttons import Action, Choice
 from gateway.approvals.deciding import Refusal, decide
 from gateway.approvals.editing import Proposal
 from gateway.basics.people import Actor
-from gateway.config.loading import load
+from gateway.catalogue import load
 from gateway.loop.turn import Item, Parked, Turn
 from gateway.running import endings
 from gateway.running.calls import Calls, Go

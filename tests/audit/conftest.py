@@ -5,7 +5,7 @@ import pytest
 from gateway import storage
 from gateway.audit.chain import Words, record
 from gateway.audit.keys import OUTPUT_VARIABLE, VARIABLE
-from gateway.config.loading import load
+from gateway.catalogue import load
 
 ANA, BEN = "telegram:user:501", "telegram:user:502"
 

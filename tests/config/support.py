@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from gateway.catalogue import load
 from gateway.config.faults import Faults
-from gateway.config.loading import load
 
 TOKEN = "7000123:AAE" + "x9Kq" * 8
 GATEWAY = f"""\

@@ -2,7 +2,6 @@
 
 import pytest
 
-from gateway.config.unavailable import UNAVAILABLE
 from tests.config.support import GATEWAY, SEED, TOKEN
 
 ADDED_TO_GATEWAY = [
@@ -15,8 +14,6 @@ ADDED_TO_GATEWAY = [
     ("alerts: telegarm:-5", "alerts", "Did you mean `telegram`?"),
     ("alerts: [telegram:-5, null]", "alerts[1]", "this is empty"),
     ("database: mysql://db/seedgate", "database", "postgresql://"),
-    ("embeddings: local", "embeddings", "not available in this version"),
-    ("budget: {usd_per_day: 5}", "budget", "not available in this version"),
     ("http: 8321", "http", "The keys are: host, port"),
     ("http: {port: 70000}", "http.port", "65535"),
     ("http: {host: 'localhost:80'}", "http.host", "The port has its own key"),
@@ -30,14 +27,11 @@ ADDED_TO_GATEWAY = [
     ("model: local/gone.gguf", "model.name", "neither a file nor a repository"),
     ("model: {name: local, api_key: k}", "model.api_key", "no use for this"),
     ("model: {name: openai/x, api_base: 'host:80'}", "model.api_base", "starts with http://"),
-    ("model: {name: openai/x, price: {input: 1}}", "model.price", "not available in this version"),
     ("rules: {tool: credit, tier: 3, quorum: 3}", "rules[0].quorum", "`desk` has only 2"),
     ("tenants: {acme: {channels: [], reviewers: desk}}", "tenants.acme.channels", "this is empty"),
     ("tenants: {a: {channels: telegram:-5}, b: {channels: telegram:-5}}", "tenants.b.channels", "tenant `a`"),
 ]
 ADDED_TO_SEED = [
-    ("memory: true", "memory", "not available in this version"),
-    ("models: {router: openai/x}", "models.router", "not available in this version"),
     ("stream: sometimes", "stream", "write true or false"),
     ("limits: {max_steps: 0}", "limits.max_steps", "greater than or equal to 1"),
     ("reviewers: dsek", "reviewers", "Did you mean `desk`?"),
@@ -229,10 +223,6 @@ def test_a_tool_whose_capability_is_nearly_a_sensitive_one_is_a_warning(files):
     files.put("own.py", "from seedgate import tool\n@tool(capabilities=['finance'])\ndef pay(): ...")
     (found,) = files.load(gateway=GATEWAY.replace("tests.config.depot", "[tests.config.depot, own.py]")).warnings
     assert "Only `financial` would mean Tier 3" in found.problem
-
-
-def test_no_key_that_works_is_listed_as_unavailable():
-    assert not [key for model, keys in UNAVAILABLE.items() for key in keys if key in model.model_fields]
 
 
 @pytest.mark.parametrize(("bound", "overlaps"), [("-5/7", True), ("*", True), ("-6", False), ("dm", False)])

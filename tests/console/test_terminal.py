@@ -12,7 +12,7 @@ from channels.events import Place
 from gateway.basics.clock import Clock
 from gateway.basics.errors import ConfigError
 from gateway.basics.secrets import Secrets
-from gateway.config.loading import load
+from gateway.catalogue import load
 from gateway.console.room import Room
 from gateway.console.stand_in import StandIn, open_client
 from gateway.store.tables import Process, TurnRow

@@ -10,7 +10,7 @@ from functools import partial
 import yaml
 
 from gateway.basics.secrets import Secrets
-from gateway.config.loading import load
+from gateway.catalogue import load
 from gateway.service import Service, open_runtime
 from gateway.store.database import StoreDown
 from seedgate.cli import app

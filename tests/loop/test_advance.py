@@ -51,13 +51,13 @@ async def test_calls_run_in_order_and_their_results_reach_the_model():
 
 async def test_context_sources_make_the_system_prompt_in_order():
     def source(text):
-        async def section(turn):
-            return text
+        async def section(turn, prompt):
+            return prompt.instruct(text)
 
         return section
 
     model = Scripted(said("Here."))
-    await events_of(model, sources=[source("Be brief."), source(None), source("It is noon.")])
+    await events_of(model, sources=[source("Be brief."), source(""), source("It is noon.")])
     assert model.prompts[0].system == "Be brief.\n\nIt is noon."
 
 

@@ -6,7 +6,7 @@ import pytest
 from gateway.basics.child import Unreadable
 from gateway.basics.errors import ActionError, ConfigError
 from gateway.basics.secrets import Secrets
-from gateway.config.loading import load
+from gateway.catalogue import load
 from gateway.media import speech
 from gateway.media.settings import Speaker, Voice
 from gateway.store.tables import AuditText, TurnRow

@@ -6,7 +6,7 @@ from gateway import storage
 from gateway.audit import reading, verifying
 from gateway.audit.keys import PUBLIC_KEY
 from gateway.basics.people import OPERATOR
-from gateway.config.loading import load
+from gateway.catalogue import load
 from gateway.loop.turn import Turn
 from gateway.store.documents import Origin
 from gateway.store.tables import Conversation

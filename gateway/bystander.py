@@ -1,0 +1,26 @@
+"""A runtime beside the gateway's own: it takes no lock, and connects no account."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from gateway import storage
+from gateway.basics.clock import Clock
+from gateway.basics.secrets import Secrets
+from gateway.config.project import Project
+from gateway.models.pool import ModelPool
+from gateway.runtime import Runtime
+from gateway.work.leases import Lease
+
+
+@contextlib.asynccontextmanager
+async def open_bystander(project: Project, secrets: Secrets, clock: Clock) -> AsyncIterator[Runtime]:
+    """It has no `folder`, since the files there belong to the running gateway."""
+    secrets.add(project.secrets)
+    with storage.opened(project, clock, writes=True) as data:
+        secrets.add([data.keys.secret, data.keys.output_secret])
+        lease, models = Lease(data.store, clock, serves=False), ModelPool(secrets, clock)
+        runtime = Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters={})
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(models.close)
+            stack.push_async_callback(runtime.close)
+            yield runtime

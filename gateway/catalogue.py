@@ -1,0 +1,15 @@
+"""The tools that come with Seedgate. The config is checked against them, and lies below the code that runs them."""
+
+from pathlib import Path
+
+from gateway.config import loading
+from gateway.config.built_ins import BuiltIn
+from gateway.config.project import Project
+
+
+def built_ins() -> tuple[BuiltIn, ...]:
+    return ()
+
+
+def load(path: Path, env_file: Path | None = None) -> Project:
+    return loading.load(path, built_ins(), env_file)

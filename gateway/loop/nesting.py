@@ -1,0 +1,60 @@
+"""Calls that are made of other calls, each of which passes the door by itself."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from pydantic import BaseModel, JsonValue
+
+from gateway.loop.turn import Call, Parked
+from gateway.tools.running import Result
+
+
+class Waits(BaseException):
+    """A nested call needs a decision, so the whole turn parks. No tool may take this for a failure."""
+
+    def __init__(self, approval: str) -> None:
+        self.approval = approval
+
+
+class Halted(BaseException):
+    """The turn itself cannot go on, for the reason in `cause`. No tool may take this for a failure."""
+
+    def __init__(self, cause: Exception) -> None:
+        self.cause = cause
+
+
+class Progress(BaseModel):
+    """What one composite call has to remember across a wait or a crash."""
+
+    own: JsonValue = None
+    untrusted: bool = False
+
+
+@dataclass
+class Nest:
+    """A composite call's way to the door. `door` takes a call, and whether untrusted content came before it."""
+
+    id: str
+    door: Callable[[Call, bool], Awaitable[Result | Parked]]
+    state: Progress
+
+    @property
+    def progress(self) -> JsonValue:
+        """It is saved with each nested call, and is here again when the composite call resumes."""
+        return self.state.own
+
+    @progress.setter
+    def progress(self, value: JsonValue) -> None:
+        self.state.own = value
+
+    async def call(self, key: str, tool: str, arguments: str, untrusted: bool = False) -> Result:
+        """A `key` that has run gives its stored result. What one call has read is untrusted for all later ones."""
+        self.state.untrusted |= untrusted
+        try:
+            result = await self.door(Call(f"{self.id}/{key}", key, tool, arguments), self.state.untrusted)
+        except Exception as error:
+            raise Halted(error) from error
+        if isinstance(result, Parked):
+            raise Waits(result.approval)
+        self.state.untrusted |= result.untrusted
+        return result

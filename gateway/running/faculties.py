@@ -1,0 +1,46 @@
+"""All that a seed brings to the loop. Each faculty leaves the agent as it is unless the seed's settings ask for it."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from gateway.loop.agent import Agent
+from gateway.loop.prompt import Prompt
+from gateway.loop.turn import Turn
+from gateway.running import context
+from gateway.running.toolbox import toolbox
+from gateway.scene import Scene
+
+log = logging.getLogger(__name__)
+
+
+def _tools(scene: Scene, agent: Agent) -> Agent:
+    async def source(turn: Turn, prompt: Prompt) -> Prompt:
+        return replace(prompt, tools=list((await toolbox(scene)).values()))
+
+    return agent.with_source(source)
+
+
+FACULTIES: Sequence[Callable[[Scene, Agent], Agent]] = (
+    _tools,
+    context.persona,
+    context.situation,
+)
+"""In the order in which they add to the prompt."""
+
+REFLECTIONS: Sequence[Callable[[Scene, Turn], Awaitable[None]]] = ()
+"""They run after the answer is stored, and before the conversation's next turn."""
+
+
+def equip(scene: Scene, agent: Agent) -> Agent:
+    for faculty in FACULTIES:
+        agent = faculty(scene, agent)
+    return agent
+
+
+async def reflect(scene: Scene, turn: Turn) -> None:
+    for reflection in REFLECTIONS:
+        try:
+            await reflection(scene, turn)
+        except Exception:  # the turn has been answered, and stays so
+            log.exception("Looking back on the turn %s failed", turn.id)

@@ -1,0 +1,59 @@
+"""Where a turn takes place. A seed's faculties and built-in tools see the gateway through this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from channels.events import Place
+from gateway.basics.addresses import CONSOLE, Address
+from gateway.basics.people import Actor
+from gateway.config.project import Seed
+from gateway.loop.nesting import Nest
+from gateway.loop.turn import Turn
+from gateway.places import conversation_id, covering
+from gateway.runtime import Runtime
+from gateway.tools.definition import Tool, ToolContext
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`turn` is the turn's id, and is empty for a command."""
+
+    runtime: Runtime
+    seed: Seed
+    address: Address
+    place: Place
+    requester: Actor
+    turn: str = ""
+
+    @property
+    def conversation(self) -> str:
+        return conversation_id(self.seed.id, self.address)
+
+    @property
+    def tenant(self) -> str | None:
+        return self.runtime.project.tenant(covering(self.address.account, self.place))
+
+    @property
+    def person(self) -> str:
+        """The requester's name in `people`, or else their id."""
+        return self.runtime.project.people.key(self.requester.id)
+
+    @property
+    def shared(self) -> bool:
+        """Whether others can read along."""
+        return not self.address.peer and self.address.account != CONSOLE
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuiltInContext(ToolContext):
+    """`tools` is all that the seed may use here. Only a composite tool makes calls through `nest`."""
+
+    scene: Scene
+    turn: Turn
+    tools: Mapping[str, Tool]
+    nest: Nest
+
+    @property
+    def untrusted(self) -> bool:
+        """Whether untrusted content may have shaped this call."""
+        return self.turn.untrusted or self.nest.state.untrusted

@@ -1,0 +1,39 @@
+"""The tables. Times are seconds since 1970. Every row that holds someone's text names them in `person`.
+
+The core's are named here, and a feature's come from its own module.
+"""
+
+from gateway.store.tables import forged, memories, minds, schedules, usage
+from gateway.store.tables.approvals import Admission, Approval, Flag, Grant, Kind, RuleUse, Status
+from gateway.store.tables.audit import AuditEntry, AuditText
+from gateway.store.tables.outbox import ConsoleMessage, Delivery, Post
+from gateway.store.tables.processes import AccountState, Note, Process
+from gateway.store.tables.turns import CallRow, Conversation, InboxEntry, TurnRow, TurnStatus
+
+__all__ = [
+    "AccountState",
+    "Admission",
+    "Approval",
+    "AuditEntry",
+    "AuditText",
+    "CallRow",
+    "ConsoleMessage",
+    "Conversation",
+    "Delivery",
+    "Flag",
+    "Grant",
+    "InboxEntry",
+    "Kind",
+    "Note",
+    "Post",
+    "Process",
+    "RuleUse",
+    "Status",
+    "TurnRow",
+    "TurnStatus",
+    "forged",
+    "memories",
+    "minds",
+    "schedules",
+    "usage",
+]

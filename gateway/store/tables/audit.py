@@ -1,0 +1,33 @@
+"""The audit chain."""
+
+from pydantic import JsonValue
+from sqlalchemy import Text
+from sqlmodel import Field, SQLModel
+
+from gateway.store.columns import json_field, serial_key
+
+
+class AuditEntry(SQLModel, table=True):
+    __tablename__ = "audit"
+
+    seq: int = serial_key()
+    at: str
+    action: str = Field(index=True)
+    seed: str | None = None
+    actor: str | None = None
+    details: dict[str, JsonValue] = json_field(dict[str, JsonValue])
+    text_hash: str | None = None
+    previous: str
+    hash: str
+    signature: str
+
+
+class AuditText(SQLModel, table=True):
+    """People's text lies beside the chain, so that it can be erased without breaking it."""
+
+    __tablename__ = "audit_texts"
+
+    seq: int = serial_key()
+    person: str = Field(index=True)
+    salt: str
+    text: str = Field(sa_type=Text)
