@@ -15,6 +15,7 @@ from aiohttp import web
 from ..records import File, Json, Refusal, Violation
 from ..server import Server, cut, json_response, read_params
 from ..waiting import Signal
+from .embedding import embed
 from .exchange import ModelRequest, Reply, ToolCall
 from .validation import check, error
 
@@ -67,6 +68,12 @@ class Model(Server):
         self.spoken: list[Json] = []
         self.app.router.add_post("/v1/audio/transcriptions", self._transcribe)
         self.app.router.add_post("/v1/audio/speech", self._speak)
+        self.dimensions: int | None = 256
+        """None makes the endpoint answer `embeddings_refusal`."""
+        self.embeddings_refusal = 503
+        self.synonyms: dict[str, str] = {}
+        self.embedded: list[str] = []
+        self.app.router.add_post("/v1/embeddings", self._embed)
 
     @property
     def settings(self) -> dict[str, str]:
@@ -129,6 +136,20 @@ class Model(Server):
         if self.speech is None or not request.get("voice") or not 0 < len(request["input"]) <= 4096:
             return json_response(error(400, "The speech could not be made.").body, 400)
         return web.Response(body=self.speech, content_type="audio/mpeg")
+
+    async def _embed(self, http: web.Request) -> web.Response:
+        request = await read_params(http)
+        texts = [request["input"]] if isinstance(request["input"], str) else request["input"]
+        if self.dimensions is None:
+            return json_response(error(self.embeddings_refusal, "No embeddings here.").body, self.embeddings_refusal)
+        if not (texts and all(texts)):
+            self.violations.append(Violation("embeddings", "an empty input", request))
+            return json_response(error(400, "'$.input' is invalid.", param="input").body, 400)
+        self.embedded += texts
+        vectors = [embed(text, self.dimensions, self.synonyms) for text in texts]
+        data = [{"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+        usage = dict.fromkeys(("prompt_tokens", "total_tokens"), math.ceil(sum(map(len, texts)) / 4))
+        return json_response({"object": "list", "model": request["model"], "data": data, "usage": usage})
 
     def _admit(self, request: ModelRequest) -> int:
         """Check a request and count its tokens."""

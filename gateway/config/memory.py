@@ -1,0 +1,104 @@
+"""The keys of memory and knowledge, and of the embeddings that serve both."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, field_validator
+from yarl import URL
+
+from gateway.basics.names import Names, RelativePath, locate
+from gateway.basics.settings import AnyCase, Many, OrOff, Settings, is_off, lower
+from gateway.models.sdk import has_provider
+from gateway.models.settings import LOCAL, ModelSettings
+
+AUTO = "auto"
+TOKENIZER_FILE, ONNX_FILE = "tokenizer.json", "model.onnx"
+DOCUMENT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".html", ".htm", ".pdf")
+
+
+class EmbeddingModel(ModelSettings):
+    """`auto` follows the chat model's provider."""
+
+    @field_validator("name")
+    @classmethod
+    def _can_be_found(cls, name: str, info: ValidationInfo) -> str:
+        """In place of a chat model's check, since a local one is a folder and no GGUF file."""
+        provider, _, source = name.partition("/")
+        if name.lower() in (AUTO, LOCAL):
+            return name.lower()
+        if not isinstance(info.context, Names):
+            return name
+        if provider.lower() == LOCAL:
+            folder = locate(info.context.folder, source)
+            if not all((folder / file).is_file() for file in (TOKENIZER_FILE, ONNX_FILE)):
+                raise ValueError(f"after `local/`, write a folder that holds {ONNX_FILE} and {TOKENIZER_FILE}")
+            return f"{LOCAL}/{folder}"
+        if name.endswith("/") or not has_provider(name):
+            example = "such as openai/text-embedding-3-small"
+            raise ValueError(f"`{name}` names no provider that litellm knows. Write local, off, or a model {example}")
+        return name
+
+    @field_validator("temperature", "max_tokens", "context_window")
+    @classmethod
+    def _not_for_embeddings(cls, value: object) -> object:
+        raise ValueError("only a chat model has a use for this. Remove it")
+
+    @field_validator("api_base", "api_key", "timeout")
+    @classmethod
+    def _only_for_hosted(cls, value: object, info: ValidationInfo) -> object:
+        if info.data.get("name", "").partition("/")[0] in (AUTO, LOCAL):
+            raise ValueError("only a hosted model has a use for this. Remove it, or name one as PROVIDER/NAME")
+        return value
+
+
+def _server(address: SecretStr) -> SecretStr:
+    try:
+        url = URL(address.get_secret_value())
+    except ValueError:
+        url = URL()
+    if url.scheme not in ("http", "https") or not url.host or url.query or url.fragment:
+        raise ValueError("write a Chroma server's address, such as http://chroma:8000, or leave it empty")
+    return address
+
+
+class Mechanisms(Settings):
+    novelty: bool = True
+    source_decay: bool = True
+    suppression: bool = True
+    mood_drift: bool = True
+
+
+class Memory(Settings):
+    bare = "scope"
+
+    scope: Annotated[Literal["person", "conversation", "seed"], AnyCase] = "person"
+    mechanisms: OrOff[Mechanisms] = Field(default_factory=Mechanisms)
+
+    @field_validator("mechanisms", mode="before")
+    @classmethod
+    def _all_if_on(cls, value: object) -> object:
+        return _switched(value)
+
+
+def _switched(value: object) -> object:
+    if is_off(value):
+        return False
+    return {} if value is True or lower(value) in ("on", "true", "yes") else value
+
+
+def _documents(path: Path) -> Path:
+    try:
+        is_folder, is_file = path.is_dir(), path.is_file()
+    except OSError as error:
+        raise ValueError(f"`{path}` cannot be read: {error.strerror}") from None
+    if not (is_folder or is_file):
+        raise ValueError(f"there is no `{path}`. Name a file or a folder, relative to this file")
+    if is_file and path.suffix.lower() not in DOCUMENT_SUFFIXES:
+        raise ValueError(f"`{path.name}` is no document. The kinds are: {', '.join(DOCUMENT_SUFFIXES)}")
+    return path.resolve()
+
+
+Embeddings = OrOff[EmbeddingModel]
+ChromaServer = Annotated[SecretStr, AfterValidator(_server)]
+MemoryOrOff = Annotated[OrOff[Memory], BeforeValidator(_switched)]
+Knowledge = Many[Annotated[RelativePath, AfterValidator(_documents)]]

@@ -1,0 +1,139 @@
+"""Texts as vectors, from this machine or through litellm. Nothing is loaded until one is asked for."""
+
+import asyncio
+import contextlib
+import logging
+import os
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
+
+from gateway.basics.threads import in_own_thread
+from gateway.config.memory import AUTO, EmbeddingModel
+from gateway.models import failures
+from gateway.models.client import connection
+from gateway.models.sdk import litellm
+from gateway.retrieval.providers import ON_THIS_MACHINE, following
+from gateway.runtime import Runtime
+from gateway.scene import Scene
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from gateway.retrieval.local import LocalModel
+
+log = logging.getLogger(__name__)
+
+Vectors: TypeAlias = "NDArray[np.float32]"
+
+BATCH = 64
+LONGEST_TEXT = 2000
+QUERY_PATIENCE = 5  # seconds, since somebody is waiting
+PAUSE = 15  # after a failure, so that an outage does not delay every turn
+_NOT_OFFERED = (401, 403, 404, 405, 501)
+_PREFIXES = {"nomic-embed": ("search_document: ", "search_query: "), "e5-": ("passage: ", "query: ")}
+
+
+class EmbeddingsDown(Exception):
+    """No vectors can be had just now. The cause has been logged."""
+
+
+@dataclass
+class _State:
+    """What all users of one model in this process share."""
+
+    loading: "asyncio.Future[LocalModel] | None" = None
+    paused_until: float = 0
+    cause: str = ""
+    has_worked: bool = False
+    is_offered: bool = True
+
+
+class Embedder:
+    """Vectors are comparable only if `name` is the same."""
+
+    def __init__(self, scene: Scene, settings: EmbeddingModel, state: _State) -> None:
+        self._scene, self._settings, self._state = scene, settings, state
+        self.name = f"{settings.name} at {settings.api_base}" if settings.api_base else settings.name
+
+    async def embed(self, texts: Sequence[str], query: bool = False) -> Vectors:
+        """One row of length 1 for each text. A `query` is what somebody searches for, so it is given less time."""
+        import numpy as np
+
+        state = self._state
+        if not texts:
+            return np.empty((0, 0), np.float32)
+        if self._scene.runtime.clock.now() < state.paused_until:
+            raise EmbeddingsDown(state.cause)
+        prefix = next((pair[query] for family, pair in _PREFIXES.items() if family in self._settings.name), "")
+        texts = [prefix + (text.strip()[:LONGEST_TEXT] or "-") for text in texts]  # providers refuse an empty text
+        embed = self._here if self._settings.is_local else self._hosted
+        try:
+            async with asyncio.timeout(QUERY_PATIENCE if query else None):
+                batches = [await embed(texts[start : start + BATCH]) for start in range(0, len(texts), BATCH)]
+            rows = np.concatenate(batches, dtype=np.float32)
+            if rows.ndim != 2 or len(rows) != len(texts) or not rows.size or not np.isfinite(rows).all():
+                raise ValueError("the answer is not one vector for each text")
+        except EmbeddingsDown:
+            raise
+        except Exception as error:  # neither litellm's errors nor onnxruntime's have a common base
+            raise self._failed(error) from None
+        state.has_worked, state.cause = True, ""
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+        return rows
+
+    async def _here(self, texts: Sequence[str]) -> Vectors:
+        state = self._state
+        if not state.loading or (state.loading.done() and state.loading.exception()):
+            state.loading = asyncio.ensure_future(in_own_thread(partial(_load, self._settings.local_source)))
+        model = await asyncio.shield(state.loading)
+        return await asyncio.to_thread(model.embed, texts)
+
+    async def _hosted(self, texts: Sequence[str]) -> Vectors:
+        import numpy as np
+
+        response = await litellm().aembedding(**connection(self._settings), input=list(texts), max_retries=0)
+        return np.array([row["embedding"] for row in sorted(response.data, key=lambda row: row["index"])], np.float32)
+
+    def _failed(self, error: Exception) -> EmbeddingsDown:
+        runtime, state = self._scene.runtime, self._state
+        words = "it did not answer in time" if isinstance(error, TimeoutError) else failures.describe(error)
+        cause = runtime.secrets.mask(f"{self._settings.name}: {' '.join(words.split())[:300]}")
+        if not state.cause:
+            log.warning("Search is by keyword alone while embeddings fail. %s", cause)
+        state.cause, state.paused_until = cause, runtime.clock.now() + PAUSE
+        state.is_offered = state.has_worked or getattr(error, "status_code", None) not in _NOT_OFFERED
+        return EmbeddingsDown(cause)
+
+
+async def embedder(scene: Scene) -> Embedder | None:
+    """None if embeddings are off. In the library they are, unless they were given."""
+    runtime, gateway = scene.runtime, scene.runtime.project.settings
+    settings = gateway.embeddings
+    if not settings or (runtime.folder is None and "embeddings" not in gateway.model_fields_set):
+        return None
+    states = await runtime.part(_states)
+    if settings.name == AUTO:
+        settings = following(scene.seed.settings.model or gateway.model, os.environ)
+        if not states.get(settings, _State()).is_offered:  # many servers that chat like OpenAI have no embeddings
+            settings = ON_THIS_MACHINE
+    return Embedder(scene, settings, states.setdefault(settings, _State()))
+
+
+@contextlib.asynccontextmanager
+async def _states(runtime: Runtime) -> AsyncIterator[dict[EmbeddingModel, _State]]:
+    states: dict[EmbeddingModel, _State] = {}
+    try:
+        yield states
+    finally:
+        for state in states.values():
+            if state.loading:
+                state.loading.cancel()
+
+
+def _load(folder: str | None) -> "LocalModel":
+    from gateway.retrieval.local import LocalModel
+
+    return LocalModel(folder)
