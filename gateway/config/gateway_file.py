@@ -3,12 +3,13 @@
 import re
 import zoneinfo
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, Field, SecretStr
 
 from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
-from gateway.basics.settings import Count, Duration, Many, OrOff, Settings, is_off, nearest
+from gateway.basics.settings import Count, Duration, Many, OrOff, Settings, nearest
+from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
 from gateway.guard.rules import Rule
 from gateway.models.settings import ModelSettings
 
@@ -25,12 +26,6 @@ def _postgres(url: SecretStr) -> SecretStr:
     if not re.match(r"postgres(ql)?://", url.get_secret_value()):
         raise ValueError("write a postgresql:// address, or leave it empty for SQLite in `data_dir`")
     return url
-
-
-def _only_off(value: object) -> str:
-    if not is_off(value):
-        raise ValueError("embeddings are not available in this version. Write `off`, or remove it")
-    return "off"
 
 
 def _host(host: str) -> str:
@@ -89,7 +84,8 @@ class GatewayFile(Settings):
     """Each of `accounts` is read by its own platform's settings."""
 
     model: ModelSettings | None = None
-    embeddings: Annotated[Literal["off"], BeforeValidator(_only_off)] = "off"
+    embeddings: Embeddings = EmbeddingModel(name=AUTO)
+    chroma: ChromaServer | None = None
     seeds: Annotated[Many[str], Field(min_length=1)] = ("seeds",)
     data_dir: RelativePath = Field(Path(".seedgate"), validate_default=True)
     database: Annotated[SecretStr, AfterValidator(_postgres)] | None = None

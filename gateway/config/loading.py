@@ -124,9 +124,11 @@ def _is_seed(file: Path) -> bool:
 
 
 def _secrets(settings: GatewayFile, accounts: Mapping[str, Account], seeds: Mapping[str, Seed]) -> list[str]:
-    models = [model for model in (settings.model, *(m for s in seeds.values() for m in s.settings.all_models)) if model]
+    named = (settings.model, settings.embeddings, *(m for s in seeds.values() for m in s.settings.all_models))
+    models = [model for model in named if model]
     keys = [settings.http and settings.http.token, *(model.api_key for model in models)]
     urls = [settings.database and settings.database.get_secret_value(), *(model.api_base for model in models)]
+    urls.append(settings.chroma and settings.chroma.get_secret_value())
     return [
         *(key.get_secret_value() for key in keys if key),
         *(password for url in urls if url for password in passwords_in(url)),

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, ValidationInfo, ValidatorFunctionWrapHandle
 
 from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPattern
 from gateway.basics.settings import AnyCase, Count, Duration, Many, Settings, lower
+from gateway.config.memory import Knowledge, MemoryOrOff
 from gateway.config.security import Security
 from gateway.guard.rules import Rule
 from gateway.media.settings import VoiceOrOff
@@ -52,6 +53,8 @@ class SeedFile(Settings):
     security: Security = Security()
     tools: Many[ToolPattern] = ()
     capabilities: Many[Annotated[str, AfterValidator(capability_name)]] | None = None
+    memory: MemoryOrOff = None
+    knowledge: Knowledge = ()
     voice: VoiceOrOff = None
     reviewers: GroupName | None = None
     stream: bool = True
