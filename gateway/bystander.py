@@ -1,7 +1,9 @@
 """A runtime beside the gateway's own: it takes no lock, and connects no account."""
 
 import contextlib
+import tempfile
 from collections.abc import AsyncIterator
+from pathlib import Path
 
 from gateway import storage
 from gateway.basics.clock import Clock
@@ -14,12 +16,14 @@ from gateway.work.leases import Lease
 
 @contextlib.asynccontextmanager
 async def open_bystander(project: Project, secrets: Secrets, clock: Clock) -> AsyncIterator[Runtime]:
-    """It has no `folder`, since the files there belong to the running gateway."""
+    """Its `folder` is a scratch one, since the files in `data_dir` belong to the running gateway."""
     secrets.add(project.secrets)
-    with storage.opened(project, clock, writes=True) as data:
+    with storage.opened(project, clock, writes=True) as data, tempfile.TemporaryDirectory() as scratch:
         secrets.add([data.keys.secret, data.keys.output_secret])
         lease, models = Lease(data.store, clock, serves=False), ModelPool(secrets, clock)
-        runtime = Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters={})
+        runtime = Runtime(
+            project, data.store, data.keys, lease, clock, secrets, models, adapters={}, folder=Path(scratch)
+        )
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(models.close)
             stack.push_async_callback(runtime.close)

@@ -27,12 +27,13 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
             for source in agent.sources:
                 prompt = await source(turn, prompt)
             turn = turn.replace(speakers=turn.speakers | prompt.speakers)
+            recalled = frozenset(speaker for note in prompt.notes for speaker in note.speakers)
             try:
                 async for reply in agent.model.reply(prompt, agent.stream):
                     if isinstance(reply, str):
                         yield Text(turn, reply)
                     else:
-                        turn = turn.add(Item(message=reply, untrusted=prompt.untrusted))
+                        turn = turn.add(Item(message=reply, untrusted=prompt.untrusted, speakers=recalled))
             except ModelDown as error:
                 yield GaveUp(turn, "I could not get an answer from the model. Please try again shortly.", str(error))
                 return

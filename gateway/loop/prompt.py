@@ -53,7 +53,7 @@ class Prompt:
     @property
     def speakers(self) -> frozenset[Actor]:
         authors = frozenset(item.author for item in self._items() if item.author)
-        return authors.union(*(note.speakers for note in self.notes))
+        return authors.union(*(note.speakers for note in self.notes), *(item.speakers for item in self._items()))
 
     def messages(self, tokens: int) -> list[Message]:
         """The current turn, and as many earlier ones as fit. Turns go whole, so no call loses its result."""

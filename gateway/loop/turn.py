@@ -14,13 +14,17 @@ Message = dict[str, Any]
 
 
 class Item(BaseModel):
-    """`message` is the provider's whole message, since some need their reasoning back. A person's has an `author`."""
+    """`message` is the provider's whole message, since some need their reasoning back. A person's has an `author`.
+
+    `speakers` is those whose recalled or summarised words it holds, or was written from.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     message: Message
     author: Actor | None = None
     untrusted: bool = False
+    speakers: frozenset[Actor] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Turn(BaseModel):
 
     def add_result(self, call: Call, result: Result) -> Self:
         message = {"role": "tool", "tool_call_id": call.provider_id, "content": result.text}
-        return self.add(Item(message=message, untrusted=result.untrusted))
+        return self.add(Item(message=message, untrusted=result.untrusted, speakers=result.speakers))
 
     def answer_calls(self, text: str) -> Self:
         """Give every open call this result, since no provider takes a history with one that has none."""

@@ -126,4 +126,4 @@ class TurnRun:
 
 
 def _reworded(item: Item, text: str) -> Item:
-    return Item(message={"role": "assistant", "content": text}, untrusted=item.untrusted)
+    return item.model_copy(update={"message": {"role": "assistant", "content": text}})

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from pydantic_core import to_json
 
 from gateway.basics.clock import format_duration
+from gateway.basics.people import Actor
 from gateway.basics.secrets import Secrets
 from gateway.basics.threads import in_own_thread
 from gateway.tools.definition import File, Tool, ToolContext, ToolError
@@ -23,12 +24,13 @@ Ending = Literal["done", "failed", "unknown"]
 
 @dataclass(frozen=True)
 class Result:
-    """What the model is told about a call."""
+    """What the model is told about a call. `speakers` is those whose words it recalls."""
 
     text: str
     ending: Ending = "done"
     untrusted: bool = False
     files: tuple[File, ...] = ()
+    speakers: frozenset[Actor] = frozenset()
 
 
 def outcome_unknown(cause: str) -> Result:
@@ -61,6 +63,7 @@ async def run(tool: Tool, arguments: Arguments, context: ToolContext, timeout: f
         result.ending,
         result.untrusted or tool.open_world or tool.untrusted,
         tuple(replace(file, name=secrets.mask(file.name), data=secrets.mask_bytes(file.data)) for file in result.files),
+        result.speakers,
     )
 
 
