@@ -2,22 +2,23 @@
 
 import contextlib
 import logging
+import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection
 
-from gateway.audit.keys import KEY_FILE, VARIABLE, Keys
+from gateway.audit.keys import KEY_FILE, OUTPUT_VARIABLE, VARIABLE, Keys
 from gateway.backups import archive
 from gateway.basics.clock import Clock
 from gateway.basics.errors import ActionError
 from gateway.config.project import Project
 from gateway.store import schema
 from gateway.store.database import Database
-from gateway.store.store import Store
+from gateway.store.store import InlineStore, Store
 from gateway.work.leases import live_processes
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,27 @@ def opened(project: Project, clock: Clock, writes: bool) -> Iterator[Storage]:
         if writes:
             store.write_now(keys.bind)
         yield Storage(store, keys)
+
+
+def in_memory(project: Project, clock: Clock) -> Storage:
+    """Data that ends with the process, and touches no disk."""
+    keys = _passing_keys(project.variables.get(VARIABLE), project.variables.get(OUTPUT_VARIABLE))
+    store = InlineStore(Database.in_memory(like=_blank()), clock, keys.sign)
+    store.write_now(keys.bind)
+    return Storage(store, keys)
+
+
+@cache
+def _blank() -> Database:
+    """Copying it is far quicker than migrating again."""
+    schema.prepare(database := Database.in_memory())
+    return database
+
+
+@cache
+def _passing_keys(secret: str | None, output_secret: str | None) -> Keys:
+    """Deriving a key is slow on purpose, so a process does it once."""
+    return Keys({VARIABLE: secret or secrets.token_urlsafe(32), OUTPUT_VARIABLE: output_secret or ""}, None)
 
 
 @contextlib.contextmanager

@@ -31,6 +31,8 @@ class _TooLarge(Exception):
 class Source:
     """`data` is None if the file could not be read at all. Faults go to the list that all files share."""
 
+    _first_line = 1
+
     def __init__(self, path: Path, variables: Mapping[str, str], faults: list[Fault]) -> None:
         self.path, self._variables, self._faults = path, variables, faults
         self._lines: dict[Location, int] = {}
@@ -49,7 +51,7 @@ class Source:
         while location not in self._lines and location[-1:] == (0,):  # a bare item has no index
             location = location[:-1]
         known = (location[:length] for length in range(len(location), 0, -1))
-        line = next((self._lines[prefix] for prefix in known if prefix in self._lines), 1)
+        line = next((self._lines[prefix] for prefix in known if prefix in self._lines), self._first_line)
         return Fault(self.path, line, location, problem)
 
     def report(self, location: Location, problem: str) -> None:
@@ -123,7 +125,9 @@ class Source:
             return [self._value(item, (*location, index)) for index, item in enumerate(node.value)]
         if node.tag == _NULL:
             return None
-        text, problems = expand(node.value, self._variables)
+        return self._text(*expand(node.value, self._variables), location)
+
+    def _text(self, text: str, problems: list[str], location: Location) -> str | None:
         if storable(text) != text:
             problems.append("this holds a NUL or half a character. Remove it")
         self._refuse(location, problems)

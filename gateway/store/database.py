@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, InterfaceError, NotSupportedError, ProgrammingError
 
 from gateway.basics.errors import ActionError, ConfigError, Reported
@@ -23,7 +23,7 @@ class StoreDown(ActionError, Reported):
 
 @dataclass(frozen=True)
 class Database:
-    """SQLite in a `file`, or Postgres at a `url`.
+    """SQLite in a `file` or in memory, or Postgres at a `url`.
 
     Writers take turns on both. The audit chain has one head, so they would have to anyway.
     """
@@ -38,6 +38,17 @@ class Database:
         engine = create_engine(URL.create("sqlite", database=str(file)), connect_args=options, hide_parameters=True)
         event.listen(engine, "connect", _configure_sqlite)
         return cls(engine, file=file)
+
+    @classmethod
+    def in_memory(cls, like: "Database | None" = None) -> "Database":
+        """Empty, or a copy of another. It has one connection, so whoever has a transaction open has it alone."""
+        memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        memory.execute("PRAGMA temp_store=MEMORY")
+        if like:
+            with contextlib.closing(like.engine.raw_connection()) as original:
+                original.backup(memory)
+        pool = QueuePool(lambda: memory, pool_size=1, max_overflow=0)
+        return cls(create_engine("sqlite://", pool=pool, hide_parameters=True))
 
     @classmethod
     def postgres(cls, url: str) -> "Database":
@@ -67,7 +78,7 @@ class Database:
         self.engine.dispose()
 
     def _begin(self, connection: Connection, write: bool, slow: bool) -> None:
-        if self.file:
+        if not self.url:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
         elif write:
             if slow:

@@ -51,6 +51,9 @@ class Store:
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._reader = ThreadPoolExecutor(1, "store-reader")
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
+        self._start()
+
+    def _start(self) -> None:
         self._writer.start()
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -145,6 +148,28 @@ class Store:
                 job.done.set_exception(outcome)
             else:
                 job.done.set_result(outcome[index])
+        self._announce(signals)
+
+    def _announce(self, signals: list[Signal]) -> None:
         for signal in dict.fromkeys(signals):
             for listener in self.listeners:
                 listener(signal)
+
+
+class InlineStore(Store):
+    """For a database in memory. There is no disk to wait for, so transactions run where they are asked for."""
+
+    def _start(self) -> None:
+        """It needs no thread."""
+
+    async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        results, signals = self._commit([lambda tx: work(tx, *args, **kwargs)])
+        self._announce(signals)
+        result: T = results[0]
+        return result
+
+    async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return self.read_now(work, *args, **kwargs)
+
+    def close(self) -> None:
+        self.database.close()
