@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gateway.config import loading
 from gateway.config.built_ins import BuiltIn
+from gateway.config.given import FILES, Given
 from gateway.config.project import Project
 
 
@@ -11,5 +12,5 @@ def built_ins() -> tuple[BuiltIn, ...]:
     return ()
 
 
-def load(path: Path, env_file: Path | None = None) -> Project:
-    return loading.load(path, built_ins(), env_file)
+def load(path: Path, env_file: Path | None = None, given: Given = FILES) -> Project:
+    return loading.load(path, built_ins(), env_file, given)

@@ -4,6 +4,9 @@ import re
 from typing import NamedTuple, Self
 
 CONSOLE = "web"
+PROGRAM = "python"
+"""Where the users of a program that embeds the gateway are."""
+
 ANY_ROOM = "*"
 ANY_DM = "dm"
 ACCOUNT_NAME = r"[\w.-]+"

@@ -10,7 +10,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
-from gateway.basics.addresses import ACCOUNT_NAME, Address
+from gateway.basics.addresses import ACCOUNT_NAME, PROGRAM, Address
 from gateway.basics.settings import suggest
 
 _PERSON = re.compile(rf"({ACCOUNT_NAME}) ?: ?(user|role) ?: ?([^\s:/]+)", re.IGNORECASE)
@@ -54,6 +54,8 @@ class Names:
                 raise ValueError("only `allow` takes `everyone`. Name the people, or a role as account:role:ID")
             hint = suggest(text, self.people, "names under `people`")
             raise ValueError(f"`{text}` is not a person. {hint} Or write account:user:ID or account:role:ID")
+        if (match[1], match[2]) == (PROGRAM, "user"):
+            return f"{PROGRAM}:user:{match[3]}"
         account, kind, id = self._account(match[1], match[3]), match[2].lower(), match[3]
         if kind == "role" and not self.accounts.get(account, IdShape()).has_roles:
             raise ValueError(f"`{account}` has no roles. List the people instead")

@@ -1,13 +1,12 @@
 """Reads a whole project, and raises one error that lists every fault."""
 
 import hashlib
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gateway.basics.addresses import ACCOUNT_NAME, CONSOLE
+from gateway.basics.addresses import CONSOLE
 from gateway.basics.names import Names, locate
 from gateway.basics.secrets import Secrets, passwords_in, secrets_in
 from gateway.basics.settings import nearest
@@ -16,20 +15,21 @@ from gateway.config.built_ins import BuiltIn
 from gateway.config.checks import Checker
 from gateway.config.faults import Fault, Faults, shown
 from gateway.config.gateway_file import GatewayFile, Tools
+from gateway.config.given import FILES, Given, is_seed_id
 from gateway.config.modules import load_code
-from gateway.config.project import INBOX, Project, Seed, console_shape
+from gateway.config.project import Project, Seed, console_shape
 from gateway.config.seed_file import SeedFile
 from gateway.config.source import Source
 from gateway.config.variables import read_environment
 
 
-def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = None) -> Project:
+def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = None, given: Given = FILES) -> Project:
     """Touches no network. It does import the project's tool modules."""
     path = path.absolute()
     env_file = env_file or path.with_name(".env")
     faults: list[Fault] = []
-    variables = read_environment(env_file, faults)
-    project = _assemble(Source(path, variables, faults), built_ins, variables, faults)
+    variables = read_environment(env_file if given.settings is None else None, faults)
+    project = _assemble(given.source(path, variables, faults), given, built_ins, variables, faults)
     if faults or not project:
         secrets = Secrets(project.secrets if project else secrets_in(variables))
         raise Faults(fault.masked(secrets) for fault in faults)
@@ -37,18 +37,20 @@ def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = 
 
 
 def _assemble(
-    source: Source, built_ins: Sequence[BuiltIn], variables: Mapping[str, str], faults: list[Fault]
+    source: Source, given: Given, built_ins: Sequence[BuiltIn], variables: Mapping[str, str], faults: list[Fault]
 ) -> Project | None:
     """Names are collected before anything is validated, so that a faulty entry can still be referred to."""
     if (written := source.data) is None:
         return None
     unread = _unread_sections(written)
-    code = load_code(source, _texts(_section(written, "tools").get("modules")))
+    code = load_code(source, _texts(_section(written, "tools").get("modules")), given.code, plugins=not given.options)
     code.complete &= "tools" not in unread
     code.add_built_ins(built_ins)
-    listed = _texts(written.get("seeds") or "seeds") if "seeds" not in unread else []
+    listed = _texts(written.get("seeds") or "seeds") if "seeds" not in unread and given.seeds is None else []
     places = [locate(source.path.parent, name) for name in listed]
     seed_sources = {id: Source(file, variables, faults) for id, file in _seed_files(source, places).items()}
+    if given.seeds is not None:
+        seed_sources = given.seed_sources(source, variables, faults)
     names = Names(
         folder=source.path.parent,
         accounts=id_shapes(_section(written, "accounts")) | {CONSOLE: console_shape(list(seed_sources))},
@@ -112,7 +114,7 @@ def _seed_files(source: Source, places: list[Path]) -> dict[str, Path]:
         if not found:
             source.report(at, f"`{shown(place)}` {lack}. Name a seed's file or a folder of them, relative to this file")
         for file in found:
-            if not re.fullmatch(ACCOUNT_NAME, file.stem) or file.stem.lower() in (INBOX.chat, "dm"):
+            if not is_seed_id(file.stem):
                 source.report(at, f"`{file.name}` cannot be a seed's id. Rename it, with letters, digits, - and _")
             elif files.setdefault(file.stem, file) != file:
                 source.report(at, f"`{shown(file)}` and `{shown(files[file.stem])}` are the same seed. Rename one")

@@ -61,9 +61,15 @@ class Code:
                     raise ValueError(f"another module has a guardrail `{thing.name}` too. Rename one")
 
 
-def load_code(source: Source, modules: Sequence[str]) -> Code:
+def load_code(source: Source, modules: Sequence[str], own: Sequence[object] = (), plugins: bool = True) -> Code:
+    """`own` is the tools and guardrails of a program that embeds the gateway."""
     code, folder = Code(), source.path.parent
-    loaders = [(entry.name, (), entry.load) for entry in entry_points(group=GROUP)] + [
+    for thing in own:
+        try:
+            code.take(thing)
+        except ValueError as error:
+            source.report((), str(error))
+    loaders = [(entry.name, (), entry.load) for entry in (entry_points(group=GROUP) if plugins else ())] + [
         (name, (index,), functools.partial(_import, name, folder, code.files)) for index, name in enumerate(modules)
     ]
     for name, index, load in loaders:

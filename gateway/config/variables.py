@@ -15,8 +15,13 @@ _REFERENCE = re.compile(r"\$\$\{|\$\{(?:\s*(\w+)\s*(?::-([^{}]*))?\})?")
 _WITHOUT_BRACES = re.compile(r"\$([A-Z][A-Z0-9_]+)|%([A-Z][A-Z0-9_]+)%")
 
 
-def read_environment(file: Path, faults: list[Fault]) -> dict[str, str]:
+def read_environment(file: Path | None, faults: list[Fault]) -> dict[str, str]:
     """The variables that have a value. An empty one counts as unset."""
+    from_file = _read_file(file, faults) if file else {}
+    return from_file | {name: value for name, value in os.environ.items() if value.strip()}
+
+
+def _read_file(file: Path, faults: list[Fault]) -> dict[str, str]:
     variables: dict[str, str] = {}
     try:
         content = file.read_bytes() if file.is_file() else b""
@@ -31,7 +36,7 @@ def read_environment(file: Path, faults: list[Fault]) -> dict[str, str]:
             faults.append(Fault(file, binding.original.line + blank_lines, (), "write NAME=value, and close any quote"))
         elif binding.key and binding.value and binding.value.strip():
             variables[binding.key] = binding.value
-    return variables | {name: value for name, value in os.environ.items() if value.strip()}
+    return variables
 
 
 def expand(text: str, variables: Mapping[str, str]) -> tuple[str, list[str]]:

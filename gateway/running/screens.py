@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from gateway.audit.chain import record
-from gateway.basics.clock import utc
+from gateway.basics.clock import Clock, utc
+from gateway.config.project import Project, Seed
 from gateway.inference import asking
 from gateway.loop.turn import Item, Message, Turn
+from gateway.models.settings import ModelSettings
 from gateway.scene import Scene
 from gateway.screening.auditor import Auditor
 from gateway.screening.classifier import Classifier
@@ -14,7 +16,26 @@ from gateway.screening.guardrail import GuardrailContext
 from gateway.screening.packs import PACKS
 from gateway.screening.pipeline import SecurityPipeline
 from gateway.screening.screen import GuardrailFinding, Screen, Screened
+from gateway.screening.verdicts import Ask
 from gateway.store.transaction import Tx
+
+
+def judge_of(project: Project, seed: Seed) -> ModelSettings | None:
+    return seed.settings.models.auditor or seed.settings.model or project.settings.model
+
+
+def screen_of(project: Project, seed: Seed, ask: Ask, clock: Clock) -> Screen:
+    security, level, judge = seed.settings.security, seed.policy.level, judge_of(project, seed)
+    patterns = security.classifier.patterns if security.classifier else ()
+    pipeline = SecurityPipeline(
+        Classifier(level.classifier, patterns) if level.classifier else None,
+        Auditor(ask, judge.name if judge else "default") if level.auditor else None,
+    )
+    listed = [
+        PACKS[each.name].build(each.options, ask) if each.options else project.code.guardrails[each.name]
+        for each in security.guardrails
+    ]
+    return Screen([pipeline, *listed], lambda: utc(clock.now()))
 
 
 class Screens:
@@ -24,22 +45,12 @@ class Screens:
         runtime, seed = scene.runtime, scene.seed
         self._runtime, self._seed, self._chunks = runtime, seed, 0
         self._on_record: set[tuple[str, GuardrailFinding]] = set()
-        security, level = seed.settings.security, seed.policy.level
-        judge = seed.settings.models.auditor or seed.settings.model or runtime.project.settings.model
+        judge = judge_of(runtime.project, seed)
 
         async def ask(system: str, text: str) -> str:
             return await asking.ask(scene, "auditor", system, text, judge)
 
-        patterns = security.classifier.patterns if security.classifier else ()
-        pipeline = SecurityPipeline(
-            Classifier(level.classifier, patterns) if level.classifier else None,
-            Auditor(ask, judge.name if judge else "default") if level.auditor else None,
-        )
-        listed = [
-            PACKS[each.name].build(each.options, ask) if each.options else runtime.project.code.guardrails[each.name]
-            for each in security.guardrails
-        ]
-        self._screen = Screen([pipeline, *listed], lambda: utc(runtime.clock.now()))
+        self._screen = screen_of(runtime.project, seed, ask, runtime.clock)
         self.allows_streaming = self._screen.allows_streaming
 
     async def input(self, turn: Turn, text: str) -> Screened:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from channels.content import Reply
@@ -31,12 +31,12 @@ log = logging.getLogger(__name__)
 
 
 class TurnRun:
-    def __init__(self, runtime: Runtime, claim: Claim, seed: Seed) -> None:
+    def __init__(self, runtime: Runtime, claim: Claim, seed: Seed, equip: Callable[[Scene, Agent], Agent]) -> None:
         self._runtime, self._store, self._claim, self._seed = runtime, runtime.store, claim, seed
         turn = claim.row.turn
         address, place = Address.parse(turn.address), claim.conversation.place
         self._scene = Scene(runtime, seed, address, place, turn.requester, turn.id)
-        self._screens = Screens(self._scene)
+        self._screens, self._equip = Screens(self._scene), equip
         self._interruption = asyncio.timeout(None)
         self._interrupted, self._calls_in_door = False, 0
 
@@ -65,7 +65,7 @@ class TurnRun:
                 return
             model = await chat_model(self._scene)
             agent = Agent(model, self._door, history=claim.history, max_steps=settings.limits.max_steps, stream=stream)
-            async for event in advance(turn, faculties.equip(self._scene, agent)):
+            async for event in advance(turn, self._equip(self._scene, agent)):
                 # A tool's name is shown only if it is ours: one that the model made up could be a link.
                 if isinstance(event, Text) or (isinstance(event, Calling) and event.call.tool in self._seed.tools):
                     progress.note(event)

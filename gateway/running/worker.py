@@ -5,7 +5,7 @@ import contextlib
 import logging
 
 from gateway.config.project import Seed
-from gateway.running import endings
+from gateway.running import endings, faculties
 from gateway.running.turn_run import TurnRun
 from gateway.runtime import Runtime
 from gateway.store.database import StoreDown
@@ -20,8 +20,11 @@ SET_ASIDE_AFTER = 5
 
 
 class Worker:
+    """A program that embeds the gateway wraps `equip`, to add its own hooks to each turn."""
+
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._store = runtime, runtime.store
+        self.equip = faculties.equip
         self._draining: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
         self._runs: dict[str, TurnRun] = {}
@@ -93,7 +96,7 @@ class Worker:
 
     async def _watch(self, claim: Claim, seed: Seed) -> None:
         try:
-            run = self._runs[claim.row.id] = TurnRun(self._runtime, claim, seed)
+            run = self._runs[claim.row.id] = TurnRun(self._runtime, claim, seed, self.equip)
             await run.run()
         except (LostClaim, StoreDown):
             raise

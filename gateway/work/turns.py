@@ -91,7 +91,7 @@ def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim
         return None
     row = queue[0]
     interrupted = row.status == TurnStatus.RUNNING
-    if interrupted and row.owner != process and is_alive(tx, row.owner):
+    if row.owner != process and is_alive(tx, row.owner):  # it runs there, or is kept for a program's own tools
         return None
     interruptions = row.interruptions + interrupted
     if interruptions >= SUSPECT_AFTER and not apart:
