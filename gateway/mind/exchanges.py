@@ -1,0 +1,42 @@
+"""The part of a conversation that the mind may draw conclusions from."""
+
+from gateway.loop.reasoning import without_reasoning
+from gateway.loop.turn import Turn
+from gateway.scene import Scene
+from gateway.store.tables import Conversation, TurnRow, TurnStatus
+from gateway.store.transaction import Tx
+
+RECENT_TURNS = 3
+LONGEST_LINE = 1000
+
+
+def is_own_words(turn: Turn) -> bool:
+    """Whether the request is the requester's own, and passed the screens unflagged."""
+    asked = [item for item in turn.items if item.author == turn.requester]
+    return bool(asked) and not (asked[-1].untrusted or turn.suspicious)
+
+
+def failures(turn: Turn) -> list[bool]:
+    """For each call and for the answer, whether it failed. A refusal or a denial is no failure."""
+    results = (str(message["content"]) for message in turn.messages("tool"))
+    return [*(result.startswith(("Error:", "Outcome unknown:")) for result in results), False]
+
+
+def is_forgotten(tx: Tx, scene: Scene) -> bool:
+    """Whether `/new` has come since the turn began."""
+    talk, row = tx.get(Conversation, id=scene.conversation), tx.get(TurnRow, id=scene.turn)
+    return bool(talk and row and row.position <= talk.cleared)
+
+
+def recent(tx: Tx, scene: Scene, latest: Turn) -> list[dict[str, str]]:
+    """The requester's last few messages, with each reply that rests on nobody else's words and nothing untrusted."""
+    talk = tx.get(Conversation, id=scene.conversation)
+    person, ended = scene.requester.id, TurnStatus.ENDED
+    rows = tx.find(TurnRow, "-position", RECENT_TURNS, conversation=scene.conversation, person=person, status=ended)
+    earlier = [row.turn for row in reversed(rows) if talk and row.position > talk.cleared and row.id != latest.id]
+    lines = []
+    for turn in filter(is_own_words, (*earlier, latest)):
+        lines.append({"person": turn.request[:LONGEST_LINE]})
+        if turn.answer and not turn.untrusted and all(each.id == person for each in turn.speakers):
+            lines.append({"assistant": without_reasoning(turn.answer)[:LONGEST_LINE]})
+    return lines

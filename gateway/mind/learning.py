@@ -1,0 +1,79 @@
+"""Whether a seed may change itself here, and for whom."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gateway.basics.people import Actor
+from gateway.basics.settings import is_off
+from gateway.config.minds import Mode
+from gateway.config.project import Seed
+from gateway.scene import Scene
+
+OVERRIDES: dict[str, Mode] = {"AGENTOS_LEARNING_FREEZE": "frozen", "AGENTOS_LEARNING_OFF": "off"}
+ANONYMOUS = ("", "anonymous", "anonymous_user", "system", "guest")
+
+FROZEN = "frozen: learning is frozen, so this seed cannot change itself."
+OFF = "off: learning is off, so this seed cannot change itself."
+NO_LEARNER = "no_learner: this seed changes itself only in a conversation with one known person."
+
+
+class Learner(NamedTuple):
+    tenant: str | None
+    seed: str
+    person: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`forced_by` is the variable that overrides the seed's setting. `loops` says of each whether it is live."""
+
+    mode: Mode
+    forced_by: str | None
+    loops: Mapping[str, bool]
+
+    @property
+    def forbids_change(self) -> bool:
+        """A seed that merely does not learn may still forge tools, which have a setting of their own."""
+        return self.mode == "frozen" or self.forced_by is not None
+
+
+def manifest(seed: Seed, variables: Mapping[str, str]) -> Manifest:
+    learning = seed.settings.learning
+    forced_by = next((name for name in OVERRIDES if _is_set(variables.get(name, ""))), None)
+    mode = OVERRIDES[forced_by] if forced_by else learning.mode
+    loops = {
+        "session_traits": mode == "on" and learning.traits,
+        "forged_tools": "forge_tool" in seed.tools and mode != "frozen" and not forced_by,
+        "lasting_traits": False,
+        "lessons": False,
+    }
+    return Manifest(mode, forced_by, loops)
+
+
+def learner(scene: Scene, speakers: Iterable[Actor] = ()) -> Learner | None:
+    """`speakers` is everyone whose words the model has seen. With anyone else among them, there is no learner."""
+    anonymous = (*ANONYMOUS, *map(str.lower, scene.seed.settings.learning.anonymous_user_ids))
+    names = (scene.requester.user, scene.requester.id, scene.person)
+    if not is_person(scene.requester) or any(name.strip().lower() in anonymous for name in names):
+        return None
+    if any(scene.runtime.project.people.key(speaker.id) != scene.person for speaker in speakers):
+        return None
+    return Learner(scene.tenant, scene.seed.id, scene.person)
+
+
+def refusal(scene: Scene, speakers: Iterable[Actor] = ()) -> str | None:
+    """Why a self-modifying tool must not run, for the model. Pass the turn's `speakers`."""
+    state = manifest(scene.seed, scene.runtime.project.variables)
+    if state.forbids_change:
+        return FROZEN if state.mode == "frozen" else OFF
+    return NO_LEARNER if state.mode == "on" and not learner(scene, speakers) else None
+
+
+def is_person(actor: Actor) -> bool:
+    """A schedule or a webhook is a requester too."""
+    return ":user:" in actor.id
+
+
+def _is_set(value: str) -> bool:
+    return value.strip() not in ("", "0") and not is_off(value)
