@@ -6,10 +6,11 @@ from gateway.config import loading
 from gateway.config.built_ins import BuiltIn
 from gateway.config.given import FILES, Given
 from gateway.config.project import Project
+from gateway.mind import tools as mind
 
 
 def built_ins() -> tuple[BuiltIn, ...]:
-    return ()
+    return (*mind.BUILT_INS,)
 
 
 def load(path: Path, env_file: Path | None = None, given: Given = FILES) -> Project:

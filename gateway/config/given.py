@@ -29,6 +29,7 @@ class Given:
     seeds: Mapping[str, Mapping[str, object]] | None = None
     code: Sequence[object] = ()
     options: bool = False
+    seed_files: Sequence[Path] = ()  # besides those that the settings name
 
     def source(self, path: Path, variables: Mapping[str, str], faults: list[Fault]) -> Source:
         if self.settings is None:

@@ -47,7 +47,7 @@ def _assemble(
     code.complete &= "tools" not in unread
     code.add_built_ins(built_ins)
     listed = _texts(written.get("seeds") or "seeds") if "seeds" not in unread and given.seeds is None else []
-    places = [locate(source.path.parent, name) for name in listed]
+    places = [locate(source.path.parent, name) for name in listed] + list(given.seed_files)
     seed_sources = {id: Source(file, variables, faults) for id, file in _seed_files(source, places).items()}
     if given.seeds is not None:
         seed_sources = given.seed_sources(source, variables, faults)
@@ -71,11 +71,13 @@ def _assemble(
     }
     project = Project(source.path, settings, accounts, seeds, code, names, variables)
     sources = [source, *seed_sources.values()]
+    souls = [seed.settings.soul for seed in seeds.values() if seed.settings.soul]
+    contents = [*(file.content for file in sources), *(soul.text.encode() for soul in souls)]
     return replace(
         project,
         secrets=_secrets(settings, accounts, seeds) + secrets_in(variables),
-        watched=[*(file.path for file in sources), *places],
-        digest=hashlib.sha256(b"\0".join(file.content for file in sources)).hexdigest(),
+        watched=[*(file.path for file in sources), *places, *(place for soul in souls for place in soul.places)],
+        digest=hashlib.sha256(b"\0".join(contents)).hexdigest(),
         warnings=Checker(project, source, seed_sources).check(),
     )
 
