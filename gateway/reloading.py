@@ -86,8 +86,12 @@ class Reloader:
 
 def _stamps(paths: Sequence[Path]) -> dict[Path, object]:
     """A folder's stamp covers its files, since a new one that is faulty is not watched by itself."""
-    files = [file for path in paths for file in (sorted(path.glob("[!.]*.[yY]*[lL]")) if path.is_dir() else [path])]
-    return {file: _stamp(file) for file in files}
+    return {file: _stamp(file) for path in paths for file in (_files_in(path) if path.is_dir() else [path])}
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Seeds, and the parts of a soul."""
+    return [*folder.glob("[!.]*.[yY]*[lL]"), *folder.glob("[!.]*.[mM][dD]")]
 
 
 def _stamp(file: Path) -> object:

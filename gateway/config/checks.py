@@ -7,6 +7,7 @@ from gateway.basics.people import is_role
 from gateway.basics.settings import nearest, suggest
 from gateway.config.faults import Fault, Location
 from gateway.config.gateway_file import Group
+from gateway.config.minds import soul_warnings
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import idle_rule_settings, rule_faults
 from gateway.config.source import Source
@@ -178,5 +179,9 @@ class Checker:
             self._warn(source, ("rules",), "at this level every call needs approval, whatever the rules")
         if settings.models.auditor and not seed.policy.level.auditor:
             self._warn(source, ("models", "auditor"), "the auditor is off. Set `security.auditor: true`")
+        for problem in soul_warnings(settings.soul):
+            self._warn(source, ("soul",), problem)
+        if settings.cognition.memory and not settings.memory and "memory" not in source.faulty_keys:
+            self._warn(source, ("cognition",), "no exchange is stored while `memory` is off")
         if "stream" in settings.model_fields_set and settings.stream and seed.policy.level.auditor:
             self._warn(source, ("stream",), "replies are not streamed while the auditor is on")

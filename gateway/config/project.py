@@ -52,12 +52,12 @@ class Seed:
 
     @property
     def name(self) -> str:
-        return self.settings.name or self.id
+        return self.settings.name or (self.settings.soul and self.settings.soul.front.name) or self.id
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """A change to `watched` means a reload, and one to `read_once` a restart. `digest` is of the YAML files."""
+    """A change to `watched` means a reload, and one to `read_once` a restart. `digest` is of the YAML and the souls."""
 
     path: Path
     settings: GatewayFile

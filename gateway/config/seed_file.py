@@ -2,11 +2,20 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, field_validator
 
 from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPattern
 from gateway.basics.settings import AnyCase, Count, Duration, Many, Settings, lower
-from gateway.config.memory import Knowledge, MemoryOrOff
+from gateway.config.memory import Knowledge, Memory, MemoryOrOff
+from gateway.config.minds import (
+    NO_LEARNING,
+    Character,
+    Cognition,
+    CognitionProfile,
+    LearningMode,
+    Personality,
+    SoulFile,
+)
 from gateway.config.security import Security
 from gateway.guard.rules import Rule
 from gateway.media.settings import VoiceOrOff
@@ -48,12 +57,16 @@ class SeedFile(Settings):
     description: str | None = None
     instructions: str
     suggestions: Many[str] = ()
+    personality: Personality | None = None
+    soul: SoulFile | None = None
     model: ModelSettings | None = None
     models: Models = Models()
     security: Security = Security()
     tools: Many[ToolPattern] = ()
     capabilities: Many[Annotated[str, AfterValidator(capability_name)]] | None = None
-    memory: MemoryOrOff = None
+    cognition: CognitionProfile = Cognition()
+    learning: LearningMode = NO_LEARNING
+    memory: MemoryOrOff = Field(None, validate_default=True)
     knowledge: Knowledge = ()
     voice: VoiceOrOff = None
     reviewers: GroupName | None = None
@@ -61,6 +74,18 @@ class SeedFile(Settings):
     limits: Limits = Limits()
     channels: Many[Binding] = ()
     rules: Many[Rule] = ()
+
+    @field_validator("memory", mode="wrap")
+    @classmethod
+    def _as_cognition_implies(
+        cls, value: object, read: ValidatorFunctionWrapHandler, info: ValidationInfo
+    ) -> Memory | None:
+        cognition: Cognition = info.data.get("cognition") or Cognition()
+        return cognition.completed(read(value), unset=value is None)
+
+    @property
+    def character(self) -> Character:
+        return Character.of(self.personality, self.soul)
 
     @property
     def chat_models(self) -> list[ModelSettings]:

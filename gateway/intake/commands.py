@@ -13,6 +13,7 @@ from gateway.config.project import Project
 from gateway.intake import pairing
 from gateway.intake.inbox import first_time
 from gateway.intake.routing import Route, is_admitted, route
+from gateway.mind import chat as mind
 from gateway.places import address_of
 from gateway.store.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
 from gateway.store.transaction import Tx
@@ -57,6 +58,7 @@ def _new(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     if not (talk := tx.get(Conversation, id=here.conversation)):
         return "There is nothing to forget here. For a thread, mention me in it with `new`."
     tx.update(Conversation, {"id": talk.id}, cleared=talk.counter)
+    mind.start_afresh(tx, talk.id)
     record(tx, "conversation.cleared", here.seed.id, actor.id, address=str(here.address))
     return "Starting afresh. I have forgotten this conversation."
 
@@ -77,10 +79,11 @@ def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     open_turns = tx.find(TurnRow, status=(*turns.RUNNABLE, TurnStatus.WAITING), conversation=here.conversation)
     waiting = sum(turn.status == TurnStatus.WAITING for turn in open_turns)
     seed = here.seed
+    mood = "".join(f"{line}\n" for line in mind.status(tx, project, seed, here.conversation))
     return (
         f"**{escape(seed.name)}** answers here, at the security level {seed.policy.level.name}.\n"
         f"Tools: {', '.join(map(code, seed.tools)) or 'none'}\n"
-        f"Turns in progress: {len(open_turns) - waiting}. Waiting for approval: {waiting}."
+        f"{mood}Turns in progress: {len(open_turns) - waiting}. Waiting for approval: {waiting}."
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from gateway.loop.agent import Agent
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Turn
+from gateway.mind import reflection, tone
 from gateway.running import context
 from gateway.running.toolbox import toolbox
 from gateway.scene import Scene
@@ -24,11 +25,12 @@ def _tools(scene: Scene, agent: Agent) -> Agent:
 FACULTIES: Sequence[Callable[[Scene, Agent], Agent]] = (
     _tools,
     context.persona,
+    tone.equip,
     context.situation,
 )
 """In the order in which they add to the prompt."""
 
-REFLECTIONS: Sequence[Callable[[Scene, Turn], Awaitable[None]]] = ()
+REFLECTIONS: Sequence[Callable[[Scene, Turn], Awaitable[None]]] = (reflection.reflect,)
 """They run after the answer is stored, and before the conversation's next turn."""
 
 
@@ -39,8 +41,8 @@ def equip(scene: Scene, agent: Agent) -> Agent:
 
 
 async def reflect(scene: Scene, turn: Turn) -> None:
-    for reflection in REFLECTIONS:
+    for look_back in REFLECTIONS:
         try:
-            await reflection(scene, turn)
+            await look_back(scene, turn)
         except Exception:  # the turn has been answered, and stays so
             log.exception("Looking back on the turn %s failed", turn.id)
