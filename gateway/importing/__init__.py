@@ -1,0 +1,1 @@
+"""Turns a Wunderland agent.config.json into a seed, and says what stays behind."""
