@@ -6,7 +6,20 @@ import sys
 import typer
 
 from gateway.basics.errors import ActionError, ConfigError
-from seedgate.cli import access, approvals, audit, backup, chat, explain, flags, outbox, project, serve, status
+from seedgate.cli import (
+    access,
+    approvals,
+    audit,
+    backup,
+    chat,
+    explain,
+    flags,
+    importing,
+    outbox,
+    project,
+    serve,
+    status,
+)
 from seedgate.cli.output import SECRETS, start_logging
 
 app = typer.Typer(
@@ -20,6 +33,7 @@ app = typer.Typer(
 )
 for command in (project.init, serve.run, project.check, status.status, explain.explain):
     app.command()(command)
+app.command("import")(importing.import_)
 for group in (chat.app, approvals.app, audit.app, access.app, flags.app, outbox.app, backup.app):
     app.add_typer(group, no_args_is_help=True)
 
