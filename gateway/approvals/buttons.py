@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Self
 from channels.content import Button
 from gateway.approvals.panel import Panel
 from gateway.basics.clock import format_duration
+from gateway.config.project import Project
 from gateway.store.tables import Approval, Kind, Status
 
 
@@ -34,33 +35,33 @@ class Choice(NamedTuple):
         return f"{self.action}:{self.approval}:{self.revision}"
 
 
-_YES_AND_NO = {
-    Kind.CALL: ("Approve", "Deny"),
-    Kind.ACCESS: ("Approve", "Deny"),
+_YES_AND_NO: dict[str, tuple[str, str]] = {
     Kind.REVIEW: ("Looks fine", "Flag"),
     Kind.OUTCOME: ("It ran", "It did not run"),
 }
 _STYLES: dict[Action, Literal["primary", "danger"]] = {Action.APPROVE: "primary", Action.DENY: "danger"}
 
 
-def offered(approval: Approval, panel: Panel) -> dict[Action, str]:
+def offered(approval: Approval, panel: Panel, project: Project) -> dict[Action, str]:
     """The actions that are open, with their labels."""
     if approval.status != Status.PENDING:
         return {}
-    labels = dict(zip((Action.APPROVE, Action.DENY), _YES_AND_NO[Kind(approval.kind)], strict=True))
-    if approval.kind == Kind.CALL:
+    yes, no = _YES_AND_NO.get(approval.kind, ("Approve", "Deny"))
+    labels = {Action.APPROVE: yes, Action.DENY: no}
+    if approval.kind in (Kind.CALL, Kind.POST):
         labels[Action.SEND_BACK] = "Send back"
-        if approval.arguments:
+        # An edit is validated against the project's tools, and a forged one is not among them.
+        if approval.kind == Kind.POST or (approval.arguments and approval.tool in project.code.tools):
             labels[Action.EDIT] = "Edit"
         if approval.grounds.grantable and panel.grants:
             labels[Action.GRANT] = f"Allow for {format_duration(panel.grants)}"
     return labels
 
 
-def buttons(approval: Approval, panel: Panel) -> tuple[Button, ...]:
+def buttons(approval: Approval, panel: Panel, project: Project) -> tuple[Button, ...]:
     return tuple(
         Button(
             label=label, value=str(Choice(action, approval.id, approval.revision)), style=_STYLES.get(action, "plain")
         )
-        for action, label in offered(approval, panel).items()
+        for action, label in offered(approval, panel, project).items()
     )

@@ -26,6 +26,8 @@ _TITLES = {
     Kind.REVIEW: "{seed} ran {tool}",
     Kind.OUTCOME: "Did {tool} run?",
     Kind.ACCESS: "Someone asks to talk to {seed}",
+    Kind.POST: "{seed} asks to post",
+    Kind.SHARE: "May {seed} share {tool} with all seeds?",
 }
 _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     None: ("Queued", "waiting"),
@@ -33,6 +35,9 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "done": ("Done", "good"),
     "failed": ("Failed", "bad"),
     "unknown": ("Outcome unknown", "bad"),
+    "posted": ("Posted", "good"),
+    "withheld": ("Not posted", "bad"),
+    "returned": ("Sent back", "neutral"),
 }
 _STATUSES: dict[tuple[Status, Kind | None], tuple[str, Tone | None]] = {
     (Status.PENDING, None): ("{progress}", "waiting"),
@@ -40,6 +45,7 @@ _STATUSES: dict[tuple[Status, Kind | None], tuple[str, Tone | None]] = {
     (Status.PENDING, Kind.OUTCOME): ("Outcome unknown. Until this is settled, the tool needs approval there.", "bad"),
     (Status.APPROVED, None): ("Approved by {voters}", "good"),
     (Status.APPROVED, Kind.CALL): ("Approved by {voters} · {outcome}", None),
+    (Status.APPROVED, Kind.POST): ("Approved by {voters} · {outcome}", None),
     (Status.APPROVED, Kind.REVIEW): ("Looks fine to {voters}", "good"),
     (Status.APPROVED, Kind.OUTCOME): ("It ran, says {voters}", "good"),
     (Status.DENIED, None): ("Denied by {closer}", "bad"),
@@ -47,6 +53,8 @@ _STATUSES: dict[tuple[Status, Kind | None], tuple[str, Tone | None]] = {
     (Status.DENIED, Kind.OUTCOME): ("It did not run, says {closer}", "neutral"),
     (Status.EXPIRED, None): ("Expired. Nothing ran.", "neutral"),
     (Status.EXPIRED, Kind.REVIEW): ("{outcome}. Expired without a review.", "neutral"),
+    (Status.EXPIRED, Kind.POST): ("Expired. Nothing was posted.", "neutral"),
+    (Status.EXPIRED, Kind.SHARE): ("Expired. Nothing was shared.", "neutral"),
     (Status.CANCELLED, None): ("Cancelled by {closer}", "neutral"),
 }
 
@@ -67,7 +75,7 @@ def card_of(approval: Approval, panel: Panel, project: Project) -> Card:
         arguments=tuple(Fact(name=name, value=_shown(value)) for name, value in approval.arguments.items()),
         context=tuple(_context(approval, project)),
         status=status,
-        buttons=buttons(approval, panel),
+        buttons=buttons(approval, panel, project),
     )
 
 
@@ -83,7 +91,8 @@ def _context(approval: Approval, project: Project) -> Iterator[Fact]:
     yield Fact(name="Asked by", value=visible(project.people.label(request.requester)))
     if request.message:
         yield Fact(name="Their words", value=visible(shorten(request.message, LONGEST_QUOTE)))
-    yield Fact(name="In", value=request.address, quoted=False, link=request.link)
+    if approval.kind != Kind.POST:  # a draft names its destinations itself
+        yield Fact(name="In", value=request.address, quoted=False, link=request.link)
     reasons = [*grounds.reasons, *["It may destroy data."] * grounds.destructive]
     yield Fact(name="Why", value=" ".join(reasons), quoted=False)
     if approval.editor:
@@ -97,6 +106,8 @@ def _status(approval: Approval, panel: Panel, project: Project) -> tuple[str, To
     status = Status(approval.status)
     template, tone = _STATUSES.get((status, Kind(approval.kind))) or _STATUSES[status, None]
     outcome, outcome_tone = _OUTCOMES[approval.outcome]
+    if approval.outcome == "returned":
+        template, tone = "{outcome} by {closer}", None
     text = template.format(
         progress=" · ".join(_progress(approval, panel, project)),
         voters=_names(project, *approval.votes),

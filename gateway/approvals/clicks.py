@@ -9,7 +9,7 @@ from gateway.basics.people import Actor
 from gateway.basics.secrets import Secrets
 from gateway.config.project import Project
 from gateway.store.store import Store
-from gateway.store.tables import Approval
+from gateway.store.tables import Approval, Kind
 from gateway.tools.signature import BadArguments
 
 LONGEST_PREFILL = 3000
@@ -31,7 +31,7 @@ async def respond(
         outcome = await store.write(decide, project, actor, choice, note=text.strip() or None)
     else:
         try:
-            edit = await editing.propose(project, outcome, text, secrets)
+            edit = await editing.propose(project, outcome, text, secrets, await store.read(lambda tx: tx.now))
             outcome = await store.write(decide, project, actor, choice, edit=edit)
         except BadArguments as error:
             outcome = Refusal(f"Nothing was changed: {error}")
@@ -41,5 +41,8 @@ async def respond(
 def _prompt(choice: Choice, approval: Approval) -> Prompt:
     if choice.action is Action.SEND_BACK:
         return Prompt("Send back", "What should be different?", str(choice))
-    current = typed_arguments.write(approval.arguments)
-    return Prompt("Edit", "New values, as name: value lines", str(choice), current * (len(current) <= LONGEST_PREFILL))
+    if approval.kind == Kind.POST:
+        label, current = "The new text of the post", str(approval.arguments["text"])
+    else:
+        label, current = "New values, as name: value lines", typed_arguments.write(approval.arguments)
+    return Prompt("Edit", label, str(choice), current * (len(current) <= LONGEST_PREFILL))

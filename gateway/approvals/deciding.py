@@ -30,20 +30,20 @@ def check(tx: Tx, project: Project, actor: Actor, choice: Choice) -> Approval | 
     if approval is None:
         record(tx, "vote.refused", None, actor.id, why="no such request")
         return Refusal("There is no such request.")
-    if why := _objection(approval, Panel.of(tx, project, approval), actor, choice):
+    if why := _objection(project, approval, Panel.of(tx, project, approval), actor, choice):
         records.note(tx, "vote.refused", approval, actor, choice=choice.action, why=why)
         return Refusal(why)
     return approval
 
 
-def _objection(approval: Approval, panel: Panel, actor: Actor, choice: Choice) -> str | None:
+def _objection(project: Project, approval: Approval, panel: Panel, actor: Actor, choice: Choice) -> str | None:
     if not panel.includes(actor):
         return "You are not among the approvers of this request."
     if approval.status != Status.PENDING:
         return "This request has expired." if approval.status == Status.EXPIRED else "This request is already decided."
     if choice.revision not in (None, approval.revision):
         return "This request has been edited. Please look at the card again."
-    if choice.action not in offered(approval, panel):
+    if choice.action not in offered(approval, panel, project):
         return "That choice is not open for this request."
     if choice.action in (Action.APPROVE, Action.GRANT) and approval.kind != Kind.OUTCOME:
         if not panel.may_approve(actor):
@@ -60,12 +60,14 @@ def decide(
     actor: Actor,
     choice: Choice,
     note: str | None = None,
-    edit: editing.Proposal | None = None,
+    edit: editing.Proposal | str | None = None,
 ) -> Approval | Refusal:
-    """Send back comes with a `note`, and Edit with an `edit`. Returns the approval as it then is."""
+    """Send back comes with a `note`, and Edit with a call or a draft's text. Returns the approval as it then is."""
     approval = check(tx, project, actor, choice)
     if isinstance(approval, Refusal):
         return approval
+    if isinstance(edit, str):
+        return editing.reword(tx, project, approval, actor, edit)
     if edit:
         why = editing.apply(tx, project, approval, actor, edit)
         return Refusal(f"That edit is not allowed. {why}") if why else tx.one(Approval, id=approval.id)
@@ -74,7 +76,10 @@ def decide(
         return _approve(tx, project, approval, actor, grant=choice.action is Action.GRANT)
     if approval.kind == Kind.REVIEW and not tx.get(Flag, seed=approval.seed, tool=approval.tool):
         tx.insert(Flag, seed=approval.seed, tool=approval.tool, flagged_by=actor.id, flagged_at=tx.now)
-    return records.close(tx, project, approval, Status.DENIED, actor, note=note)
+    again = approval.kind == Kind.POST and choice.action is Action.SEND_BACK
+    return records.close(
+        tx, project, approval, Status.DENIED, actor, note=note, outcome="returned" if again else approval.outcome
+    )
 
 
 def _approve(tx: Tx, project: Project, approval: Approval, actor: Actor, grant: bool) -> Approval:

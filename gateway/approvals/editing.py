@@ -1,8 +1,11 @@
-"""A reviewer's edit: new arguments, validated and guarded like a new call."""
+"""A reviewer's edit: new arguments, validated and guarded like a new call, or a draft's new text."""
 
 import asyncio
+import inspect
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
 
 from gateway.approvals import records, typed_arguments
 from gateway.approvals.judging import grounds_of, judge
@@ -12,7 +15,7 @@ from gateway.basics.secrets import Secrets
 from gateway.basics.threads import in_own_thread
 from gateway.config.project import Project
 from gateway.guard.rules import Tier
-from gateway.store.tables import Approval
+from gateway.store.tables import Approval, Kind
 from gateway.store.transaction import Tx
 from gateway.tools.definition import Tool
 from gateway.tools.signature import Arguments, BadArguments
@@ -31,24 +34,31 @@ class Proposal:
     preview: str | None
 
     @classmethod
-    async def of(cls, tool: Tool, arguments: Arguments, secrets: Secrets) -> "Proposal":
+    async def of(cls, tool: Tool, arguments: Arguments, secrets: Secrets, now: datetime | None = None) -> "Proposal":
+        """`now` is the gateway's local time, for a preview that has a parameter of that name."""
         if not tool.preview:
             return cls(tool, arguments, None)
         try:
+            timed = now and "now" in inspect.signature(tool.preview).parameters
+            describe = (replace(tool, preview=partial(tool.preview, now=now)) if timed else tool).describe
             async with asyncio.timeout(PREVIEW_TIMEOUT):
-                return cls(tool, arguments, secrets.mask(await in_own_thread(lambda: tool.describe(arguments))))
+                return cls(tool, arguments, secrets.mask(await in_own_thread(lambda: describe(arguments))))
         except Exception:
             log.exception("The preview of %s failed, so its card goes without one", tool.name)
             return cls(tool, arguments, None)
 
 
-async def propose(project: Project, approval: Approval, text: str, secrets: Secrets) -> Proposal:
+async def propose(project: Project, approval: Approval, text: str, secrets: Secrets, now: float) -> Proposal | str:
+    if approval.kind == Kind.POST:
+        if text.strip() in ("", approval.arguments["text"]):
+            raise BadArguments("write the whole post, as it should be")
+        return text.strip()
     if not (tool := project.code.tools.get(approval.tool or "")):
         raise BadArguments("the tool no longer exists")
     arguments = tool.signature.validate(typed_arguments.read(text, approval.arguments))
     if arguments == approval.arguments:
         raise BadArguments("these are the arguments that it has already")
-    return await Proposal.of(tool, arguments, secrets)
+    return await Proposal.of(tool, arguments, secrets, project.local_time(now))
 
 
 def apply(tx: Tx, project: Project, approval: Approval, editor: Actor, proposal: Proposal) -> str | None:
@@ -63,18 +73,18 @@ def apply(tx: Tx, project: Project, approval: Approval, editor: Actor, proposal:
     if reviewers != approval.reviewers:  # another group gets its own time to answer
         times = records.deadlines(tx.now, approval.kind, group(tx, project, reviewers))
         handover = {"reviewers": reviewers, "escalated_to": None, **times}
-    edited = records.change(
-        tx,
-        project,
-        approval,
-        revision=approval.revision + 1,
-        subject=records.subject_of(approval.seed, approval.request, tool.name, arguments, reviewers, grounds),
-        arguments=arguments,
-        grounds=grounds,
-        votes=(),
-        editor=editor,
-        requesters=(*approval.requesters, editor),
-        **handover,
-    )
-    records.note(tx, "approval.edited", edited, editor, records.arguments_of(edited))
+    subject = records.subject_of(approval.seed, approval.request, tool.name, arguments, reviewers, grounds)
+    _revise(tx, project, approval, editor, subject=subject, arguments=arguments, grounds=grounds, **handover)
     return None
+
+
+def reword(tx: Tx, project: Project, draft: Approval, editor: Actor, text: str) -> Approval:
+    """The new text is screened when it has been approved, just before it would be posted."""
+    return _revise(tx, project, draft, editor, arguments=draft.arguments | {"text": text})
+
+
+def _revise(tx: Tx, project: Project, approval: Approval, editor: Actor, **changes: object) -> Approval:
+    voided = {"revision": approval.revision + 1, "votes": (), "requesters": (*approval.requesters, editor)}
+    edited = records.change(tx, project, approval, editor=editor, **voided, **changes)
+    records.note(tx, "approval.edited", edited, editor, records.arguments_of(edited))
+    return edited

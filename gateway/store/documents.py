@@ -1,6 +1,8 @@
 """What the tables keep as JSON. Stored data must keep opening, so a new field needs a default."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 from channels.content import Asked
 from channels.events import Attachment, Quoted
@@ -11,8 +13,23 @@ class _Document(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Run(_Document):
+    """What makes a turn end in a post, and not in an answer. Its `kind` chooses the sponsor, and `notes` are for that.
+
+    A `verbatim` text is the operator's own, and passes no guardrail.
+    """
+
+    kind: str
+    name: str
+    to: tuple[str, ...]
+    approve: bool | Literal["auto"] = "auto"
+    max_steps: int | None = None
+    verbatim: bool = False
+    notes: dict[str, JsonValue] = {}
+
+
 class Origin(_Document):
-    """The message that began a turn, apart from its text.
+    """The message that began a turn, apart from its text. A `run` began with none.
 
     `public` says that anyone may talk there. With `thread_since`, the thread's messages after that time are context.
     """
@@ -24,6 +41,7 @@ class Origin(_Document):
     quoted: Quoted | None = None
     attachments: tuple[Attachment, ...] = ()
     thread_since: float | None = None
+    run: Run | None = None
 
 
 class Request(_Document):

@@ -65,11 +65,12 @@ def deny(
     id: str,
     person: AsPerson = None,
     note: Annotated[str | None, typer.Option(help="A note that the model sees.")] = None,
+    send_back: Annotated[bool, typer.Option("--send-back", help="For a post: ask for a new draft.")] = False,
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
     """End a request. Nothing runs."""
-    _decide(config, person, Choice(Action.DENY, id), as_json, note=note)
+    _decide(config, person, Choice(Action.SEND_BACK if send_back else Action.DENY, id), as_json, note=note)
 
 
 @app.command()
