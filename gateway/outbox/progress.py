@@ -5,8 +5,10 @@ from sqlmodel import select
 
 from channels.events import Place
 from gateway.audit.chain import record
+from gateway.outbox.posts import OF_RUN
 from gateway.store.documents import Receipt
 from gateway.store.tables import Delivery, Post
+from gateway.store.tables.schedules import PostedMessage
 from gateway.store.transaction import Tx, new_id
 from gateway.work.leases import hold_account
 
@@ -31,6 +33,11 @@ def advance(tx: Tx, process: str, post: Post, place: Place, receipts: tuple[Rece
     unchanged = {"id": post.id, "revision": post.revision, "status": Delivery.DUE}
     if not (complete and tx.update(Post, unchanged, **shown, status=Delivery.SENT)):
         tx.update(Post, {"id": post.id}, **shown)
+    if post.topic and post.topic.startswith(OF_RUN):
+        for receipt in receipts[len(post.receipts) :]:
+            where = {"account": post.account, "chat": post.chat, "message": receipt.message}
+            tx.delete(PostedMessage, **where)  # a room that has moved counts its messages from 1 again
+            tx.insert(PostedMessage, **where, turn=post.topic.removeprefix(OF_RUN), at=tx.now)
 
 
 def note_failure(tx: Tx, process: str, post: Post, error: str) -> None:

@@ -35,7 +35,8 @@ class Progress:
 
     @contextlib.asynccontextmanager
     async def shown(self) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(job()) for job in (self._signal, *[self._draft] * self._stream)]
+        jobs = () if self._claim.row.origin.run else (self._signal, *[self._draft] * self._stream)
+        tasks = [asyncio.create_task(job()) for job in jobs]
         try:
             yield
         finally:

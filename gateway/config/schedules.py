@@ -1,0 +1,118 @@
+"""The keys of a seed's `schedules` and `webhooks`."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, PlainValidator, SecretStr, model_validator
+
+from gateway.basics.addresses import Address
+from gateway.basics.names import Destination
+from gateway.basics.settings import Count, Duration, Many, Settings, is_off, lower
+from gateway.config.zones import TimeZone
+from gateway.places import covering, place_of
+
+SHORTEST_EVERY = 2
+GRACE = 3600
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+
+
+@functools.lru_cache(maxsize=4096)
+def _cron(written: str) -> str:
+    line = _NICKNAMES.get(written.strip().lower()) or " ".join(written.split())
+    try:
+        if line.count(" ") != 4:
+            raise CronSimError("it needs five fields")
+        if next(CronSim(line, datetime(2000, 1, 1)), None) is None:
+            raise CronSimError("that day never comes")
+    except (CronSimError, ValueError, TypeError) as error:
+        raise ValueError(
+            f"`{written}` is no possible cron line: {str(error).lower()}. "
+            'Write minute, hour, day, month and weekday, as in "0 9 * * 1-5"'
+        ) from None
+    return line
+
+
+def parse_time(written: object) -> datetime:
+    with contextlib.suppress(ValueError):
+        moment = datetime.fromisoformat(str(written).strip().upper())
+        if 1970 < moment.year < 9000:
+            return moment
+    raise ValueError(f"`{written}` is not a date and time. Write one such as 2027-01-04T09:00")
+
+
+def _not_too_often(seconds: float) -> float:
+    if seconds < SHORTEST_EVERY:
+        raise ValueError(f"this is too often. Write {SHORTEST_EVERY}s or more")
+    return seconds
+
+
+def _approve(written: object) -> bool | Literal["auto"]:
+    if lower(written) == "auto":
+        return "auto"
+    if written is True or lower(written) in ("true", "yes", "on") or is_off(written):
+        return not is_off(written)
+    raise ValueError("write true, false or auto")
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise ValueError("write up to 64 letters, digits, - and _, such as daily-digest")
+    return name
+
+
+Cron = Annotated[str, AfterValidator(_cron)]
+Every = Annotated[Duration, AfterValidator(_not_too_often)]
+Approve = Annotated[bool | Literal["auto"], PlainValidator(_approve)]
+
+
+class _Posting(Settings):
+    never_empty = ("to",)
+
+    name: Annotated[str, AfterValidator(_name)]
+    to: Many[Destination]
+    approve: Approve = "auto"
+
+
+class ScheduleSettings(_Posting):
+    cron: Cron | None = None
+    every: Every | None = None
+    at: Annotated[datetime, PlainValidator(parse_time)] | None = None
+    timezone: TimeZone | None = None
+    prompt: str | None = None
+    text: str | None = None
+    grace: Duration = GRACE
+
+    @model_validator(mode="after")
+    def _one_of_each(self) -> Self:
+        if [self.cron, self.every, self.at].count(None) != 2:
+            raise ValueError('write exactly one of `cron`, `every` and `at`, such as cron: "0 9 * * 1-5"')
+        if bool(self.prompt) == bool(self.text):
+            raise ValueError("write either a `prompt` for the model, or a `text` to post as it is")
+        if self.at and self.at.tzinfo and self.timezone:
+            raise ValueError("`at` has an offset of its own. Remove that, or `timezone`")
+        return self
+
+
+class WebhookSettings(_Posting):
+    secret: SecretStr
+    prompt: str
+    max_per_minute: Count = 60
+
+
+def tenants_among(to: Sequence[Address], tenant_of: Callable[[Sequence[Address]], str | None]) -> dict[str, Address]:
+    """Each tenant that one of these destinations belongs to, with one such destination."""
+    found = ((tenant_of(covering(address.account, place_of(address))), address) for address in reversed(to))
+    return {tenant: address for tenant, address in found if tenant}

@@ -1,0 +1,59 @@
+"""A draft's card. Its run waits like one whose call needs approval, and acts on the decision when it resumes."""
+
+from collections.abc import Sequence
+
+from gateway.approvals import records
+from gateway.approvals.panel import Panel, group
+from gateway.basics.addresses import Address
+from gateway.basics.people import Actor
+from gateway.config.project import Project
+from gateway.places import covering, place_of
+from gateway.publishing.sponsor import Draft
+from gateway.store.documents import Grounds, Request
+from gateway.store.tables import Approval, Kind, Status
+from gateway.store.transaction import Tx
+
+
+def reason_to_review(draft: Draft) -> str | None:
+    run = draft.run
+    if run.approve == "auto":
+        return f"The {run.kind} {run.name} read untrusted content." if draft.turn.untrusted else None
+    return f"Every post of the {run.kind} {run.name} is reviewed." if run.approve else None
+
+
+def ask(tx: Tx, project: Project, draft: Draft, reason: str) -> Approval:
+    """One card, for all destinations."""
+    turn = draft.turn
+    request = Request(requester=turn.requester, address=turn.address, message=turn.request, untrusted=turn.untrusted)
+    about = {"arguments": {"to": ", ".join(draft.run.to), "text": draft.text}, "grounds": Grounds(reasons=(reason,))}
+    reviewers = _reviewers(project, turn.seed, turn.address)
+    return records.open_approval(tx, project, Kind.POST, turn.id, turn.seed, request, reviewers, about)
+
+
+def recount(tx: Tx, project: Project, approval: Approval, votes: Sequence[Actor]) -> Approval:
+    """The last look before posting: the reviewers may have changed. Returns it, still approved or pending again."""
+    if (reviewers := _reviewers(project, approval.seed, approval.request.address)) != approval.reviewers:
+        approval = records.change(tx, project, approval, reviewers=reviewers, escalated_to=None)
+    panel = Panel.of(tx, project, approval)
+    if len(counted := panel.counted(votes)) >= panel.quorum:
+        return approval
+    return _reopen(tx, project, approval, "The approvers have changed, so this needs approval again.", votes=counted)
+
+
+def object_to_edit(tx: Tx, project: Project, approval: Approval, allowed: str | None) -> Approval:
+    """A guardrail blocked the edited text, or left only `allowed` of it. Nothing is posted that reviewers did not see."""
+    note = "A safety check changed the edited text." if allowed else "A safety check refused the edited text."
+    arguments = approval.arguments | ({"text": allowed} if allowed else {})
+    return _reopen(tx, project, approval, note, arguments=arguments, revision=approval.revision + 1, votes=())
+
+
+def _reopen(tx: Tx, project: Project, approval: Approval, note: str, **changes: object) -> Approval:
+    times = records.deadlines(tx.now, approval.kind, group(tx, project, approval.reviewers))
+    again = records.change(tx, project, approval, status=Status.PENDING, closed_by=None, note=note, **times, **changes)
+    records.note(tx, "approval.reopened", again, None, records.arguments_of(again), why=note)
+    return again
+
+
+def _reviewers(project: Project, seed: str, home: str) -> str:
+    address = Address.parse(home)
+    return project.policy(project.seeds[seed], covering(address.account, place_of(address))).reviewers

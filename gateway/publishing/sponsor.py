@@ -1,0 +1,56 @@
+"""Whatever starts runs has a say in how they end."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import JsonValue
+
+from gateway.config.project import Project
+from gateway.loop.agent import Agent
+from gateway.loop.turn import Turn
+from gateway.scene import Scene
+from gateway.screening.signed import SignedAgentOutput
+from gateway.store.documents import Run
+from gateway.store.transaction import Tx
+
+Ending = Literal["posted", "quiet", "discarded", "declined", "failed"]
+"""`quiet` is the model's choice, `discarded` the sponsor's, and `declined` the reviewers', if only by their silence."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a run would post: the answer of `turn`, screened. It is `edited` if a reviewer rewrote it."""
+
+    run: Run
+    turn: Turn
+    edited: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.turn.answer or ""
+
+
+class Sponsor:
+    """This one leaves everything to the run's own settings. A method with a `tx` is part of the step that it is about."""
+
+    async def equip(self, scene: Scene, run: Run, agent: Agent) -> Agent:
+        """The agent that writes, given the seed's usual one."""
+        return agent
+
+    def objection(self, tx: Tx, project: Project, draft: Draft) -> str | None:
+        """Why this must not be posted. It is asked before reviewers see a draft, and again when they have approved."""
+        return None
+
+    def review(self, tx: Tx, project: Project, draft: Draft) -> str | None:
+        """Why reviewers have to see this first, whatever `approve` says."""
+        return None
+
+    def manifest(self, scene: Scene, draft: Draft, signed: SignedAgentOutput) -> JsonValue:
+        """More for the post's audit entry. It can never be erased, so it holds nobody's text."""
+        return None
+
+    def posted(self, tx: Tx, project: Project, draft: Draft, manifest: JsonValue) -> None:
+        """The post is in the outbox."""
+
+    def ended(self, tx: Tx, project: Project, run: Run, turn: Turn, ending: Ending) -> None:
+        """The run is over. Operators have been told of a failure."""

@@ -1,0 +1,60 @@
+"""Queues a run. From there on it is a turn like any other, until it has its text."""
+
+from collections.abc import Sequence
+
+from channels.content import Asked
+from gateway.audit.chain import Words, record
+from gateway.basics.addresses import Address
+from gateway.basics.people import Actor
+from gateway.config.project import INBOX, Project
+from gateway.config.schedules import tenants_among
+from gateway.loop.turn import Item, Turn
+from gateway.places import place_of, run_conversation
+from gateway.store.documents import Origin, Run
+from gateway.store.tables import Conversation
+from gateway.store.transaction import Tx, new_id
+from gateway.work import turns
+
+UNASKED = Asked(message="", user="")
+
+
+def start_run(
+    tx: Tx,
+    project: Project,
+    seed: str,
+    run: Run,
+    request: str,
+    items: Sequence[Item],
+    requester: Actor | None = None,
+) -> str:
+    """Returns its turn's id. `request` is what cards show, and `items` all that the model is given.
+
+    If the last item is the assistant's, that is the text, and no model is called. The requester is `KIND:NAME` by default.
+    """
+    requester = requester or Actor(id=(label := f"{run.kind}:{run.name}"), name=label)
+    address = str(_home(project, run))
+    turn = Turn(id=new_id(16), seed=seed, requester=requester, address=address, request=request, items=tuple(items))
+    # Whatever a turn says on the side, such as a tool's file, goes to the operators and not past the reviewers.
+    where = {"seed": seed, "account": INBOX.account, "place": place_of(INBOX)}
+    conversation = run_conversation(seed, turn.id)
+    tx.insert(Conversation, id=conversation, **where, first_sent_at=tx.now, last_sent_at=tx.now)
+    turns.enqueue(tx, conversation, turn, Origin(asked=UNASKED, run=run))
+    about = {"turn": turn.id, "kind": run.kind, "name": run.name, "to": list(run.to)}
+    record(tx, "run.started", seed, requester.id, Words(requester.id, request), **about)
+    return turn.id
+
+
+def said(text: str, untrusted: bool = False, author: Actor | None = None) -> Item:
+    """Something that the model is told."""
+    return Item(message={"role": "user", "content": text}, untrusted=untrusted, author=author)
+
+
+def written(text: str, untrusted: bool = False) -> Item:
+    """The text of a post."""
+    return Item(message={"role": "assistant", "content": text}, untrusted=untrusted)
+
+
+def _home(project: Project, run: Run) -> Address:
+    """Where the run counts as taking place. A tenant's channel comes first, so that its rules and reviewers bind."""
+    to = [Address.parse(each) for each in run.to]
+    return next(iter(tenants_among(to, project.tenant).values()), to[0])

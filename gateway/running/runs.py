@@ -1,0 +1,169 @@
+"""How a run differs from a turn that answers somebody: in its opening, and in what becomes of its text."""
+
+import asyncio
+import string
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gateway.approvals import records
+from gateway.basics.clock import utc
+from gateway.basics.people import Actor
+from gateway.identities import afresh
+from gateway.loop.agent import Agent
+from gateway.loop.prompt import Prompt
+from gateway.loop.turn import Parked, Turn
+from gateway.publishing import drafts
+from gateway.publishing.releasing import Sealed, release
+from gateway.publishing.sponsor import Draft, Ending
+from gateway.publishing.starting import said, written
+from gateway.running import endings
+from gateway.running.links import given_links
+from gateway.running.screens import Screens
+from gateway.running.sponsors import SPONSORS
+from gateway.scene import Scene
+from gateway.screening.screen import Screened
+from gateway.screening.signed import final_output_step, sign_output, user_input_step
+from gateway.store.documents import Run
+from gateway.store.tables import Approval, Status
+from gateway.store.transaction import Tx
+from gateway.work.turns import Claim
+
+NO_POST = "NO_POST"
+BRIEF = (
+    "Nobody is talking to you now: your reply is posted in a chat as it is, so write only the post. "
+    f"If there is nothing worth posting, reply {NO_POST}."
+)
+
+
+def says_no_post(text: str) -> bool:
+    """Models dress the word up, and add their reasons before or after it."""
+    bare = text.replace("\\", "").strip(f"{string.punctuation}{string.whitespace}")
+    return bare.upper() == NO_POST or bare.startswith(NO_POST) or bare.endswith(NO_POST)
+
+
+class RunSteps:
+    def __init__(self, scene: Scene, claim: Claim, run: Run, screens: Screens) -> None:
+        self._scene, self._runtime, self._store = scene, scene.runtime, scene.runtime.store
+        self._claim, self._run, self._screens, self._sponsor = claim, run, screens, SPONSORS[run.kind]
+
+    async def open(self) -> Turn | None:
+        """The turn for the loop. None means that it needed no model, and has been put down."""
+        turn = self._claim.row.turn
+        if turn.parked and turn.answer is not None:
+            return await self._after_decision(turn, turn.parked.approval)
+        if not turn.intent_chain:
+            items = [
+                (await self._screens.sanitized(turn, [each]))[0] if each.untrusted else each for each in turn.items
+            ]
+            asked = user_input_step(turn.request, utc(self._runtime.clock.now()))
+            turn = turn.replace(items=tuple(items), intent_chain=(asked,))
+            turn = turn.replace(requester=await afresh(self._runtime, turn.requester))
+        if (text := turn.answer) is None:
+            return turn
+        await self._submit(turn, Screened(text) if self._run.verbatim else await self._screens.output(turn, text), "")
+        return None
+
+    async def equip(self, turn: Turn, agent: Agent) -> Agent:
+        """A draft that is sent back gets as many steps again."""
+
+        async def brief(turn: Turn, prompt: Prompt) -> Prompt:
+            return prompt.note(BRIEF)
+
+        told = max((index for index, item in enumerate(turn.items) if item.message["role"] == "user"), default=0)
+        steps = turn.replace(items=turn.items[:told]).steps + (self._run.max_steps or agent.max_steps)
+        agent = replace(agent, max_steps=steps, stream=False).with_source(brief)
+        return await self._sponsor.equip(self._scene, self._run, agent)
+
+    async def conclude(self, turn: Turn, text: str, model: str) -> None:
+        """The model has answered."""
+        if says_no_post(text):
+            await self._store.write(self._end, turn, "quiet")
+        else:
+            await self._submit(turn, await self._screens.output(turn, text), model)
+
+    async def _submit(self, turn: Turn, screened: Screened, model: str) -> None:
+        if screened.blocked or not screened.text.strip():
+            why = "output blocked" if screened.blocked else "empty answer"
+            notice = "A safety check held its text back." if screened.blocked else "The model gave an empty answer."
+            unanswered = turn.replace(items=turn.items[:-1])
+            await self._store.write(endings.fail, self._runtime.project, self._claim, notice, why, unanswered)
+        else:
+            await self._store.write(self._post_or_ask, await self._seal(self._draft(turn, screened, model)))
+
+    async def _after_decision(self, drafted: Turn, id: str) -> Turn | None:
+        approval = await self._store.read(lambda tx: tx.one(Approval, id=id))
+        turn, text = drafted, str(approval.arguments["text"])
+        if edited := text != drafted.answer:
+            turn = turn.add(said(f"[A reviewer rewrote the post.]\n{text}", author=approval.editor)).say(text)
+        if approval.outcome == "returned":
+            note = f"[A reviewer sent that draft back. Write a new one.] {approval.note or ''}"
+            return turn.add(said(note.strip(), author=approval.closed_by))
+        if approval.status != Status.APPROVED:
+            await self._store.write(self._wait_or_decline, approval)
+            return None
+        draft = Draft(self._run, turn)
+        if edited:
+            screened = await self._screens.output(turn, text)
+            if screened.blocked or screened.text != text:
+                await self._store.write(self._object_to_edit, approval, None if screened.blocked else screened.text)
+                return None
+            draft = replace(self._draft(turn, screened, ""), edited=True)
+        votes = [await afresh(self._runtime, vote) for vote in approval.votes]
+        await self._store.write(self._post_approved, await self._seal(draft), approval, votes)
+        return None
+
+    def _draft(self, turn: Turn, screened: Screened, model: str) -> Draft:
+        last = final_output_step(screened.text, model, utc(self._runtime.clock.now()))
+        items = (*turn.items[:-1], written(screened.text, turn.untrusted))
+        return Draft(self._run, turn.replace(items=items, intent_chain=(*turn.intent_chain, *screened.steps, last)))
+
+    async def _seal(self, draft: Draft) -> Sealed:
+        runtime, turn, links = self._runtime, draft.turn, None
+        if turn.untrusted:
+            links = await asyncio.to_thread(given_links, draft.text, self._scene.seed.settings.instructions, turn.items)
+        now = utc(runtime.clock.now())
+        signed = sign_output(turn.seed, draft.text, turn.intent_chain, runtime.keys.output_secret, now)
+        return Sealed(draft, links, signed, self._sponsor.manifest(self._scene, draft, signed))
+
+    # The transactions
+
+    def _post_or_ask(self, tx: Tx, sealed: Sealed) -> None:
+        project, draft = self._runtime.project, sealed.draft
+        if objection := self._sponsor.objection(tx, project, draft):
+            self._end(tx, draft.turn, "discarded", objection)
+        elif reason := self._sponsor.review(tx, project, draft) or drafts.reason_to_review(draft):
+            self._wait(tx, draft.turn, drafts.ask(tx, project, draft, reason))
+        else:
+            self._post(tx, sealed, None)
+
+    def _post_approved(self, tx: Tx, sealed: Sealed, approval: Approval, votes: Sequence[Actor]) -> None:
+        project = self._runtime.project
+        if objection := self._sponsor.objection(tx, project, sealed.draft):
+            records.change(tx, project, approval, outcome="withheld", note=objection)
+            self._end(tx, sealed.draft.turn, "discarded", objection)
+        elif (approval := drafts.recount(tx, project, approval, votes)).status == Status.PENDING:
+            self._wait(tx, self._claim.row.turn, approval)
+        else:
+            records.change(tx, project, approval, outcome="posted")
+            self._post(tx, sealed, approval.id)
+
+    def _object_to_edit(self, tx: Tx, approval: Approval, allowed: str | None) -> None:
+        self._wait(tx, self._claim.row.turn, drafts.object_to_edit(tx, self._runtime.project, approval, allowed))
+
+    def _wait_or_decline(self, tx: Tx, approval: Approval) -> None:
+        if approval.status == Status.PENDING:
+            self._wait(tx, self._claim.row.turn, approval)
+        else:
+            self._end(tx, self._claim.row.turn, "declined", approval.status)
+
+    def _post(self, tx: Tx, sealed: Sealed, approval: str | None) -> None:
+        release(tx, self._runtime.project, sealed, approval)
+        self._sponsor.posted(tx, self._runtime.project, sealed.draft, sealed.manifest)
+        self._end(tx, sealed.draft.turn, "posted")
+
+    def _wait(self, tx: Tx, turn: Turn, approval: Approval) -> None:
+        parked = turn.replace(parked=Parked(approval=approval.id))
+        endings.wait(tx, self._runtime.project, self._claim, parked, approval.id)
+
+    def _end(self, tx: Tx, turn: Turn, ending: Ending, why: str | None = None) -> None:
+        endings.end_run(tx, self._runtime.project, self._claim, self._run, turn, ending, why)

@@ -1,0 +1,11 @@
+"""Who sponsors each kind of run."""
+
+from collections.abc import Mapping
+
+from gateway.publishing.sponsor import Sponsor
+from gateway.scheduling import occurrences, webhooks
+
+SPONSORS: Mapping[str, Sponsor] = {
+    occurrences.KIND: occurrences.ScheduleSponsor(),
+    webhooks.KIND: webhooks.WebhookSponsor(),
+}

@@ -1,0 +1,109 @@
+"""Adding, pausing and removing schedules. The table follows the seeds' files, and also has what was set in chat."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+from sqlmodel import col, select
+
+from gateway.audit.chain import record
+from gateway.basics.secrets import Secrets
+from gateway.config.project import Project
+from gateway.config.schedules import ScheduleSettings
+from gateway.scheduling.times import first_time, times_after, timestamp
+from gateway.store.tables.schedules import Occurrence, Plan, Schedule, Timing
+from gateway.store.transaction import Tx
+
+
+class Key(NamedTuple):
+    seed: str
+    name: str
+
+    @classmethod
+    def of(cls, row: Schedule) -> Self:
+        return cls(row.seed, row.name)
+
+
+def planned(project: Project, secrets: Secrets) -> dict[Key, Plan]:
+    """The schedules in the seeds' files."""
+    return {
+        Key(seed.id, entry.name): plan_of(project, entry, secrets)
+        for seed in project.seeds.values()
+        for entry in seed.settings.schedules
+    }
+
+
+def plan_of(project: Project, entry: ScheduleSettings, secrets: Secrets) -> Plan:
+    zone = entry.timezone or project.settings.timezone
+    return Plan(
+        timing=Timing(zone=zone, cron=entry.cron, every=entry.every, at=entry.at and timestamp(entry.at, zone)),
+        grace=entry.grace,
+        to=tuple(map(str, entry.to)),
+        approve=entry.approve,
+        prompt=entry.prompt and secrets.mask(entry.prompt),
+        text=entry.text and secrets.mask(entry.text),
+    )
+
+
+def differences(tx: Tx, plans: Mapping[Key, Plan]) -> list[tuple[Key, Plan | None]]:
+    """What `put` has to be given for the table to match the files."""
+    stored = {Key.of(row): row.plan for row in tx.find(Schedule, person=None)}
+    return [(key, plans.get(key)) for key in {**stored, **plans} if stored.get(key) != plans.get(key)]
+
+
+def put(tx: Tx, key: Key, plan: Plan | None, conversation: str | None = None) -> None:
+    """No plan removes it. One that is there keeps its pause, and unless its timing has changed, its next time."""
+    if plan is None:
+        tx.delete(Schedule, **key._asdict())
+    elif not (row := tx.get(Schedule, **key._asdict())):
+        due, owner = first_time(plan.timing, tx.now), plan.owner and plan.owner.id
+        about = {"plan": plan, "person": owner, "conversation": conversation, "created_at": tx.now}
+        tx.insert(Schedule, **key._asdict(), **about, due_at=due, wake_at=due)
+    elif row.plan != plan:
+        set_due(tx, row, next_due(row, plan, tx.now), plan=plan)
+
+
+def next_due(row: Schedule | None, plan: Plan, now: float) -> float | None:
+    return row.due_at if row and row.plan.timing == plan.timing else first_time(plan.timing, now)
+
+
+def set_due(tx: Tx, row: Schedule, due: float | None, **changes: object) -> None:
+    paused = changes.get("paused", row.paused)
+    tx.update(Schedule, Key.of(row)._asdict(), due_at=due, wake_at=None if paused else due, **changes)
+
+
+def pause(tx: Tx, row: Schedule, by: str | None) -> None:
+    """A run that has started goes on."""
+    if not row.paused:
+        set_due(tx, row, row.due_at, paused=True)
+        record(tx, "schedule.paused", row.seed, by, name=row.name)
+
+
+def resume(tx: Tx, row: Schedule, by: str) -> None:
+    """Repeats that fell in the pause are not made up. A single time is, within its grace."""
+    if row.paused:
+        set_due(tx, row, row.due_at if row.plan.timing.at else _upcoming(tx, row), paused=False, failures=0)
+        record(tx, "schedule.resumed", row.seed, by, name=row.name)
+
+
+def cancel(tx: Tx, row: Schedule, by: str) -> None:
+    """For one that was set in chat."""
+    forget(tx, row)
+    record(tx, "schedule.cancelled", row.seed, by, name=row.name)
+
+
+def forget(tx: Tx, row: Schedule) -> None:
+    for table in (Schedule, Occurrence):
+        tx.delete(table, **Key.of(row)._asdict())
+
+
+def skip_overdue(tx: Tx) -> None:
+    """After a restore: whatever fell due since the backup may have run."""
+    for row in tx.rows(Schedule, select(Schedule).where(col(Schedule.due_at) <= tx.now)):
+        set_due(tx, row, _upcoming(tx, row))
+    for spent in tx.find(Schedule, due_at=None):
+        if spent.person:
+            forget(tx, spent)
+
+
+def _upcoming(tx: Tx, row: Schedule) -> float | None:
+    return next(times_after(row.plan.timing, tx.now, row.due_at), None)

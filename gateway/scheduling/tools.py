@@ -1,0 +1,150 @@
+"""Scheduling from chat. Whatever is set posts in the conversation where it was asked for, and nowhere else."""
+
+import contextlib
+import hashlib
+import itertools
+import re
+from datetime import datetime, time, timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+from sqlmodel import col
+
+from gateway.audit.chain import Words, record
+from gateway.basics.clock import LONGEST_DURATION, parse_duration
+from gateway.config.built_ins import BuiltIn
+from gateway.config.schedules import GRACE, Cron, parse_time
+from gateway.scene import BuiltInContext, Scene
+from gateway.scheduling import timetable
+from gateway.scheduling.times import local, times_after, timestamp
+from gateway.store.tables.schedules import Plan, Schedule, Timing
+from gateway.store.transaction import Tx
+from gateway.tools.definition import ToolError, confined, tool
+from gateway.tools.running import Result
+
+MOST_IN_CONVERSATION = 25
+MOST_FOR_PERSON = 100
+LONGEST_TEXT = 2000
+_SHOWN = "%a %Y-%m-%d %H:%M %Z"
+
+
+@tool(idempotent=True)
+async def remind(
+    context: BuiltInContext,
+    action: Literal["set", "list", "cancel"] = "set",
+    text: Annotated[str, Field(max_length=LONGEST_TEXT)] = "",
+    when: Annotated[str, Field(max_length=64)] = "",
+    id: Annotated[str, Field(max_length=64)] = "",
+) -> Result:
+    """Set a reminder in this conversation, or list or cancel its reminders and scheduled tasks.
+
+    Args:
+        text: For set: what to post, as plain text.
+        when: For set: a delay such as 20m or 1h30m, or a local time such as 15:30 or 2027-01-04T09:00.
+        id: For cancel: an id from the list.
+    """
+    scene = _outside_run(context)
+    store = scene.runtime.store
+    if action == "list":
+        return await store.read(_list, scene)
+    if action == "cancel":
+        return await store.write(_cancel, scene, id.strip().lower())
+    if not text.strip():
+        raise ToolError("give the reminder's `text`.")
+    project = scene.runtime.project
+    timing = Timing(zone=project.settings.timezone, at=moment_of(when, project.local_time(scene.runtime.clock.now())))
+    # A late reminder is better than none.
+    plan = Plan(timing=timing, grace=LONGEST_DURATION, to=(), approve=False, text=text.strip())
+    return await store.write(_add, context, "reminder", plan)
+
+
+def _next_three(cron: str, now: datetime) -> str:
+    timing = Timing(zone=str(now.tzinfo), cron=cron)
+    times = itertools.islice(times_after(timing, now.timestamp()), 3)
+    return "\n".join(["The next three runs:", *(f"{local(timing, each):{_SHOWN}}" for each in times)])
+
+
+@tool(category="scheduling", idempotent=True, preview=_next_three)
+async def schedule_task(
+    context: BuiltInContext, prompt: Annotated[str, Field(pattern=r"\S", max_length=LONGEST_TEXT)], cron: Cron
+) -> Result:
+    """Carry out a prompt on a timetable, and post each result in this conversation.
+
+    Args:
+        prompt: What to do at each run. A run sees nothing of this conversation, so say all that it needs.
+        cron: Unix cron, in local time: minute, hour, day, month, weekday. "0 9 * * 1" is Mondays at 09:00.
+    """
+    runtime = _outside_run(context).runtime
+    timing = Timing(zone=runtime.project.settings.timezone, cron=cron)
+    return await runtime.store.write(
+        _add, context, "task", Plan(timing=timing, grace=GRACE, to=(), approve="auto", prompt=prompt)
+    )
+
+
+BUILT_INS = (BuiltIn(confined(remind)), BuiltIn(schedule_task))
+SCHEDULING = frozenset(each.tool.name for each in BUILT_INS)
+
+
+def moment_of(written: str, now: datetime) -> float:
+    """A time of day alone is the next such."""
+    written = written.strip().lower().removeprefix("in ").removeprefix("at ")
+    with contextlib.suppress(ValueError):
+        if written[-1:].isalpha() and not written.endswith("z"):
+            return now.timestamp() + parse_duration(written)
+        if re.fullmatch(r"\d\d?:\d\d", written):
+            today = datetime.combine(now.date(), time.fromisoformat(written.zfill(5)), now.tzinfo)
+            return (today if today > now else today + timedelta(days=1)).timestamp()
+        if (moment := timestamp(parse_time(written), str(now.tzinfo))) <= now.timestamp():
+            raise ToolError(f"that time is past. It is now {now:{_SHOWN}}.")
+        return moment
+    raise ToolError("write `when` as a delay such as 20m or 1h30m, or a local time such as 15:30 or 2027-01-04T09:00.")
+
+
+def _outside_run(context: BuiltInContext) -> Scene:
+    if context.scene.run:
+        raise ToolError("a scheduled run cannot schedule more.")
+    return context.scene
+
+
+def _add(tx: Tx, context: BuiltInContext, noun: str, plan: Plan) -> Result:
+    """Its name comes from the call, so one that is made again after a crash adds nothing."""
+    scene, owner = context.scene, context.scene.requester
+    key = timetable.Key(scene.seed.id, f"{noun}-{hashlib.sha256(context.call_id.encode()).hexdigest()[:10]}")
+    if not tx.get(Schedule, **key._asdict()):
+        _check_room(tx, scene)
+        here = {"to": (str(scene.address),), "owner": owner, "untrusted": context.untrusted}
+        timetable.put(tx, key, plan.model_copy(update=here), scene.conversation)
+        words = Words(owner.id, plan.prompt or plan.text or "")
+        record(tx, "schedule.added", key.seed, owner.id, words, name=key.name, address=str(scene.address))
+    return Result(f"Set. {_line(tx.one(Schedule, **key._asdict()))}")
+
+
+def _check_room(tx: Tx, scene: Scene) -> None:
+    if tx.count(Schedule, Schedule.conversation == scene.conversation) >= MOST_IN_CONVERSATION:
+        raise ToolError(f"this conversation has its limit of {MOST_IN_CONVERSATION} reminders and tasks. Cancel one.")
+    theirs = col(Schedule.person).in_(scene.runtime.project.people.aliases(scene.requester))
+    if tx.count(Schedule, theirs) >= MOST_FOR_PERSON:
+        raise ToolError(f"this person has their limit of {MOST_FOR_PERSON} reminders and tasks. Cancel one.")
+
+
+def _list(tx: Tx, scene: Scene) -> Result:
+    rows = [row for row in tx.find(Schedule, "due_at", conversation=scene.conversation) if row.due_at]
+    listed = "\n".join(map(_line, rows)) or "Nothing is set in this conversation."
+    return Result(listed, untrusted=any(row.plan.untrusted for row in rows))
+
+
+def _cancel(tx: Tx, scene: Scene, name: str) -> Result:
+    row = tx.get(Schedule, seed=scene.seed.id, name=scene.runtime.secrets.mask(name), conversation=scene.conversation)
+    if not row:
+        raise ToolError("nothing in this conversation has that id. List them to see the ids.")
+    if row.person not in scene.runtime.project.people.aliases(scene.requester):
+        raise ToolError("only whoever set it can cancel it, or an operator.")
+    timetable.cancel(tx, row, scene.requester.id)
+    return Result(f"Cancelled {row.name}.")
+
+
+def _line(row: Schedule) -> str:
+    plan = row.plan
+    due = f"{local(plan.timing, row.due_at):{_SHOWN}}" if row.due_at and not row.paused else "not due"
+    repeats = f", then by the cron line {plan.timing.cron}" if plan.timing.cron else ""
+    return f"{row.name}: {due}{repeats}: {plan.prompt or plan.text}"

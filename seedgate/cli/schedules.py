@@ -1,0 +1,151 @@
+"""`schedules`. What these change is in the database, where a running gateway finds it within a second."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gateway import storage
+from gateway.audit.chain import record
+from gateway.basics.clock import format_duration
+from gateway.basics.errors import ActionError, ConfigError
+from gateway.basics.people import OPERATOR
+from gateway.basics.settings import suggest
+from gateway.config.project import Project
+from gateway.config.schedules import parse_time
+from gateway.scheduling import occurrences, timetable
+from gateway.scheduling.times import local, times_after, timestamp
+from gateway.scheduling.timetable import Key
+from gateway.store.tables.schedules import Plan, Schedule, Timing
+from gateway.store.transaction import Tx
+from seedgate.cli.common import AsJson, Config, load_project, open_store
+from seedgate.cli.output import SECRETS, emit, emit_rows
+
+app = typer.Typer(name="schedules", help="List, start and pause scheduled posts and reminders.")
+
+
+@app.command("list", epilog="Example: seedgate schedules list --json")
+def list_(config: Config = None, as_json: AsJson = False) -> None:
+    """List the seeds' schedules, and what was set in chat."""
+    project = load_project(config)
+    with open_store(project) as store:
+        rows = store.read_now(_summaries, timetable.planned(project, SECRETS))
+    emit_rows(rows, as_json, ("seed", "name", "when", "status", "next", "last", "to"), "There are no schedules.")
+
+
+@app.command("next", epilog="Example: seedgate schedules next digest daily --after 2027-01-04T12:00 --count 3")
+def next_(
+    seed: str,
+    name: str,
+    after: Annotated[str | None, typer.Option(metavar="TIME", help="By default, now.")] = None,
+    count: Annotated[int, typer.Option(min=1, max=10_000)] = 5,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a schedule's next times, in its own time zone."""
+    project, key = load_project(config), Key(seed, name)
+    with open_store(project) as store:
+        plan, row, now = store.read_now(lambda tx: (_plan(tx, project, key), tx.get(Schedule, **key._asdict()), tx.now))
+    try:
+        start = timestamp(parse_time(after), plan.timing.zone) if after else now
+    except ValueError as error:
+        raise ConfigError(f"--after: {error}.") from None
+    anchor = row.due_at if row and row.plan.timing == plan.timing else None
+    times = [_iso(plan.timing, each) for each in itertools.islice(times_after(plan.timing, start, anchor), count)]
+    emit(times, as_json, "\n".join(times) or "It does not run after that.")
+
+
+@app.command(epilog="Example: seedgate schedules run digest daily")
+def run(seed: str, name: str, config: Config = None, as_json: AsJson = False) -> None:
+    """Queue a run now, even if it is paused. Its regular times stay as they are."""
+
+    def start(tx: Tx, project: Project, row: Schedule) -> None:
+        if occurrences.is_running(tx, row):
+            raise ActionError(f"The last run of {name} has not ended. `seedgate approvals list` shows if it waits.")
+        record(tx, "schedule.asked", seed, OPERATOR.id, name=name, turn=occurrences.start(tx, project, row))
+
+    _change(config, Key(seed, name), start, as_json, "A run is queued for the gateway.")
+
+
+@app.command(epilog="Example: seedgate schedules pause digest daily")
+def pause(seed: str, name: str, config: Config = None, as_json: AsJson = False) -> None:
+    """Start no more runs until it is resumed."""
+    _change(config, Key(seed, name), lambda tx, _, row: timetable.pause(tx, row, OPERATOR.id), as_json, "Paused.")
+
+
+@app.command(epilog="Example: seedgate schedules resume digest daily")
+def resume(seed: str, name: str, config: Config = None, as_json: AsJson = False) -> None:
+    """Go on from its next time."""
+    _change(config, Key(seed, name), lambda tx, _, row: timetable.resume(tx, row, OPERATOR.id), as_json, "Resumed.")
+
+
+@app.command(epilog="Example: seedgate schedules cancel assistant task-3f9a1c07be")
+def cancel(seed: str, name: str, config: Config = None, as_json: AsJson = False) -> None:
+    """Remove a reminder or a task that was set in chat."""
+
+    def remove(tx: Tx, project: Project, row: Schedule) -> None:
+        if not row.person:
+            raise ActionError(f"{name} is in the file of {seed}. Remove it there, or pause it.")
+        timetable.cancel(tx, row, OPERATOR.id)
+
+    _change(config, Key(seed, name), remove, as_json, "Cancelled.")
+
+
+def _change(
+    config: Path | None, key: Key, change: Callable[[Tx, Project, Schedule], None], as_json: bool, done: str
+) -> None:
+    project = load_project(config)
+
+    def write(tx: Tx) -> dict[str, object]:
+        timetable.put(tx, key, plan := _plan(tx, project, key))  # the gateway may not have read the file yet
+        if not has_data:
+            raise ActionError("This project has never run. Start it with `seedgate run` first.")
+        change(tx, project, tx.one(Schedule, **key._asdict()))
+        row = tx.get(Schedule, **key._asdict())
+        return _summary(tx, key, plan, row) | ({} if row else {"status": "cancelled", "next": None})
+
+    has_data = storage.exists(project)
+    with open_store(project, writes=True) as store:
+        emit(store.write_now(write), as_json, done)
+
+
+def _plan(tx: Tx, project: Project, key: Key) -> Plan:
+    if (row := tx.get(Schedule, **key._asdict())) and row.person:
+        return row.plan
+    entries = {entry.name: entry for entry in project.seed(key.seed).settings.schedules}
+    if key.name not in entries:
+        raise ConfigError(f"{key.seed} has no schedule `{key.name}`. {suggest(key.name, entries, 'schedules')}")
+    return timetable.plan_of(project, entries[key.name], SECRETS)
+
+
+def _summaries(tx: Tx, plans: Mapping[Key, Plan]) -> list[dict[str, object]]:
+    rows = {Key.of(row): row for row in tx.find(Schedule, "created_at")}
+    from_chat = {key: row.plan for key, row in rows.items() if row.person}
+    return [_summary(tx, key, plan, rows.get(key)) for key, plan in {**plans, **from_chat}.items()]
+
+
+def _summary(tx: Tx, key: Key, plan: Plan, row: Schedule | None) -> dict[str, object]:
+    timing, due = plan.timing, timetable.next_due(row, plan, tx.now)
+    if row and row.paused:
+        status, due = "paused", None
+    elif row and occurrences.is_running(tx, row):
+        status = "running"
+    else:
+        status = "active" if due else "finished"
+    return key._asdict() | {
+        "when": timing.cron or (f"every {format_duration(timing.every)}" if timing.every else "once"),
+        "timezone": timing.zone,
+        "to": " ".join(plan.to),
+        "status": status,
+        "next": due and _iso(timing, due),
+        "last": row and row.last_ending,
+        "last_at": row and row.last_at and _iso(timing, row.last_at),
+        "failures": row.failures if row else 0,
+        "set_by": row and row.person,
+    }
+
+
+def _iso(timing: Timing, moment: float) -> str:
+    return local(timing, moment).isoformat(timespec="seconds")
