@@ -7,10 +7,14 @@ from gateway.config.built_ins import BuiltIn
 from gateway.config.given import FILES, Given
 from gateway.config.project import Project
 from gateway.mind import tools as mind
+from gateway.scheduling import tools as scheduling
 
 
 def built_ins() -> tuple[BuiltIn, ...]:
-    return (*mind.BUILT_INS,)
+    return (
+        *mind.BUILT_INS,
+        *scheduling.BUILT_INS,
+    )
 
 
 def load(path: Path, env_file: Path | None = None, given: Given = FILES) -> Project:

@@ -8,6 +8,11 @@ def conversation_id(seed: str, address: Address | str) -> str:
     return f"{seed} {address}"
 
 
+def run_conversation(seed: str, turn: str) -> str:
+    """Each run has one of its own, so it starts with no history and waits for nobody."""
+    return conversation_id(seed, f"run {turn}")
+
+
 def address_of(account: str, place: Place) -> Address:
     return Address(account, f"user:{place.peer}" if place.peer else place.channel, place.thread)
 

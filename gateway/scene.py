@@ -9,14 +9,15 @@ from gateway.basics.people import Actor
 from gateway.config.project import Seed
 from gateway.loop.nesting import Nest
 from gateway.loop.turn import Turn
-from gateway.places import conversation_id, covering
+from gateway.places import conversation_id, covering, run_conversation
 from gateway.runtime import Runtime
+from gateway.store.documents import Run
 from gateway.tools.definition import Tool, ToolContext
 
 
 @dataclass(frozen=True)
 class Scene:
-    """`turn` is the turn's id, and is empty for a command."""
+    """`turn` is the turn's id, and is empty for a command. A `run` ends in a post, and is set in a destination."""
 
     runtime: Runtime
     seed: Seed
@@ -24,10 +25,11 @@ class Scene:
     place: Place
     requester: Actor
     turn: str = ""
+    run: Run | None = None
 
     @property
     def conversation(self) -> str:
-        return conversation_id(self.seed.id, self.address)
+        return run_conversation(self.seed.id, self.turn) if self.run else conversation_id(self.seed.id, self.address)
 
     @property
     def tenant(self) -> str | None:

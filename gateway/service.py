@@ -22,6 +22,7 @@ from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
 from gateway.running.queues import Queue, open_queue
 from gateway.running.worker import Worker
 from gateway.runtime import Runtime
+from gateway.scheduling.keeper import Timekeeper
 from gateway.store.database import StoreDown
 from gateway.store.tables import AccountState
 from gateway.store.transaction import PostDue, Signal, TurnQueued, Tx
@@ -38,6 +39,7 @@ class Service:
     def __init__(self, runtime: Runtime, load: Callable[[], Project]) -> None:
         self.runtime, self.keeper, self.worker = runtime, Keeper(runtime), Worker(runtime)
         self.reloader = Reloader(runtime, load)
+        self.timekeeper = Timekeeper(runtime)
         self._queue: Queue = self.worker
         self._stop_asked = asyncio.Event()
 
@@ -71,6 +73,7 @@ class Service:
                 (self.reloader.check, CHECK_EVERY, None),
             ):
                 await stack.enter_async_context(repeating(runtime.clock, job, period, woken_by))
+            await stack.enter_async_context(self.timekeeper.running())
             yield
 
     async def poll(self) -> None:

@@ -85,6 +85,10 @@ def is_glob(pattern: str) -> bool:
     return any(sign in pattern for sign in "*?[")
 
 
+def is_run(requester: str) -> bool:
+    return re.fullmatch(r"(schedule|webhook):[^:]+", requester) is not None
+
+
 def _names(info: ValidationInfo) -> Names | None:
     return info.context if isinstance(info.context, Names) else None
 
@@ -110,6 +114,10 @@ def _destination(address: Address) -> Address:
 def _person(value: object, info: ValidationInfo) -> str:
     names = _names(info)
     return names.person(_text(value)) if names else _text(value)
+
+
+def _requester(value: object, info: ValidationInfo) -> str:
+    return _text(value) if is_run(_text(value)) else _person(value, info)
 
 
 def _user(value: object, info: ValidationInfo) -> str:
@@ -143,6 +151,7 @@ def _path(value: object, info: ValidationInfo) -> Path:
 ChannelAddress = Annotated[Address, PlainValidator(_address)]
 Destination = Annotated[ChannelAddress, AfterValidator(_destination)]
 PersonName = Annotated[str, PlainValidator(_person)]
+RequesterName = Annotated[str, PlainValidator(_requester)]
 UserId = Annotated[str, PlainValidator(_user)]
 GroupName = Annotated[str, AfterValidator(_group)]
 ToolPattern = Annotated[str, AfterValidator(_tool_pattern)]

@@ -10,6 +10,7 @@ from gateway.config.gateway_file import Group
 from gateway.config.minds import soul_warnings
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import idle_rule_settings, rule_faults
+from gateway.config.schedule_checks import schedule_faults, schedule_warnings, unknown_runs
 from gateway.config.source import Source
 from gateway.guard.decision import SENSITIVE_CAPABILITIES
 from gateway.guard.rules import Rule, Tier
@@ -133,6 +134,8 @@ class Checker:
                 source.report((*at, "rules", *location), problem)
             for location, problem in idle_rule_settings(rules, tools):
                 self._warn(source, (*at, "rules", *location), problem)
+        for location, problem in unknown_runs(self._project, rules):
+            source.report((*at, "rules", *location), problem)
         for index, rule in enumerate(rules):
             for name in [rule.reviewers] if rule.reviewers else sorted(groups):
                 if fault := self._quorum_fault(name, rule.quorum or 1):
@@ -141,8 +144,9 @@ class Checker:
                     self._warn(source, (*at, "rules", index, "quorum"), f"`{name}` needs {group.quorum} votes anyway")
 
     def _groups(self, seed: Seed) -> set[str]:
-        """Its own, and that of each tenant in whose channels it may answer."""
-        bound = [binding.address for binding in seed.settings.channels]
+        """Its own, and that of each tenant in whose channels it may answer or post."""
+        bound = {binding.address for binding in seed.settings.channels}
+        bound.update(to for entry in (*seed.settings.schedules, *seed.settings.webhooks) for to in entry.to)
         return {seed.policy.reviewers} | {
             tenant.reviewers
             for tenant in self._settings.tenants.values()
@@ -162,6 +166,10 @@ class Checker:
     def _seed(self, seed: Seed, source: Source) -> None:
         settings, groups = seed.settings, self._project.names.groups
         self._allowed_capabilities(seed, source)
+        for location, problem in schedule_faults(self._project, seed):
+            source.report(location, problem)
+        for location, problem in schedule_warnings(seed):
+            self._warn(source, location, problem)
         limits_known = not source.faulty_keys & {"security", "capabilities"}
         if len(groups) > 1 and not settings.reviewers and "reviewers" not in source.faulty_keys:
             source.report(("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}")

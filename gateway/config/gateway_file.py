@@ -1,25 +1,17 @@
 """The keys of gateway.yaml."""
 
 import re
-import zoneinfo
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, SecretStr
 
 from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
-from gateway.basics.settings import Count, Duration, Many, OrOff, Settings, nearest
+from gateway.basics.settings import Count, Duration, Many, OrOff, Settings
 from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
+from gateway.config.zones import TimeZone
 from gateway.guard.rules import Rule
 from gateway.models.settings import ModelSettings
-
-
-def _zone(name: str) -> str:
-    zones = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
-    if name.lower() in zones:
-        return zones[name.lower()]
-    near = nearest(name, (zone for zone in zones.values() if "/" in zone))
-    raise ValueError(f"`{name}` is not a time zone. Write one such as {near or 'Europe/Berlin'}")
 
 
 def _postgres(url: SecretStr) -> SecretStr:
@@ -90,7 +82,7 @@ class GatewayFile(Settings):
     data_dir: RelativePath = Field(Path(".seedgate"), validate_default=True)
     database: Annotated[SecretStr, AfterValidator(_postgres)] | None = None
     http: OrOff[Http] = Http()
-    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    timezone: TimeZone = "UTC"
     shutdown_grace: Duration = 10
     accounts: dict[str, Any] = {}
     people: dict[str, Many[UserId]] = {}

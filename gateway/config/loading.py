@@ -131,6 +131,7 @@ def _secrets(settings: GatewayFile, accounts: Mapping[str, Account], seeds: Mapp
     named = (settings.model, settings.embeddings, *(m for s in seeds.values() for m in s.settings.all_models))
     models = [model for model in named if model]
     keys = [settings.http and settings.http.token, *(model.api_key for model in models)]
+    keys += [hook.secret for seed in seeds.values() for hook in seed.settings.webhooks]
     urls = [settings.database and settings.database.get_secret_value(), *(model.api_base for model in models)]
     urls.append(settings.chroma and settings.chroma.get_secret_value())
     return [

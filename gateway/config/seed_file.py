@@ -16,6 +16,7 @@ from gateway.config.minds import (
     Personality,
     SoulFile,
 )
+from gateway.config.schedules import ScheduleSettings, WebhookSettings
 from gateway.config.security import Security
 from gateway.guard.rules import Rule
 from gateway.media.settings import VoiceOrOff
@@ -74,6 +75,8 @@ class SeedFile(Settings):
     limits: Limits = Limits()
     channels: Many[Binding] = ()
     rules: Many[Rule] = ()
+    schedules: Many[ScheduleSettings] = ()
+    webhooks: Many[WebhookSettings] = ()
 
     @field_validator("memory", mode="wrap")
     @classmethod

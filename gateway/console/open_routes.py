@@ -1,7 +1,10 @@
-"""The routes that need no token: health checks, and deliveries that their platform has signed."""
+"""The routes that need no token: health checks, and deliveries that their sender has signed."""
+
+from functools import partial
 
 from aiohttp import web
 
+from gateway.console import hooks
 from gateway.service import Service
 
 
@@ -14,6 +17,7 @@ class OpenRoutes:
             web.get("/healthz", self._health),
             web.get("/readyz", self._readiness),
             web.post("/platforms/{account}", self._delivery),
+            web.post("/hooks/{seed}/{name}", partial(hooks.receive, self._service.runtime)),
         ]
 
     async def _health(self, _: web.Request) -> web.Response:

@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple
 from pydantic import PlainValidator
 
 from gateway.basics.clock import format_duration, parse_duration
-from gateway.basics.names import GroupName, PersonName, ToolPattern
+from gateway.basics.names import GroupName, RequesterName, ToolPattern
 from gateway.basics.settings import AnyCase, Count, Many, Settings
 from gateway.guard.conditions import Condition, all_hold
 from gateway.tools.definition import Tool
@@ -62,7 +62,7 @@ class Rule(Settings):
 
     tool: ToolPattern | None = None
     category: Annotated[str, AnyCase] | None = None
-    requesters: Many[PersonName] = ()
+    requesters: Many[RequesterName] = ()
     when: dict[str, Condition] = {}
     tier: Annotated[Tier, PlainValidator(_tier)]
     quorum: Count | None = None

@@ -91,7 +91,7 @@ def _pending(tx: Tx, project: Project, here: Route | None, actor: Actor) -> str:
     """A conversation's own requests, and for a reviewer also the newest of those that they can decide."""
     found = tx.find(Approval, status=Status.PENDING, conversation=here.conversation, kind=Kind.CALL) if here else []
     if is_reviewer(tx, project, actor):
-        kinds = (Kind.CALL, Kind.ACCESS, Kind.OUTCOME)
+        kinds = tuple(kind for kind in Kind if kind != Kind.REVIEW)
         newest = tx.find(Approval, "-created_at", 10 * MOST_LISTED, status=Status.PENDING, kind=kinds)
         found += [approval for approval in newest if Panel.of(tx, project, approval).includes(actor)]
     lines = [

@@ -12,6 +12,7 @@ from gateway.intake.routing import Route, is_admitted
 from gateway.intake.strangers import turn_away
 from gateway.loop.turn import Turn
 from gateway.outbox.posts import post
+from gateway.publishing.follow_ups import thread_under_post
 from gateway.store.documents import Origin
 from gateway.store.tables import Conversation
 from gateway.store.transaction import Tx, new_id
@@ -37,6 +38,8 @@ def accept(
     tx: Tx, project: Project, route: Route, message: Message, author: Actor, key: str, follows_threads: bool
 ) -> None:
     talk = tx.get(Conversation, id=route.conversation)
+    if not talk and follows_threads and message.place.thread not in (None, message.id):
+        talk = thread_under_post(tx, route.seed.id, route.address, route.place)
     follows = talk is not None and talk.first_sent_at <= message.sent_at.timestamp()
     if not (_is_addressed(route, message) or follows):
         return
@@ -69,7 +72,7 @@ def _queue(
     sent_at = message.sent_at.timestamp()
     state = {"last_sent_at": sent_at, "bot_streak": (talk.bot_streak if talk else 0) + 1 if message.author.bot else 0}
     if talk:
-        tx.update(Conversation, {"id": talk.id}, **state)
+        tx.update(Conversation, {"id": talk.id}, place=route.place, **state)  # a post may have begun it, with less
     else:
         where = {"seed": route.seed.id, "account": route.address.account, "place": route.place}
         tx.insert(Conversation, id=route.conversation, **where, first_sent_at=sent_at, **state)

@@ -8,6 +8,7 @@ from sqlmodel import col
 from gateway.approvals import records
 from gateway.audit.chain import record
 from gateway.basics.people import OPERATOR
+from gateway.scheduling import timetable
 from gateway.store.tables import (
     AccountState,
     Approval,
@@ -45,6 +46,7 @@ def cancel_open_work(tx: Tx, taken_at: str) -> Cancelled:
     # What was said before the restore may have been answered, so catch-up must not read it.
     heard = col(AccountState.first_heard).is_not(None)
     tx.connection.execute(update(AccountState).where(heard).values(first_heard=tx.now, heard_until=tx.now))
+    timetable.skip_overdue(tx)
     cancelled = Cancelled(
         turns=_end_turns(tx),
         approvals=_cancel_approvals(tx),
@@ -70,7 +72,7 @@ def _end_turns(tx: Tx) -> int:
 
 
 def _cancel_approvals(tx: Tx) -> int:
-    approved = tx.find(Approval, status=Status.APPROVED, kind=Kind.CALL, outcome=None)
+    approved = tx.find(Approval, status=Status.APPROVED, kind=(Kind.CALL, Kind.POST), outcome=None)
     running = tx.find(Approval, status=Status.APPROVED, kind=Kind.CALL, outcome="running")
     rows = [*tx.find(Approval, status=Status.PENDING), *approved, *running]
     for row in rows:

@@ -24,6 +24,8 @@ def situation(scene: Scene, agent: Agent) -> Agent:
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
         runtime = scene.runtime
         now = f"The time is {runtime.project.local_time(runtime.clock.now()):%A %Y-%m-%d %H:%M %Z}."
+        if scene.run:
+            return prompt.note(now)
         if scene.shared:
             return prompt.note(f"{now} This is a group chat: each message starts with its author's name in brackets.")
         return prompt.note(f"{now} You are talking with {speaker(runtime, turn.requester)}.")

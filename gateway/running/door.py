@@ -53,7 +53,8 @@ class Passage:
 
     async def _admit(self, call: Call, tools: Tools, untrusted: bool) -> Go | Result | Parked:
         runtime, resolved = self._runtime, resolve(tools, call.tool, call.arguments)
-        proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets)
+        now = runtime.project.local_time(runtime.clock.now())
+        proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, now)
         voters = await _voters(runtime, call)
         if (step := await runtime.store.write(self._calls(untrusted).admit, call, proposal, voters)) is None:
             raise Stopped

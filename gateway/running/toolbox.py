@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from gateway.scene import Scene
+from gateway.scheduling.tools import SCHEDULING
 from gateway.tools.definition import Tool
 
 Tools = Mapping[str, Tool]
@@ -10,4 +11,7 @@ Tools = Mapping[str, Tool]
 
 async def toolbox(scene: Scene) -> Tools:
     seed = scene.runtime.project.seeds.get(scene.seed.id, scene.seed)  # a server's tools can change during a turn
+    if scene.run:  # it must not schedule more
+        built_in = SCHEDULING & scene.runtime.project.code.built_ins.keys()
+        return {name: tool for name, tool in seed.tools.items() if name not in built_in}
     return seed.tools

@@ -15,11 +15,13 @@ from gateway.loop.advance import advance
 from gateway.loop.agent import Agent
 from gateway.loop.events import Answered, Calling, GaveUp, Text, Waiting
 from gateway.loop.turn import Call, Item, Parked, Turn
+from gateway.places import place_of
 from gateway.running import endings, faculties, senses
 from gateway.running.door import Passage, Stopped
 from gateway.running.links import given_links
 from gateway.running.opening import open_turn
 from gateway.running.progress import Progress
+from gateway.running.runs import RunSteps
 from gateway.running.screens import Screens
 from gateway.runtime import Runtime
 from gateway.scene import Scene
@@ -34,9 +36,11 @@ class TurnRun:
     def __init__(self, runtime: Runtime, claim: Claim, seed: Seed, equip: Callable[[Scene, Agent], Agent]) -> None:
         self._runtime, self._store, self._claim, self._seed = runtime, runtime.store, claim, seed
         turn = claim.row.turn
-        address, place = Address.parse(turn.address), claim.conversation.place
-        self._scene = Scene(runtime, seed, address, place, turn.requester, turn.id)
+        address, run = Address.parse(turn.address), claim.row.origin.run
+        place = place_of(address) if run else claim.conversation.place
+        self._scene = Scene(runtime, seed, address, place, turn.requester, turn.id, run)
         self._screens, self._equip = Screens(self._scene), equip
+        self._run = run and RunSteps(self._scene, claim, run, self._screens)
         self._interruption = asyncio.timeout(None)
         self._interrupted, self._calls_in_door = False, 0
 
@@ -61,11 +65,13 @@ class TurnRun:
         stream = settings.stream and self._screens.allows_streaming
         progress = Progress(runtime, claim, stream, partial(self._screens.chunk, claim.row.turn))
         async with progress.shown():
-            if not (turn := await open_turn(runtime, claim, self._seed, self._screens)):
+            opening = self._run.open() if self._run else open_turn(runtime, claim, self._seed, self._screens)
+            if not (turn := await opening):
                 return
             model = await chat_model(self._scene)
             agent = Agent(model, self._door, history=claim.history, max_steps=settings.limits.max_steps, stream=stream)
-            async for event in advance(turn, self._equip(self._scene, agent)):
+            agent = self._equip(self._scene, agent)
+            async for event in advance(turn, await self._run.equip(turn, agent) if self._run else agent):
                 # A tool's name is shown only if it is ours: one that the model made up could be a link.
                 if isinstance(event, Text) or (isinstance(event, Calling) and event.call.tool in self._seed.tools):
                     progress.note(event)
@@ -73,6 +79,8 @@ class TurnRun:
             case Waiting(turn, approval):
                 await self._store.write(endings.wait, runtime.project, claim, turn, approval)
                 log.info("%s waits for a decision on the request %s.", turn.seed, approval)
+            case Answered(turn, text) if self._run:
+                await self._run.conclude(turn, text, model.name)
             case Answered(turn, text):
                 turn = turn if model.sees_images else await senses.admit_unseen(runtime, claim, turn)
                 await self._answer(turn, text, model.name)

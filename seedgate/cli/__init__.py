@@ -17,6 +17,7 @@ from seedgate.cli import (
     importing,
     outbox,
     project,
+    schedules,
     serve,
     status,
 )
@@ -34,7 +35,7 @@ app = typer.Typer(
 for command in (project.init, serve.run, project.check, status.status, explain.explain):
     app.command()(command)
 app.command("import")(importing.import_)
-for group in (chat.app, approvals.app, audit.app, access.app, flags.app, outbox.app, backup.app):
+for group in (chat.app, approvals.app, audit.app, access.app, flags.app, outbox.app, schedules.app, backup.app):
     app.add_typer(group, no_args_is_help=True)
 
 

@@ -24,7 +24,10 @@ TOKENS = {
 def test_what_init_writes_passes_check(folder, seedgate):
     assert "new/gateway.yaml" in json.loads(seedgate("init", "new", "--json").out)
     checked = seedgate("check", "-c", "new/gateway.yaml")
-    assert (checked.code, checked.err) == (0, "") and "Seeds: assistant, support. Accounts: none." in checked.out
+    assert (checked.code, checked.err) == (
+        0,
+        "",
+    ) and "Seeds: assistant, digest, support. Accounts: none." in checked.out
 
 
 def test_init_switches_on_the_accounts_whose_tokens_are_set_and_writes_no_token(folder, seedgate):
