@@ -1,0 +1,99 @@
+"""The keys of `tools.mcp`, and what can be said of a server's tools without starting it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Self
+from urllib.parse import parse_qsl
+
+from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, model_validator
+
+from gateway.basics.names import Names, could_be_remote, locate
+from gateway.basics.secrets import passwords_in, secrets_in
+from gateway.basics.settings import Many, Settings
+from gateway.guard.rules import Rule
+from gateway.tools.definition import Tool
+
+# Masking the value of TZ or NODE_ENV would cut an ordinary word out of every chat.
+_PLAIN_VARIABLE = re.compile(r"(?:^|_)(?:PATH|DIR|HOME|TZ|TIMEZONE|LANG|ENV|LEVEL|REGION)$|^LC_")
+
+
+def _split_up(command: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+    if command and " " in command[0] and isinstance(info.context, Names):
+        if not locate(info.context.folder, command[0]).exists():
+            raise ValueError("no shell reads this. Write a list of the program and its arguments: [npx, -y, NAME]")
+    return command
+
+
+def _variables(env: dict[str, SecretStr | None]) -> dict[str, SecretStr | None]:
+    if any("=" in name or not name for name in env):
+        raise ValueError("write each variable as `NAME: value`")
+    return env
+
+
+def _headers(headers: dict[str, SecretStr | None]) -> dict[str, SecretStr | None]:
+    if not all(re.fullmatch(r"[\w-]+", name, re.ASCII) for name in headers):
+        raise ValueError("write each header as `Name: value`, with letters, digits and hyphens in its name")
+    if not all(value.isascii() and value.isprintable() for value in revealed(headers).values()):
+        raise ValueError("a header's value has to be one line of ASCII text")
+    return headers
+
+
+class McpServer(Settings):
+    command: Annotated[Many[str], AfterValidator(_split_up)] = ()
+    env: Annotated[dict[str, SecretStr | None], AfterValidator(_variables)] = {}
+    url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    headers: Annotated[dict[str, SecretStr | None], AfterValidator(_headers)] = {}
+    read_only: Many[str] = ()
+    trusted: bool = False
+
+    @model_validator(mode="after")
+    def _one_transport(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("write either `command`, to start the server, or `url`, to reach one that runs")
+        if self.url and self.env:
+            raise ValueError("`env` cannot reach a server at a `url`. Use `headers`")
+        if self.command and self.headers:
+            raise ValueError("`headers` cannot reach a server that a `command` starts. Use `env`")
+        return self
+
+    @property
+    def secrets(self) -> list[str]:
+        env, url = revealed(self.env), self.url or ""
+        return [
+            *(value for name, value in env.items() if not _PLAIN_VARIABLE.search(name)),
+            *(value.split(" ", 1)[-1] for value in revealed(self.headers).values()),  # without `Bearer`
+            *secrets_in(env | dict(parse_qsl(url.partition("?")[2]))),
+            *passwords_in(" ".join((url, *self.command))),
+        ]
+
+
+def revealed(values: Mapping[str, SecretStr | None]) -> dict[str, str]:
+    return {name: value.get_secret_value() for name, value in values.items() if value}
+
+
+def _named_like_tools(servers: dict[str, McpServer]) -> dict[str, McpServer]:
+    for name in servers:
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,32}", name):
+            raise ValueError(f"`{name}` cannot begin a tool's name. Use up to 32 letters, digits, _ and -")
+    return servers
+
+
+McpServers = Annotated[dict[str, McpServer], AfterValidator(_named_like_tools)]
+
+
+def servers_named(patterns: Collection[str], servers: Collection[str]) -> list[str]:
+    """Those whose tools these names or globs could match."""
+    return [server for server in servers if any(could_be_remote(pattern, server) for pattern in patterns)]
+
+
+def servers_covered(rule: Rule, servers: Collection[str]) -> list[str]:
+    """Those whose tools the rule could cover. A tool's category is its server's name."""
+    return [server for server in servers_named([rule.tool or "*"], servers) if rule.category in (None, server.lower())]
+
+
+def left_to_servers(
+    rules: Sequence[Rule], fault_at: Sequence[str | int], tools: Sequence[Tool], servers: Collection[str]
+) -> bool:
+    """Whether what looks like a rule's fault may be none once these servers have listed their tools."""
+    rule, is_about_tools = rules[int(fault_at[0])], tuple(fault_at[1:2]) in ((), ("when",))
+    return is_about_tools and bool(servers_covered(rule, servers)) and all(rule.tool != tool.name for tool in tools)

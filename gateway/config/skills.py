@@ -1,0 +1,50 @@
+"""The gateway's `skills` folders, and a seed's list of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, ValidationInfo
+
+from gateway.basics.names import Names
+from gateway.basics.settings import suggest
+from gateway.skills.eligibility import Machine
+from gateway.skills.shelf import shelve, skill_files
+from gateway.skills.skill import Skill, read_skill_file
+from gateway.skills.snapshot import matching
+
+
+def _known(pattern: str, info: ValidationInfo) -> str:
+    names = info.context
+    if isinstance(names, Names) and "skills" not in names.unread and not matching(names.skills, pattern):
+        hint = suggest(pattern, names.skills, "skills in the gateway's `skills` folders")
+        raise ValueError(f"no skill is called `{pattern}`. {hint}")
+    return pattern
+
+
+SkillPattern = Annotated[str, AfterValidator(_known)]
+
+
+def load_skills(folders: Sequence[Path], machine: Machine) -> dict[str, Skill]:
+    return shelve(read_skill_file(file, machine) for folder in folders for file in skill_files(folder))
+
+
+def folder_warnings(folders: Sequence[Path], shelf: Mapping[str, Skill]) -> Iterator[tuple[int, str]]:
+    """Each with the index of its folder."""
+    loaded = {skill.file: skill for skill in shelf.values()}
+    for index, folder in enumerate(folders):
+        files = skill_files(folder)
+        if folder.is_dir() and not files:
+            yield index, "this holds no skill. Each needs a subfolder with a SKILL.md"
+        for file in files:
+            if file not in loaded:
+                yield index, f"`{file.parent.name}` is left out, since an earlier skill has the same name"
+            elif loaded[file].broken:
+                yield index, f"the skill `{loaded[file].name}` is left out: {loaded[file].reason}"
+
+
+def listing_warnings(patterns: Sequence[str], shelf: Mapping[str, Skill]) -> Iterator[tuple[int, str]]:
+    """A glob skips what is not eligible without a word."""
+    for index, name in enumerate(patterns):
+        if (skill := shelf.get(name)) and skill.reason:
+            yield index, f"the skill `{name}` is left out: {skill.reason}"

@@ -1,0 +1,126 @@
+"""Searches what a seed may use. Indexes are kept in memory, and shared by all turns that have the same tools."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from gateway.basics.names import is_glob
+from gateway.config.project import Project
+from gateway.discovery.capabilities import Capability
+from gateway.discovery.index import Filter, Index, Match
+from gateway.retrieval.embeddings import Embedder, EmbeddingsDown, Vectors, embedder
+from gateway.runtime import Runtime
+from gateway.scene import Scene
+from gateway.skills.skill import Skill
+from gateway.tools.definition import Tool
+
+if TYPE_CHECKING:
+    from gateway.discovery.meaning import Embedded
+
+MOST_INDEXES = 64
+LONGEST_QUERY = 2000
+PATIENCE = 5  # seconds from when embedding begins. Turns after that go by keyword until it is done
+
+
+@dataclass
+class _Embedding:
+    task: "asyncio.Task[Vectors | None]"
+    patient_until: float
+
+
+@dataclass
+class _Entry:
+    """`embeddings` is by model."""
+
+    index: asyncio.Task[Index]
+    embeddings: dict[str, _Embedding] = field(default_factory=dict)
+
+    def cancel(self) -> None:
+        for embedding in self.embeddings.values():
+            embedding.task.cancel()
+
+
+@dataclass
+class _Kept:
+    entries: dict[object, _Entry] = field(default_factory=dict)
+    vectors: "dict[str, Embedded]" = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Without a `matrix` it goes by keyword."""
+
+    index: Index
+    boost: float
+    embedder: Embedder | None = None
+    matrix: "Vectors | None" = None
+
+    async def search(self, query: str, top: int, wanted: Filter | None = None) -> list[Match]:
+        query = query.strip()[:LONGEST_QUERY]
+        scores = self.index.keywords.scores(query)
+        if query and self.embedder and self.matrix is not None:
+            from gateway.discovery.meaning import fused
+
+            with contextlib.suppress(EmbeddingsDown):
+                scores = fused(self.matrix, (await self.embedder.embed([query], query=True))[0], scores)
+        return self.index.best(scores, top, self.boost, wanted)
+
+
+async def finder(scene: Scene, tools: Sequence[Tool], skills: Sequence[Skill] = (), patient: bool = False) -> Finder:
+    """One who is `patient` waits until everything is embedded."""
+    kept, boost = await scene.runtime.part(_kept), scene.seed.settings.discovery.graph_boost_factor
+    entry = _entry(kept, scene.runtime.project, tools, skills)
+    index = await asyncio.shield(entry.index)
+    if not (index.capabilities and (model := await embedder(scene))):
+        return Finder(index, boost)
+    now, embedding = scene.runtime.clock.now(), entry.embeddings.get(model.name)
+    if not embedding or (embedding.task.done() and _outcome(embedding.task) is None):
+        task = asyncio.create_task(_embed(kept, model, index))
+        embedding = entry.embeddings[model.name] = _Embedding(task, now + PATIENCE)
+    if not embedding.task.done():
+        await asyncio.wait([embedding.task], timeout=None if patient else max(embedding.patient_until - now, 0))
+    return Finder(index, boost, model, _outcome(embedding.task))
+
+
+def _entry(kept: _Kept, project: Project, tools: Sequence[Tool], skills: Sequence[Skill]) -> _Entry:
+    def build() -> Index:
+        return Index([*map(Capability.of_tool, tools), *map(Capability.of_skill, skills)], _companies(project))
+
+    key = (project.digest, tuple(tool.fingerprint for tool in tools), tuple(skills))
+    entry = kept.entries.pop(key, None) or _Entry(asyncio.create_task(asyncio.to_thread(build)))
+    kept.entries[key] = entry
+    if len(kept.entries) > MOST_INDEXES:
+        kept.entries.pop(next(iter(kept.entries))).cancel()
+    return entry
+
+
+def _companies(project: Project) -> Iterator[set[str]]:
+    for seed in project.seeds.values():
+        named = {"tool": seed.settings.tools, "skill": seed.settings.skills}
+        yield {f"{kind}:{name}" for kind, names in named.items() for name in names if not is_glob(name)}
+    for skill in project.code.skills.values():
+        yield {f"tool:{name}" for name in skill.tools}
+
+
+async def _embed(kept: _Kept, model: Embedder, index: Index) -> "Vectors | None":
+    from gateway.discovery.meaning import Embedded
+
+    with contextlib.suppress(EmbeddingsDown):
+        return await kept.vectors.setdefault(model.name, Embedded()).matrix(model, index.capabilities)
+    return None
+
+
+def _outcome(task: "asyncio.Task[Vectors | None]") -> "Vectors | None":
+    return task.result() if task.done() and not (task.cancelled() or task.exception()) else None
+
+
+@contextlib.asynccontextmanager
+async def _kept(runtime: Runtime) -> AsyncIterator[_Kept]:
+    kept = _Kept()
+    try:
+        yield kept
+    finally:
+        for entry in kept.entries.values():
+            entry.cancel()

@@ -1,0 +1,79 @@
+"""`read_skill` and `discover_capabilities`."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+from gateway.basics.settings import suggest
+from gateway.config.built_ins import BuiltIn
+from gateway.discovery.capabilities import Capability
+from gateway.discovery.choice import choice_among, is_on
+from gateway.scene import BuiltInContext, Scene
+from gateway.skills.skill import cut
+from gateway.tools.definition import Tool, ToolError, confined, tool
+
+LONGEST_DESCRIPTION = 300
+
+
+@confined
+@tool(read_only=True)
+async def read_skill(name: str, context: BuiltInContext, file: str | None = None) -> str:
+    """Open one of your skills, to follow its instructions.
+
+    Args:
+        file: Only for a further .md or .txt file that the instructions refer to: its path in the skill.
+    """
+    skills = context.scene.seed.skills.for_model
+    if not (skill := skills.get(name)):
+        raise ToolError(f"you have no skill of that name. {suggest(name, skills, 'skills')}")
+    try:
+        return await asyncio.to_thread(skill.companion, file) if file else skill.section
+    except ValueError as error:
+        raise ToolError(f"that file {error}.") from None
+
+
+@confined
+@tool(read_only=True)
+async def discover_capabilities(
+    query: str, context: BuiltInContext, kind: Literal["any", "tool", "skill"] = "any", category: str | None = None
+) -> dict[str, object]:
+    """Search your other tools and skills by what you need done. You can then call the tools that it finds."""
+    from gateway.discovery.finder import finder
+
+    def is_wanted(capability: Capability) -> bool:
+        return kind in ("any", capability.kind) and (not category or category.lower() == capability.category)
+
+    scene = context.scene
+    tools = choice_among(scene, context.tools.values()).findable
+    found = await finder(scene, tools, list(scene.seed.skills.for_model.values()))
+    matches = await found.search(query, scene.seed.settings.discovery.profile.tier1_top_k, is_wanted)
+    capabilities = [
+        {
+            "id": each.id,
+            "name": each.name,
+            "kind": each.kind,
+            "description": cut(each.description, LONGEST_DESCRIPTION),
+            "category": each.category,
+            "relevance": round(relevance, 2),
+            "available": True,
+        }
+        for each, relevance in matches
+    ]
+    return {"capabilities": capabilities, "totalIndexed": len(found.index.capabilities)}
+
+
+# Under `auto`, whether a seed has it depends on how many tools its servers and its conversation have just then.
+_DISCOVER = replace(discover_capabilities, unlisted=True)
+
+BUILT_INS = (
+    BuiltIn(read_skill, implied_by=lambda seed: bool(seed.skills)),
+    BuiltIn(_DISCOVER, implied_by=lambda seed: seed.discovery.enabled == "on" and seed.discovery.register_meta_tool),
+)
+
+
+def with_meta_tool(scene: Scene, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
+    is_ours = _DISCOVER.name in scene.runtime.project.code.built_ins
+    if is_ours and scene.seed.settings.discovery.register_meta_tool and is_on(scene, tools.values()):
+        return {_DISCOVER.name: _DISCOVER, **tools}
+    return tools

@@ -1,0 +1,1 @@
+"""The tools of MCP servers. Only `session`, `transports` and `results` import the SDK, and are loaded when needed."""
