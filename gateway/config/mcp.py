@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import parse_qsl
 
@@ -18,9 +19,9 @@ _PLAIN_VARIABLE = re.compile(r"(?:^|_)(?:PATH|DIR|HOME|TZ|TIMEZONE|LANG|ENV|LEVE
 
 
 def _split_up(command: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-    if command and " " in command[0] and isinstance(info.context, Names):
-        if not locate(info.context.folder, command[0]).exists():
-            raise ValueError("no shell reads this. Write a list of the program and its arguments: [npx, -y, NAME]")
+    folder = info.context.folder if isinstance(info.context, Names) else Path()
+    if command and " " in command[0] and not locate(folder, command[0]).exists():
+        raise ValueError("no shell reads this. Write a list of the program and its arguments: [npx, -y, NAME]")
     return command
 
 

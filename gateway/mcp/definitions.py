@@ -15,8 +15,7 @@ from gateway.mcp.errors import CutOff
 from gateway.scene import BuiltInContext
 from gateway.tools.definition import Tool
 from gateway.tools.running import Result, outcome_unknown, shorten
-from gateway.tools.schemas import SchemaSignature
-from gateway.tools.signature import Arguments
+from gateway.tools.signature import Arguments, Signature
 
 MOST_TOOLS = 5000
 LONGEST_NAME = 64
@@ -99,7 +98,9 @@ def _tool(server: str, settings: McpServer, definition: Definition, call: Caller
 
 
 @functools.lru_cache(maxsize=MOST_TOOLS)  # checking a schema takes milliseconds
-def _signature(description: str, schema: str) -> SchemaSignature:
+def _signature(description: str, schema: str) -> Signature:
+    from gateway.tools.schemas import SchemaSignature
+
     if len(schema) > LARGEST_SCHEMA:
         raise ValueError(f"its schema is longer than {LARGEST_SCHEMA:,} characters")
     signature = SchemaSignature(shorten(description, LONGEST_DESCRIPTION), json.loads(schema))
