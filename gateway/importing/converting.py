@@ -17,7 +17,7 @@ SUFFIXES = (".yaml", ".yml")
 _STEPS = (
     *(identity.carry_persona, identity.carry_traits, identity.carry_models, policy.carry_security),
     *(features.carry_tools, features.carry_skills, features.carry_discovery, features.carry_forging),
-    *(features.carry_memory, policy.carry_rules),
+    *(features.carry_memory, policy.carry_rules, policy.carry_triggers),
 )
 _ADVICE = {
     ("id", "seedId"): "a seed's id is its file's name",

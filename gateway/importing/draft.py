@@ -49,9 +49,7 @@ class Draft:
         _, placed = self._built()
         culprits: dict[_Entry, str] = {}
         for at, problem in faults.items():
-            within = [entry for place, entry in placed.items() if place[: len(at)] == at]
-            around = [entry for place, entry in placed.items() if at[: len(place)] == place]
-            culprits |= dict.fromkeys(within or around[-1:], problem)
+            culprits |= dict.fromkeys(_nearest(placed, at), problem)
         for entry in [entry for entry in self._entries if entry in culprits]:
             self._entries.remove(entry)
             self.omit(entry.origin, culprits[entry])
@@ -75,6 +73,12 @@ class Draft:
             else:
                 section[last], placed[entry.keys] = entry.value, entry
         return seed, placed
+
+
+def _nearest(placed: dict[Location, _Entry], at: Location) -> list[_Entry]:
+    """Those at that place or within it. A fault may also be inside one value, or about a key that is missing."""
+    found = [entry for place, entry in placed.items() if place[: len(at)] == at]
+    return found if found or len(at) == 1 else _nearest(placed, at[:-1])
 
 
 class _Dumper(yaml.SafeDumper):

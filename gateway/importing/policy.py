@@ -59,6 +59,9 @@ def carry_rules(original: Original, draft: Draft) -> None:
                 draft.append("rules", found._replace(value={matcher: name, "tier": 3}))
             elif found:
                 draft.omit(found.origin, LOOSER)
+
+
+def carry_triggers(original: Original, draft: Draft) -> None:
     triggers = original.take(list, "stepUpAuth.escalationTriggers")
     for index, trigger in enumerate(triggers.value if triggers else ()):
         origin = f"stepUpAuth.escalationTriggers[{index}]"
