@@ -6,6 +6,7 @@ from gateway.config import loading
 from gateway.config.built_ins import BuiltIn
 from gateway.config.given import FILES, Given
 from gateway.config.project import Project
+from gateway.discovery import tools as discovery
 from gateway.mind import tools as mind
 from gateway.scheduling import tools as scheduling
 
@@ -13,6 +14,7 @@ from gateway.scheduling import tools as scheduling
 def built_ins() -> tuple[BuiltIn, ...]:
     return (
         *mind.BUILT_INS,
+        *discovery.BUILT_INS,
         *scheduling.BUILT_INS,
     )
 

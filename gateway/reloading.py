@@ -12,6 +12,7 @@ from gateway.basics.errors import ActionError, ConfigError
 from gateway.config.project import Project
 from gateway.media import speech
 from gateway.runtime import Runtime
+from gateway.skills.shelf import skill_files
 from gateway.store.transaction import Tx
 
 log = logging.getLogger(__name__)
@@ -90,8 +91,8 @@ def _stamps(paths: Sequence[Path]) -> dict[Path, object]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """Seeds, and the parts of a soul."""
-    return [*folder.glob("[!.]*.[yY]*[lL]"), *folder.glob("[!.]*.[mM][dD]")]
+    """Seeds, the parts of a soul, and skills."""
+    return [*folder.glob("[!.]*.[yY]*[lL]"), *folder.glob("[!.]*.[mM][dD]"), *skill_files(folder)]
 
 
 def _stamp(file: Path) -> object:

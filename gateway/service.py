@@ -17,6 +17,8 @@ from gateway.basics.routines import repeating
 from gateway.basics.secrets import Secrets
 from gateway.board import StoredBoard
 from gateway.config.project import Project
+from gateway.discovery.selecting import warm_up
+from gateway.mcp.servers import open_servers
 from gateway.models.pool import ModelPool
 from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
 from gateway.running.queues import Queue, open_queue
@@ -58,6 +60,8 @@ class Service:
         runtime = self.runtime
         async with contextlib.AsyncExitStack() as stack:  # it unwinds from the bottom up
             await runtime.store.write(note_config, runtime.project)
+            await runtime.part(open_servers)
+            runtime.spawn(warm_up(runtime))
             await runtime.lease.renew()
             stack.push_async_callback(runtime.lease.release)
             await stack.enter_async_context(repeating(runtime.clock, runtime.lease.renew, leases.RENEW_EVERY))

@@ -36,6 +36,8 @@ class Names:
     tools: Collection[str] | None
     guardrails: Collection[str] = ()
     unread: Collection[str] = ()
+    servers: Collection[str] = ()
+    skills: Collection[str] = ()
 
     def address(self, text: str) -> Address:
         address = Address.parse(text)
@@ -89,6 +91,12 @@ def is_run(requester: str) -> bool:
     return re.fullmatch(r"(schedule|webhook):[^:]+", requester) is not None
 
 
+def could_be_remote(pattern: str, server: str) -> bool:
+    """Whether a name or glob could match a tool of this MCP server, whatever tools it has."""
+    fixed, prefix = re.split(r"[*?\[]", pattern)[0], f"{server}_"
+    return fixed.startswith(prefix) or (is_glob(pattern) and prefix.startswith(fixed))
+
+
 def _names(info: ValidationInfo) -> Names | None:
     return info.context if isinstance(info.context, Names) else None
 
@@ -136,6 +144,8 @@ def _group(name: str, info: ValidationInfo) -> str:
 
 def _tool_pattern(pattern: str, info: ValidationInfo) -> str:
     names = _names(info)
+    if names and any(could_be_remote(pattern, server) for server in names.servers):
+        return pattern  # it is checked on connecting
     if names and names.tools is not None and not any(fnmatchcase(tool, pattern) for tool in names.tools):
         raise ValueError(f"no tool is called `{pattern}`. {suggest(pattern, names.tools, 'tools in `tools.modules`')}")
     return pattern

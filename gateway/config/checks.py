@@ -3,14 +3,17 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from gateway.basics.addresses import ANY_DM, CONSOLE, Address
+from gateway.basics.names import locate
 from gateway.basics.people import is_role
 from gateway.basics.settings import nearest, suggest
 from gateway.config.faults import Fault, Location
 from gateway.config.gateway_file import Group
+from gateway.config.mcp import left_to_servers, servers_named
 from gateway.config.minds import soul_warnings
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import idle_rule_settings, rule_faults
 from gateway.config.schedule_checks import schedule_faults, schedule_warnings, unknown_runs
+from gateway.config.skills import folder_warnings, listing_warnings
 from gateway.config.source import Source
 from gateway.guard.decision import SENSITIVE_CAPABILITIES
 from gateway.guard.rules import Rule, Tier
@@ -39,6 +42,9 @@ class Checker:
         tools = list(self._project.code.tools.values())
         self._rules(self._source, (), self._settings.rules, tools, set().union(*map(self._groups, seeds)))
         self._capabilities(tools)
+        folders = [locate(self._project.names.folder, name) for name in self._settings.skills]
+        for index, problem in folder_warnings(folders, self._project.code.skills):
+            self._warn(self._source, ("skills", index), problem)
         for name, tenant in self._settings.tenants.items():
             if not (tenant.rules or tenant.reviewers):
                 self._warn(self._source, ("tenants", name), "this changes nothing. Give it `rules` or `reviewers`")
@@ -127,11 +133,19 @@ class Checker:
         return None
 
     def _rules(
-        self, source: Source, at: Location, rules: Sequence[Rule], tools: Sequence[Tool], groups: Collection[str]
+        self,
+        source: Source,
+        at: Location,
+        rules: Sequence[Rule],
+        tools: Sequence[Tool],
+        groups: Collection[str],
+        listed: Sequence[str] = ("*",),
     ) -> None:
+        servers = servers_named(listed, self._project.names.servers)
         if self._project.code.complete:
             for location, problem in rule_faults(rules, tools):
-                source.report((*at, "rules", *location), problem)
+                if not left_to_servers(rules, location, tools, servers):
+                    source.report((*at, "rules", *location), problem)
             for location, problem in idle_rule_settings(rules, tools):
                 self._warn(source, (*at, "rules", *location), problem)
         for location, problem in unknown_runs(self._project, rules):
@@ -182,7 +196,10 @@ class Checker:
                 source.report(("tools", index), f"{refusal} Allow that, or remove the tool")
         tools_known = limits_known and "tools" not in source.faulty_keys
         tools = list((seed.tools if tools_known else self._project.code.tools).values())
-        self._rules(source, (), settings.rules, tools, () if "reviewers" in source.faulty_keys else self._groups(seed))
+        deciders = () if "reviewers" in source.faulty_keys else self._groups(seed)
+        self._rules(source, (), settings.rules, tools, deciders, settings.tools if tools_known else ("*",))
+        for index, problem in listing_warnings(settings.skills, self._project.code.skills):
+            self._warn(source, ("skills", index), problem)
         if seed.policy.level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
             self._warn(source, ("rules",), "at this level every call needs approval, whatever the rules")
         if settings.models.auditor and not seed.policy.level.auditor:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
 from gateway.basics.settings import Count, Duration, Many, OrOff, Settings
+from gateway.config.mcp import McpServers
 from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
 from gateway.config.zones import TimeZone
 from gateway.guard.rules import Rule
@@ -70,6 +71,7 @@ class Tenant(Settings):
 
 class Tools(Settings):
     modules: Many[str] = ()
+    mcp: McpServers = {}
 
 
 class GatewayFile(Settings):
@@ -89,5 +91,6 @@ class GatewayFile(Settings):
     reviewers: dict[str, Group] = {}
     alerts: Many[Destination] = ()
     tools: Tools = Tools()
+    skills: Many[str] = ()
     rules: Many[Rule] = ()
     tenants: dict[str, Tenant] = {}

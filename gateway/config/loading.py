@@ -19,8 +19,10 @@ from gateway.config.given import FILES, Given, is_seed_id
 from gateway.config.modules import load_code
 from gateway.config.project import Project, Seed, console_shape
 from gateway.config.seed_file import SeedFile
+from gateway.config.skills import load_skills
 from gateway.config.source import Source
 from gateway.config.variables import read_environment
+from gateway.skills.eligibility import Machine
 
 
 def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = None, given: Given = FILES) -> Project:
@@ -46,6 +48,8 @@ def _assemble(
     code = load_code(source, _texts(_section(written, "tools").get("modules")), given.code, plugins=not given.options)
     code.complete &= "tools" not in unread
     code.add_built_ins(built_ins)
+    shelves = _skill_folders(source, _texts(written.get("skills")), unread)
+    code.skills = load_skills(shelves, Machine(variables, written))
     listed = _texts(written.get("seeds") or "seeds") if "seeds" not in unread and given.seeds is None else []
     places = [locate(source.path.parent, name) for name in listed] + list(given.seed_files)
     seed_sources = {id: Source(file, variables, faults) for id, file in _seed_files(source, places).items()}
@@ -59,6 +63,8 @@ def _assemble(
         tools=code.tools if code.complete else None,
         guardrails=code.guardrails,
         unread=unread,
+        servers=list(_section(_section(written, "tools"), "mcp")),
+        skills=code.skills,
     )
     settings = source.settings(GatewayFile, names) or GatewayFile()
     lacks = {name: each.lacks(settings, variables) for name, each in code.built_ins.items() if each.lacks}
@@ -73,10 +79,16 @@ def _assemble(
     sources = [source, *seed_sources.values()]
     souls = [seed.settings.soul for seed in seeds.values() if seed.settings.soul]
     contents = [*(file.content for file in sources), *(soul.text.encode() for soul in souls)]
+    contents += [repr(skill).encode() for skill in code.skills.values()]
     return replace(
         project,
         secrets=_secrets(settings, accounts, seeds) + secrets_in(variables),
-        watched=[*(file.path for file in sources), *places, *(place for soul in souls for place in soul.places)],
+        watched=[
+            *(file.path for file in sources),
+            *places,
+            *shelves,
+            *(place for soul in souls for place in soul.places),
+        ],
         digest=hashlib.sha256(b"\0".join(contents)).hexdigest(),
         warnings=Checker(project, source, seed_sources).check(),
     )
@@ -102,6 +114,15 @@ def _section(written: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 def _texts(written: object) -> list[str]:
     return [item for item in (written if isinstance(written, list) else [written]) if isinstance(item, str)]
+
+
+def _skill_folders(source: Source, listed: list[str], unread: set[str]) -> list[Path]:
+    folders = [locate(source.path.parent, name) for name in listed]
+    for index, folder in enumerate(folders):
+        if not folder.is_dir():
+            source.report(("skills", index), f"`{shown(folder)}` is not a folder. Name one, relative to this file")
+            unread.add("skills")
+    return folders
 
 
 def _seed_files(source: Source, places: list[Path]) -> dict[str, Path]:
@@ -137,5 +158,6 @@ def _secrets(settings: GatewayFile, accounts: Mapping[str, Account], seeds: Mapp
     return [
         *(key.get_secret_value() for key in keys if key),
         *(password for url in urls if url for password in passwords_in(url)),
+        *(secret for server in settings.tools.mcp.values() for secret in server.secrets),
         *(secret for account in accounts.values() for secret in account.secrets),
     ]

@@ -21,6 +21,7 @@ from gateway.config.seed_file import SeedFile
 from gateway.config.source import Source
 from gateway.screening.guardrail import Guardrail
 from gateway.screening.screen import Screen
+from gateway.skills.skill import Skill
 from gateway.tools.definition import Tool
 
 GROUP = "seedgate.tools"
@@ -40,6 +41,7 @@ class Code:
     built_ins: dict[str, BuiltIn] = field(default_factory=dict)
     lacking: dict[str, str] = field(default_factory=dict)
     remote: Mapping[str, Tool] = field(default_factory=dict)
+    skills: Mapping[str, Skill] = field(default_factory=dict)
 
     def add_built_ins(self, built_ins: Sequence[BuiltIn]) -> None:
         """A project's own tool keeps its name."""

@@ -20,6 +20,7 @@ from gateway.config.modules import Code
 from gateway.config.seed_file import Binding, SeedFile
 from gateway.guard.decision import Policy
 from gateway.guard.rules import Rule, RuleSet
+from gateway.skills.snapshot import Snapshot
 from gateway.tools.definition import Tool
 
 OWNER = "owner"
@@ -36,6 +37,7 @@ class Seed:
     settings: SeedFile
     policy: Policy
     tools: Mapping[str, Tool]
+    skills: Snapshot
 
     @classmethod
     def of(cls, id: str, settings: SeedFile, code: Code, groups: Sequence[str]) -> Self:
@@ -48,7 +50,7 @@ class Seed:
             capabilities=None if settings.capabilities is None else frozenset(settings.capabilities),
         )
         usable = {name: code.tools[name] for name in listed if not policy.refusal(code.tools[name])}
-        return cls(id, settings, policy, usable)
+        return cls(id, settings, policy, usable, Snapshot.of(code.skills, settings.skills))
 
     @property
     def name(self) -> str:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWra
 
 from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPattern
 from gateway.basics.settings import AnyCase, Count, Duration, Many, Settings, lower
+from gateway.config.discovery import AUTO, DiscoveryOrSwitch
 from gateway.config.memory import Knowledge, Memory, MemoryOrOff
 from gateway.config.minds import (
     NO_LEARNING,
@@ -18,6 +19,7 @@ from gateway.config.minds import (
 )
 from gateway.config.schedules import ScheduleSettings, WebhookSettings
 from gateway.config.security import Security
+from gateway.config.skills import SkillPattern
 from gateway.guard.rules import Rule
 from gateway.media.settings import VoiceOrOff
 from gateway.models.settings import ModelSettings
@@ -65,6 +67,8 @@ class SeedFile(Settings):
     security: Security = Security()
     tools: Many[ToolPattern] = ()
     capabilities: Many[Annotated[str, AfterValidator(capability_name)]] | None = None
+    skills: Many[SkillPattern] = ()
+    discovery: DiscoveryOrSwitch = AUTO
     cognition: CognitionProfile = Cognition()
     learning: LearningMode = NO_LEARNING
     memory: MemoryOrOff = Field(None, validate_default=True)

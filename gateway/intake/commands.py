@@ -10,7 +10,7 @@ from gateway.audit.chain import record
 from gateway.basics.addresses import Address
 from gateway.basics.people import Actor
 from gateway.config.project import Project
-from gateway.intake import pairing
+from gateway.intake import pairing, skill_commands
 from gateway.intake.inbox import first_time
 from gateway.intake.routing import Route, is_admitted, route
 from gateway.mind import chat as mind
@@ -104,7 +104,8 @@ def _pending(tx: Tx, project: Project, here: Route | None, actor: Actor) -> str:
 
 def _help(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     about = f"**{escape(here.seed.name)}**. {escape(here.seed.settings.description or '')}"
-    lines = (f"- `{name}`: {description}" for name, description in DESCRIPTIONS.items())
+    described = DESCRIPTIONS | skill_commands.of_seed(here.seed)
+    lines = (f"- `{name}`: {escape(description)}" for name, description in described.items())
     return "\n".join([about, "", "Commands:", *lines, "", "A mention followed by `new` or `stop` works everywhere."])
 
 

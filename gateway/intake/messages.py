@@ -6,7 +6,7 @@ from gateway.audit.chain import Words, record
 from gateway.basics.people import Actor
 from gateway.config.project import Project
 from gateway.config.seed_file import EVERYONE
-from gateway.intake import commands
+from gateway.intake import commands, skill_commands
 from gateway.intake.inbox import first_time
 from gateway.intake.routing import Route, is_admitted
 from gateway.intake.strangers import turn_away
@@ -85,6 +85,7 @@ def _queue(
         public=EVERYONE in route.binding.allow,
         quoted=message.quoted,
         attachments=message.attachments,
+        skill_command=skill_commands.named_in(message, route.seed),
         thread_since=(talk.last_sent_at if talk else 0) if joins_thread else None,
     )
     turn = Turn(id=new_id(16), seed=route.seed.id, requester=author, address=str(route.address), request=message.text)

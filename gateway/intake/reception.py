@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from channels.events import Click, Command, Message, Notice, Response, Submission
 from gateway.approvals import clicks
+from gateway.basics.people import Actor
 from gateway.identities import identify
-from gateway.intake import commands, messages
-from gateway.intake.routing import route
+from gateway.intake import commands, messages, skill_commands
+from gateway.intake.routing import is_admitted, route
 from gateway.runtime import Runtime
 
 
@@ -19,11 +20,21 @@ async def receive(
         await _receive_message(runtime, account, event, key)
         return None
     actor = await identify(runtime, account, event.author)
+    if isinstance(event, Command) and await _runs_skill(runtime, account, event, actor):
+        await _receive_message(runtime, account, skill_commands.as_message(event, runtime.clock.now()), key)
+        return None
     if isinstance(event, Command):
         answer = await runtime.store.write(commands.run, runtime.project, account, event, actor, key)
         return Notice(answer) if answer else None
     text = runtime.secrets.mask(event.text) if isinstance(event, Submission) else None
     return await clicks.respond(runtime.store, runtime.project, runtime.secrets, actor, event.value, text)
+
+
+async def _runs_skill(runtime: Runtime, account: str, command: Command, actor: Actor) -> bool:
+    here = route(runtime.project, account, command.place)
+    if not (here and command.name in here.seed.skills.commands):
+        return False
+    return await runtime.store.read(is_admitted, runtime.project, here, command.author, actor)
 
 
 async def _receive_message(runtime: Runtime, account: str, message: Message, key: str) -> None:

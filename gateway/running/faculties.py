@@ -4,9 +4,11 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from gateway.discovery import selecting, skills
 from gateway.loop.agent import Agent
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Turn
+from gateway.mcp import servers
 from gateway.mind import reflection, tone
 from gateway.running import context
 from gateway.running.toolbox import toolbox
@@ -23,8 +25,11 @@ def _tools(scene: Scene, agent: Agent) -> Agent:
 
 
 FACULTIES: Sequence[Callable[[Scene, Agent], Agent]] = (
+    servers.equip,
     _tools,
+    selecting.equip,
     context.persona,
+    skills.equip,
     tone.equip,
     context.situation,
 )

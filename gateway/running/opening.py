@@ -4,6 +4,7 @@ from gateway.audit.chain import Words, record
 from gateway.basics.addresses import Address
 from gateway.basics.clock import utc
 from gateway.config.project import Seed
+from gateway.discovery.skills import invoked
 from gateway.loop.turn import Item, Turn
 from gateway.media.attachments import Reader, Received
 from gateway.running import context, endings
@@ -40,9 +41,10 @@ async def open_turn(runtime: Runtime, claim: Claim, seed: Seed, screens: Screens
     if context.is_shared(Address.parse(turn.address)):
         text = f"[{context.speaker(runtime, turn.requester)}] {text}"
     request = Item(message={"role": "user", "content": text}, author=turn.requester, untrusted=origin.untrusted)
+    skill = invoked(runtime, seed, origin.skill_command)
     opened = turn.replace(
         request=screened.text,
-        items=(*await screens.sanitized(turn, [*await background(runtime, claim), *received.items()]), request),
+        items=(*await screens.sanitized(turn, [*await background(runtime, claim), *received.items()]), *skill, request),
         suspicious=screened.suspicious,
         intent_chain=(asked, *screened.steps),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from gateway.discovery.tools import with_meta_tool
 from gateway.scene import Scene
 from gateway.scheduling.tools import SCHEDULING
 from gateway.tools.definition import Tool
@@ -14,4 +15,4 @@ async def toolbox(scene: Scene) -> Tools:
     if scene.run:  # it must not schedule more
         built_in = SCHEDULING & scene.runtime.project.code.built_ins.keys()
         return {name: tool for name, tool in seed.tools.items() if name not in built_in}
-    return seed.tools
+    return with_meta_tool(scene, seed.tools)

@@ -41,6 +41,7 @@ class Origin(_Document):
     quoted: Quoted | None = None
     attachments: tuple[Attachment, ...] = ()
     thread_since: float | None = None
+    skill_command: str | None = None
     run: Run | None = None
 
 

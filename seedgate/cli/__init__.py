@@ -19,6 +19,7 @@ from seedgate.cli import (
     project,
     schedules,
     serve,
+    skills,
     status,
 )
 from seedgate.cli.output import SECRETS, start_logging
@@ -35,7 +36,17 @@ app = typer.Typer(
 for command in (project.init, serve.run, project.check, status.status, explain.explain):
     app.command()(command)
 app.command("import")(importing.import_)
-for group in (chat.app, approvals.app, audit.app, access.app, flags.app, outbox.app, schedules.app, backup.app):
+for group in (
+    chat.app,
+    approvals.app,
+    audit.app,
+    access.app,
+    flags.app,
+    outbox.app,
+    skills.app,
+    schedules.app,
+    backup.app,
+):
     app.add_typer(group, no_args_is_help=True)
 
 

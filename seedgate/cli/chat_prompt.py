@@ -76,7 +76,7 @@ class Prompted(Session):
 
     def _commands(self) -> list[str]:
         buttons = (command_of(button) for card in self.cards.values() for button in card.buttons)
-        return list(dict.fromkeys([*buttons, *(f"/{name}" for name in DESCRIPTIONS)]))
+        return list(dict.fromkeys([*buttons, *(f"/{name}" for name in (*DESCRIPTIONS, *self.seed.skills.commands))]))
 
     async def _press(self, text: str) -> bool:
         """Returns whether the text names a button. Where it could mean several, nothing is pressed."""

@@ -13,6 +13,7 @@ from gateway.basics.settings import suggest
 from gateway.config.project import Project
 from gateway.guard.checking import parse_arguments
 from gateway.guard.rules import Tier
+from gateway.mcp.looking import last_offers, with_offers
 from gateway.store.documents import Request
 from gateway.tools.signature import BadArguments
 from seedgate.cli.common import AsJson, AsPerson, Config, actor_named, load_project, open_store
@@ -39,6 +40,9 @@ def explain(
 ) -> None:
     """Show what the guard would do with a call, and why. Stored flags, limits and grants count."""
     project = load_project(config)
+    if project.settings.tools.mcp:
+        with open_store(project) as store:
+            project = with_offers(project, store.read_now(last_offers, project))
     usable = project.seed(seed).tools
     if not (called := project.code.tools.get(tool)):
         raise ConfigError(f"There is no tool `{tool}`. {suggest(tool, project.code.tools, 'tools')}")
