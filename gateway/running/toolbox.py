@@ -12,7 +12,8 @@ Tools = Mapping[str, Tool]
 
 async def toolbox(scene: Scene) -> Tools:
     seed = scene.runtime.project.seeds.get(scene.seed.id, scene.seed)  # a server's tools can change during a turn
+    tools = seed.tools
     if scene.run:  # it must not schedule more
         built_in = SCHEDULING & scene.runtime.project.code.built_ins.keys()
-        return {name: tool for name, tool in seed.tools.items() if name not in built_in}
-    return with_meta_tool(scene, seed.tools)
+        tools = {name: tool for name, tool in tools.items() if name not in built_in}
+    return with_meta_tool(scene, tools)
