@@ -5,18 +5,18 @@ from collections.abc import Collection, Mapping, Sequence
 from gateway.basics.addresses import ANY_DM, CONSOLE, Address
 from gateway.basics.names import locate
 from gateway.basics.people import is_role
-from gateway.basics.settings import nearest, suggest
+from gateway.basics.settings import nearest
 from gateway.config.faults import Fault, Location
 from gateway.config.gateway_file import Group
 from gateway.config.mcp import left_to_servers, servers_named
-from gateway.config.minds import soul_warnings
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import idle_rule_settings, rule_faults
-from gateway.config.schedule_checks import schedule_faults, schedule_warnings, unknown_runs
-from gateway.config.skills import folder_warnings, listing_warnings
+from gateway.config.schedule_checks import unknown_runs
+from gateway.config.seed_checks import seed_faults, seed_warnings
+from gateway.config.skills import folder_warnings
 from gateway.config.source import Source
 from gateway.guard.decision import SENSITIVE_CAPABILITIES
-from gateway.guard.rules import Rule, Tier
+from gateway.guard.rules import Rule
 from gateway.tools.definition import Tool
 
 
@@ -167,46 +167,12 @@ class Checker:
             if tenant.reviewers and any(theirs.overlaps(ours) for theirs in tenant.channels for ours in bound)
         }
 
-    def _allowed_capabilities(self, seed: Seed, source: Source) -> None:
-        if source.data and source.data.get("capabilities", ()) is None:
-            source.report(("capabilities",), "this is empty. Write [] to allow none, or remove the key to allow all")
-        code = self._project.code
-        known = SENSITIVE_CAPABILITIES.union(*(tool.capabilities for tool in code.tools.values()))
-        for index, name in enumerate(seed.settings.capabilities or ()):
-            if code.complete and name not in known:
-                hint = suggest(name, known, "capabilities")
-                source.report(("capabilities", index), f"no tool has the capability `{name}`. {hint}")
-
     def _seed(self, seed: Seed, source: Source) -> None:
-        settings, groups = seed.settings, self._project.names.groups
-        self._allowed_capabilities(seed, source)
-        for location, problem in schedule_faults(self._project, seed):
+        for location, problem in seed_faults(self._project, seed, source):
             source.report(location, problem)
-        for location, problem in schedule_warnings(seed):
+        for location, problem in seed_warnings(self._project, seed, source):
             self._warn(source, location, problem)
-        limits_known = not source.faulty_keys & {"security", "capabilities"}
-        if len(groups) > 1 and not settings.reviewers and "reviewers" not in source.faulty_keys:
-            source.report(("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}")
-        for index, name in enumerate(settings.tools if limits_known else ()):
-            if lack := self._project.code.lacking.get(name):
-                source.report(("tools", index), f"`{name}` is not available: {lack}")
-            elif name in self._project.code.built_ins and name not in seed.policy.listed:
-                source.report(("tools", index), f"`{name}` comes with a setting that is off. Turn that on instead")
-            elif (tool := self._project.code.tools.get(name)) and (refusal := seed.policy.refusal(tool)):
-                source.report(("tools", index), f"{refusal} Allow that, or remove the tool")
-        tools_known = limits_known and "tools" not in source.faulty_keys
+        tools_known = not source.faulty_keys & {"security", "capabilities", "tools"}
         tools = list((seed.tools if tools_known else self._project.code.tools).values())
         deciders = () if "reviewers" in source.faulty_keys else self._groups(seed)
-        self._rules(source, (), settings.rules, tools, deciders, settings.tools if tools_known else ("*",))
-        for index, problem in listing_warnings(settings.skills, self._project.code.skills):
-            self._warn(source, ("skills", index), problem)
-        if seed.policy.level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
-            self._warn(source, ("rules",), "at this level every call needs approval, whatever the rules")
-        if settings.models.auditor and not seed.policy.level.auditor:
-            self._warn(source, ("models", "auditor"), "the auditor is off. Set `security.auditor: true`")
-        for problem in soul_warnings(settings.soul):
-            self._warn(source, ("soul",), problem)
-        if settings.cognition.memory and not settings.memory and "memory" not in source.faulty_keys:
-            self._warn(source, ("cognition",), "no exchange is stored while `memory` is off")
-        if "stream" in settings.model_fields_set and settings.stream and seed.policy.level.auditor:
-            self._warn(source, ("stream",), "replies are not streamed while the auditor is on")
+        self._rules(source, (), seed.settings.rules, tools, deciders, seed.settings.tools if tools_known else ("*",))

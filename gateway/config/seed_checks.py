@@ -1,0 +1,57 @@
+"""What is wrong between the keys of one seed, and which of them a stricter one overrides."""
+
+from gateway.basics.settings import suggest
+from gateway.config.minds import soul_warnings
+from gateway.config.project import Project, Seed
+from gateway.config.rule_checks import Findings
+from gateway.config.schedule_checks import schedule_faults, schedule_warnings
+from gateway.config.skills import listing_warnings
+from gateway.config.source import Source
+from gateway.guard.decision import SENSITIVE_CAPABILITIES
+from gateway.guard.rules import Tier
+
+
+def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
+    yield from _capability_faults(project, seed, source)
+    yield from schedule_faults(project, seed)
+    groups = project.names.groups
+    if len(groups) > 1 and not seed.settings.reviewers and "reviewers" not in source.faulty_keys:
+        yield ("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}"
+    if not source.faulty_keys & {"security", "capabilities"}:
+        yield from _tool_faults(project, seed)
+
+
+def seed_warnings(project: Project, seed: Seed, source: Source) -> Findings:
+    settings, level = seed.settings, seed.policy.level
+    yield from schedule_warnings(seed)
+    yield from ((("skills", at), problem) for at, problem in listing_warnings(settings.skills, project.code.skills))
+    yield from ((("soul",), problem) for problem in soul_warnings(settings.soul))
+    if level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
+        yield ("rules",), "at this level every call needs approval, whatever the rules"
+    if settings.models.auditor and not level.auditor:
+        yield ("models", "auditor"), "the auditor is off. Set `security.auditor: true`"
+    if settings.cognition.memory and not settings.memory and "memory" not in source.faulty_keys:
+        yield ("cognition",), "no exchange is stored while `memory` is off"
+    if "stream" in settings.model_fields_set and settings.stream and level.auditor:
+        yield ("stream",), "replies are not streamed while the auditor is on"
+
+
+def _capability_faults(project: Project, seed: Seed, source: Source) -> Findings:
+    if source.data and source.data.get("capabilities", ()) is None:
+        yield ("capabilities",), "this is empty. Write [] to allow none, or remove the key to allow all"
+    known = SENSITIVE_CAPABILITIES.union(*(tool.capabilities for tool in project.code.tools.values()))
+    for index, name in enumerate(seed.settings.capabilities or ()):
+        if project.code.complete and name not in known:
+            hint = suggest(name, known, "capabilities")
+            yield ("capabilities", index), f"no tool has the capability `{name}`. {hint}"
+
+
+def _tool_faults(project: Project, seed: Seed) -> Findings:
+    code = project.code
+    for index, name in enumerate(seed.settings.tools):
+        if lack := code.lacking.get(name):
+            yield ("tools", index), f"`{name}` is not available: {lack}"
+        elif name in code.built_ins and name not in seed.policy.listed:
+            yield ("tools", index), f"`{name}` comes with a setting that is off. Turn that on instead"
+        elif (tool := code.tools.get(name)) and (refusal := seed.policy.refusal(tool)):
+            yield ("tools", index), f"{refusal} Allow that, or remove the tool"
