@@ -9,8 +9,11 @@ from gateway.config.project import Project
 from gateway.loop.turn import Turn
 from gateway.media.images import has_images, without_images
 from gateway.outbox import posts
+from gateway.publishing.sponsor import Ending
 from gateway.running.calls import Calls
+from gateway.running.sponsors import SPONSORS
 from gateway.screening.signed import SignedAgentOutput
+from gateway.store.documents import Run
 from gateway.store.tables import Approval, Status, TurnRow, TurnStatus
 from gateway.store.transaction import Tx
 from gateway.work import turns
@@ -20,7 +23,9 @@ TURNS_WITH_IMAGES = 3
 
 
 def show(tx: Tx, claim: Claim, reply: Reply) -> None:
-    """A turn has one message in the chat. A draft, if there was one, becomes the answer."""
+    """A turn has one message in the chat. A draft, if there was one, becomes the answer. A run has none."""
+    if claim.row.origin.run:
+        return
     reply = reply.model_copy(update={"asked": claim.row.origin.asked})
     if not posts.revise(tx, claim.reply_topic, reply):
         add(tx, claim, reply, claim.reply_topic)
@@ -62,12 +67,25 @@ def answer(tx: Tx, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOu
 def fail(tx: Tx, project: Project, claim: Claim, notice: str, why: str, turn: Turn | None = None) -> None:
     """End a turn with a notice in place of an answer. Without `turn`, it ends where it was last saved."""
     turn = without_images(_with_calls_closed(tx, project, claim, turn))  # one of them may be what the model refused
+    if run := claim.row.origin.run:
+        alert(tx, project, f"The {run.kind} {run.name} of {turn.seed} failed, and posted nothing: {notice}", turn.seed)
+        end_run(tx, project, claim, run, turn, "failed", why)
+        return
     _end(tx, claim, turn.say(notice) if turn.items else turn)
     show(tx, claim, Reply(markdown=escape(notice), links=frozenset()))
     record(tx, "turn.failed", turn.seed, None, turn=turn.id, why=why)
 
 
+def end_run(tx: Tx, project: Project, claim: Claim, run: Run, turn: Turn, ending: Ending, why: str | None) -> None:
+    _end(tx, claim, turn)
+    record(tx, "run.ended", turn.seed, None, turn=turn.id, kind=run.kind, name=run.name, ending=ending, why=why)
+    SPONSORS[run.kind].ended(tx, project, run, turn, ending)
+
+
 def set_aside(tx: Tx, project: Project, claim: Claim, cause: str) -> None:
+    if claim.row.origin.run:
+        fail(tx, project, claim, cause, "set aside")
+        return
     notice = "Something went wrong on my side, and I had to give up. The team has been told."
     fail(tx, project, claim, notice, "set aside")
     turn = claim.row.turn

@@ -114,7 +114,8 @@ class RunSteps:
 
     def _draft(self, turn: Turn, screened: Screened, model: str) -> Draft:
         last = final_output_step(screened.text, model, utc(self._runtime.clock.now()))
-        items = (*turn.items[:-1], written(screened.text, turn.untrusted))
+        post = written(screened.text, turn.untrusted).model_copy(update={"speakers": turn.items[-1].speakers})
+        items = (*turn.items[:-1], post)
         return Draft(self._run, turn.replace(items=items, intent_chain=(*turn.intent_chain, *screened.steps, last)))
 
     async def _seal(self, draft: Draft) -> Sealed:

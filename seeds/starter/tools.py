@@ -41,6 +41,12 @@ def lookup_order(order: int) -> str:
     return f"{summary} ${found.refunded:.2f} was refunded." if found.refunds else summary
 
 
+@tool(read_only=True)
+def list_orders() -> str:
+    """List all orders, with their status."""
+    return "\n".join(map(lookup_order, ORDERS))
+
+
 def describe_refund(order: int, amount: float) -> str:
     if found := ORDERS.get(order):
         return f"Refund ${amount:.2f} to {found.customer} for order {order} ({found.item}, ${found.total:.2f})"
