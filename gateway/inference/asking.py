@@ -1,6 +1,7 @@
 """The way to a model, for anything that happens in a scene."""
 
-from gateway.models.client import ChatModel
+from gateway.models.client import ChatModel, question
+from gateway.models.fallback import answer_of
 from gateway.models.settings import ModelSettings
 from gateway.scene import Scene
 
@@ -18,4 +19,4 @@ async def ask(
     temperature: float | None = None,
     max_tokens: int | None = None,
 ) -> str:
-    return await (await chat_model(scene, model)).ask(system, text)
+    return await answer_of(await chat_model(scene, model), question(system, text))

@@ -28,13 +28,17 @@ class Note:
 
 @dataclass(frozen=True)
 class Prompt:
-    """`system` is the same in every turn, so that providers can cache it. `notes` follow it."""
+    """`system` is the same in every turn, so that providers can cache it. `notes` follow it.
+
+    One that must stay `whole` is refused by a model that it does not fit. Any other is cut.
+    """
 
     system: str
     history: Sequence[Sequence[Item]]
     current: Sequence[Item]
     tools: Sequence[Tool] = ()
     notes: tuple[Note, ...] = ()
+    whole: bool = False
 
     def instruct(self, text: str) -> Self:
         return replace(self, system="\n\n".join(filter(None, (self.system, text))))
@@ -55,10 +59,15 @@ class Prompt:
         authors = frozenset(item.author for item in self._items() if item.author)
         return authors.union(*(note.speakers for note in self.notes), *(item.speakers for item in self._items()))
 
-    def messages(self, tokens: int) -> list[Message]:
+    @property
+    def tokens(self) -> int:
+        """An estimate, before any cut."""
+        messages = [*self._system(mark_stable=False), *(item.message for item in self._items())]
+        return size(messages) + size([tool.schema for tool in self.tools])
+
+    def messages(self, tokens: int, mark_stable: bool = False) -> list[Message]:
         """The current turn, and as many earlier ones as fit. Turns go whole, so no call loses its result."""
-        text = "\n\n".join(filter(None, (self.system, *(note.text for note in self.notes))))
-        system = [{"role": "system", "content": text}] if text else []
+        system = self._system(mark_stable)
         room = tokens - size(system) - len(to_json([tool.schema for tool in self.tools])) // BYTES_PER_TOKEN
         # Up to half is kept for earlier turns, so that a huge result leaves room for what was said before it.
         earlier = sum(size([item.message for item in items]) for items in self.history)
@@ -70,6 +79,15 @@ class Prompt:
                 break
             turns.append(turn)
         return system + [message for turn in reversed(turns) for message in turn]
+
+    def _system(self, mark_stable: bool) -> list[Message]:
+        """A mark asks the provider to cache all up to it, which includes the tools."""
+        notes = "\n\n".join(note.text for note in self.notes)
+        if mark_stable and self.system.strip():
+            stable = {"type": "text", "text": self.system, "cache_control": {"type": "ephemeral"}}
+            return [{"role": "system", "content": [stable, {"type": "text", "text": notes}] if notes else [stable]}]
+        text = "\n\n".join(filter(None, (self.system, notes)))
+        return [{"role": "system", "content": text}] if text else []
 
 
 def size(messages: Sequence[Message]) -> int:

@@ -1,144 +1,167 @@
 """One model, with the retries that litellm would otherwise hide."""
 
 import asyncio
+import contextlib
 import itertools
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from functools import partial
-from typing import Any, TypeVar
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from gateway.basics.clock import Clock, format_duration
+from gateway.basics.clock import Clock
 from gateway.basics.secrets import Secrets
 from gateway.loop.agent import ModelDown
 from gateway.loop.prompt import Prompt, size
 from gateway.loop.turn import Item, Message
 from gateway.models import failures
-from gateway.models.sdk import known_facts, litellm
-from gateway.models.settings import DEFAULT_TIMEOUT, ModelSettings
+from gateway.models.backends import Backend, Completion, Options, Request
+from gateway.models.prices import priced
+from gateway.models.settings import ModelSettings
+from gateway.models.silence import Silence
+from gateway.models.usage import CUT_OFF, FAILED, ModelCall, OnCall, Usage
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 ATTEMPTS = 5
 PATIENCE = 45  # seconds without a word from the model, after which no further attempt starts
 ASSUMED_WINDOW = 32_000
+ASSUMED_REPLY = 4096
 
 
-class _Silence:
-    """How long the model has said nothing, across the attempts at one reply. An answer that streams is never cut."""
-
-    def __init__(self, clock: Clock, timeout: float) -> None:
-        self._clock, self._timeout, self._since = clock, timeout, clock.now()
-
-    @property
-    def seconds(self) -> float:
-        return self._clock.now() - self._since
-
-    async def broken_by(self, answer: Callable[[], Awaitable[T]], turnstile: asyncio.Semaphore) -> T:
-        async with turnstile:
-            await asyncio.sleep(0)
-        limit = min(self._timeout, max(self._timeout, DEFAULT_TIMEOUT) - self.seconds)
-        task, done = asyncio.ensure_future(answer()), asyncio.Event()
-        task.add_done_callback(lambda _: done.set())
-        try:
-            await self._clock.wait(done, limit)
-        finally:
-            silent = task.cancel()
-            if silent:
-                await asyncio.wait([task])  # a stream cannot be closed while it is being read
-        if silent:
-            raise TimeoutError(f"it was silent for {format_duration(round(limit))}. If it is slow, raise its `timeout`")
-        result = task.result()
-        self._since = self._clock.now()
-        return result
-
-
-class ChatModel:
+@dataclass
+class Abilities:
     """A model that litellm does not know is taken to call tools and see images, until it refuses."""
 
-    def __init__(self, settings: ModelSettings, secrets: Secrets, clock: Clock) -> None:
-        self._settings, self._secrets, self._clock = settings, secrets, clock
-        facts = known_facts(settings.name)
-        window = settings.context_window or facts.get("max_input_tokens") or ASSUMED_WINDOW
-        self._prompt_tokens: int = window - min(settings.max_tokens or 4096, window // 4)
-        # litellm computes for milliseconds on each call, and less on each chunk. With only a few of them in each pass
-        # of the event loop, a click does not wait for a hundred.
-        self._calls, self._chunks = asyncio.Semaphore(1), asyncio.Semaphore(16)
-        self._calls_tools = True
-        self.name = settings.name
-        self.sees_images = bool(facts.get("supports_vision", not facts))
+    sees_images: bool
+    calls_tools: bool = True
 
-    async def reply(self, prompt: Prompt, stream: bool, may_cut: bool = True) -> AsyncIterator[str | Message]:
-        tokens, images = self._prompt_tokens, self.sees_images
-        silence = _Silence(self._clock, self._settings.timeout)
+
+@dataclass(frozen=True)
+class ChatModel:
+    """The pool has one for each model. A caller takes its own view of it with `using`.
+
+    A `hasty` one gives up at once where another model could take over. Unless it `restarts`, a reply that has
+    begun to stream is not tried again.
+    """
+
+    settings: ModelSettings
+    backend: Backend
+    abilities: Abilities
+    secrets: Secrets = field(repr=False)
+    clock: Clock
+    options: Options = field(default_factory=dict)
+    listeners: tuple[OnCall, ...] = ()
+    hasty: bool = False
+    restarts: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    @property
+    def sees_images(self) -> bool:
+        return self.abilities.sees_images
+
+    @property
+    def longest_reply(self) -> int:
+        return self.options.get("max_tokens") or self.settings.max_tokens or ASSUMED_REPLY
+
+    @property
+    def longest_prompt(self) -> int:
+        window: int = self.settings.context_window or self.backend.facts.get("max_input_tokens") or ASSUMED_WINDOW
+        return window - min(self.longest_reply, window // 4)
+
+    def using(
+        self, options: Options | None = None, on_call: OnCall | None = None, hasty: bool = False, restarts: bool = True
+    ) -> Self:
+        """Each adds to what an earlier `using` set. `options` override the settings. `on_call` hears every request."""
+        return replace(
+            self,
+            options={**self.options, **{key: value for key, value in (options or {}).items() if value is not None}},
+            listeners=(*self.listeners, on_call) if on_call else self.listeners,
+            hasty=hasty or self.hasty,
+            restarts=restarts and self.restarts,
+        )
+
+    async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+        tokens, images, streamed = self._room_for(prompt), self.sees_images, False
+        silence = Silence(self.clock, self.settings.timeout)
         for attempt in itertools.count(1):
             request = self._request(prompt, tokens, images)
             try:
-                async for reply in self._streamed(request, silence) if stream else self._whole(request, silence):
-                    yield reply
+                async with contextlib.aclosing(self._attempt(request, stream, silence)) as replies:
+                    async for reply in replies:
+                        streamed = True
+                        yield reply
                 return
             except Exception as error:  # litellm's errors have no common base
-                cause = self._secrets.mask(f"{self.name}: {failures.describe(error)}")
+                cause = self.secrets.mask(f"{self.name}: {failures.describe(error)}")
                 log.warning("Attempt %d at %s", attempt, cause)
+                replaceable = failures.is_replaceable(error) and not streamed
                 pause: float | None = 0
-                if isinstance(error, litellm().ContextWindowExceededError) and may_cut:
-                    tokens = min(tokens, size(request["messages"])) // 2
-                elif "tools" in request and failures.refuses_tools(error):
+                if failures.is_too_long(error) and not prompt.whole:
+                    tokens = min(tokens, size(request.messages)) // 2
+                elif request.tools and failures.refuses_tools(error):
                     log.error("%s cannot call tools, so it is no longer offered any.", self.name)
-                    self._calls_tools = False
-                elif any(map(_has_parts, request["messages"])) and failures.refuses_an_image(error):
-                    images, self.sees_images = False, not failures.refuses_all_images(error)
+                    self.abilities.calls_tools = False
+                elif any(map(_has_image, request.messages)) and failures.refuses_an_image(error):
+                    images, self.abilities.sees_images = False, not failures.refuses_all_images(error)
+                elif (self.hasty and replaceable) or (streamed and not self.restarts):
+                    pause = None
                 else:
                     pause = failures.pause_after(error, attempt)
             if pause is None or attempt == ATTEMPTS or silence.seconds + pause > PATIENCE:
-                raise ModelDown(cause)
+                raise (failures.Unavailable if replaceable else ModelDown)(cause)
             if pause:
-                await self._clock.sleep(pause)
+                await self.clock.sleep(pause)
 
-    async def ask(self, system: str, text: str) -> str:
-        """One question, with no tools and no history. It is never cut, since a judge must see all or nothing."""
-        prompt = Prompt(system, (), [Item(message={"role": "user", "content": text})])
-        if size([{"content": system + text}]) > self._prompt_tokens * 0.9:
+    def _room_for(self, prompt: Prompt) -> int:
+        if prompt.whole and prompt.tokens > self.longest_prompt * 0.9:
             raise ModelDown(f"{self.name}: the text does not fit the context window")
-        replies = [reply async for reply in self.reply(prompt, stream=False, may_cut=False) if isinstance(reply, dict)]
-        return str(replies[-1].get("content") or "")
+        return self.longest_prompt
 
-    def _request(self, prompt: Prompt, tokens: int, images: bool) -> dict[str, Any]:
-        messages = prompt.messages(tokens)
-        request = connection(self._settings) | {
-            "messages": messages if images else [_without_images(message) for message in messages],
-            "tools": [tool.schema for tool in prompt.tools] if prompt.tools and self._calls_tools else None,
-            "temperature": self._settings.temperature,
-            "max_tokens": self._settings.max_tokens,
-            "max_retries": 0,
-        }
-        return {key: value for key, value in request.items() if value is not None}
+    def _request(self, prompt: Prompt, tokens: int, images: bool) -> Request:
+        messages = prompt.messages(tokens, mark_stable=_caches_on_request(self.name))
+        tools = [tool.schema for tool in prompt.tools] if self.abilities.calls_tools else []
+        options = {"temperature": self.settings.temperature, "max_tokens": self.settings.max_tokens, **self.options}
+        if not tools:
+            options |= {"tool_choice": None, "parallel_tool_calls": None}
+        options = {key: value for key, value in options.items() if value is not None}
+        return Request(messages if images else [_without_images(message) for message in messages], tools, options)
 
-    async def _whole(self, request: dict[str, Any], silence: _Silence) -> AsyncIterator[Message]:
-        yield self._message_of(await silence.broken_by(partial(litellm().acompletion, **request), self._calls))
-
-    async def _streamed(self, request: dict[str, Any], silence: _Silence) -> AsyncIterator[str | Message]:
-        opening = partial(litellm().acompletion, **request, stream=True, stream_options={"include_usage": True})
-        stream, chunks, text = await silence.broken_by(opening, self._calls), [], ""
+    async def _attempt(self, request: Request, stream: bool, silence: Silence) -> AsyncGenerator[str | Message]:
+        started, text = self.clock.now(), ""
         try:
-            while chunk := await silence.broken_by(partial(anext, stream, None), self._chunks):
-                chunks.append(chunk)
-                if chunk.choices and (more := chunk.choices[0].delta.content):
-                    text += more
-                    yield self._secrets.mask(text)
-        finally:
-            await stream.aclose()
-        yield self._message_of(litellm().stream_chunk_builder(chunks))
+            async with contextlib.aclosing(self.backend.complete(request, stream, silence)) as pieces:
+                async for piece in pieces:
+                    if isinstance(piece, Completion):
+                        whole = piece
+                    else:
+                        yield self.secrets.mask(text := text + piece)
+        except (Exception, asyncio.CancelledError, GeneratorExit) as error:
+            if text or failures.may_be_billed(error):
+                self._report(started, CUT_OFF, priced(self.settings, _estimate(request, {"content": text})))
+            else:
+                self._report(started, FAILED, Usage())
+            raise
+        message = _tidied(self.secrets.mask_all(whole.message))
+        usage = whole.usage if whole.usage.total_tokens else _estimate(request, message)
+        finish_reason = whole.finish_reason or ("tool_calls" if "tool_calls" in message else "stop")
+        self._report(started, finish_reason, priced(self.settings, usage))
+        yield message
 
-    def _message_of(self, response: Any) -> Message:
-        message: Message = self._secrets.mask_all(response.choices[0].message.model_dump(exclude_none=True))
-        for call in message.get("tool_calls") or ():
-            call["function"] = {"name": "", "arguments": "{}"} | call["function"]
-        if not message.get("tool_calls"):
-            message.pop("tool_calls", None)
-            message.setdefault("content", "")
-        return message
+    def _report(self, started: float, finish_reason: str, usage: Usage) -> None:
+        call = ModelCall(self.name, usage, finish_reason, started, self.clock.now() - started)
+        for listener in self.listeners:
+            try:
+                listener(call)
+            except Exception:  # it must not pass for the model's failure, which would be tried again
+                log.exception("A listener to model calls failed")
+
+
+def question(system: str, text: str) -> Prompt:
+    """It has no tools and no history, and is never cut, since a judge must see all or nothing."""
+    return Prompt(system, (), [Item(message={"role": "user", "content": text})], whole=True)
 
 
 def connection(settings: ModelSettings) -> dict[str, Any]:
@@ -147,12 +170,31 @@ def connection(settings: ModelSettings) -> dict[str, Any]:
     return {"model": settings.name, "api_base": settings.api_base, "api_key": key, "timeout": settings.timeout}
 
 
-def _has_parts(message: Message) -> bool:
-    return isinstance(message.get("content"), list)
+def _caches_on_request(name: str) -> bool:
+    """Claude caches only what is marked, wherever it is hosted. Other providers find a stable prefix by themselves."""
+    provider = name.partition("/")[0]
+    return provider == "anthropic" or ("claude" in name and provider != "openai")
+
+
+def _estimate(request: Request, reply: Message) -> Usage:
+    return Usage(size(request.messages) + size(request.tools), size([reply]) if any(reply.values()) else 0)
+
+
+def _tidied(message: Message) -> Message:
+    for call in message.get("tool_calls") or ():
+        call["function"] = {"name": "", "arguments": "{}"} | call["function"]
+    if not message.get("tool_calls"):
+        message.pop("tool_calls", None)
+        message.setdefault("content", "")
+    return message
+
+
+def _has_image(message: Message) -> bool:
+    return isinstance(content := message.get("content"), list) and any("text" not in part for part in content)
 
 
 def _without_images(message: Message) -> Message:
-    if not _has_parts(message):
+    if message["role"] == "system" or not isinstance(message.get("content"), list):
         return message
     texts = (part.get("text", "[an image that you cannot see]") for part in message["content"])
     return message | {"content": "\n".join(texts)}

@@ -3,6 +3,7 @@
 import re
 
 from gateway.basics.clock import backoff
+from gateway.loop.agent import ModelDown
 
 _NO_KEY = re.compile(r"(?i)missing (credentials|\w+ api key)|api_key client option must be set")
 _NO_TOOLS = re.compile(
@@ -12,6 +13,14 @@ _NO_TOOLS = re.compile(
 _IMAGES = re.compile(r"(?i)image|\bvision|multimodal")
 _NEVER = re.compile(r"(?i)not support|only supported|not a multimodal|no endpoints")
 _CLASS_NAMES = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)(?::| -) )+")
+
+
+class Unavailable(ModelDown):
+    """The fault is this model's and not the request's, and nothing has streamed, so another model could answer."""
+
+
+class CallbackFailed(Exception):
+    """A program's own model raised. Whether to try again is for that program to decide."""
 
 
 def describe(error: Exception) -> str:
@@ -25,10 +34,29 @@ def describe(error: Exception) -> str:
 
 def pause_after(error: Exception, attempt: int) -> float | None:
     """How long to wait before the next attempt, or None if it would fail in the same way."""
-    if _is_refusal(error) or _NO_KEY.search(str(error)):
+    if _is_refusal(error) or _NO_KEY.search(str(error)) or isinstance(error, CallbackFailed):
         return None
     asked = str((getattr(error, "litellm_response_headers", None) or {}).get("retry-after", ""))
     return float(asked) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked) else backoff(attempt, first=0.5)
+
+
+def is_replaceable(error: Exception) -> bool:
+    """All but a request that is refused as malformed. A key, a bill and a content policy are the provider's own."""
+    return (
+        not _is_refusal(error)
+        or getattr(error, "status_code", None) in (401, 402, 403)
+        or _is_a(error, "ContentPolicyViolationError", "PaymentRequiredError")
+        or bool(_NO_KEY.search(str(error)))
+    )
+
+
+def is_too_long(error: Exception) -> bool:
+    return _is_a(error, "ContextWindowExceededError")
+
+
+def may_be_billed(error: BaseException) -> bool:
+    """Whether it was we who stopped waiting, while the provider may have been at work."""
+    return not isinstance(error, Exception) or isinstance(error, TimeoutError) or _is_a(error, "Timeout")
 
 
 def refuses_tools(error: Exception) -> bool:
@@ -41,6 +69,11 @@ def refuses_an_image(error: Exception) -> bool:
 
 def refuses_all_images(error: Exception) -> bool:
     return refuses_an_image(error) and bool(_NEVER.search(str(error)))
+
+
+def _is_a(error: Exception, *names: str) -> bool:
+    """By name, so that a program with a model of its own never imports litellm."""
+    return any(kind.__name__ in names for kind in type(error).__mro__)
 
 
 def _is_refusal(error: Exception) -> bool:

@@ -10,8 +10,10 @@ from gateway.basics.clock import Clock
 from gateway.basics.errors import ActionError
 from gateway.basics.secrets import Secrets
 from gateway.local_model.errors import LocalModelError
+from gateway.models.backends import Callback, Litellm, ModelCallback
 from gateway.models.choice import choose
-from gateway.models.client import ChatModel
+from gateway.models.client import Abilities, ChatModel, connection
+from gateway.models.prices import FREE
 from gateway.models.settings import ModelSettings
 
 log = logging.getLogger(__name__)
@@ -20,8 +22,10 @@ LOCAL_TIMEOUT = 600  # a CPU is slow, and turns queue for it
 
 
 class ModelPool:
-    def __init__(self, secrets: Secrets, clock: Clock) -> None:
-        self._secrets, self._clock = secrets, clock
+    """With a `callback`, that answers for every model, and finds the model's name in its options."""
+
+    def __init__(self, secrets: Secrets, clock: Clock, callback: ModelCallback | None = None) -> None:
+        self._secrets, self._clock, self._callback = secrets, clock, callback
         self._models: dict[ModelSettings | None, ChatModel] = {}
         self._embedded: dict[str | None, asyncio.Future[dict[str, object]]] = {}
         self._servers: list[asyncio.Task[None]] = []
@@ -29,7 +33,7 @@ class ModelPool:
     async def get(self, settings: ModelSettings | None) -> ChatModel:
         """With no settings, the best model that the environment offers."""
         if settings not in self._models:
-            self._models[settings] = await self._make(settings or await _chosen())
+            self._models[settings] = await self._make(settings)
         return self._models[settings]
 
     async def close(self) -> None:
@@ -37,17 +41,26 @@ class ModelPool:
             server.cancel()
         await asyncio.gather(*self._servers, return_exceptions=True)
 
-    async def _make(self, settings: ModelSettings) -> ChatModel:
-        if not settings.is_local:
-            return ChatModel(settings, self._secrets, self._clock)
+    async def _make(self, settings: ModelSettings | None) -> ChatModel:
+        if self._callback:
+            settings = settings or ModelSettings(name="callback")
+            backend = Callback(settings.name, self._callback)
+            return ChatModel(settings, backend, Abilities(sees_images=True), self._secrets, self._clock)
+        if not (settings := settings or await _chosen()).is_local:
+            return self._hosted(settings)
         if (source := settings.local_source) not in self._embedded:
             self._embedded[source] = asyncio.get_running_loop().create_future()
             self._servers.append(asyncio.create_task(self._serve(source)))
         own = {key: getattr(settings, key) for key in settings.model_fields_set - {"name"}}
         served = settings.model_copy(update=await asyncio.shield(self._embedded[source]) | own)
-        model = ChatModel(served, self._secrets, self._clock)
-        model.sees_images = False
+        model = self._hosted(served)
+        model.abilities.sees_images = False
         return model
+
+    def _hosted(self, settings: ModelSettings) -> ChatModel:
+        backend = Litellm(connection(settings))
+        abilities = Abilities(sees_images=bool(backend.facts.get("supports_vision", not backend.facts)))
+        return ChatModel(settings, backend, abilities, self._secrets, self._clock)
 
     async def _serve(self, source: str | None) -> None:
         """If the server dies, the next turn that needs it starts another."""
@@ -58,7 +71,8 @@ class ModelPool:
             async with serve(source) as server:
                 self._secrets.add([server.api_key])
                 place = {"name": server.name, "api_base": server.api_base, "api_key": SecretStr(server.api_key)}
-                ready.set_result({**place, "context_window": server.context_window, "timeout": LOCAL_TIMEOUT})
+                limits = {"context_window": server.context_window, "timeout": LOCAL_TIMEOUT}
+                ready.set_result({**place, **limits, "price": FREE})
                 await asyncio.Event().wait()
         except Exception as error:
             if ready.done():

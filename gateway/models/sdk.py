@@ -2,9 +2,12 @@
 
 import functools
 import importlib.util
+import json
 import logging
 import os
+import sys
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +34,14 @@ def litellm() -> Any:
 @functools.cache
 def known_facts(model: str) -> dict[str, Any]:
     """What litellm's bundled list says of a model. It is empty for an unknown one."""
-    facts = litellm().model_cost
-    return dict(facts.get(model) or facts.get(model.partition("/")[2]) or {})
+    return _entry(litellm().model_cost, model)
+
+
+@functools.cache
+def listed_costs(model: str) -> dict[str, float]:
+    """In dollars, under names such as `input_cost_per_token`. Reading the list's file spares a command the import."""
+    facts = known_facts(model) if "litellm" in sys.modules else _entry(json.loads(_price_list() or b"{}"), model)
+    return {name: cost for name, cost in facts.items() if "put_cost_per_" in name}
 
 
 def has_provider(model: str) -> bool:
@@ -48,6 +57,10 @@ def has_provider(model: str) -> bool:
         return bool(litellm().get_llm_provider(model))
     except Exception:  # litellm's errors have no common base
         return False
+
+
+def _entry(listed: Mapping[str, dict[str, Any]], model: str) -> dict[str, Any]:
+    return dict(listed.get(model) or listed.get(model.partition("/")[2]) or {})
 
 
 def _price_list() -> bytes:

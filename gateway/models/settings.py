@@ -16,6 +16,13 @@ LOCAL = "local"
 DEFAULT_TIMEOUT = 55  # so that people hear within a minute of a model that hangs
 
 
+class Price(Settings):
+    """In dollars for a million tokens."""
+
+    input: Annotated[float, Field(ge=0)]
+    output: Annotated[float, Field(ge=0)]
+
+
 class ModelSettings(Settings):
     """`timeout` is how long the model may be silent: before it answers, or between the parts of a stream."""
 
@@ -28,6 +35,7 @@ class ModelSettings(Settings):
     max_tokens: Count | None = None
     context_window: Annotated[int, Field(ge=512)] | None = None
     timeout: Duration = DEFAULT_TIMEOUT
+    price: Price | None = None
 
     @field_validator("name")
     @classmethod

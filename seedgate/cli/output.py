@@ -1,5 +1,7 @@
 """What commands print. People's text stays text here too, and the log masks secrets."""
 
+import csv
+import io
 import json
 import logging
 import sys
@@ -7,25 +9,33 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from gateway.approvals.cards import visible
 from gateway.basics.secrets import Secrets
+from gateway.telemetry.logs import JsonFormatter, TextFormatter
 
 SECRETS = Secrets()
 """Every secret that this process has seen."""
 
 WIDEST_CELL = 60
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
-class _MaskingFormatter(logging.Formatter):
+class _MaskingFormatter(TextFormatter):
     def format(self, record: logging.LogRecord) -> str:
         return visible(SECRETS.mask(super().format(record)))
 
 
 def start_logging() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_MaskingFormatter("%(asctime)s %(levelname)-7s %(message)s", "%H:%M:%S"))
+    handler.setFormatter(_MaskingFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)
     for package in ("seedgate", "gateway", "channels"):
         logging.getLogger(package).setLevel(logging.INFO)
+
+
+def log_as_json() -> None:
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler.formatter, _MaskingFormatter):
+            handler.setFormatter(JsonFormatter(SECRETS))
 
 
 def say(text: str) -> None:
@@ -51,6 +61,23 @@ def emit_rows(rows: Iterable[Mapping[str, object]], as_json: bool, columns: Sequ
         print("[]" if opening == "[" else "]")
     else:
         say(table(rows, columns) or if_none)
+
+
+def emit_csv(rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, and so stays text."""
+    lines = io.StringIO()
+    writer = csv.writer(lines, lineterminator="\n")
+    writer.writerows([columns, *([_inert(row[column]) for column in columns] for row in rows)])
+    say(lines.getvalue().removesuffix("\n"))
+
+
+def _inert(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.8f}"  # never 1e-05
+    if not isinstance(value, str):
+        return value
+    text = " ".join(visible(value).split())
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
 def table(rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> str:

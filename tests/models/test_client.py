@@ -8,7 +8,9 @@ from aiohttp import web
 from gateway.basics.secrets import Secrets
 from gateway.loop.agent import ModelDown
 from gateway.loop.prompt import Prompt
-from gateway.models.client import ChatModel
+from gateway.models.client import question
+from gateway.models.fallback import answer_of
+from gateway.models.pool import ModelPool
 from gateway.models.settings import ModelSettings
 from seedgate import tool
 from tests.fakes import Model, Reply, ToolCall
@@ -53,7 +55,7 @@ class Provider(Model):
         self.canned.append(json_response({"error": {"message": message}}, status))
 
     def client(self, **settings):
-        return ChatModel(ModelSettings(**self.settings | settings), Secrets([SECRET]), self.clock)
+        return ModelPool(Secrets([SECRET]), self.clock)._hosted(ModelSettings(**self.settings | settings))
 
 
 @pytest.fixture
@@ -195,7 +197,7 @@ async def test_a_window_that_is_smaller_than_it_seemed_costs_the_oldest_turns(pr
 async def test_a_judge_sees_all_or_nothing(provider, settings):
     provider.context_limit = 1000
     with pytest.raises(ModelDown, match="context"):
-        await provider.client(**settings).ask("Judge this.", "word " * 1000)
+        await answer_of(provider.client(**settings), question("Judge this.", "word " * 1000))
 
 
 @pytest.mark.parametrize(

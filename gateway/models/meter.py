@@ -1,0 +1,27 @@
+"""What a caller tells of the calls that it makes."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+
+from gateway.basics.clock import Clock
+from gateway.models.prices import priced
+from gateway.models.settings import ModelSettings
+from gateway.models.usage import ModelCall, Usage
+
+
+class Meter:
+    """A chat model adds to `calls` by itself. For any other kind, `record` what its response says."""
+
+    def __init__(self, settings: ModelSettings, clock: Clock) -> None:
+        self._settings, self._clock, self._since = settings, clock, clock.now()
+        self.calls: list[ModelCall] = []
+
+    def record(self, usage: Usage, finish_reason: str = "stop") -> None:
+        """The cost is worked out here."""
+        started, self._since = self._since, self._clock.now()
+        usage = priced(self._settings, usage) if usage != Usage() else usage
+        self.calls.append(ModelCall(self._settings.name, usage, finish_reason, started, self._since - started))
+
+
+Metering = Callable[[str, ModelSettings, int], AbstractAsyncContextManager[Meter]]
+"""From a role, a model and an estimate of the tokens that it will read to a meter. It may refuse with `ModelDown`."""

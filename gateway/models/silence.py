@@ -1,0 +1,39 @@
+"""The time-out of a model call."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from gateway.basics.clock import Clock, format_duration
+from gateway.models.settings import DEFAULT_TIMEOUT
+
+T = TypeVar("T")
+
+
+class Silence:
+    """How long the model has said nothing, across the attempts at one reply. An answer that streams is never cut."""
+
+    def __init__(self, clock: Clock, timeout: float) -> None:
+        self._clock, self._timeout, self._since = clock, timeout, clock.now()
+
+    @property
+    def seconds(self) -> float:
+        return self._clock.now() - self._since
+
+    async def broken_by(self, answer: Callable[[], Awaitable[T]], turnstile: asyncio.Semaphore) -> T:
+        async with turnstile:
+            await asyncio.sleep(0)
+        limit = min(self._timeout, max(self._timeout, DEFAULT_TIMEOUT) - self.seconds)
+        task, done = asyncio.ensure_future(answer()), asyncio.Event()
+        task.add_done_callback(lambda _: done.set())
+        try:
+            await self._clock.wait(done, limit)
+        finally:
+            silent = task.cancel()
+            if silent:
+                await asyncio.wait([task])  # a stream cannot be closed while it is being read
+        if silent:
+            raise TimeoutError(f"it was silent for {format_duration(round(limit))}. If it is slow, raise its `timeout`")
+        result = task.result()
+        self._since = self._clock.now()
+        return result

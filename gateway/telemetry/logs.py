@@ -1,0 +1,47 @@
+"""Each line of the log names the turn that it comes from."""
+
+import contextlib
+import json
+import logging
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
+from types import MappingProxyType
+
+from gateway.basics.clock import iso
+from gateway.basics.secrets import Secrets
+
+_fields: ContextVar[Mapping[str, str]] = ContextVar("log fields", default=MappingProxyType({}))
+
+
+@contextlib.contextmanager
+def logged_with(**fields: str) -> Iterator[None]:
+    """For all that is logged inside, and in the tasks that are started there."""
+    token = _fields.set({**_fields.get(), **fields})
+    try:
+        yield
+    finally:
+        _fields.reset(token)
+
+
+class TextFormatter(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)-7s %(message)s", "%H:%M:%S")
+
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        turn = _fields.get().get("turn")
+        return super().formatMessage(record) + (f" [turn {turn}]" if turn else "")
+
+
+class JsonFormatter(logging.Formatter):
+    """One object a line."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        super().__init__()
+        self._secrets = secrets
+
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {"time": iso(record.created), "level": record.levelname.lower(), "logger": record.name}
+        entry |= {"message": record.getMessage(), **_fields.get()}
+        if record.exc_info:
+            entry["exception"] = self.formatException(record.exc_info)
+        return json.dumps(self._secrets.mask_all(entry))
