@@ -1,5 +1,5 @@
 # docker compose up                      one gateway, on SQLite
-# docker compose --profile postgres up   Postgres and two gateways; see docs/deployment.md
+# docker compose --profile postgres up   Postgres, Chroma and two gateways; see docs/deployment.md
 #
 # Tokens and keys come from .env. SEEDGATE_PROJECT=./my-project serves that folder instead of the starter.
 name: seedgate
@@ -18,6 +18,7 @@ x-on-postgres: &on-postgres
   profiles: [postgres]
   environment:
     DATABASE_URL: postgresql://seedgate:${POSTGRES_PASSWORD:-}@postgres/seedgate
+    CHROMA_URL: http://chroma:8000
 
 services:
   gateway:
@@ -32,6 +33,7 @@ services:
     volumes: ["${SEEDGATE_PROJECT:-project}:/project", "data-1:/project/.seedgate"]
     depends_on:
       postgres: {condition: service_healthy}
+      chroma: {condition: service_started}
 
   gateway-2:
     <<: *on-postgres
@@ -53,9 +55,16 @@ services:
       interval: 2s
       retries: 30
 
+  chroma: # it has no login, so it publishes no port
+    image: chromadb/chroma:1.5.9
+    profiles: [postgres]
+    restart: unless-stopped
+    volumes: ["chroma:/data"]
+
 volumes:
   project:
   data:
   data-1:
   data-2:
   postgres:
+  chroma:

@@ -43,7 +43,7 @@ class EmbeddingModel(ModelSettings):
     def _not_for_embeddings(cls, value: object) -> object:
         raise ValueError("only a chat model has a use for this. Remove it")
 
-    @field_validator("api_base", "api_key", "timeout")
+    @field_validator("api_base", "api_key", "timeout", "price")
     @classmethod
     def _only_for_hosted(cls, value: object, info: ValidationInfo) -> object:
         if info.data.get("name", "").partition("/")[0] in (AUTO, LOCAL):
@@ -78,6 +78,10 @@ class Memory(Settings):
     @classmethod
     def _all_if_on(cls, value: object) -> object:
         return _switched(value)
+
+    @property
+    def asks_for_mechanisms(self) -> bool:
+        return bool(self.mechanisms) and "mechanisms" in self.model_fields_set
 
 
 def _switched(value: object) -> object:

@@ -11,9 +11,13 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from gateway.basics.threads import in_own_thread
 from gateway.config.memory import AUTO, EmbeddingModel
+from gateway.inference.budgets import OverBudget
+from gateway.inference.metering import metered
+from gateway.loop.prompt import BYTES_PER_TOKEN
 from gateway.models import failures
 from gateway.models.client import connection
 from gateway.models.sdk import litellm
+from gateway.models.usage import Usage
 from gateway.retrieval.providers import ON_THIS_MACHINE, following
 from gateway.runtime import Runtime
 from gateway.scene import Scene
@@ -37,7 +41,7 @@ _PREFIXES = {"nomic-embed": ("search_document: ", "search_query: "), "e5-": ("pa
 
 
 class EmbeddingsDown(Exception):
-    """No vectors can be had just now. The cause has been logged."""
+    """No vectors can be had just now."""
 
 
 @dataclass
@@ -76,8 +80,8 @@ class Embedder:
             rows = np.concatenate(batches, dtype=np.float32)
             if rows.ndim != 2 or len(rows) != len(texts) or not rows.size or not np.isfinite(rows).all():
                 raise ValueError("the answer is not one vector for each text")
-        except EmbeddingsDown:
-            raise
+        except OverBudget as error:  # it may be one person's, so nobody else is paused
+            raise EmbeddingsDown(str(error)) from None
         except Exception as error:  # neither litellm's errors nor onnxruntime's have a common base
             raise self._failed(error) from None
         state.has_worked, state.cause = True, ""
@@ -94,7 +98,10 @@ class Embedder:
     async def _hosted(self, texts: Sequence[str]) -> Vectors:
         import numpy as np
 
-        response = await litellm().aembedding(**connection(self._settings), input=list(texts), max_retries=0)
+        estimate = sum(len(text.encode()) for text in texts) // BYTES_PER_TOKEN + 1
+        async with metered(self._scene, "embedding", self._settings, estimate) as meter:
+            response = await litellm().aembedding(**connection(self._settings), input=list(texts), max_retries=0)
+            meter.record(Usage(getattr(response.usage, "prompt_tokens", 0) or estimate))
         return np.array([row["embedding"] for row in sorted(response.data, key=lambda row: row["index"])], np.float32)
 
     def _failed(self, error: Exception) -> EmbeddingsDown:

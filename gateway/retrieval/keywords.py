@@ -4,7 +4,7 @@ import functools
 import math
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, KeysView, Sequence, Set
 from typing import Generic, TypeVar
 
 import regex
@@ -65,6 +65,10 @@ class Keywords(Generic[K]):
 
     def __len__(self) -> int:
         return len(self._lengths)
+
+    @property
+    def held(self) -> KeysView[K]:
+        return self._lengths.keys()
 
     def add(self, key: K, text: str) -> None:
         found = terms(text)

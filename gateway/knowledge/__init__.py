@@ -1,0 +1,1 @@
+"""A seed's documents, and the passages of them that a turn is shown."""

@@ -1,0 +1,134 @@
+"""Keeps a seed's passages in step with its files. Only a file that has changed is read again."""
+
+import asyncio
+import contextlib
+import hashlib
+import logging
+from collections.abc import AsyncIterator, Collection, Sequence
+from pathlib import Path
+
+from sqlmodel import col
+
+from gateway.basics.child import Unreadable
+from gateway.basics.errors import Reported
+from gateway.knowledge import files, passages
+from gateway.knowledge.files import Found
+from gateway.retrieval import entries
+from gateway.retrieval.index import Index, backstage
+from gateway.retrieval.progress import progress
+from gateway.runtime import Runtime
+from gateway.scene import Scene
+from gateway.store.tables.memories import Document, Passage
+from gateway.store.transaction import Tx, new_id
+
+log = logging.getLogger(__name__)
+
+FRESH_FOR = 2  # seconds, so that a busy seed does not walk its folders in every turn
+PATIENCE = 3
+
+
+class Indexer:
+    """`current` is the files whose stored passages are known to match them. No others are served."""
+
+    def __init__(self, runtime: Runtime, seed: str) -> None:
+        self._runtime, self._seed = runtime, seed
+        self._digests: dict[str, tuple[Found, str | None]] = {}
+        self._places: Sequence[Path] = ()
+        self._fresh_until = self._wait_until = 0.0
+        self._idle = asyncio.Event()
+        self._idle.set()
+        self.current: set[str] = set()
+
+    def start(self, scene: Scene) -> None:
+        places, now = scene.seed.settings.knowledge, self._runtime.clock.now()
+        if places != self._places:
+            self.current = set()
+        if self._idle.is_set() and (places != self._places or now >= self._fresh_until):
+            self._idle.clear()
+            self._places, self._fresh_until = places, now + FRESH_FOR
+            self._wait_until = asyncio.get_running_loop().time() + PATIENCE
+            self._runtime.spawn(self._run(scene))
+
+    async def wait(self) -> None:
+        """Only in the first moments of a scan. After them, turns go on with what is there."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout_at(self._wait_until):
+                await self._idle.wait()
+
+    async def _run(self, scene: Scene) -> None:
+        try:
+            with contextlib.suppress(Reported):
+                await self._scan(self._places)
+                await (await index_of(scene)).keep_up()
+        finally:
+            self._idle.set()
+
+    async def _scan(self, places: Sequence[Path]) -> None:
+        store, seed = self._runtime.store, self._seed
+        found = await asyncio.to_thread(files.find, places, self._runtime.project.path.parent.resolve())
+        stored = {row.file: row.digest for row in await store.read(lambda tx: tx.find(Document, seed=seed))}
+        due = [name for name, file in found.items() if self._digests.get(name) != (file, stored.get(name))]
+        self.current = found.keys() - due
+        for name in stored.keys() - found.keys():
+            await store.write(_replace, seed, name, None, ())
+        with progress(f"Reading the {collection(seed)}", len(due), worth_showing=10) as advance:
+            for name in due:
+                self._digests[name] = found[name], await self._take_in(name, found[name], stored.get(name), places)
+                self.current.add(name)
+                advance(1)
+
+    async def _take_in(self, name: str, file: Found, stored: str | None, places: Sequence[Path]) -> str | None:
+        """Returns its digest, or None if it is skipped."""
+        digest, texts = None, []
+        try:
+            data = await asyncio.to_thread(files.contents, file, places)
+            if (digest := await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())) != stored:
+                text, mask = await files.text_of(file.path, data), self._runtime.secrets.mask
+                texts = await asyncio.to_thread(lambda: passages.split(Path(name).stem, mask(text)))
+        except Unreadable as error:
+            log.warning("%s is skipped in the %s: %s.", name, collection(self._seed), error)
+            digest = None
+        if digest != stored:
+            await self._runtime.store.write(_replace, self._seed, name, digest, texts)
+        return digest
+
+
+def collection(seed: str) -> str:
+    return f"knowledge of {seed}"
+
+
+async def index_of(scene: Scene) -> Index[Passage]:
+    return await Index.of(scene, Passage, collection(scene.seed.id))
+
+
+async def indexer_of(scene: Scene) -> Indexer:
+    """It has started on whatever has changed."""
+    indexers, seed = await scene.runtime.part(_indexers), scene.seed.id
+    indexer = indexers[seed] = indexers.get(seed) or Indexer(scene.runtime, seed)
+    indexer.start(scene)
+    return indexer
+
+
+async def keep_up(runtime: Runtime) -> None:
+    for seed in runtime.project.seeds.values():
+        if seed.settings.knowledge:
+            await indexer_of(backstage(runtime, seed))
+
+
+def _replace(tx: Tx, seed: str, file: str, digest: str | None, texts: Collection[str]) -> None:
+    """A passage that an edit left alone keeps its row, and so its vector."""
+    name, wanted = collection(seed), dict.fromkeys(texts)
+    stored = {row.text: row.id for row in tx.find(Passage, collection=name, file=file)}
+    if gone := [id for text, id in stored.items() if text not in wanted]:
+        entries.remove(tx, Passage, col(Passage.id).in_(gone))
+    entries.add(
+        tx, Passage, name, [{"id": new_id(), "file": file, "text": text} for text in wanted if text not in stored]
+    )
+    tx.delete(Document, seed=seed, file=file)
+    if digest:
+        tx.insert(Document, seed=seed, file=file, digest=digest)
+
+
+@contextlib.asynccontextmanager
+async def _indexers(runtime: Runtime) -> AsyncIterator[dict[str, Indexer]]:
+    yield {}

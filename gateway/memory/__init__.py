@@ -1,0 +1,1 @@
+"""What a seed remembers beyond a conversation's recent turns."""
