@@ -44,7 +44,8 @@ def convert(path: Path, output: Path, config: Path | None) -> Draft:
             raise ConfigError(f"{original.path} cannot be made a seed: {'; '.join(faults.values())}")
     for key in original.untaken():
         advice = (text for sections, text in _ADVICE.items() if key.partition(".")[0] in sections)
-        draft.omit(key, next(advice, "no setting of a seed takes this"))
+        reason = next(advice, "no setting of a seed takes this")
+        draft.omit(key, "its value is of the wrong type" if key in original.misshapen else reason)
     _write(output, draft.text())
     return draft
 

@@ -7,7 +7,7 @@ from gateway.importing.draft import Draft
 from gateway.importing.original import Found, Original
 
 _BROWSER = tuple(f"browser_{verb}" for verb in ("navigate", "click", "type", "scrape", "snapshot", "screenshot"))
-_PACKS = {
+_PACKS: dict[str, dict[str, tuple[str, ...]]] = {
     "web-search": {"search": ("web_search", "research_aggregate", "fact_check")},
     "news-search": {"search": ("news_search",)},
     "web-browser": {"search": _BROWSER},

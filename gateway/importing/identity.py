@@ -5,7 +5,7 @@ from gateway.importing.draft import Draft
 from gateway.importing.original import Found, Original
 from gateway.personality.traits import UPSTREAM_NAMES, Traits
 
-NUMBER = (int, float)
+NUMBER = (int, float, str)  # a seed reads "0.9" as a number too
 _PROVIDERS = {"ollama": "ollama_chat", "together": "together_ai"}
 
 
@@ -32,7 +32,7 @@ def carry_traits(original: Original, draft: Draft) -> None:
         choices = ((section, name) for section in ("personality", "hexacoTraits") for name in spellings)
         if not (found := original.take(NUMBER, *choices)):
             continue
-        if found.value < 0 or found.value > 1:
+        if not isinstance(found.value, str) and (found.value < 0 or found.value > 1):
             found = found._replace(value=int(found.value > 1))
             draft.remarks.append(f"`{found.origin}` is out of range, and became {found.value}, as it does upstream.")
         draft.put(f"personality.{trait}", found)

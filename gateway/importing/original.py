@@ -21,6 +21,7 @@ class Original:
         self.path = path / "agent.config.json" if path.is_dir() else path
         self._data = _parsed(self.path)
         self._taken: set[Keys] = set()
+        self.misshapen: set[str] = set()
 
     def peek(self, *keys: str) -> Any:
         value: Any = self._data
@@ -39,6 +40,8 @@ class Original:
             if isinstance(value, kind) and (kind is bool or not isinstance(value, bool)) and str(value).strip():
                 self._taken.add(keys)
                 return Found(".".join(keys), value)
+            if not isinstance(value, dict):
+                self.misshapen.add(".".join(keys))
         return None
 
     def untaken(self, within: Keys = ()) -> Iterator[str]:

@@ -48,9 +48,9 @@ def _carry_screens(original: Original, draft: Draft) -> None:
 
 def carry_rules(original: Original, draft: Draft) -> None:
     if mode := original.take(str, "executionMode"):
-        if mode.value == "human-all":
+        if (name := mode.value.strip().lower()) == "human-all":
             draft.append("rules", mode._replace(value={"tool": "*", "tier": 3}))
-        elif mode.value != "human-dangerous":
+        elif name != "human-dangerous":
             draft.omit(mode.origin, LOOSER)
     for section, matcher in (("toolTierOverrides", "tool"), ("categoryTierOverrides", "category")):
         for name in original.names_in("stepUpAuth", section):

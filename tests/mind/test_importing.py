@@ -93,13 +93,13 @@ def test_values_that_would_fail_the_check_are_dropped_alone(files, imported):
     seed, left = imported(
         displayName=7,
         presetId="pirate",
-        personality={"openness": 0.1, "honesty": "high"},
+        personality={"openness": "0.1", "honesty": "high"},
         securityTier="strict",
         securityProfile={"riskThreshold": 9},
         inferenceDefaults={"provider": "nobody", "primaryModel": "x", "temperature": 1},
     )
     assert (seed.policy.level.name, seed.settings.personality.openness, seed.settings.model) == ("strict", 0.1, None)
-    assert seed.settings.reviewers == "desk"
+    assert seed.settings.reviewers == "desk" and "wrong type" in left["displayName"]
     assert {"displayName", "presetId", "personality.honesty", "securityProfile.riskThreshold"} < set(left)
 
 
