@@ -7,6 +7,7 @@ from gateway.config.built_ins import BuiltIn
 from gateway.config.given import FILES, Given
 from gateway.config.project import Project
 from gateway.discovery import tools as discovery
+from gateway.memory import tools as memory
 from gateway.mind import tools as mind
 from gateway.scheduling import tools as scheduling
 
@@ -14,6 +15,7 @@ from gateway.scheduling import tools as scheduling
 def built_ins() -> tuple[BuiltIn, ...]:
     return (
         *mind.BUILT_INS,
+        *memory.BUILT_INS,
         *discovery.BUILT_INS,
         *scheduling.BUILT_INS,
     )

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Any
 
 from channels.contract import Adapter
@@ -18,9 +19,12 @@ from gateway.basics.secrets import Secrets
 from gateway.board import StoredBoard
 from gateway.config.project import Project
 from gateway.discovery.selecting import warm_up
+from gateway.knowledge import indexing
 from gateway.mcp.servers import open_servers
+from gateway.memory import recall
 from gateway.models.pool import ModelPool
 from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
+from gateway.retrieval.index import KEEP_UP_EVERY
 from gateway.running.queues import Queue, open_queue
 from gateway.running.worker import Worker
 from gateway.runtime import Runtime
@@ -75,6 +79,8 @@ class Service:
                 (self.poll, POLL_EVERY, None),
                 (self.worker.heed_stops, POLL_EVERY, self._stop_asked),
                 (self.reloader.check, CHECK_EVERY, None),
+                (partial(recall.keep_up, runtime), KEEP_UP_EVERY, None),
+                (partial(indexing.keep_up, runtime), KEEP_UP_EVERY, None),
             ):
                 await stack.enter_async_context(repeating(runtime.clock, job, period, woken_by))
             await stack.enter_async_context(self.timekeeper.running())

@@ -42,6 +42,8 @@ class Checker:
         tools = list(self._project.code.tools.values())
         self._rules(self._source, (), self._settings.rules, tools, set().union(*map(self._groups, seeds)))
         self._capabilities(tools)
+        if self._settings.chroma and not self._settings.embeddings:
+            self._warn(self._source, ("chroma",), "no vector is stored while `embeddings` is off")
         folders = [locate(self._project.names.folder, name) for name in self._settings.skills]
         for index, problem in folder_warnings(folders, self._project.code.skills):
             self._warn(self._source, ("skills", index), problem)

@@ -14,6 +14,9 @@ from gateway.guard.rules import Tier
 def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
     yield from _capability_faults(project, seed, source)
     yield from schedule_faults(project, seed)
+    memory, cognition = seed.settings.memory, seed.settings.cognition
+    if memory and memory.asks_for_mechanisms and not cognition.memory and "cognition" not in source.faulty_keys:
+        yield ("memory", "mechanisms"), "these need `cognition: full`. Set that, or remove them"
     groups = project.names.groups
     if len(groups) > 1 and not seed.settings.reviewers and "reviewers" not in source.faulty_keys:
         yield ("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}"

@@ -25,7 +25,7 @@ async def read(name: str, data: bytes, secrets: Secrets) -> Item:
     return Item(message={"role": "user", "content": _framed(name, text, secrets)}, untrusted=True)
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, longest: int = 2 * LONGEST_TEXT) -> str:
     try:
         text: str | None = data.decode(json.detect_encoding(data))  # UTF-8, UTF-16 or UTF-32, with a BOM or without
     except UnicodeDecodeError:
@@ -34,7 +34,7 @@ def decode(data: bytes) -> str:
         raise Unreadable(UNKNOWN)
     if not text.strip():
         raise Unreadable("it is empty")
-    return text[: 2 * LONGEST_TEXT].replace("\r\n", "\n").replace("\r", "\n")
+    return text[:longest].replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _windows_1252(data: bytes) -> str | None:

@@ -5,10 +5,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from gateway.discovery import selecting, skills
+from gateway.knowledge import citing
 from gateway.loop.agent import Agent
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Turn
 from gateway.mcp import servers
+from gateway.memory import keeping, recall, summaries
 from gateway.mind import reflection, tone
 from gateway.running import context
 from gateway.running.toolbox import toolbox
@@ -31,11 +33,14 @@ FACULTIES: Sequence[Callable[[Scene, Agent], Agent]] = (
     context.persona,
     skills.equip,
     tone.equip,
+    citing.equip,
+    summaries.equip,
+    recall.equip,
     context.situation,
 )
 """In the order in which they add to the prompt."""
 
-REFLECTIONS: Sequence[Callable[[Scene, Turn], Awaitable[None]]] = (reflection.reflect,)
+REFLECTIONS: Sequence[Callable[[Scene, Turn], Awaitable[None]]] = (reflection.reflect, keeping.reflect)
 """They run after the answer is stored, and before the conversation's next turn."""
 
 

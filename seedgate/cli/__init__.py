@@ -15,6 +15,7 @@ from seedgate.cli import (
     explain,
     flags,
     importing,
+    memory,
     outbox,
     project,
     schedules,
@@ -45,6 +46,7 @@ for group in (
     outbox.app,
     skills.app,
     schedules.app,
+    memory.app,
     backup.app,
 ):
     app.add_typer(group, no_args_is_help=True)
