@@ -1,0 +1,43 @@
+"""A project's fences."""
+
+import os
+import sys
+from pathlib import Path
+
+from gateway.config.project import Project
+from gateway.fences.hosts import Fence
+from gateway.fences.workspace import PathError, Workspace, explained
+
+NO_WORKSPACE = "set `tools.workspace` to the folder that it may use"
+
+
+def fence_of(project: Project) -> Fence:
+    """For an address that a model chose."""
+    return Fence(project.settings.tools.allow_hosts)
+
+
+def workspace_of(project: Project) -> Workspace:
+    """It makes the folder if that is missing, so call it in a thread."""
+    if not (written := project.settings.tools.workspace):
+        raise PathError(f"there is no workspace. An operator can {NO_WORKSPACE}")
+    root, home = _real(written), _real(project.path.parent)
+    with explained("."):
+        root.mkdir(parents=True, exist_ok=True)
+    # With `seeds: .` the project's whole folder is watched, and a workspace inside it is still no config.
+    config = {path for path in map(_real, (project.path, *project.watched, *project.read_once)) if path != home}
+    seeds_at_home = [home] if root == home and home in map(_real, project.watched) else []
+    python = [prefix for prefix in map(_real, {sys.prefix, sys.base_prefix}) if prefix.is_relative_to(root)]
+    closed = (*config, *seeds_at_home, *python, _real(project.settings.data_dir))
+    return Workspace(root, closed, [folder for folder in _code_folders(home, written) if folder.is_relative_to(root)])
+
+
+def _code_folders(home: Path, workspace: Path) -> set[Path]:
+    """Where a new Python file could be imported: a module may import its neighbours, now or at the next start."""
+    inside = (os.path.normpath(workspace), str(_real(workspace)))
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    loaded = {Path(file).parent for file in files if isinstance(file, str) and file.startswith(inside)}
+    return {home, *map(_real, (*sys.path, *loaded))}
+
+
+def _real(path: Path | str) -> Path:
+    return Path(os.path.realpath(path))
