@@ -1,5 +1,6 @@
 """One Telegram bot."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Mapping
@@ -27,6 +28,7 @@ DIRECT_RATE = Rate(10, 10)
 TYPING_SECONDS = 4.5
 MENU_NAME = re.compile(r"[a-z0-9_]{1,32}")
 LONGEST_MENU = 100
+SECONDS_BETWEEN_MENU_CHECKS = 10.0
 LONGEST_DESCRIPTION = 256
 
 
@@ -50,8 +52,13 @@ class TelegramAdapter(Adapter[Part]):
                 "The Telegram bot is in privacy mode, so it sees no @mentions in groups where it is not an admin. "
                 "Turn that off with /setprivacy in @BotFather, and add the bot to each group again"
             )
-        await self._publish_menu(host.commands)
-        await self._delivery.run(host)
+        published = dict(host.commands)
+        await self._publish_menu(published)
+        keeping = asyncio.create_task(self._keep_menu(host, published))
+        try:
+            await self._delivery.run(host)
+        finally:
+            keeping.cancel()
 
     render = staticmethod(render)
 
@@ -83,6 +90,14 @@ class TelegramAdapter(Adapter[Part]):
         if isinstance(self._delivery, Webhook):
             return await self._delivery.answer(host, headers, body)
         return WebhookAnswer(404)
+
+    async def _keep_menu(self, host: Host, published: Mapping[str, str]) -> None:
+        """A reload can change the commands."""
+        while True:
+            await asyncio.sleep(SECONDS_BETWEEN_MENU_CHECKS)
+            if host.commands != published:
+                published = dict(host.commands)
+                await self._publish_menu(published)
 
     async def _publish_menu(self, commands: Mapping[str, str]) -> None:
         menu = [

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from channels.events import Command, Message, Place, User
 
-_COMMAND = re.compile(r"/([a-z][\w-]*)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(r"/([a-z0-9][\w-]*)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 
 
 def typed(id: str, place: Place, author: User, text: str, sent_at: datetime) -> Message | Command:

@@ -11,7 +11,7 @@ from gateway.accounts.catch_up import CatchUp
 from gateway.alerts import alert, report_lost_post
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import backoff
-from gateway.intake import commands, reception
+from gateway.intake import commands, reception, skill_commands
 from gateway.outbox.courier import Courier
 from gateway.outbox.moves import Moves
 from gateway.runtime import Runtime
@@ -81,7 +81,7 @@ class Connection:
 
     @property
     def commands(self) -> Mapping[str, str]:
-        return commands.DESCRIPTIONS
+        return commands.DESCRIPTIONS | skill_commands.of_account(self._runtime.project, self.account)
 
     def connected(self) -> None:
         if self.state != "connected" and self.account != CONSOLE:
