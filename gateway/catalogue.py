@@ -10,10 +10,12 @@ from gateway.discovery import tools as discovery
 from gateway.memory import tools as memory
 from gateway.mind import tools as mind
 from gateway.scheduling import tools as scheduling
+from gateway.toolkit import tools as toolkit
 
 
 def built_ins() -> tuple[BuiltIn, ...]:
     return (
+        *toolkit.BUILT_INS,
         *mind.BUILT_INS,
         *memory.BUILT_INS,
         *discovery.BUILT_INS,

@@ -1,8 +1,9 @@
 """Where a turn takes place. A seed's faculties and built-in tools see the gateway through this."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
+from channels.content import Reply
 from channels.events import Place
 from gateway.basics.addresses import CONSOLE, Address
 from gateway.basics.people import Actor
@@ -48,12 +49,16 @@ class Scene:
 
 @dataclass(frozen=True, kw_only=True)
 class BuiltInContext(ToolContext):
-    """`tools` is all that the seed may use here. Only a composite tool makes calls through `nest`."""
+    """`tools` is all that the seed may use here. Only a composite tool makes calls through `nest`.
+
+    `for_chat` does to a text what is done to an answer, and gives None if a guardrail blocks it.
+    """
 
     scene: Scene
     turn: Turn
     tools: Mapping[str, Tool]
     nest: Nest
+    for_chat: Callable[[str], Awaitable[Reply | None]]
 
     @property
     def untrusted(self) -> bool:

@@ -15,6 +15,7 @@ from gateway.config.schedule_checks import unknown_runs
 from gateway.config.seed_checks import seed_faults, seed_warnings
 from gateway.config.skills import folder_warnings
 from gateway.config.source import Source
+from gateway.config.toolkit import toolkit_faults
 from gateway.guard.decision import SENSITIVE_CAPABILITIES
 from gateway.guard.rules import Rule
 from gateway.tools.definition import Tool
@@ -36,6 +37,8 @@ class Checker:
         self._people()
         self._webhooks()
         self._addresses()
+        for at, problem in toolkit_faults(self._settings.tools, self._settings.data_dir):
+            self._source.report(at, problem)
         for name, group in self._settings.reviewers.items():
             self._group(name, group)
         seeds = self._project.seeds.values()

@@ -10,6 +10,7 @@ from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonN
 from gateway.basics.settings import Count, Duration, Many, OrOff, Settings
 from gateway.config.mcp import McpServers
 from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
+from gateway.config.toolkit import ToolkitKeys
 from gateway.config.zones import TimeZone
 from gateway.guard.rules import Rule
 from gateway.models.settings import ModelSettings
@@ -69,7 +70,7 @@ class Tenant(Settings):
     reviewers: GroupName | None = None
 
 
-class Tools(Settings):
+class Tools(ToolkitKeys):
     modules: Many[str] = ()
     mcp: McpServers = {}
 

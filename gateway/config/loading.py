@@ -159,5 +159,6 @@ def _secrets(settings: GatewayFile, accounts: Mapping[str, Account], seeds: Mapp
         *(key.get_secret_value() for key in keys if key),
         *(password for url in urls if url for password in passwords_in(url)),
         *(secret for server in settings.tools.mcp.values() for secret in server.secrets),
+        *settings.tools.vendors.secrets,
         *(secret for account in accounts.values() for secret in account.secrets),
     ]

@@ -46,6 +46,7 @@ class Calls:
     claim: Claim
     turn: Turn
     untrusted: bool = False
+    given_address: str | None = None
 
     def admit(
         self, tx: Tx, call: Call, proposal: Proposal | str, voters: Mapping[str, Actor]
@@ -107,6 +108,7 @@ class Calls:
             speakers=turn.speakers,
             untrusted=turn.untrusted or self.untrusted,
             suspicious=turn.suspicious,
+            given_address=self.given_address,
         )
 
     def _first_sight(self, tx: Tx, call: Call, proposal: Proposal | str) -> Go | Result | Parked:

@@ -1,5 +1,6 @@
 """The durable door: every call of a gateway's turn passes the guard here, and is recorded before and after."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -7,13 +8,16 @@ from functools import partial
 
 from pydantic import JsonValue, TypeAdapter
 
+from channels.content import Reply
 from gateway.approvals.editing import Proposal
 from gateway.basics.people import Actor
 from gateway.guard.checking import resolve
 from gateway.identities import afresh
 from gateway.loop.nesting import Halted, Nest, Progress, Waits
-from gateway.loop.turn import Call, Parked, Turn
+from gateway.loop.turn import Call, Item, Parked, Turn
 from gateway.running.calls import Calls, Go
+from gateway.running.links import given_links, may_fetch
+from gateway.running.screens import Screens
 from gateway.running.toolbox import Tools, toolbox
 from gateway.runtime import Runtime
 from gateway.scene import BuiltInContext, Scene
@@ -56,7 +60,10 @@ class Passage:
         now = runtime.project.local_time(runtime.clock.now())
         proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, now)
         voters = await _voters(runtime, call)
-        if (step := await runtime.store.write(self._calls(untrusted).admit, call, proposal, voters)) is None:
+        calls = self._calls(untrusted)
+        if isinstance(proposal, Proposal) and proposal.tool.fetches and (untrusted or self._turn.untrusted):
+            calls = replace(calls, given_address=await self._given(proposal.arguments[proposal.tool.fetches], tools))
+        if (step := await runtime.store.write(calls.admit, call, proposal, voters)) is None:
             raise Stopped
         return step
 
@@ -77,10 +84,27 @@ class Passage:
         scene, build = self._scene, partial(ToolContext)
         if go.tool.signature.takes_subclass:
             nest = Nest(call.id, self.through, self._progress.get(call.id) or Progress(untrusted=untrusted))
-            build = partial(BuiltInContext, scene=scene, turn=self._turn, tools=tools, nest=nest)
+            for_chat = partial(self._for_chat, untrusted)
+            build = partial(BuiltInContext, scene=scene, turn=self._turn, tools=tools, nest=nest, for_chat=for_chat)
         context = build(scene.seed.id, scene.person, self._turn.address, call.id, go.approvers)
         timeout = scene.seed.settings.limits.tool_timeout
         return await running.run(go.tool, go.arguments, context, timeout, self._runtime.secrets)
+
+    async def _given(self, url: JsonValue, tools: Tools) -> str | None:
+        instructions = self._scene.seed.settings.instructions
+        given = isinstance(url, str) and await asyncio.to_thread(may_fetch, url, instructions, self._items, tools)
+        return str(url) if given else None
+
+    async def _for_chat(self, untrusted: bool, text: str) -> Reply | None:
+        screened, links = await Screens(self._scene).output(self._turn, text), None
+        if untrusted or self._turn.untrusted:
+            instructions = self._scene.seed.settings.instructions
+            links = await asyncio.to_thread(given_links, screened.text, instructions, self._items)
+        return None if screened.blocked else Reply(markdown=screened.text, links=links)
+
+    @property
+    def _items(self) -> list[Item]:
+        return [item for items in (*self._claim.history, self._turn.items) for item in items]
 
     async def _finish(self, call: Call, result: Result, untrusted: bool) -> Result:
         return await self._runtime.store.insist(self._calls(untrusted).finish, call, result)

@@ -15,6 +15,7 @@ from gateway.mind import reflection, tone
 from gateway.running import context
 from gateway.running.toolbox import toolbox
 from gateway.scene import Scene
+from gateway.toolkit import messaging
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ FACULTIES: Sequence[Callable[[Scene, Agent], Agent]] = (
     summaries.equip,
     recall.equip,
     context.situation,
+    messaging.equip,
 )
 """In the order in which they add to the prompt."""
 

@@ -1,10 +1,11 @@
 """Under untrusted content, a link that the model made up could carry data out when someone clicks it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from channels.markdown.parse import addresses
 from gateway.loop.turn import Item, Message
+from gateway.tools.definition import Tool
 
 OWN_WORDS = "[replying to your message]"
 
@@ -29,6 +30,26 @@ def given_links(reply: str, instructions: str, items: Iterable[Item]) -> frozens
             doubtful = {url for url in found if url in reply and any(host in url.lower() for host in doubtful_hosts)}
             given |= found - doubtful
     return frozenset(url for url in given if url in reply)
+
+
+def may_fetch(url: str, instructions: str, items: Iterable[Item], tools: Mapping[str, Tool]) -> bool:
+    """Stricter than for a link, since nobody has to click: a tool's word counts only if it reads the outside.
+
+    Any other tool, such as one that writes or computes, could have put the address together for the model.
+    """
+    return url in given_links(url, instructions, _less_inside_results(items, tools))
+
+
+def _less_inside_results(items: Iterable[Item], tools: Mapping[str, Tool]) -> Iterator[Item]:
+    called: Iterator[str] = iter(())
+    for item in items:
+        if item.message["role"] == "assistant":
+            called = (call["function"]["name"] for call in item.message.get("tool_calls") or ())
+        elif item.message["role"] == "tool":
+            tool = tools.get(next(called, ""))
+            if not (item.untrusted and tool and (tool.open_world or tool.untrusted)):
+                continue
+        yield item
 
 
 def text_of(message: Message) -> str:

@@ -55,6 +55,7 @@ class Request(_Document):
     speakers: frozenset[Actor] = frozenset()
     untrusted: bool = False
     suspicious: bool = False
+    given_address: str | None = None  # the one that the call fetches, if the model did not make it up
 
 
 class Grounds(_Document):

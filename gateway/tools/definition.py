@@ -71,6 +71,8 @@ class Tool:
     timeout: float | None = None
     confined: bool = False  # it touches only its own conversation
     composite: bool = False  # it only makes other calls, and each of them is guarded
+    searches: bool = False  # it sends only a query, and only to a vendor that the operator chose
+    fetches: str | None = None  # the argument with the address that it reads
     unlisted: bool = False  # it exists in some conversations only, so no seed can list it
 
     def __post_init__(self) -> None:

@@ -22,6 +22,7 @@ from seedgate.cli import (
     serve,
     skills,
     status,
+    tools,
 )
 from seedgate.cli.output import SECRETS, start_logging
 
@@ -44,6 +45,7 @@ for group in (
     access.app,
     flags.app,
     outbox.app,
+    tools.app,
     skills.app,
     schedules.app,
     memory.app,

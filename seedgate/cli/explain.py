@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from channels.markdown.parse import addresses
 from gateway.approvals.judging import judge
 from gateway.approvals.panel import group
 from gateway.basics.addresses import CONSOLE, Address
@@ -35,6 +36,7 @@ def explain(
     person: AsPerson = None,
     place: Annotated[str | None, typer.Option("--in", metavar="ADDRESS", help="Where it is asked.")] = None,
     untrusted: Annotated[bool, typer.Option("--untrusted", help="As if the context held untrusted content.")] = False,
+    given: Annotated[bool, typer.Option("--given", help="As if a person or a page had given the address.")] = False,
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
@@ -52,6 +54,9 @@ def explain(
         raise ConfigError(f"The arguments for `{tool}` are wrong: {error}") from None
     requester = actor_named(project, person) if person else ANYONE
     request = Request(requester=requester, address=str(_address(project, seed, place)), untrusted=untrusted)
+    url = arguments.get(called.fetches or "")
+    if isinstance(url, str) and (given or url in addresses(project.seeds[seed].settings.instructions)):
+        request = request.model_copy(update={"given_address": url})
     with open_store(project) as store:
         verdict = store.read_now(judge, project, seed, called, arguments, request)
         quorum = max(verdict.quorum, store.read_now(group, project, verdict.reviewers).quorum)
