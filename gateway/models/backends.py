@@ -102,12 +102,12 @@ class Callback:
             raise CallbackFailed(f"the callback raised {type(error).__name__}: {error}") from error
 
 
-def reported_usage(response: Any) -> Usage:
-    """Of any of litellm's responses. What it does not say is zero."""
+def reported_usage(response: Any, read: int = 0, written: int = 0) -> Usage:
+    """Of any of litellm's responses. The tokens `read` and `written` stand in where it counts none."""
     counts = getattr(response, "usage", None)
     return Usage(
-        getattr(counts, "prompt_tokens", None) or getattr(counts, "input_tokens", None) or 0,
-        getattr(counts, "completion_tokens", None) or getattr(counts, "output_tokens", None) or 0,
+        getattr(counts, "prompt_tokens", None) or getattr(counts, "input_tokens", None) or read,
+        getattr(counts, "completion_tokens", None) or getattr(counts, "output_tokens", None) or written,
         getattr(response, "_hidden_params", {}).get("response_cost") or 0.0,
         getattr(getattr(counts, "prompt_tokens_details", None), "cached_tokens", None) or 0,
     )

@@ -13,7 +13,7 @@ from gateway.telemetry import traces
 from gateway.telemetry.logs import logged_with
 from gateway.telemetry.metrics import metrics
 
-_NOT_CHAT = ("embeddings", "transcription", "speech")
+_NOT_CHAT = {"embedding": "embeddings", "transcription": "transcription", "speech": "speech"}
 _PROVIDERS = {
     "azure": "azure.ai.openai",
     "bedrock": "aws.bedrock",
@@ -68,7 +68,7 @@ def model_call(seed: str, role: str, call: ModelCall) -> None:
         counted.cost.labels(seed, model).inc(usage.cost_usd)
 
     provider, _, name = model.partition("/") if "/" in model else ("litellm", "", model)
-    operation = role if role in _NOT_CHAT else "chat"
+    operation = _NOT_CHAT.get(role, "chat")
     attributes: traces.Attributes = {
         "gen_ai.operation.name": operation,
         "gen_ai.provider.name": _PROVIDERS.get(provider, provider),

@@ -1,0 +1,40 @@
+"""A budget in dollars would count a model of unknown price as free."""
+
+from collections.abc import Iterable
+
+from gateway.config.budgets import Budget
+from gateway.config.faults import Location
+from gateway.config.memory import AUTO
+from gateway.config.project import Project, Seed
+from gateway.config.rule_checks import Findings
+from gateway.models.prices import has_price
+
+
+def shared_budget_faults(project: Project) -> Findings:
+    """Those of the gateway and its tenants."""
+    seeds = project.seeds.values()
+    yield from _unpriced(project, ("budget",), project.settings.budget, seeds)
+    for name, tenant in project.settings.tenants.items():
+        present = (
+            seed
+            for seed in seeds
+            if any(theirs.overlaps(ours.address) for theirs in tenant.channels for ours in seed.settings.channels)
+        )
+        yield from _unpriced(project, ("tenants", name, "budget"), tenant.budget, present)
+
+
+def seed_budget_faults(project: Project, seed: Seed) -> Findings:
+    yield from _unpriced(project, ("budget",), seed.settings.budget, [seed])
+
+
+def _unpriced(project: Project, at: Location, budget: Budget | None, seeds: Iterable[Seed]) -> Findings:
+    if not (budget and budget.in_dollars):
+        return
+    gateway, used = project.settings, []
+    for settings in (seed.settings for seed in seeds):
+        used += [settings.model or gateway.model, *settings.all_models]
+        if (settings.memory or settings.knowledge) and gateway.embeddings and gateway.embeddings.name != AUTO:
+            used.append(gateway.embeddings)
+    advice = "Give it `price: {input: DOLLARS, output: DOLLARS}` for a million tokens, or use `tokens_per_day`"
+    for name in dict.fromkeys(model.name for model in used if model and not has_price(model)):
+        yield at, f"a budget in dollars needs the price of `{name}`, and litellm lists none. {advice}"
