@@ -41,6 +41,6 @@ async def _body(request: web.Request) -> bytes:
         raise web.HTTPRequestEntityTooLarge(LARGEST_PAYLOAD, size)
     try:
         async with asyncio.timeout(READ_WITHIN):
-            return await request.clone(client_max_size=LARGEST_PAYLOAD + 1).read()
+            return await request.clone(client_max_size=LARGEST_PAYLOAD).read()
     except TimeoutError:
         raise web.HTTPRequestTimeout(text=f"Send the whole payload within {READ_WITHIN} seconds.\n") from None
