@@ -18,7 +18,7 @@ from gateway.store.transaction import Tx
 log = logging.getLogger(__name__)
 
 CHECK_EVERY = 1.0
-AT_START_ONLY = ("accounts", "chroma", "database", "data_dir", "http")
+AT_START_ONLY = ("accounts", "chroma", "database", "data_dir", "http", "telemetry")
 DIGEST_NOTE = "config digest"
 
 

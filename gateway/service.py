@@ -32,6 +32,7 @@ from gateway.scheduling.keeper import Timekeeper
 from gateway.store.database import StoreDown
 from gateway.store.tables import AccountState
 from gateway.store.transaction import PostDue, Signal, TurnQueued, Tx
+from gateway.telemetry import traces
 from gateway.work import leases
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,7 @@ class Service:
     async def running(self) -> AsyncIterator[None]:
         runtime = self.runtime
         async with contextlib.AsyncExitStack() as stack:  # it unwinds from the bottom up
+            await stack.enter_async_context(traces.exporting(runtime.project.settings.telemetry.traces))
             await runtime.store.write(note_config, runtime.project)
             await runtime.part(open_servers)
             runtime.spawn(warm_up(runtime))

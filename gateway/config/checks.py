@@ -6,6 +6,7 @@ from gateway.basics.addresses import ANY_DM, CONSOLE, Address
 from gateway.basics.names import locate
 from gateway.basics.people import is_role
 from gateway.basics.settings import nearest
+from gateway.config.budget_checks import shared_budget_faults
 from gateway.config.faults import Fault, Location
 from gateway.config.gateway_file import Group
 from gateway.config.mcp import left_to_servers, servers_named
@@ -45,14 +46,17 @@ class Checker:
         tools = list(self._project.code.tools.values())
         self._rules(self._source, (), self._settings.rules, tools, set().union(*map(self._groups, seeds)))
         self._capabilities(tools)
+        for location, problem in shared_budget_faults(self._project):
+            self._source.report(location, problem)
         if self._settings.chroma and not self._settings.embeddings:
             self._warn(self._source, ("chroma",), "no vector is stored while `embeddings` is off")
         folders = [locate(self._project.names.folder, name) for name in self._settings.skills]
         for index, problem in folder_warnings(folders, self._project.code.skills):
             self._warn(self._source, ("skills", index), problem)
         for name, tenant in self._settings.tenants.items():
-            if not (tenant.rules or tenant.reviewers):
-                self._warn(self._source, ("tenants", name), "this changes nothing. Give it `rules` or `reviewers`")
+            if not (tenant.rules or tenant.reviewers or tenant.budget):
+                problem = "this changes nothing. Give it `rules` or `reviewers`, or a `budget`"
+                self._warn(self._source, ("tenants", name), problem)
             groups = [tenant.reviewers] if tenant.reviewers else {seed.policy.reviewers for seed in seeds}
             self._rules(self._source, ("tenants", name), tenant.rules, tools, groups)
         for seed in seeds:

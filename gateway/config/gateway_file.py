@@ -8,12 +8,14 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
 from gateway.basics.settings import Count, Duration, Many, OrOff, Settings
+from gateway.config.budgets import Budget
 from gateway.config.mcp import McpServers
 from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
 from gateway.config.toolkit import ToolkitKeys
 from gateway.config.zones import TimeZone
 from gateway.guard.rules import Rule
 from gateway.models.settings import ModelSettings
+from gateway.telemetry.settings import Telemetry
 
 
 def _postgres(url: SecretStr) -> SecretStr:
@@ -68,6 +70,7 @@ class Tenant(Settings):
     channels: Many[ChannelAddress]
     rules: Many[Rule] = ()
     reviewers: GroupName | None = None
+    budget: Budget | None = None
 
 
 class Tools(ToolkitKeys):
@@ -95,3 +98,5 @@ class GatewayFile(Settings):
     skills: Many[str] = ()
     rules: Many[Rule] = ()
     tenants: dict[str, Tenant] = {}
+    budget: Budget | None = None
+    telemetry: Telemetry = Telemetry()

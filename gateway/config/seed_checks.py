@@ -1,6 +1,7 @@
 """What is wrong between the keys of one seed, and which of them a stricter one overrides."""
 
 from gateway.basics.settings import suggest
+from gateway.config.budget_checks import seed_budget_faults
 from gateway.config.minds import soul_warnings
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import Findings
@@ -14,6 +15,7 @@ from gateway.guard.rules import Tier
 def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
     yield from _capability_faults(project, seed, source)
     yield from schedule_faults(project, seed)
+    yield from seed_budget_faults(project, seed)
     memory, cognition = seed.settings.memory, seed.settings.cognition
     if memory and memory.asks_for_mechanisms and not cognition.memory and "cognition" not in source.faulty_keys:
         yield ("memory", "mechanisms"), "these need `cognition: full`. Set that, or remove them"

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWra
 
 from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPattern
 from gateway.basics.settings import AnyCase, Count, Duration, Many, Settings, lower
+from gateway.config.budgets import Budget
 from gateway.config.discovery import AUTO, DiscoveryOrSwitch
 from gateway.config.memory import Knowledge, Memory, MemoryOrOff
 from gateway.config.minds import (
@@ -53,6 +54,7 @@ class Models(Settings):
     router: ModelSettings | None = None
     auditor: ModelSettings | None = None
     judge: ModelSettings | None = None
+    fallback: Many[ModelSettings] = ()
 
 
 class SeedFile(Settings):
@@ -77,6 +79,7 @@ class SeedFile(Settings):
     reviewers: GroupName | None = None
     stream: bool = True
     limits: Limits = Limits()
+    budget: Budget | None = None
     channels: Many[Binding] = ()
     rules: Many[Rule] = ()
     schedules: Many[ScheduleSettings] = ()
@@ -96,7 +99,8 @@ class SeedFile(Settings):
 
     @property
     def chat_models(self) -> list[ModelSettings]:
-        return [model for model in (self.model, self.models.router, self.models.auditor, self.models.judge) if model]
+        models = self.models
+        return [each for each in (self.model, models.router, models.auditor, models.judge, *models.fallback) if each]
 
     @property
     def all_models(self) -> list[ModelSettings]:

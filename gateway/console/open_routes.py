@@ -1,11 +1,15 @@
-"""The routes that need no token: health checks, and deliveries that their sender has signed."""
+"""The routes that need no token: health checks, metrics, and deliveries that their sender has signed."""
 
+import contextlib
 from functools import partial
 
 from aiohttp import web
 
 from gateway.console import hooks
 from gateway.service import Service
+from gateway.store.database import StoreDown
+from gateway.telemetry.metrics import metrics
+from gateway.telemetry.queues import queue_lengths
 
 
 class OpenRoutes:
@@ -16,6 +20,7 @@ class OpenRoutes:
         return [
             web.get("/healthz", self._health),
             web.get("/readyz", self._readiness),
+            web.get("/metrics", self._metrics),
             web.post("/platforms/{account}", self._delivery),
             web.post("/hooks/{seed}/{name}", partial(hooks.receive, self._service.runtime)),
         ]
@@ -27,6 +32,13 @@ class OpenRoutes:
         if await self._service.is_ready():
             return web.Response(text="ready\n")
         return web.Response(status=503, text="not ready: `seedgate status` says why\n")
+
+    async def _metrics(self, _: web.Request) -> web.Response:
+        queues = {}
+        with contextlib.suppress(StoreDown):
+            queues = await self._service.runtime.store.read(queue_lengths)
+        text = metrics().exposition(await self._service.is_ready(), queues)
+        return web.Response(body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
     async def _delivery(self, request: web.Request) -> web.Response:
         account = request.match_info["account"]

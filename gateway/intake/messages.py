@@ -6,12 +6,14 @@ from gateway.audit.chain import Words, record
 from gateway.basics.people import Actor
 from gateway.config.project import Project
 from gateway.config.seed_file import EVERYONE
+from gateway.inference.message_rate import TooFast, count_message
 from gateway.intake import commands, skill_commands
 from gateway.intake.inbox import first_time
 from gateway.intake.routing import Route, is_admitted
 from gateway.intake.strangers import turn_away
 from gateway.loop.turn import Turn
 from gateway.outbox.posts import post
+from gateway.places import covering
 from gateway.publishing.follow_ups import thread_under_post
 from gateway.store.documents import Origin
 from gateway.store.tables import Conversation
@@ -49,10 +51,23 @@ def accept(
         if message.place.peer and not message.author.bot:
             turn_away(tx, project, route, message, author)
     elif answer := _immediate_answer(tx, project, route, message, author):
-        reply = Reply(markdown=answer, asked=Asked(message=message.id, user=message.author.id))
-        post(tx, route.address.account, route.place, reply, seed=route.seed.id, person=author.id, asked_at=tx.now)
+        _reply(tx, route, message, author, answer)
+    elif too_fast := _count(tx, project, route, message, author):
+        record(tx, "message.refused", route.seed.id, author.id, address=str(route.address), why="too many")
+        if too_fast.notice:
+            _reply(tx, route, message, author, too_fast.notice)
     elif not (message.author.bot and talk and talk.bot_streak >= MOST_BOT_EXCHANGES):
         _queue(tx, route, message, author, talk, follows_threads)
+
+
+def _count(tx: Tx, project: Project, route: Route, message: Message, author: Actor) -> TooFast | None:
+    tenant = project.tenant(covering(route.address.account, route.place))
+    return count_message(tx, project, route.seed, tenant, author, message.sent_at.timestamp())
+
+
+def _reply(tx: Tx, route: Route, message: Message, author: Actor, markdown: str) -> None:
+    reply = Reply(markdown=markdown, asked=Asked(message=message.id, user=message.author.id))
+    post(tx, route.address.account, route.place, reply, seed=route.seed.id, person=author.id, asked_at=tx.now)
 
 
 def _immediate_answer(tx: Tx, project: Project, route: Route, message: Message, author: Actor) -> str | None:

@@ -35,6 +35,6 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
                     else:
                         turn = turn.add(Item(message=reply, untrusted=prompt.untrusted, speakers=recalled))
             except ModelDown as error:
-                yield GaveUp(turn, "I could not get an answer from the model. Please try again shortly.", str(error))
+                yield GaveUp(turn, error.notice, str(error))
                 return
     yield Answered(turn, without_reasoning(turn.answer))

@@ -11,7 +11,9 @@ from gateway.tools.running import Result
 
 
 class ModelDown(Exception):
-    """The model gave no answer, even after retries."""
+    """The model gave no answer, even after retries. `notice` is fit for anyone to read."""
+
+    notice = "I could not get an answer from the model. Please try again shortly."
 
 
 class Model(Protocol):

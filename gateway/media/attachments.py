@@ -15,6 +15,7 @@ from gateway.basics.secrets import Secrets
 from gateway.loop.turn import Item
 from gateway.media import documents, images, speech
 from gateway.media.settings import Voice
+from gateway.models.meter import Metering
 from gateway.tools.running import shorten
 
 log = logging.getLogger(__name__)
@@ -48,6 +49,7 @@ class Reader:
     adapter: Adapter[Any] | None
     secrets: Secrets
     voice: Voice | None
+    metering: Metering
     sees_images: bool
 
     async def read(self, attachments: Sequence[Attachment]) -> Received:
@@ -71,7 +73,7 @@ class Reader:
         if not self.voice:
             raise Unreadable("voice is turned off here. Please type it")
         transcript = await speech.transcribe(
-            self.voice.transcribe, name, await self._download(attachment), self.secrets
+            self.voice.transcribe, name, await self._download(attachment), self.secrets, self.metering
         )
         return shorten(transcript, documents.LONGEST_TEXT)
 

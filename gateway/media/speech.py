@@ -10,8 +10,11 @@ from channels.markdown.plain import plain
 from gateway.basics.child import Unreadable, in_child
 from gateway.basics.errors import ActionError
 from gateway.basics.secrets import Secrets
+from gateway.loop.prompt import size
 from gateway.media.settings import AudioModel, Speaker, Transcriber, Voice
+from gateway.models.backends import reported_usage
 from gateway.models.client import connection
+from gateway.models.meter import Metering
 from gateway.models.pool import LOCAL_TIMEOUT
 from gateway.models.sdk import litellm
 
@@ -21,6 +24,7 @@ WHISPER = "gateway.media.whisper"
 DEFAULT_WHISPER = "base"
 LONGEST_DOWNLOAD = 3600
 LONGEST_SPEECH = 4000  # characters: OpenAI takes 4,096
+SPOKEN_TOKENS = 1000  # what a budget reserves for a voice note
 _CONTAINERS = {b"OggS": ("answer.ogg", "audio/ogg"), b"RIFF": ("answer.wav", "audio/wav")}
 _loaded: set[str] = set()
 
@@ -39,15 +43,17 @@ async def prepare(voice: Voice) -> None:
     _loaded.add(source)
 
 
-async def transcribe(model: Transcriber, name: str, audio: bytes, secrets: Secrets) -> str:
+async def transcribe(model: Transcriber, name: str, audio: bytes, secrets: Secrets, metering: Metering) -> str:
     if model.is_local:
         seconds = model.timeout if "timeout" in model.model_fields_set else LOCAL_TIMEOUT
         source = model.local_source or DEFAULT_WHISPER
         text = (await in_child(WHISPER, audio, source, seconds=seconds, downloads=True)).decode()
     else:
         try:
-            async with asyncio.timeout(model.timeout):
-                text = (await litellm().atranscription(**connection(model), file=(name, audio))).text or ""
+            async with metering("transcription", model, SPOKEN_TOKENS) as meter, asyncio.timeout(model.timeout):
+                response = await litellm().atranscription(**connection(model), file=(name, audio))
+                text = response.text or ""
+                meter.record(reported_usage(response, written=_tokens(text)))
         except Exception as error:  # litellm's errors have no common base
             _note_failure(model, error, secrets)
             raise Unreadable("it could not be transcribed. Try again, or type it") from None
@@ -56,17 +62,23 @@ async def transcribe(model: Transcriber, name: str, audio: bytes, secrets: Secre
     return secrets.mask(text.strip())
 
 
-async def speak(model: Speaker, markdown: str, secrets: Secrets) -> File | None:
+async def speak(model: Speaker, markdown: str, secrets: Secrets, metering: Metering) -> File | None:
     """None if the model fails. The format is the provider's own choice, since no one format is offered by all."""
     words = await asyncio.to_thread(_spoken, markdown)
     try:
-        async with asyncio.timeout(model.timeout):
-            audio: bytes = (await litellm().aspeech(**connection(model), input=words, voice=model.voice)).content
+        async with metering("speech", model, _tokens(words)) as meter, asyncio.timeout(model.timeout):
+            response = await litellm().aspeech(**connection(model), input=words, voice=model.voice)
+            meter.record(reported_usage(response, read=_tokens(words)))
+            audio: bytes = response.content
     except Exception as error:
         _note_failure(model, error, secrets)
         return None
     name, mime = _CONTAINERS.get(audio[:4], ("answer.mp3", "audio/mpeg"))
     return File(name=name, data=audio, mime=mime, voice=True) if audio else None
+
+
+def _tokens(text: str) -> int:
+    return size([{"content": text}])
 
 
 def _spoken(markdown: str) -> str:

@@ -23,6 +23,7 @@ from gateway.runtime import Runtime
 from gateway.scene import BuiltInContext, Scene
 from gateway.store.tables import Approval, CallRow
 from gateway.store.transaction import Tx
+from gateway.telemetry import watching
 from gateway.tools import running
 from gateway.tools.definition import ToolContext
 from gateway.tools.running import Result
@@ -46,6 +47,13 @@ class Passage:
         self._progress = _PROGRESS.validate_python((turn.parked and turn.parked.progress) or {})
 
     async def through(self, call: Call, untrusted: bool = False) -> Result | Parked:
+        seed = self._scene.seed
+        with watching.tool_call(seed.id, call.tool if call.tool in seed.tools else "other", call.id) as watched:
+            result = await self._through(call, untrusted)
+            watched.outcome = "waiting" if isinstance(result, Parked) else result.ending
+            return result
+
+    async def _through(self, call: Call, untrusted: bool) -> Result | Parked:
         tools = await toolbox(self._scene)
         with self._undisturbed():
             step = await self._admit(call, tools, untrusted)

@@ -1,16 +1,18 @@
 """A turn's first items: its message, screened, and whatever came with it."""
 
+from functools import partial
+
 from gateway.audit.chain import Words, record
 from gateway.basics.addresses import Address
 from gateway.basics.clock import utc
-from gateway.config.project import Seed
 from gateway.discovery.skills import invoked
+from gateway.inference.metering import metered
 from gateway.loop.turn import Item, Turn
 from gateway.media.attachments import Reader, Received
 from gateway.running import context, endings
 from gateway.running.background import background
 from gateway.running.screens import Screens
-from gateway.runtime import Runtime
+from gateway.scene import Scene
 from gateway.screening.signed import user_input_step
 from gateway.store.transaction import Tx
 from gateway.work import turns
@@ -19,11 +21,12 @@ from gateway.work.turns import Claim
 BLOCKED = "I cannot help with that message: a safety check refused it."
 
 
-async def open_turn(runtime: Runtime, claim: Claim, seed: Seed, screens: Screens) -> Turn | None:
+async def open_turn(scene: Scene, claim: Claim, screens: Screens) -> Turn | None:
     """A turn that resumes is open already. None means that it has ended here, and its sender has been told why."""
     if claim.row.turn.items:
         return claim.row.turn
-    origin, received = claim.row.origin, await _receive(runtime, claim, seed)
+    runtime, seed = scene.runtime, scene.seed
+    origin, received = claim.row.origin, await _receive(scene, claim)
     turn = claim.row.turn.replace(request="\n".join(filter(None, (claim.row.turn.request, *received.transcripts))))
     if received.problems and not (turn.request.strip() or received.files):
         await runtime.store.write(endings.fail, runtime.project, claim, "\n".join(received.problems), "unreadable")
@@ -53,12 +56,14 @@ async def open_turn(runtime: Runtime, claim: Claim, seed: Seed, screens: Screens
     return opened
 
 
-async def _receive(runtime: Runtime, claim: Claim, seed: Seed) -> Received:
+async def _receive(scene: Scene, claim: Claim) -> Received:
     if not (attachments := claim.row.origin.attachments):
         return Received()
+    runtime, seed = scene.runtime, scene.seed
     model = await runtime.models.get(seed.settings.model or runtime.project.settings.model)
     adapter = runtime.adapters.get(claim.conversation.account)
-    return await Reader(adapter, runtime.secrets, seed.settings.voice, model.sees_images).read(attachments)
+    reader = Reader(adapter, runtime.secrets, seed.settings.voice, partial(metered, scene), model.sees_images)
+    return await reader.read(attachments)
 
 
 def _keep(tx: Tx, claim: Claim, turn: Turn, received: Received) -> None:

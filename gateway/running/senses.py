@@ -1,12 +1,15 @@
 """What images and voice notes need of a turn after it has opened."""
 
-from gateway.config.project import Seed
+from functools import partial
+
+from gateway.inference.metering import metered
 from gateway.loop.turn import Turn
 from gateway.media import speech
 from gateway.media.attachments import CANNOT_SEE
 from gateway.media.images import has_images, without_images
 from gateway.running import endings
 from gateway.runtime import Runtime
+from gateway.scene import Scene
 from gateway.store.transaction import Tx
 from gateway.work import turns
 from gateway.work.turns import Claim
@@ -26,9 +29,14 @@ async def admit_unseen(runtime: Runtime, claim: Claim, turn: Turn) -> Turn:
     return unseen
 
 
-async def answer_aloud(runtime: Runtime, claim: Claim, seed: Seed, markdown: str) -> None:
+async def answer_aloud(scene: Scene, claim: Claim, markdown: str) -> None:
     """Only once the text is in the outbox, so that no failure here can cost it."""
-    speaker = seed.settings.voice and seed.settings.voice.speak
+    runtime, voice = scene.runtime, scene.seed.settings.voice
+    speaker = voice and voice.speak
     spoken_to = any(attachment.voice for attachment in claim.row.origin.attachments)
-    if speaker and spoken_to and (note := await speech.speak(speaker, markdown, runtime.secrets)):
+    if (
+        speaker
+        and spoken_to
+        and (note := await speech.speak(speaker, markdown, runtime.secrets, partial(metered, scene)))
+    ):
         await runtime.store.write(endings.add, claim, note)

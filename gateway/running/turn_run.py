@@ -10,6 +10,7 @@ from channels.content import Reply
 from gateway.basics.addresses import Address
 from gateway.basics.clock import utc
 from gateway.config.project import Seed
+from gateway.inference import budgets
 from gateway.inference.asking import chat_model
 from gateway.loop.advance import advance
 from gateway.loop.agent import Agent
@@ -26,6 +27,7 @@ from gateway.running.screens import Screens
 from gateway.runtime import Runtime
 from gateway.scene import Scene
 from gateway.screening.signed import final_output_step, sign_output
+from gateway.telemetry import watching
 from gateway.tools.running import Result, shorten
 from gateway.work.turns import Claim
 
@@ -45,6 +47,10 @@ class TurnRun:
         self._interrupted, self._calls_in_door = False, 0
 
     async def run(self) -> None:
+        with watching.turn(self._seed.id, self._claim.row.id, self._claim.row.conversation) as self._watched:
+            await self._run_until_interrupted()
+
+    async def _run_until_interrupted(self) -> None:
         try:
             async with self._interruption:
                 await self._advance()
@@ -62,11 +68,15 @@ class TurnRun:
 
     async def _advance(self) -> None:
         runtime, claim, settings = self._runtime, self._claim, self._seed.settings
+        if not claim.row.turn.items and (refusal := await budgets.refusal(self._scene)):
+            await self._give_up(claim.row.turn, refusal.notice, str(refusal))
+            return
         stream = settings.stream and self._screens.allows_streaming
         progress = Progress(runtime, claim, stream, partial(self._screens.chunk, claim.row.turn))
         async with progress.shown():
-            opening = self._run.open() if self._run else open_turn(runtime, claim, self._seed, self._screens)
+            opening = self._run.open() if self._run else open_turn(self._scene, claim, self._screens)
             if not (turn := await opening):
+                self._watched.outcome = "skipped"
                 return
             model = await chat_model(self._scene)
             agent = Agent(model, self._door, history=claim.history, max_steps=settings.limits.max_steps, stream=stream)
@@ -75,6 +85,7 @@ class TurnRun:
                 # A tool's name is shown only if it is ours: one that the model made up could be a link.
                 if isinstance(event, Text) or (isinstance(event, Calling) and event.call.tool in self._seed.tools):
                     progress.note(event)
+        self._watched.outcome = "waiting" if isinstance(event, Waiting) else "answered"
         match event:
             case Waiting(turn, approval):
                 await self._store.write(endings.wait, runtime.project, claim, turn, approval)
@@ -85,8 +96,7 @@ class TurnRun:
                 turn = turn if model.sees_images else await senses.admit_unseen(runtime, claim, turn)
                 await self._answer(turn, text, model.name)
             case GaveUp(turn, reason, detail):
-                known = detail and not claim.row.origin.public
-                await self._fail(turn, f"{reason} ({shorten(detail, 300)})" if known else reason, reason)
+                await self._give_up(turn, reason, detail)
 
     async def _door(self, turn: Turn, call: Call) -> Result | Parked:
         return await Passage(self._scene, self._claim, turn, self._undisturbed).through(call)
@@ -120,7 +130,7 @@ class TurnRun:
         signed = sign_output(turn.seed, screened.text, steps, self._runtime.keys.output_secret, now)
         reply = Reply(markdown=screened.text, links=await self._clickable(turn, screened.text))
         await self._store.write(endings.answer, self._claim, turn, reply, signed)
-        await senses.answer_aloud(self._runtime, self._claim, self._seed, screened.text)
+        await senses.answer_aloud(self._scene, self._claim, screened.text)
         await faculties.reflect(self._scene, turn)
 
     async def _clickable(self, turn: Turn, text: str) -> frozenset[str] | None:
@@ -129,7 +139,12 @@ class TurnRun:
         items = [item for items in (*self._claim.history, turn.items) for item in items]
         return await asyncio.to_thread(given_links, text, self._seed.settings.instructions, items)
 
+    async def _give_up(self, turn: Turn, reason: str, detail: str) -> None:
+        known = detail and not self._claim.row.origin.public
+        await self._fail(turn, f"{reason} ({shorten(detail, 300)})" if known else reason, reason)
+
     async def _fail(self, turn: Turn, notice: str, why: str) -> None:
+        self._watched.outcome = "failed"
         await self._store.write(endings.fail, self._runtime.project, self._claim, notice, why, turn)
 
 

@@ -48,7 +48,8 @@ class Store:
 
             self.hooks.append(jobs.defer)
         self.writable = True
-        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[list[_Job] | None] = queue.SimpleQueue()
+        self._riders: list[_Job] = []
         self._reader = ThreadPoolExecutor(1, "store-reader")
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
         self._start()
@@ -59,8 +60,21 @@ class Store:
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once it is on disk."""
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._jobs.put(_Job(lambda tx: work(tx, *args, **kwargs), done))
+        riders, self._riders = self._riders, []
+        self._jobs.put([*riders, _Job(lambda tx: work(tx, *args, **kwargs), done)])
         return await done
+
+    def write_later(self, work: Work[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
+        """It costs no commit: it goes just before the next write, such as the lease's renewal, or else at `close`."""
+
+        def landed(done: asyncio.Future[None]) -> None:
+            if isinstance(error := done.exception(), StoreDown):
+                self.write_later(work, *args, **kwargs)
+            elif error:
+                log.error("A deferred write failed", exc_info=error)
+
+        self._riders.append(_Job(lambda tx: work(tx, *args, **kwargs), asyncio.get_running_loop().create_future()))
+        self._riders[-1].done.add_done_callback(landed)
 
     async def insist(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Write, however long the database is down. For the record of something that cannot be undone."""
@@ -84,19 +98,19 @@ class Store:
             return work(Tx(connection, self._clock.now(), self._sign), *args, **kwargs)
 
     def close(self) -> None:
+        self._jobs.put(self._riders or None)
         self._jobs.put(None)
         self._writer.join(timeout=5)
         self._reader.shutdown(wait=False, cancel_futures=True)
         self.database.close()
 
     def _write_forever(self) -> None:
-        while job := self._jobs.get():
-            batch = [job]
+        while batch := self._jobs.get():
             while len(batch) < LARGEST_BATCH and not self._jobs.empty():
-                if not (job := self._jobs.get()):
+                if not (more := self._jobs.get()):
                     self._jobs.put(None)
                     break
-                batch.append(job)
+                batch += more
             self._run(batch)
 
     def _run(self, batch: list[_Job]) -> None:
@@ -167,6 +181,9 @@ class InlineStore(Store):
         self._announce(signals)
         result: T = results[0]
         return result
+
+    def write_later(self, work: Work[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
+        self._announce(self._commit([lambda tx: work(tx, *args, **kwargs)])[1])
 
     async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return self.read_now(work, *args, **kwargs)

@@ -23,6 +23,7 @@ from seedgate.cli import (
     skills,
     status,
     tools,
+    usage,
 )
 from seedgate.cli.output import SECRETS, start_logging
 
@@ -35,7 +36,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (project.init, serve.run, project.check, status.status, explain.explain):
+for command in (project.init, serve.run, project.check, status.status, explain.explain, usage.usage):
     app.command()(command)
 app.command("import")(importing.import_)
 for group in (

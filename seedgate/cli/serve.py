@@ -14,7 +14,7 @@ from gateway.basics.clock import Clock
 from gateway.config.project import Project
 from gateway.intake import pairing
 from seedgate.cli.common import DEFAULT_CONFIG, Config, load_project
-from seedgate.cli.output import SECRETS, say
+from seedgate.cli.output import SECRETS, log_as_json, say
 from seedgate.starter import load_bundled
 
 log = logging.getLogger(__name__)
@@ -40,6 +40,8 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
     loop, stop, http = asyncio.get_running_loop(), asyncio.Event(), project.settings.http
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the files are being read anyway
     os.environ.update(project.variables)  # litellm and tools look there for their keys
+    if project.settings.telemetry.logs == "json":
+        log_as_json()
     for warning in project.warnings:
         log.warning("%s", warning)
     async with contextlib.AsyncExitStack() as stack:

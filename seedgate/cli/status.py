@@ -1,10 +1,9 @@
 """`status`."""
 
-from sqlmodel import col
-
 from gateway.config.project import Project
-from gateway.store.tables import AccountState, Approval, Delivery, Post, Status, TurnRow, TurnStatus
+from gateway.store.tables import AccountState
 from gateway.store.transaction import Tx
+from gateway.telemetry.queues import queue_lengths
 from gateway.work import leases
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, table
@@ -15,7 +14,7 @@ def status(config: Config = None, as_json: AsJson = False) -> None:
     project = load_project(config)
     with open_store(project) as store:
         processes = [process.label for process in store.read_now(leases.serving)]
-        accounts, queues = store.read_now(_accounts, project), store.read_now(_queues)
+        accounts, queues = store.read_now(_accounts, project), store.read_now(queue_lengths)
     lines = [
         f"Running as {', '.join(processes)}." if processes else "No gateway is running.",
         table(accounts, ("name", "platform", "state", "detail")) or "There are no accounts.",
@@ -31,13 +30,3 @@ def _accounts(tx: Tx, project: Project) -> list[dict[str, str]]:
         | ({"state": held[name].state, "detail": held[name].detail} if name in held else {"state": "off", "detail": ""})
         for name, account in project.accounts.items()
     ]
-
-
-def _queues(tx: Tx) -> dict[str, int]:
-    turns = (TurnStatus.QUEUED, TurnStatus.RUNNING, TurnStatus.WAITING)
-    posts = (Delivery.DUE, Delivery.FAILED)
-    return {
-        **{f"turns_{state}": tx.count(TurnRow, TurnRow.status == state) for state in turns},
-        "approvals_pending": tx.count(Approval, Approval.status == Status.PENDING),
-        **{f"posts_{state}": tx.count(Post, Post.status == state, ~col(Post.draft)) for state in posts},
-    }

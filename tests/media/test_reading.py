@@ -38,7 +38,7 @@ class Shelf:
 
     async def read(self, size=None):
         attachments = [Attachment(name, name, size=size) for name in self.files]
-        return await Reader(self, Secrets([SECRET]), None, sees_images=True).read(attachments)
+        return await Reader(self, Secrets([SECRET]), None, None, sees_images=True).read(attachments)
 
 
 async def content_of(data, name="a.txt"):

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ from gateway.basics.secrets import Secrets
 from gateway.catalogue import load
 from gateway.media import speech
 from gateway.media.settings import Speaker, Voice
+from gateway.models.meter import Meter
 from gateway.store.tables import AuditText, TurnRow
 from tests.fakes.model import ToolCall
 from tests.harness import PLATFORMS
@@ -86,7 +88,10 @@ async def test_a_failure_to_speak_loses_no_text(site):
 
 
 async def test_a_long_answer_is_spoken_up_to_a_whole_word(site):
-    assert await speech.speak(Speaker(**site.model.settings), "seventeen " * 1000, Secrets())
+    speaker = Speaker(**site.model.settings)
+    assert await speech.speak(
+        speaker, "seventeen " * 1000, Secrets(), lambda *_: nullcontext(Meter(speaker, site.clock))
+    )
     assert site.model.spoken[0]["input"].split() == ["seventeen"] * 400
 
 
