@@ -13,7 +13,6 @@ from pydantic_core import ErrorDetails
 from gateway.basics.errors import ConfigError
 from gateway.basics.secrets import Secrets
 from gateway.basics.settings import EMPTY, nearest, suggest
-from gateway.config.unavailable import UNAVAILABLE
 from gateway.screening.sensitive import find_sensitive
 
 Location = tuple[str | int, ...]
@@ -86,9 +85,6 @@ def _meant(model: type[BaseModel], at: Location, accounts: Collection[str]) -> s
 
 def _unknown_key(model: type[BaseModel], at: Location, accounts: Collection[str]) -> tuple[Location, str]:
     within, key = at[:-1], str(at[-1])
-    owners = _models_at(model, within)
-    if any(key.lower() in {*UNAVAILABLE.get(owner, ())} - {*owner.model_fields} for owner in owners):
-        return at, "this is not available in this version. Remove it"
     if key in accounts and _meant(model, at, accounts) == "address":
         return within, f"write {key}:ID, with no space after the colon"
     if not re.fullmatch(r"[\w -]{1,24}", key):  # it holds a value, which may be a token
