@@ -1,0 +1,82 @@
+"""A seed's `emergent`: whether it forges tools, and within which limits."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from ipaddress import ip_address
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from gateway.basics.settings import Count, Many, Settings, is_off, lower
+from gateway.guard.levels import Permissions
+from gateway.models.settings import ModelSettings
+
+ApiName = Literal["fetch", "fs.readFile", "crypto"]
+
+
+def _api(written: object) -> object:
+    return next((name for name in get_args(ApiName) if name.lower() == lower(written)), written)
+
+
+SandboxApi = Annotated[ApiName, BeforeValidator(_api)]
+
+
+def _host(written: str) -> str:
+    with contextlib.suppress(ValueError):
+        return str(ip_address(written.strip("[]")))
+    with contextlib.suppress(UnicodeError):
+        if re.fullmatch(r"[\w-]+(\.[\w-]+)*\.?", written) and written.encode("idna"):
+            return written.lower()
+    raise ValueError(f"`{written}` is not a host. Write one exact name, such as api.example.com, with no * or port")
+
+
+class PromotionThreshold(Settings):
+    """A tool needs this many successful uses, and a share of successes above `confidence`."""
+
+    uses: Count = 5
+    confidence: Annotated[float, Field(ge=0, lt=1)] = 0.8
+
+
+class Emergent(Settings):
+    max_session_tools: Count = 10
+    max_agent_tools: Annotated[int, Field(ge=0)] = 50
+    sandbox_memory_mb: Annotated[int, Field(ge=16, le=4096)] = 128
+    sandbox_timeout_ms: Annotated[int, Field(ge=50, le=600_000)] = 5000
+    promotion_threshold: PromotionThreshold = PromotionThreshold()
+    judge_model: ModelSettings | None = None
+    promotion_judge_model: ModelSettings | None = None
+    allowed_sandbox_apis: Many[SandboxApi] = ()
+    fetch_domain_allowlist: Many[Annotated[str, AfterValidator(_host)]] = ()
+    persist_sandbox_source: bool = False
+
+    @property
+    def models(self) -> list[ModelSettings]:
+        return [model for model in (self.judge_model, self.promotion_judge_model) if model]
+
+    def idle_settings(self, permissions: Permissions, has_workspace: bool) -> Iterator[tuple[str, str]]:
+        """The keys that a stricter setting overrides, each with its warning."""
+        apis = self.allowed_sandbox_apis
+        if self.fetch_domain_allowlist and "fetch" not in apis:
+            yield "fetch_domain_allowlist", "no forged tool may fetch. Add `fetch` to `allowed_sandbox_apis`"
+        if "fetch" in apis and not self.fetch_domain_allowlist:
+            yield "allowed_sandbox_apis", "`fetch` can reach no host. Name some under `fetch_domain_allowlist`"
+        if "fetch" in apis and not permissions.network:
+            yield "allowed_sandbox_apis", "`fetch` needs the network, which the seed's permissions forbid"
+        if "fs.readFile" in apis and permissions.files == "none":
+            yield "allowed_sandbox_apis", "`fs.readFile` reads files, which the seed's permissions forbid"
+        if "fs.readFile" in apis and not has_workspace:
+            yield "allowed_sandbox_apis", "`fs.readFile` can reach no file. Set `tools.workspace` in gateway.yaml"
+
+
+def _switched(value: object) -> object:
+    if is_off(value):
+        return None
+    if value is True or lower(value) in ("on", "true", "yes"):
+        return {}
+    if isinstance(value, str):
+        raise ValueError("write true, false, or keys such as `max_session_tools` on lines below")
+    return value
+
+
+EmergentOrOff = Annotated[Emergent | None, BeforeValidator(_switched)]

@@ -1,0 +1,1 @@
+"""Tools that a seed makes for itself: forging, testing, judging, running, promoting and sharing them."""

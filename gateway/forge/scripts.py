@@ -1,0 +1,66 @@
+"""Sandbox mode: a tool's code as a script, with the seed's limits and the APIs that it was granted."""
+
+import asyncio
+from functools import partial
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, JsonValue
+
+from gateway.fences import web
+from gateway.forge.definition import Sandbox
+from gateway.forge.smithy import settings_of
+from gateway.sandbox.crypto import crypto
+from gateway.sandbox.pool import Api, Denied, Script
+from gateway.scene import Scene
+from gateway.toolkit.bounds import workspace_of
+from gateway.tools.definition import ToolError
+
+MOST_BYTES = 1 << 20
+Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+
+
+class _Fetch(BaseModel, coerce_numbers_to_str=True):
+    url: str
+    method: Annotated[Method, BeforeValidator(lambda method: str(method).upper())] = "GET"
+    headers: dict[str, str] | None = None
+    body: str | None = None
+
+
+class _Read(BaseModel):
+    path: str
+
+
+def script_of(scene: Scene, sandbox: Sandbox) -> Script:
+    settings = settings_of(scene)
+    apis: dict[str, Api] = {"fetch": partial(_fetch, scene), "fs.readFile": partial(_read, scene), "crypto": crypto}
+    granted = {name: api for name, api in apis.items() if name in sandbox.allowlist}
+    return Script(sandbox.code, settings.sandbox_memory_mb, settings.sandbox_timeout_ms / 1000, granted)
+
+
+# Secrets are masked before the script sees them, since it could spell them in a way that no mask finds.
+
+
+async def _fetch(scene: Scene, request: JsonValue) -> JsonValue:
+    asked, runtime = _Fetch.model_validate(request), scene.runtime
+    fence = web.Fence(runtime.project.settings.tools.allow_hosts, only_hosts=settings_of(scene).fetch_domain_allowlist)
+    body = None if asked.body is None else asked.body.encode()
+    try:
+        page = await web.fetch(
+            asked.url, fence, method=asked.method, headers=asked.headers, body=body, most_bytes=MOST_BYTES
+        )
+    except ToolError as error:
+        raise Denied(str(error)) from None
+    answer = {"url": page.url, "status": page.status, "headers": dict(page.headers), "text": page.text}
+    masked: JsonValue = runtime.secrets.mask_all(answer)
+    return masked
+
+
+async def _read(scene: Scene, request: JsonValue) -> JsonValue:
+    path, runtime = _Read.model_validate(request).path, scene.runtime
+    try:
+        data = await asyncio.to_thread(lambda: workspace_of(runtime.project).read(path, MOST_BYTES))
+        return runtime.secrets.mask(data.decode("utf-8-sig"))
+    except ToolError as error:
+        raise Denied(str(error)) from None
+    except UnicodeError:
+        raise Denied(f"`{path}` is not UTF-8 text") from None

@@ -1,0 +1,48 @@
+"""Compose mode: each step is a call of its own, through the door. One that has run is never run again."""
+
+import json
+from collections.abc import Mapping
+
+from pydantic import JsonValue, TypeAdapter
+
+from gateway.forge.definition import Compose, Step
+from gateway.forge.references import Absent, Known
+from gateway.scene import BuiltInContext
+from gateway.tools.definition import Tool
+from gateway.tools.signature import Arguments
+
+_JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue, config={"allow_inf_nan": False})
+_EDITED = "A reviewer changed the arguments"
+
+
+class StepFailed(Exception):
+    def __init__(self, step: Step, why: str) -> None:
+        super().__init__(f"the step `{step.name}` ({step.tool}) failed, and no later one ran. {why}")
+
+
+async def run_steps(compose: Compose, input: Mapping[str, JsonValue], context: BuiltInContext) -> JsonValue:
+    outputs: list[JsonValue | Absent] = []
+    output: JsonValue = None
+    for index, step in enumerate(compose.steps):
+        output = await run_step(str(index), step, Known(input, outputs).fill(step.input_mapping), context)
+        outputs.append(output)
+    return output
+
+
+async def run_step(key: str, step: Step, arguments: Arguments, context: BuiltInContext) -> JsonValue:
+    result = await context.nest.call(key, step.tool, json.dumps(arguments, ensure_ascii=False))
+    if result.ending != "done":
+        raise StepFailed(step, result.text)
+    return _output(context.tools[step.tool], result.text)
+
+
+def _output(tool: Tool, text: str) -> JsonValue:
+    """A result reaches us as text. It is JSON if it reads as such, but a tool that promises text may say "42"."""
+    if text.startswith(_EDITED):
+        text = text.partition("\n")[2]
+    try:
+        value = _JSON.validate_json(text)
+    except ValueError:
+        return text
+    gives_text = getattr(tool.function, "__annotations__", {}).get("return") in (str, "str")
+    return text if gives_text and not isinstance(value, dict | list) else value

@@ -1,0 +1,58 @@
+"""One use of a forged tool: it runs, its output is checked, and the outcome counts."""
+
+import asyncio
+import json
+
+from pydantic import JsonValue
+
+from gateway.forge import changes, promotion
+from gateway.forge.definition import Compose, Definition, Sandbox
+from gateway.forge.scripts import script_of
+from gateway.forge.shapes import output_faults
+from gateway.forge.smithy import open_smithy
+from gateway.forge.steps import StepFailed, run_steps
+from gateway.sandbox.pool import ScriptFailed
+from gateway.scene import BuiltInContext
+from gateway.tools.running import Result
+from gateway.tools.signature import Arguments
+
+
+async def use(id: str, definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:
+    scene, runtime = context.scene, context.scene.runtime
+    began = runtime.clock.now()
+    result = await _checked(definition, arguments, context)
+    succeeded, seconds = result.ending == "done", runtime.clock.now() - began
+    tool = await runtime.store.insist(changes.count_use, id, scene.seed.id, scene.requester.id, succeeded, seconds)
+    if succeeded and tool and promotion.has_earned_it(scene, tool):
+        runtime.spawn(promotion.consider(scene, id))
+    return result
+
+
+async def _checked(definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:
+    try:
+        output = await _output(definition, arguments, context)
+    except (ScriptFailed, StepFailed) as error:
+        return Result(f"Error: `{definition.name}` failed: {error}", "failed")
+    if definition.output_schema and (faults := await asyncio.to_thread(output_faults, definition, output)):
+        return Result(
+            f"Error: `{definition.name}` ran, but its output breaks its schema: {'; '.join(faults)}", "failed"
+        )
+    return Result(_as_text(output))
+
+
+async def _output(definition: Definition, arguments: Arguments, context: BuiltInContext) -> JsonValue:
+    implementation, scene = definition.implementation, context.scene
+    if isinstance(implementation, Compose):
+        return await run_steps(implementation, arguments, context)
+    assert isinstance(implementation, Sandbox)
+    return await (await scene.runtime.part(open_smithy)).sandboxes.run(script_of(scene, implementation), arguments)
+
+
+def _as_text(output: JsonValue) -> str:
+    """Text stays bare, unless a later step would then read it as JSON of another type."""
+    if isinstance(output, str) and output:
+        try:
+            json.loads(output)
+        except (ValueError, RecursionError):
+            return output
+    return json.dumps(output, ensure_ascii=False, separators=(",", ":"))
