@@ -15,12 +15,14 @@ from gateway.work.leases import Lease
 
 
 @contextlib.asynccontextmanager
-async def open_bystander(project: Project, secrets: Secrets, clock: Clock) -> AsyncIterator[Runtime]:
+async def open_bystander(
+    project: Project, secrets: Secrets, clock: Clock, models: ModelPool | None = None
+) -> AsyncIterator[Runtime]:
     """Its `folder` is a scratch one, since the files in `data_dir` belong to the running gateway."""
     secrets.add(project.secrets)
     with storage.opened(project, clock, writes=True) as data, tempfile.TemporaryDirectory() as scratch:
         secrets.add([data.keys.secret, data.keys.output_secret])
-        lease, models = Lease(data.store, clock, serves=False), ModelPool(secrets, clock)
+        lease, models = Lease(data.store, clock, serves=False), models or ModelPool(secrets, clock)
         runtime = Runtime(
             project, data.store, data.keys, lease, clock, secrets, models, adapters={}, folder=Path(scratch)
         )

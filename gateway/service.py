@@ -105,7 +105,9 @@ class Service:
 
 
 @contextlib.asynccontextmanager
-async def open_runtime(project: Project, secrets: Secrets, clock: Clock) -> AsyncIterator[Runtime]:
+async def open_runtime(
+    project: Project, secrets: Secrets, clock: Clock, models: ModelPool | None = None
+) -> AsyncIterator[Runtime]:
     """All that `run` needs, with its models warm. Nothing is connected yet."""
     secrets.add(project.secrets)
     async with contextlib.AsyncExitStack() as stack:
@@ -114,7 +116,7 @@ async def open_runtime(project: Project, secrets: Secrets, clock: Clock) -> Asyn
         secrets.add([data.keys.secret, data.keys.output_secret])
         if data.store.database.file:
             data.store.write_now(leases.end_earlier_runs)
-        models = ModelPool(secrets, clock)
+        models = models or ModelPool(secrets, clock)
         stack.push_async_callback(models.close)
         adapters: dict[str, Adapter[Any]] = {CONSOLE: WebAdapter(StoredBoard(data.store))}
         for name, account in project.accounts.items():
