@@ -7,6 +7,7 @@ from gateway.config.built_ins import BuiltIn
 from gateway.config.given import FILES, Given
 from gateway.config.project import Project
 from gateway.discovery import tools as discovery
+from gateway.forge import tools as forge
 from gateway.memory import tools as memory
 from gateway.mind import tools as mind
 from gateway.scheduling import tools as scheduling
@@ -20,6 +21,7 @@ def built_ins() -> tuple[BuiltIn, ...]:
         *memory.BUILT_INS,
         *discovery.BUILT_INS,
         *scheduling.BUILT_INS,
+        *forge.BUILT_INS,
     )
 
 

@@ -31,6 +31,9 @@ def seed_warnings(project: Project, seed: Seed, source: Source) -> Findings:
     yield from schedule_warnings(seed)
     yield from ((("skills", at), problem) for at, problem in listing_warnings(settings.skills, project.code.skills))
     yield from ((("soul",), problem) for problem in soul_warnings(settings.soul))
+    if settings.emergent:
+        idle = settings.emergent.idle_settings(level.permissions, bool(project.settings.tools.workspace))
+        yield from ((("emergent", key), problem) for key, problem in idle)
     if level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
         yield ("rules",), "at this level every call needs approval, whatever the rules"
     if settings.models.auditor and not level.auditor:

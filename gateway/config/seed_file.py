@@ -8,6 +8,7 @@ from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPatt
 from gateway.basics.settings import AnyCase, Count, Duration, Many, Settings, lower
 from gateway.config.budgets import Budget
 from gateway.config.discovery import AUTO, DiscoveryOrSwitch
+from gateway.config.emergent import EmergentOrOff
 from gateway.config.memory import Knowledge, Memory, MemoryOrOff
 from gateway.config.minds import (
     NO_LEARNING,
@@ -75,6 +76,7 @@ class SeedFile(Settings):
     learning: LearningMode = NO_LEARNING
     memory: MemoryOrOff = Field(None, validate_default=True)
     knowledge: Knowledge = ()
+    emergent: EmergentOrOff = None
     voice: VoiceOrOff = None
     reviewers: GroupName | None = None
     stream: bool = True
@@ -100,7 +102,8 @@ class SeedFile(Settings):
     @property
     def chat_models(self) -> list[ModelSettings]:
         models = self.models
-        return [each for each in (self.model, models.router, models.auditor, models.judge, *models.fallback) if each]
+        judges = (models.auditor, models.judge, *(self.emergent.models if self.emergent else ()))
+        return [each for each in (self.model, models.router, *judges, *models.fallback) if each]
 
     @property
     def all_models(self) -> list[ModelSettings]:

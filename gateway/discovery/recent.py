@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from gateway.loop.turn import Item, Message
 from gateway.skills.skill import Skill
@@ -11,15 +11,17 @@ RECENT_TURNS = 3
 MOST_CARRIED_OVER = 6
 
 
-def in_this_turn(items: Sequence[Item], skills: Mapping[str, Skill]) -> Iterator[str]:
-    """Those called, those discovered, and those that a skill requires which was opened or run as a command."""
+def in_this_turn(items: Sequence[Item], skills: Sequence[Skill]) -> Iterator[str]:
+    """Those called, those discovered or forged, and those that a skill requires which was opened or run as a command."""
     results = (item.message["content"] for item in items if item.message["role"] == "tool")
     for call, result in zip(_calls(items), results, strict=False):
         yield call["name"]
         if call["name"] == "discover_capabilities":
             yield from _discovered(result)
+        elif call["name"] == "forge_tool":
+            yield from _forged(result)
     texts = [item.message["content"] for item in items if not item.author and item.message["role"] != "assistant"]
-    for skill in skills.values() if texts else ():
+    for skill in skills:
         if skill.tools and any(isinstance(text, str) and f"## {skill.name}\n" in text for text in texts):
             yield from skill.tools
 
@@ -40,6 +42,12 @@ def earlier_requests(history: Sequence[Sequence[Item]]) -> Iterator[str]:
 
 def _calls(items: Sequence[Item]) -> Iterator[Message]:
     return (call["function"] for item in items for call in item.message.get("tool_calls") or ())
+
+
+def _forged(result: str) -> list[str]:
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        return [str(json.loads(result)["tool"]["name"])]
+    return []
 
 
 def _discovered(result: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from gateway.discovery import selecting, skills
+from gateway.forge import faculty as forge
 from gateway.knowledge import citing
 from gateway.loop.agent import Agent
 from gateway.loop.prompt import Prompt
@@ -39,6 +40,7 @@ FACULTIES: Sequence[Callable[[Scene, Agent], Agent]] = (
     recall.equip,
     context.situation,
     messaging.equip,
+    forge.equip,
 )
 """In the order in which they add to the prompt."""
 

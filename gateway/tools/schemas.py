@@ -1,7 +1,9 @@
 """Tools that come with a JSON Schema in place of annotations."""
 
 import json
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from itertools import islice
 from typing import Any
 
@@ -12,12 +14,31 @@ from referencing import Registry
 from gateway.tools.signature import Arguments, BadArguments, Signature
 
 PATTERN_TIMEOUT = 0.05
+MOST_CPU_SECONDS = 0.5
+_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 def _pattern(_: object, pattern: str, value: object, __: object) -> Iterator[ValidationError]:
     """A stranger's pattern could otherwise backtrack for hours."""
     if isinstance(value, str) and not regex.search(pattern, value, timeout=PATTERN_TIMEOUT):
         yield ValidationError(f"it does not match {pattern}")
+
+
+def _unique_items(_: object, wanted: bool, value: object, __: object) -> Iterator[ValidationError]:
+    """jsonschema compares every pair of objects."""
+    if wanted and isinstance(value, list) and len({json.dumps(item, sort_keys=True) for item in value}) < len(value):
+        yield ValidationError("it holds the same item twice")
+
+
+def _timed(keyword: Callable[..., object]) -> Callable[..., object]:
+    """A few references can make a small schema take for ever."""
+
+    def check(*arguments: object) -> object:
+        if time.thread_time() > _deadline.get():
+            raise TimeoutError
+        return keyword(*arguments)
+
+    return check
 
 
 class Schema:
@@ -29,13 +50,16 @@ class Schema:
             dialect.check_schema(dict(schema), format_checker=None)
         except SchemaError as error:
             raise ValueError(f"it is not a valid JSON Schema: {error.message[:200]}") from None
-        checker = validators.extend(dialect, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+        keywords = dialect.VALIDATORS | {"pattern": _pattern, "uniqueItems": _unique_items}
+        timed = {name: _timed(keyword) for name, keyword in keywords.items()}
+        checker = validators.extend(dialect, timed)  # type: ignore[no-untyped-call]
         self._validator = checker(schema, registry=Registry())
 
     def faults(self, value: object) -> list[str]:
+        _deadline.set(time.thread_time() + MOST_CPU_SECONDS)
         try:
             errors = list(islice(self._validator.iter_errors(value), 10))
-        except Exception as error:  # a dead or endless reference, or a slow pattern
+        except Exception as error:  # a dead or endless reference, or too much work
             return [f"the schema cannot be applied ({type(error).__name__})"]
         return [": ".join(filter(None, (".".join(map(str, e.path)), e.message[:300]))) for e in errors]
 
