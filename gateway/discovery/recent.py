@@ -12,7 +12,7 @@ MOST_CARRIED_OVER = 6
 
 
 def in_this_turn(items: Sequence[Item], skills: Sequence[Skill]) -> Iterator[str]:
-    """Those called, those discovered or forged, and those that a skill requires which was opened or run as a command."""
+    """Those called, discovered or forged, and those that a skill requires which was opened or run as a command."""
     results = (item.message["content"] for item in items if item.message["role"] == "tool")
     for call, result in zip(_calls(items), results, strict=False):
         yield call["name"]
