@@ -23,8 +23,11 @@ SHORT_REQUEST = 4  # telling words
 
 @dataclass(frozen=True)
 class Selection:
+    """`among` is the names of all that it was chosen from."""
+
     tools: list[str]
     note: str
+    among: Collection[str]
 
 
 def equip(scene: Scene, agent: Agent) -> Agent:
@@ -39,8 +42,14 @@ def equip(scene: Scene, agent: Agent) -> Agent:
             return prompt
         choice = choice_among(scene, prompt.tools)
         selection = selection or await select(scene, choice.findable, turn.request, prompt.history)
-        skills = {skill.name: skill for skill in scene.seed.skills.skills}
-        names = (*selection.tools, *recent.carried_over(prompt.history), *recent.in_this_turn(turn.items, skills))
+        names = (
+            *selection.tools,
+            *recent.carried_over(prompt.history),
+            *recent.in_this_turn(turn.items, scene.seed.skills.skills),
+            *(
+                tool.name for tool in choice.findable if tool.unlisted and tool.name not in selection.among
+            ),  # just forged
+        )
         findable = {tool.name: tool for tool in choice.findable}
         found = [findable[name] for name in dict.fromkeys(names) if name in findable]
         return replace(prompt, tools=[*choice.standing, *found]).note(selection.note)
@@ -56,15 +65,15 @@ async def select(
     matches = await _matches(scene, found, request)
     if _is_short(request) and (earlier := next((r for r in recent.earlier_requests(history) if not _is_short(r)), "")):
         matches = _interleaved(matches, await _matches(scene, found, earlier))[: profile.tier1_top_k]
-    details = tiers.details(matches, {tool.name: tool for tool in tools}, skills, profile)
+    by_name = {tool.name: tool for tool in tools}
+    details = tiers.details(matches, by_name, skills, profile)
     parts = (
         tiers.overview(found.index.capabilities, profile.tier0_budget, settings.register_meta_tool),
         tiers.summaries(matches, profile.tier1_budget),
         details.instructions,
     )
-    return Selection(
-        [tool.name for tool in details.tools], scene.runtime.secrets.mask("\n\n".join(filter(None, parts)))
-    )
+    note = scene.runtime.secrets.mask("\n\n".join(filter(None, parts)))
+    return Selection([tool.name for tool in details.tools], note, by_name.keys())
 
 
 async def warm_up(runtime: Runtime) -> None:

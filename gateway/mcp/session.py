@@ -9,6 +9,7 @@ import httpx2
 import mcp_types as types
 from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from pydantic import ValidationError
 
 from gateway.basics.secrets import Secrets
 from gateway.config.mcp import McpServer
@@ -127,6 +128,7 @@ def _cause(error: BaseException) -> str:
             return f"`{program}` cannot be started: {error.strerror}"
         case MCPError(code=types.METHOD_NOT_FOUND):
             return f"it does not speak MCP here ({error.message})"
-        case ValueError():  # pydantic quotes excerpts, which may cut a secret in two
-            return "its answer cannot be read"
+        case ValidationError():  # its own text quotes excerpts, which may cut a secret in two
+            first = error.errors()[0]
+            return f"its answer breaks the protocol at `{'.'.join(map(str, first['loc']))}`: {first['msg']}"
     return str(error) or type(error).__name__

@@ -1,0 +1,3 @@
+from tests.config.support import files, folder
+
+__all__ = ["files", "folder"]
