@@ -29,6 +29,7 @@ def judge(tx: Tx, project: Project, seed_id: str, tool: Tool, arguments: Argumen
         requester=project.people.aliases(request.requester),
         speakers=frozenset(map(project.people.aliases, request.speakers)),
         untrusted=request.untrusted,
+        given_address=request.given_address,
         suspicious=request.suspicious,
         flagged=tx.get(Flag, seed=seed.id, tool=tool.name) is not None,
         unsettled=unsettled is not None,

@@ -10,6 +10,7 @@ from gateway.tools.definition import Tool
 from gateway.tools.signature import Arguments
 
 SENSITIVE_CAPABILITIES = frozenset(("financial", "pii_access", "admin"))
+SHELL = "shell_execute"
 NO_RULE = "default"
 NO_RULES = RuleSet("nobody", ())
 
@@ -43,11 +44,13 @@ class Facts:
 
     `speakers` is everyone with a message in the model's context. `uses` is the requester's recent calls by rule.
     `grants` has a (rule, group) for each grant of this tool that every speaker holds.
+    `given_address` is one that a person or an outside result gave word for word.
     """
 
     requester: frozenset[str] = frozenset()
     speakers: frozenset[frozenset[str]] = frozenset()
     untrusted: bool = False
+    given_address: str | None = None
     suspicious: bool = False
     flagged: bool = False
     unsettled: bool = False
@@ -81,10 +84,8 @@ def decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> Ve
     if tier is Tier.DENY:
         return Verdict(tier, tuple(reasons), policy.reviewers)
 
-    sensitive = tool.capabilities & SENSITIVE_CAPABILITIES
-    if sensitive and not any(match.rule.tool == tool.name for match in deciding):
-        capability = f"It has the capability {', '.join(sorted(sensitive))}."
-        tier, reasons = Tier.APPROVE, [capability, *(reasons if matches and tier is Tier.APPROVE else ())]
+    if (danger := _danger(tool)) and not any(match.rule.tool == tool.name for match in deciding):
+        tier, reasons = Tier.APPROVE, [danger, *(reasons if matches and tier is Tier.APPROVE else ())]
 
     rule = "+".join(match.key for match in deciding) or NO_RULE
     reviewers = next((match.rule.reviewers for match in matches if match.rule.reviewers), policy.reviewers)
@@ -130,6 +131,13 @@ def _default(tool: Tool, level: Level) -> tuple[Tier, str]:
     return level.default_tier, f"It has side effects, and no rule covers it (the level is {level.name})."
 
 
+def _danger(tool: Tool) -> str | None:
+    """Why only a rule that names this very tool can let it run unapproved."""
+    if sensitive := tool.capabilities & SENSITIVE_CAPABILITIES:
+        return f"It has the capability {', '.join(sorted(sensitive))}."
+    return "It runs a shell command, and no rule names it." if tool.name == SHELL else None
+
+
 def _triggers(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deciding: list[Match]) -> Iterator[str]:
     if tool.confined or tool.composite:
         return
@@ -141,8 +149,17 @@ def _triggers(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deci
         yield reason
     if acts and on.suspicious_input and facts.suspicious:
         yield "The request looks like an attempt to override the seed's instructions."
-    if reaches_out and on.untrusted and facts.untrusted and not any(m.rule.allow_untrusted for m in deciding):
+    if reaches_out and on.untrusted and facts.untrusted and not _is_exempt(tool, arguments, facts, deciding):
         yield "The conversation holds untrusted content, which may have steered the model. /new clears it."
+        if tool.fetches and arguments.get(tool.fetches):
+            yield "No person and no outside result gave this address word for word."
+
+
+def _is_exempt(tool: Tool, arguments: Arguments, facts: Facts, deciding: list[Match]) -> bool:
+    """A steered model gains little: a query goes to the operator's vendor, and a given address holds no data."""
+    fetched = arguments.get(tool.fetches) if tool.fetches else None
+    as_given = fetched is not None and fetched == facts.given_address
+    return tool.searches or as_given or any(match.rule.allow_untrusted for match in deciding)
 
 
 def _holds(level: Level, facts: Facts, matches: list[Match]) -> Iterator[str]:
