@@ -1,0 +1,169 @@
+"""`generate_text` and `stream_text`: one turn, and nothing kept."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from gateway.basics.errors import ConfigError
+from gateway.library import calling, places, transcripts
+from gateway.library.answers import Answer
+from gateway.library.calling import Outcome
+from gateway.library.contract import Surface
+from gateway.library.describing import SEED, describe, given_only
+from gateway.library.home import Home
+from gateway.library.hooks import GenerationRequest, GenerationResult, Hook, ToolRequest
+from gateway.library.metering import OnFallback
+from gateway.library.passing import Passing
+from gateway.library.reviewing import Handler
+from gateway.library.setup import Errand, Setup
+from gateway.library.signatures import Documents, Fallbacks, Keys, Model, PolicyTier, Tools, with_parameters_of
+from gateway.library.streams import Listener, TextStream
+from gateway.library.watch import Watch
+from gateway.loop.turn import Item, Message
+from gateway.running.links import text_of
+from gateway.screening.guardrail import Guardrail
+from gateway.store.transaction import new_id
+from gateway.tools.definition import File
+
+_NEED_A_STORE = ("knowledge", "discovery", "emergent")
+
+
+def _prepare(
+    prompt: str | File | None = None,
+    *,
+    messages: Sequence[Message] | None = None,
+    system: str | None = None,
+    model: Model | None = None,
+    provider: str | None = None,
+    api_key: str | None = None,
+    base_url: str | None = None,
+    request_timeout: float | str | None = None,
+    temperature: float | None = None,
+    max_tokens: int | None = None,
+    top_p: float | None = None,
+    top_k: int | None = None,
+    frequency_penalty: float | None = None,
+    presence_penalty: float | None = None,
+    stop: Sequence[str] | None = None,
+    seed: int | None = None,
+    fallback_providers: Fallbacks | None = None,
+    policy_tier: PolicyTier | None = None,
+    tools: Tools | None = None,
+    tool_choice: str | Keys | None = None,
+    max_steps: int = 1,
+    hitl: Handler | Keys | None = None,
+    rules: Sequence[Keys] | None = None,
+    security: str | Keys | None = None,
+    permissions: Keys | None = None,
+    guardrails: Sequence[Guardrail | str | Keys] | None = None,
+    output: Any = None,
+    controls: Keys | None = None,
+    memory: bool | str | Keys | None = None,
+    rag: Documents | None = None,
+    embeddings: str | Keys | None = None,
+    discovery: bool | str | Keys | None = None,
+    emergent: bool | Keys | None = None,
+    voice: bool | Keys | None = None,
+    agencies: Keys | None = None,
+    channels: object = None,
+    provenance: bool | Keys | None = None,
+    observability: Keys | None = None,
+    usage_ledger: bool | str | Path | Keys | None = None,
+    on_fallback: OnFallback | None = None,
+    on_before_generation: Hook[GenerationRequest] | None = None,
+    on_after_generation: Hook[GenerationResult] | None = None,
+    on_before_tool_execution: Hook[ToolRequest] | None = None,
+) -> "_Generation":
+    return _Generation(given_only(locals()))
+
+
+@with_parameters_of(_prepare)
+async def generate_text(*arguments: Any, **options: Any) -> Answer:
+    """Ask a model once, with tools if you like.
+
+    Args:
+        prompt: The message. With `voice`, it may be a `File` with a voice note.
+        messages: A conversation in OpenAI's chat format. Without `prompt`, it ends with the user's message.
+        system: The instructions.
+        model: A litellm name, `provider:model`, a mapping as in YAML, or a function. By default, the environment's.
+        request_timeout: Seconds for which the model may be silent.
+        fallback_providers: Models to try when this one is unavailable, or such a list for each `policy_tier`.
+        tools: `@tool` functions, or the names of built-in tools. Each call passes the guard.
+        max_steps: How many times the model is called. It needs 2 to answer after a tool.
+        hitl: Takes an `ApprovalRequest` for each Tier 3 call, and gives True or a `Decision`. Without it, none runs.
+        rules: As in a seed, like `security`, `permissions`, `guardrails`, `discovery`, `emergent` and `voice`.
+        output: A type, such as a pydantic model. The answer's `output` is then one of those.
+        controls: `max_total_tokens`, `max_cost_usd`, `max_duration_ms`, and `on_limit_reached`.
+        rag: Files and folders to retrieve from.
+        provenance: True for the turn's signed audit entries.
+        observability: `log_level`, `trace_events`, `otel` and `usage_ledger`.
+        usage_ledger: A file that gets a line for each call.
+        on_before_tool_execution: It runs before the guard. It returns its argument to go on, or None to skip the call.
+
+    Raises:
+        ConfigError: An option is wrong, or belongs to another surface, which the text then names.
+        ModelError: No model answered, or (as `OutputError`) the answer does not fit `output`.
+    """
+    return await _prepare(*arguments, **options).run(None)
+
+
+@with_parameters_of(_prepare)
+def stream_text(*arguments: Any, **options: Any) -> TextStream:
+    """As `generate_text`, with the text as it arrives: `async for text in stream_text(…)`."""
+    return TextStream(_prepare(*arguments, **options).run)
+
+
+class _Generation:
+    def __init__(self, options: dict[str, Any]) -> None:
+        messages = transcripts.checked(options.get("messages", []))
+        if not isinstance(system := options.get("system", ""), str):
+            raise ConfigError("`system` takes a text.")
+        self._system = "\n\n".join(filter(None, (system, *transcripts.instructions_in(messages))))
+        prompt, earlier = (options["prompt"], messages) if "prompt" in options else _last_asked(messages)
+        project, keys = describe(Surface.GENERATION, options | {"instructions": self._system.strip()})
+        self._setup, seed, session = Setup.of(Surface.GENERATION, project, options), project.seeds[SEED], new_id()
+        history = transcripts.turns_in(self._setup.secrets.mask_all(earlier))
+        self._errand = Errand(seed, prompt, places.requester_of(project, None, session), session, history)
+        built_in = any(tool.signature.takes_subclass for tool in seed.tools.values())
+        self._needs_store = bool(built_in or self._setup.provenance or any(map(keys.get, _NEED_A_STORE)))
+
+    async def run(self, listener: Listener | None) -> Answer:
+        watch = Watch(self._setup, self._errand, listener)
+        return await calling.call(watch, partial(self._take, Passing(watch, self._system)))
+
+    async def _take(self, passing: Passing, watch: Watch, text: str) -> Outcome:
+        home = Home(self._setup) if self._needs_store else None
+        try:
+            earlier = [[await _sanitized(passing, item) for item in items] for items in self._errand.earlier or ()]
+            watch.errand = replace(self._errand, earlier=earlier)
+            return await (home or passing).take(watch, text)
+        finally:
+            await passing.models.close()
+            if home:
+                await home.close()
+
+
+def _last_asked(messages: list[Message]) -> tuple[str, list[Message]]:
+    """Pictures that come with the last message go just before it, as a chat's attachments do."""
+    if not messages or messages[-1]["role"] != "user":
+        raise ConfigError("Give a `prompt`, or `messages` that end with one from the user.")
+    *earlier, last = messages
+    if pictures := transcripts.pictures_in(last):
+        return text_of(last).strip() or "(no text)", [*earlier, {"role": "user", "content": pictures}]
+    return text_of(last), earlier
+
+
+async def _sanitized(passing: Passing, item: Item) -> Item:
+    """What a guardrail would take out of a message stays out of the earlier ones too."""
+    if item.message["role"] != "user":
+        return item
+    text = text_of(item.message)
+    screened = await passing.screen.quoted(text, passing.context)
+    if screened.text == text and not screened.blocked:
+        return item
+    kept = {"type": "text", "text": "[withheld by a safety check]" if screened.blocked else screened.text}
+    return item.model_copy(
+        update={"message": item.message | {"content": [kept, *transcripts.pictures_in(item.message)]}}
+    )

@@ -1,0 +1,90 @@
+"""`observability`: what one turn did, for the log, the answer, a span and the usage ledger. None holds its text."""
+
+import contextlib
+import json
+import logging
+import os
+import time
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from gateway.basics.clock import iso
+from gateway.basics.errors import ConfigError
+from gateway.library.answers import Hop
+from gateway.library.settings import Observability
+from gateway.models.usage import ModelCall, Usage
+
+log = logging.getLogger(__name__)
+
+LEDGER_VARIABLES = ("AGENTOS_USAGE_LEDGER_PATH", "WUNDERLAND_USAGE_LEDGER_PATH")
+DEFAULT_LEDGER = "~/.framers/usage-ledger.jsonl"
+
+
+def prepare(settings: Observability) -> None:
+    """Python's loggers belong to the process, and so does `log_level`."""
+    if settings.otel and not (find_spec("opentelemetry") and find_spec("opentelemetry.trace")):
+        raise ConfigError("`observability.otel` needs OpenTelemetry: pip install 'seedgate[otel]'")
+    if level := settings.log_level:
+        ours = logging.getLogger("gateway")
+        ours.setLevel(logging.CRITICAL + 1 if level == "silent" else level.upper())
+        if not ours.hasHandlers():
+            ours.addHandler(logging.StreamHandler())
+
+
+class Trace:
+    def __init__(self, settings: Observability) -> None:
+        self._settings = settings
+        self._events: list[dict[str, str | float]] = []
+
+    @property
+    def events(self) -> tuple[Mapping[str, object], ...]:
+        return tuple(self._events) if self._settings.trace_events else ()
+
+    def model_call(self, call: ModelCall) -> None:
+        self._add("model", call.model, call.finish_reason, call.started_at, tokens=call.usage.total_tokens)
+
+    def tool_call(self, name: str, ending: str, started_at: float) -> None:
+        self._add("tool", name, ending, started_at)
+
+    @contextlib.contextmanager
+    def span(self, surface: str) -> Iterator[None]:
+        """It goes to the program's own tracer provider."""
+        if not self._settings.otel:
+            yield
+            return
+        from opentelemetry import trace
+
+        with trace.get_tracer("seedgate").start_as_current_span(f"seedgate {surface}") as span:
+            try:
+                yield
+            finally:
+                for event in self._events:
+                    span.add_event(f"{event['type']} call", event)
+
+    def enter_in_ledger(self, usage: Usage, model: Hop, about: Mapping[str, str | None]) -> None:
+        """One line in the reference's format. A full disk must not cost an answer that is paid for."""
+        if not (usage.total_tokens and (path := self._ledger)):
+            return
+        row = {"recordedAt": iso(time.time()), **about, "providerId": model.provider, "modelId": model.model}
+        counts = {"promptTokens": usage.prompt_tokens, "completionTokens": usage.completion_tokens}
+        totals = {"totalTokens": usage.total_tokens, "costUSD": usage.cost_usd}
+        line = json.dumps({key: value for key, value in {**row, **counts, **totals}.items() if value is not None})
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("a", encoding="utf-8") as file:
+                file.write(f"{line}\n")
+        except OSError as error:
+            log.error("The usage ledger %s cannot be written: %s", path, error.strerror)
+
+    @property
+    def _ledger(self) -> Path | None:
+        ledger, named = self._settings.usage_ledger, next(filter(None, map(os.environ.get, LEDGER_VARIABLES)), None)
+        if not ledger and (not named or "usage_ledger" in self._settings.model_fields_set):
+            return None
+        return (ledger and ledger.path) or Path(named or DEFAULT_LEDGER).expanduser()
+
+    def _add(self, kind: str, name: str, ending: str, at: float, **more: float) -> None:
+        seconds = time.time() - at
+        self._events.append({"type": kind, "name": name, "ending": ending, "at": at, "seconds": seconds, **more})
+        log.info("The %s %s: %s after %.2f s.", kind, name, ending, seconds)

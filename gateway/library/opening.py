@@ -1,0 +1,60 @@
+"""Starts a `Gateway`: as `seedgate run` does, or beside it, with the program's own conversations alone."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+
+from gateway.approvals import deadlines
+from gateway.basics.clock import Clock
+from gateway.basics.routines import repeating
+from gateway.bystander import open_bystander
+from gateway.config.project import Project
+from gateway.library import conversations
+from gateway.library.host import Host
+from gateway.library.metering import MeteredPool
+from gateway.library.proving import Prover
+from gateway.library.setup import Setup
+from gateway.running.worker import Worker
+from gateway.service import POLL_EVERY, Service, open_runtime
+from gateway.work import leases
+
+
+@contextlib.asynccontextmanager
+async def beside(setup: Setup) -> AsyncIterator[tuple[Host, None]]:
+    """It polls for decisions that are made elsewhere, such as on the command line."""
+    clock = Clock()
+    models = MeteredPool(setup.secrets, clock, setup.callback)
+    async with contextlib.AsyncExitStack() as stack:  # it unwinds from the bottom up
+        runtime = await stack.enter_async_context(open_bystander(setup.project, setup.secrets, clock, models))
+        store, worker = runtime.store, Worker(runtime)
+        host = Host(runtime, worker, setup, Prover(store, setup.provenance))
+
+        async def poll() -> None:
+            due = await store.read(deadlines.due)
+            await asyncio.gather(*(store.write(deadlines.bring_up_to_date, runtime.project, id) for id in due))
+            await worker.heed_stops()
+            for conversation in await store.read(conversations.with_work):
+                worker.wake(conversation)
+
+        await runtime.lease.renew()
+        stack.push_async_callback(runtime.lease.release)
+        await stack.enter_async_context(repeating(clock, runtime.lease.renew, leases.RENEW_EVERY))
+        stack.push_async_callback(worker.close, setup.project.settings.shutdown_grace)
+        await stack.enter_async_context(repeating(clock, poll, POLL_EVERY))
+        yield host, None
+
+
+@contextlib.asynccontextmanager
+async def serving(setup: Setup, load: Callable[[], Project]) -> AsyncIterator[tuple[Host, str | None]]:
+    """Also gives the console's link, if there is one."""
+    from gateway.console import server  # only a program that serves needs what this imports
+
+    clock, http = Clock(), setup.project.settings.http
+    models = MeteredPool(setup.secrets, clock, setup.callback)
+    async with contextlib.AsyncExitStack() as stack:
+        port = stack.enter_context(server.take_port(http)) if http else None
+        runtime = await stack.enter_async_context(open_runtime(setup.project, setup.secrets, clock, models))
+        service = Service(runtime, load)
+        host = Host(runtime, service.worker, setup, Prover(runtime.store, setup.provenance))
+        await stack.enter_async_context(service.running())
+        yield host, await stack.enter_async_context(server.serving(service, http, port)) if http and port else None

@@ -1,0 +1,118 @@
+"""A program's `hitl` as the reviewer. Nothing but its plain yes lets a call run."""
+
+import asyncio
+import copy
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gateway.approvals import deciding
+from gateway.approvals.buttons import Action, Choice
+from gateway.approvals.editing import Proposal
+from gateway.basics.people import Actor
+from gateway.basics.threads import in_own_thread
+from gateway.config.project import Project
+from gateway.library.answers import ApprovalRequest
+from gateway.library.settings import Hitl
+from gateway.runtime import Runtime
+from gateway.store.tables import Approval
+from gateway.store.transaction import Tx
+from gateway.tools.definition import Tool
+from gateway.tools.signature import Arguments, BadArguments
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The model sees the `reason` of a denial. `arguments` replace those of the same names, and are guarded again."""
+
+    approved: bool
+    reason: str | None = None
+    arguments: Mapping[str, Any] | None = None
+
+
+Handler = Callable[[ApprovalRequest], bool | Decision | Awaitable[bool | Decision]]
+
+NOBODY = Decision(False, "It needs approval, and there is nobody to ask.")
+TOO_LATE = Decision(False, "Nobody decided in time.")
+_FAILED = Decision(False, "The approval could not be obtained.")
+
+
+async def consult(hitl: Hitl | None, request: ApprovalRequest) -> Decision:
+    """A plain function runs in a thread, since it may well wait for a person."""
+    if not hitl:
+        return NOBODY
+    own, deadline = copy.deepcopy(request), asyncio.timeout(hitl.timeout_ms / 1000)
+    try:
+        async with deadline:
+            is_async = inspect.iscoroutinefunction(hitl.handler)
+            answer = hitl.handler(own) if is_async else await in_own_thread(lambda: hitl.handler(own))
+            decision = _decision(await answer if inspect.isawaitable(answer) else answer)
+    except Exception:
+        if not deadline.expired():
+            log.exception("`hitl` failed, so the call of %s is denied", request.tool)
+        decision = _FAILED
+    return TOO_LATE if deadline.expired() else decision
+
+
+def _decision(answer: object) -> Decision:
+    if isinstance(answer, Mapping):  # the reference's shape
+        changes = answer.get("modifications") or {}
+        answer = Decision(answer["approved"], answer.get("reason"), answer.get("arguments", changes.get("tool_args")))
+    decision = answer if isinstance(answer, Decision) else Decision(answer is True)
+    if not isinstance(decision.approved, bool) or not isinstance(decision.arguments, Mapping | None):
+        raise TypeError("`approved` takes True or False, and `arguments` a mapping")
+    return decision
+
+
+def edited(tool: Tool, arguments: Arguments, decision: Decision) -> Arguments:
+    return tool.signature.validate({**arguments, **decision.arguments}) if decision.arguments else arguments
+
+
+def request_of(project: Project, approval: Approval) -> ApprovalRequest:
+    return ApprovalRequest(
+        id=approval.id,
+        tool=approval.tool or "",
+        arguments=approval.arguments,
+        reasons=approval.grounds.reasons,
+        preview=approval.grounds.preview,
+        seed=approval.seed,
+        requester=project.people.key(approval.person),
+        message=approval.request.message,
+        revision=approval.revision,
+        kind=approval.kind,
+    )
+
+
+async def vote(runtime: Runtime, approval: Approval, voter: Actor, decision: Decision) -> Approval | deciding.Refusal:
+    """The same transactions as a card's buttons, on the revision that the voter saw."""
+    try:
+        edit = await _edit(runtime, approval, decision)
+    except BadArguments as error:
+        return deciding.Refusal(f"The edited arguments are wrong: {error}")
+    project, note = runtime.project, decision.reason and runtime.secrets.mask(str(decision.reason))
+
+    def cast(tx: Tx) -> Approval | deciding.Refusal:
+        choice = Choice(Action.APPROVE if decision.approved else Action.DENY, approval.id, approval.revision)
+        if edit:
+            changed = deciding.decide(tx, project, voter, choice._replace(action=Action.EDIT), edit=edit)
+            if isinstance(changed, deciding.Refusal):
+                return changed
+            choice = choice._replace(revision=changed.revision)
+        voted = deciding.decide(tx, project, voter, choice, note)
+        # An edit stands even where its editor may not approve it.
+        return changed if edit and isinstance(voted, deciding.Refusal) else voted
+
+    return await runtime.store.write(cast)
+
+
+async def _edit(runtime: Runtime, approval: Approval, decision: Decision) -> Proposal | None:
+    if not (decision.approved and decision.arguments):
+        return None
+    if not (tool := runtime.project.code.tools.get(approval.tool or "")):
+        raise BadArguments("this tool's arguments cannot be edited")
+    arguments = edited(tool, approval.arguments, decision)
+    return None if arguments == approval.arguments else await Proposal.of(tool, arguments, runtime.secrets)

@@ -1,0 +1,201 @@
+"""What a program adds to one turn, by wrapping the loop's model and door: hooks, limits, streaming and `output`."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from gateway.basics.errors import ActionError
+from gateway.library import hooks, reviewing
+from gateway.library.answers import ApprovalRequest, Hop, ToolCall, as_given
+from gateway.library.errors import ApprovalTimeout, LimitError, ModelError
+from gateway.library.metering import Meter
+from gateway.library.observing import Trace
+from gateway.library.setup import Errand, Setup
+from gateway.library.streams import Listener, Part, Pieces
+from gateway.loop.agent import Agent, Door, Model, ModelDown
+from gateway.loop.events import Text
+from gateway.loop.prompt import Prompt, size
+from gateway.loop.reasoning import without_reasoning
+from gateway.loop.turn import Call, Item, Message, Parked, Turn
+from gateway.models.usage import Usage
+from gateway.tools.running import Result
+
+log = logging.getLogger(__name__)
+
+
+class Watch:
+    """Once there is a `halt`, no further model or tool is called, and that is what the caller is told."""
+
+    def __init__(self, setup: Setup, errand: Errand, listener: Listener | None = None) -> None:
+        self.setup, self.errand, self._listener = setup, errand, listener
+        self.trace = Trace(setup.observability)
+        self.meter = Meter(setup.sampling, self.trace.model_call, setup.on_fallback)
+        self.pieces = Pieces(listener) if listener else None
+        self.halt: ActionError | None = None
+        self._started, self._warned = time.monotonic(), False
+        self._recalled: str | None = None
+
+    @property
+    def max_steps(self) -> int:
+        most = self.errand.seed.settings.limits.max_steps
+        return min(most, self.setup.controls.max_steps_per_agent or most)
+
+    @property
+    def screens_answers(self) -> bool:
+        seed = self.errand.seed
+        return bool(seed.policy.level.auditor or seed.settings.security.guardrails)
+
+    def begin(self) -> None:
+        """The time that loading an SDK took is not the turn's."""
+        self._started = time.monotonic()
+
+    def equip(self, agent: Agent) -> Agent:
+        """A text that may yet be changed or rejected is not streamed."""
+        setup, model = self.setup, _Watched(self, agent.model)
+        stream = bool(agent.stream and self.pieces and not (setup.shape or setup.on_after_generation))
+        history = self._within_limit(agent.history) if self.errand.earlier is None else self.errand.earlier
+        door = partial(self._door, agent.door)
+        equipped = replace(agent, model=model, door=door, history=history, max_steps=self.max_steps, stream=stream)
+        return equipped.with_source(self._add_own).with_source(model.note_turn)
+
+    async def consult(self, request: ApprovalRequest) -> reviewing.Decision:
+        decision = await reviewing.consult(self.setup.hitl, request)
+        if decision is reviewing.TOO_LATE and self.setup.hitl and self.setup.hitl.on_timeout == "error":
+            self.halt = ApprovalTimeout(f"Nobody decided on `{request.tool}` in time, so it did not run.")
+        return decision
+
+    @contextlib.asynccontextmanager
+    async def in_time(self) -> AsyncIterator[None]:
+        """At `max_duration_ms` it cancels what is inside, and goes on after it."""
+        controls = self.setup.controls
+        limit = None if controls.on_limit_reached == "warn" else controls.max_duration_ms
+        try:
+            async with asyncio.timeout(limit and limit / 1000) as deadline:
+                yield
+        except TimeoutError:
+            if not (limit and deadline.expired()):
+                raise
+            self.halt = LimitError("max_duration_ms", limit)
+
+    def must_stop(self) -> bool:
+        if not self.halt and (reached := self.limit_reached()):
+            self.halt = reached
+        return bool(self.halt)
+
+    def limit_reached(self) -> LimitError | None:
+        """A cost that is not known counts as too high."""
+        controls, usage = self.setup.controls, self.meter.usage
+        used = {
+            "max_total_tokens": usage.total_tokens,
+            "max_cost_usd": float("inf") if usage.cost_usd is None else usage.cost_usd,
+            "max_duration_ms": (time.monotonic() - self._started) * 1000,
+        }
+        limits = ((name, getattr(controls, name)) for name in used)
+        reached = next((LimitError(name, most) for name, most in limits if most and used[name] >= most), None)
+        if not reached or controls.on_limit_reached != "warn":
+            return reached
+        if not self._warned:
+            log.warning("%s", reached)
+        self._warned = True
+        return None
+
+    def _within_limit(self, history: Sequence[Sequence[Item]]) -> Sequence[Sequence[Item]]:
+        room = self.setup.history.max_tokens if self.setup.history else 0
+        for kept, items in enumerate(reversed(history)):
+            if (room := room - size([item.message for item in items])) < 0:
+                return history[len(history) - kept :]
+        return history
+
+    async def _add_own(self, turn: Turn, prompt: Prompt) -> Prompt:
+        if (provider := self.setup.memory_provider) and self._recalled is None:
+            self._recalled = self.setup.secrets.mask(await hooks.recall(provider, turn.request))
+        prompt = prompt.instruct(self.setup.shape.instruction) if self.setup.shape else prompt
+        return prompt.note(self._recalled or "")
+
+    async def _door(self, door: Door, turn: Turn, call: Call) -> Result | Parked:
+        """A call that resumes has been through the hook, and runs as the reviewers saw it."""
+        started, hook = time.time(), None if turn.parked else self.setup.on_before_tool_execution
+        self._tell("tool-call", ToolCall(call.tool, as_given(call.arguments)))
+        step = await hooks.before_tool(hook, call, turn.steps - 1) if hook else call
+        if not turn.parked and self.must_stop():
+            step = Result("Cancelled: the turn was stopped.", "failed")
+        result = await door(turn, step) if isinstance(step, Call) else step
+        self.trace.tool_call(call.tool, result.ending if isinstance(result, Result) else "waiting", started)
+        if isinstance(result, Result):
+            self._tell(
+                "tool-result", ToolCall(call.tool, as_given(call.arguments), result.text, result.ending == "done")
+            )
+        return result
+
+    def _tell(self, kind: Literal["tool-call", "tool-result"], call: ToolCall) -> None:
+        if self._listener:
+            self._listener(Part(kind, call=call))
+
+
+class _Watched:
+    """The turn's model, between the program's hooks."""
+
+    _turn: Turn
+
+    def __init__(self, watch: Watch, model: Model) -> None:
+        self._watch, self._setup, self._model = watch, watch.setup, model
+
+    async def note_turn(self, turn: Turn, prompt: Prompt) -> Prompt:
+        self._turn = turn
+        return prompt
+
+    async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+        watch, turn = self._watch, self._turn
+        if hook := self._setup.on_before_generation:
+            model = Hop.of(getattr(self._model, "name", ""), ok=True)
+            prompt = await hooks.before_generation(hook, prompt, model, turn.request, turn.steps)
+        for retries_left in range(self._setup.controls.max_validation_retries, -1, -1):
+            async with contextlib.aclosing(self._attempt(prompt, stream)) as replies:
+                async for reply in replies:
+                    if isinstance(reply, str):
+                        if watch.pieces:
+                            watch.pieces.grow(Text(turn, reply).text)
+                        yield reply
+                    else:
+                        message = await self._amended(reply)
+            if not (retries_left and (objection := self._objection(message))):
+                break
+            retry = (Item(message=message), Item(message={"role": "user", "content": objection}))
+            prompt = replace(prompt, current=(*prompt.current, *retry))
+        if stream and watch.pieces:
+            watch.pieces.end_step(without_reasoning(message.get("content") or ""))
+        yield message
+
+    async def _attempt(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+        watch, controls = self._watch, self._setup.controls
+        if watch.must_stop():
+            raise ModelDown(str(watch.halt))
+        if controls.max_total_tokens and controls.on_limit_reached != "warn":
+            watch.meter.most_tokens = controls.max_total_tokens - watch.meter.usage.total_tokens
+        watch.meter.answering = True
+        try:
+            async for reply in self._model.reply(prompt, stream):
+                yield reply
+        except ModelDown as error:
+            watch.halt = ModelError(str(error))
+            raise
+        finally:
+            watch.meter.answering = False
+
+    async def _amended(self, message: Message) -> Message:
+        if not (hook := self._setup.on_after_generation):
+            return message
+        last = self._watch.meter.last
+        message = await hooks.after_generation(hook, message, last.usage if last else Usage(), self._turn.steps)
+        return (
+            message | {"content": self._setup.secrets.mask(message["content"])} if message.get("content") else message
+        )
+
+    def _objection(self, message: Message) -> str | None:
+        shape = None if message.get("tool_calls") else self._setup.shape
+        return shape.objection(without_reasoning(message["content"])) if shape else None

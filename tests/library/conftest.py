@@ -1,0 +1,35 @@
+import os
+
+import pytest
+
+from gateway.library.observing import LEDGER_VARIABLES
+from gateway.models.choice import PROVIDER_MODELS
+from tests.fakes.model import Model
+from tests.library.support import SURFACES, Shop
+
+
+@pytest.fixture(autouse=True)
+def alone(tmp_path, monkeypatch):
+    """In an empty folder, with no provider's key, and with an environment that a Gateway may add to."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    for name in (*PROVIDER_MODELS, *LEDGER_VARIABLES):
+        os.environ.pop(name, None)
+
+
+@pytest.fixture
+def shop():
+    return Shop()
+
+
+@pytest.fixture(params=SURFACES)
+def surface(request):
+    return request.param
+
+
+@pytest.fixture
+async def server(sdks):
+    """A provider behind HTTP, for what a function in its place would skip."""
+    async with Model() as model:
+        yield model
+    assert not model.violations and not model.errors
