@@ -6,6 +6,7 @@ import hashlib
 import logging
 import secrets
 import shutil
+import sqlite3
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
@@ -46,7 +47,9 @@ class Chroma:
     def collection(self, name: str, model: str) -> "Collection":
         """Each model has its own, so another model starts with an empty one."""
         full_name = f"{self._prefix(name)}{_digest(model)}"
-        return self._client.get_or_create_collection(full_name, {"hnsw": {"space": "ip"}}, embedding_function=None)
+        return self._client.get_or_create_collection(
+            full_name, configuration={"hnsw": {"space": "ip"}}, embedding_function=None
+        )
 
     def drop(self, name: str | None = None, but: "Collection | None" = None) -> None:
         """The vectors of one collection, whatever their model, or else all of this owner's."""
@@ -97,12 +100,17 @@ def _take(folder: Path, stack: contextlib.ExitStack) -> bool:
 
 
 def _open_or_replace(folder: Path) -> "ClientAPI":
-    try:
-        return _connect(folder)
-    except Exception as error:  # Chroma's errors have no common base
-        log.warning("The vectors in %s cannot be opened, and are being made again: %s", folder, error)
+    """It is checked first, since Chroma cannot open a path again once it has failed there."""
+    if (file := folder / "chroma.sqlite3").exists() and not _is_sound(file):
+        log.warning("The vectors in %s are damaged, and are being made again.", folder)
         shutil.rmtree(folder)
-        return _connect(folder)
+    return _connect(folder)
+
+
+def _is_sound(file: Path) -> bool:
+    with contextlib.suppress(sqlite3.DatabaseError), contextlib.closing(sqlite3.connect(file)) as connection:
+        return connection.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+    return False
 
 
 def _connect(place: URL | Path | None) -> "ClientAPI":

@@ -1,0 +1,118 @@
+"""What recall adds to a turn, with the local model and Chroma's files, and by keyword alone.
+
+    python -m benchmarks.recall [--memories 10000]
+
+A memory is two notes of the retrieval set, so common words match far more memories than they would in real use. Its
+vector is the sum of theirs and some noise, which spares the time to embed it. Every query is really embedded.
+"""
+
+import argparse
+import asyncio
+import statistics
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from benchmarks.report import Report, finish, milliseconds
+from benchmarks.retrieval import labelled_set, unit_vectors
+from gateway.basics.addresses import Address
+from gateway.basics.clock import Clock
+from gateway.basics.secrets import Secrets
+from gateway.bystander import open_bystander
+from gateway.catalogue import load
+from gateway.loop.agent import Agent, Door, Model
+from gateway.loop.prompt import Prompt
+from gateway.loop.turn import Turn
+from gateway.memory import reach, recall
+from gateway.retrieval import entries
+from gateway.retrieval.chroma import open_chroma
+from gateway.retrieval.index import backstage
+from gateway.retrieval.local import LocalModel
+from gateway.retrieval.vectors import PAGE, VectorIndex
+from gateway.scene import Scene
+from gateway.store.tables.memories import MemoryRow, Source
+
+TARGET, TARGET_SIZE = 0.060, 10_000
+IN_SMALL_ROOM = 100
+
+
+async def fill(large: Scene, small: Scene, count: int, notes: list[str]) -> None:
+    random, runtime, name = np.random.default_rng(0), large.runtime, reach.collection(large.seed.id)
+    meanings = unit_vectors(LocalModel(None), notes)
+    index = await VectorIndex.open(await runtime.part(open_chroma), name, "local")
+    same = {"seed": large.seed.id, "scope": "person", "address": "", "person": "", "speakers": frozenset()}
+    same |= {"untrusted": False, "source": Source.NOTE, "created_at": time.time(), "strength": 1}
+    for start in range(0, count, PAGE):
+        pairs = random.integers(len(notes), size=(min(PAGE, count - start), 2))
+        ids = [str(start + offset) for offset in range(len(pairs))]
+        shelves = [reach.home(small if int(id) < IN_SMALL_ROOM else large).name(None, False) for id in ids]
+        texts = [f"{notes[a]} {notes[b]} ({id})" for id, (a, b) in zip(ids, pairs, strict=True)]
+        rows = [same | {"id": id, "shelf": at, "text": text} for id, at, text in zip(ids, shelves, texts, strict=True)]
+        await runtime.store.write(entries.add, MemoryRow, name, rows)
+        vectors = meanings[pairs].sum(axis=1) + random.normal(0, 0.02, (len(pairs), meanings.shape[1]))
+        await index.add(ids, (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32))
+
+
+async def timed(scene: Scene, questions: list[str]) -> list[float]:
+    seconds = []
+    for question in questions:
+        turn = Turn(id="t", seed=scene.seed.id, requester=scene.requester, address=str(scene.address), request=question)
+        (source,) = recall.equip(scene, Agent(cast(Model, None), cast(Door, None))).sources
+        started = time.perf_counter()
+        await source(turn, Prompt("", (), ()))
+        seconds.append(time.perf_counter() - started)
+    return seconds
+
+
+async def watch(stalls: list[float]) -> None:
+    while True:
+        started = time.perf_counter()
+        await asyncio.sleep(0.001)
+        stalls.append(time.perf_counter() - started - 0.001)
+
+
+async def measure(folder: Path, count: int) -> Report:
+    (folder / "gateway.yaml").write_text("embeddings: local\nseeds: sam.yaml")
+    (folder / "sam.yaml").write_text("instructions: Help.\nmemory: true")
+    notes, labelled = labelled_set()
+    report, questions = (
+        Report("Median", "95th percentile", "CPU, mean", "Event loop late by, p95"),
+        [each[0] for each in labelled],
+    )
+    async with open_bystander(project := load(folder / "gateway.yaml"), Secrets(), Clock()) as runtime:
+        scene = backstage(runtime, project.seeds["sam"])
+        large, small = (replace(scene, address=Address("chat", room)) for room in ("large", "small"))
+        await fill(large, small, count, notes)
+        started = time.perf_counter()
+        await recall.keep_up(runtime)
+        await runtime.settle()
+        report.add(f"Loading {count:,} at the start", milliseconds(time.perf_counter() - started), "", "", "")
+        for method, embeddings in (("fused", project.settings.embeddings), ("by keyword", None)):
+            runtime.project = replace(project, settings=project.settings.model_copy(update={"embeddings": embeddings}))
+            for where, room in ((f"{count - IN_SMALL_ROOM:,}", large), (str(IN_SMALL_ROOM), small)):
+                stalls: list[float] = []
+                watcher = asyncio.create_task(watch(stalls))
+                await timed(room, questions[:20])  # which also loads the model
+                watcher.cancel()
+                cpu, seconds = time.process_time(), await timed(room, questions)
+                cpu = (time.process_time() - cpu) / len(seconds)
+                figures = (statistics.median(seconds), p95(seconds), cpu, p95(stalls))
+                target, met = ("under 60 ms", p95(seconds) < TARGET) if count <= TARGET_SIZE else ("", True)
+                name = f"Recall {method}, {where} in reach"
+                report.add(name, *(milliseconds(each, 1) for each in figures), target=target, met=met)
+    return report
+
+
+def p95(values: list[float]) -> float:
+    return statistics.quantiles(values, n=20)[-1]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--memories", type=int, default=TARGET_SIZE)
+    with tempfile.TemporaryDirectory() as scratch:
+        finish(measure(Path(scratch), max(parser.parse_args().memories, 2 * IN_SMALL_ROOM)))

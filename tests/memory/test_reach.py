@@ -1,0 +1,68 @@
+import pytest
+
+from gateway.memory import forgetting
+from gateway.store.tables.memories import MemoryRow
+from tests.retrieval.support import process
+
+PLACES = {
+    "ana": "chat:user:1",
+    "ana's topic": "chat:user:1/9",
+    "ana elsewhere": "other:user:7",
+    "ben": "chat:user:2",
+    "room": "chat:-5",
+    "thread": "chat:-5/3",
+    "next room": "chat:-6",
+    "tenant's room": "chat:-7",
+    "tenant's thread": "chat:-5/4",
+}
+ANA = {"ana", "ana's topic", "ana elsewhere"}
+TENANT = {"tenant's room", "tenant's thread"}
+
+
+@pytest.mark.parametrize(
+    ("scope", "said_in", "recalled_in"),
+    [
+        ("person", "ana", ANA),
+        ("person", "thread", {"room", "thread"}),
+        ("conversation", "ana", {"ana"}),
+        ("conversation", "thread", {"thread"}),
+        ("seed", "ana", ANA),
+        ("seed", "room", PLACES.keys() - TENANT),
+        ("seed", "tenant's room", TENANT),
+    ],
+)
+async def test_a_memory_is_recalled_only_where_its_scope_reaches(site, scope, said_in, recalled_in):
+    site.seed("sam", memory={"scope": scope})
+    site.seed("neighbour", memory={"scope": "seed"})
+    site.config["people"] = {"ana": ["chat:user:1", "other:user:7"]}
+    site.config["tenants"] = {"acme": {"channels": ["chat:-7", "chat:-5/4"]}}
+    async with process(site) as one:
+        await one.keep("I leave in May", address=PLACES[said_in])
+        assert {name for name, at in PLACES.items() if await one.recall("leave", 5, False, address=at)} == recalled_in
+        assert not await one.recall("leave", address=PLACES[said_in], seed="neighbour")
+
+
+async def test_a_wider_scope_keeps_old_memories_where_they_were(site):
+    site.seed("sam", memory=True)
+    async with process(site) as one:
+        await one.keep("I leave in May", address="chat:-5")
+    site.seed("sam", memory={"scope": "seed"})
+    async with process(site) as one:
+        assert await one.recall("leave", address="chat:-5")
+        assert not await one.recall("leave", address="chat:-6")
+
+
+async def test_erasure_takes_a_persons_memories_and_retention_the_old_ones(site):
+    site.seed("sam", memory=True)
+    async with process(site) as one:
+        await one.keep("rye from ana", user=1, address="chat:-5")
+        await one.keep("old rye", user=2, address="chat:-5")
+        site.clock.advance(100)
+        await one.keep("new rye", user=2, address="chat:-5")
+        assert len(await one.recall("rye", address="chat:-5")) == 3
+
+        store = one.runtime.store
+        assert [row.text for row in await store.read(forgetting.memories_of, ["chat:user:1"])] == ["rye from ana"]
+        assert await store.write(forgetting.erase_person, ["chat:user:1"]) == 1
+        assert await store.write(forgetting.erase_before, site.clock.now() - 50) == 1
+        assert await one.recall("rye", address="chat:-5") == [row.text for row in one.rows(MemoryRow)] == ["new rye"]
