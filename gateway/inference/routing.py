@@ -7,7 +7,6 @@ from collections.abc import AsyncGenerator, AsyncIterator
 
 from pydantic import BaseModel
 
-from gateway.inference.budgets import OverBudget
 from gateway.loop.agent import ModelDown
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Message
@@ -69,8 +68,6 @@ class RoutedModel:
             return decisions[key][1]
         try:
             verdict = await ask_for(_Verdict, self._ask, _TASK, {"request": request})
-        except OverBudget:
-            raise
         except (ModelDown, UnreadableVerdict) as error:
             log.warning("The router gave no verdict, so the primary answers. %s", error)
             return False

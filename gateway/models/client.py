@@ -148,6 +148,8 @@ class ChatModel:
         usage = whole.usage if whole.usage.total_tokens else _estimate(request, message)
         finish_reason = whole.finish_reason or ("tool_calls" if "tool_calls" in message else "stop")
         self._report(started, finish_reason, priced(self.settings, usage))
+        if self.hasty and finish_reason == "content_filter" and not text:
+            raise failures.Unavailable("its content filter withheld the answer")
         yield message
 
     def _report(self, started: float, finish_reason: str, usage: Usage) -> None:

@@ -4,6 +4,7 @@ Spans are named by OpenTelemetry's conventions for generative AI.
 """
 
 import contextlib
+import logging
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from gateway.models.usage import ModelCall
 from gateway.telemetry import traces
 from gateway.telemetry.logs import logged_with
 from gateway.telemetry.metrics import metrics
+
+log = logging.getLogger(__name__)
 
 _NOT_CHAT = {"embedding": "embeddings", "transcription": "transcription", "speech": "speech"}
 _PROVIDERS = {
@@ -41,6 +44,7 @@ def turn(seed: str, id: str, conversation: str) -> Iterator[Watched]:
             logged_with(seed=seed, turn=id, **({"trace_id": trace} if trace else {})),
         ):
             yield watched
+            log.info("%s: %s after %.2f s.", seed, watched.outcome, time.monotonic() - started)
     finally:
         metrics().turns.labels(seed, watched.outcome).inc()
         metrics().turn_seconds.labels(seed).observe(time.monotonic() - started)

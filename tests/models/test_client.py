@@ -39,7 +39,7 @@ class Hurried(ManualClock):
 
 
 class Provider(Model):
-    """It gives the `canned` responses before any of its own."""
+    """It gives the `canned` responses, or handlers, before any of its own."""
 
     def __init__(self):
         super().__init__()
@@ -47,7 +47,8 @@ class Provider(Model):
 
         @web.middleware
         async def canned_first(request, handler):
-            return self.canned.pop(0) if self.canned else await handler(request)
+            answer = self.canned.pop(0) if self.canned else handler
+            return answer if isinstance(answer, web.Response) else await answer(request)
 
         self.app.middlewares.append(canned_first)
 
