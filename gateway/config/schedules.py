@@ -4,7 +4,7 @@ import contextlib
 import functools
 import re
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
 from cronsim import CronSim, CronSimError
@@ -35,7 +35,7 @@ def _cron(written: str) -> str:
     try:
         if line.count(" ") != 4:
             raise CronSimError("it needs five fields")
-        if next(CronSim(line, datetime(2000, 1, 1)), None) is None:
+        if next(CronSim(line, datetime(2000, 1, 1, tzinfo=UTC)), None) is None:
             raise CronSimError("that day never comes")
     except (CronSimError, ValueError, TypeError) as error:
         raise ValueError(

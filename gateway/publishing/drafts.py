@@ -7,8 +7,9 @@ from gateway.approvals.panel import Panel, group
 from gateway.basics.addresses import Address
 from gateway.basics.people import Actor
 from gateway.config.project import Project
-from gateway.places import covering, place_of
+from gateway.places import covering
 from gateway.publishing.sponsor import Draft
+from gateway.publishing.starting import known_place
 from gateway.store.documents import Grounds, Request
 from gateway.store.tables import Approval, Kind, Status
 from gateway.store.transaction import Tx
@@ -26,13 +27,13 @@ def ask(tx: Tx, project: Project, draft: Draft, reason: str) -> Approval:
     turn = draft.turn
     request = Request(requester=turn.requester, address=turn.address, message=turn.request, untrusted=turn.untrusted)
     about = {"arguments": {"to": ", ".join(draft.run.to), "text": draft.text}, "grounds": Grounds(reasons=(reason,))}
-    reviewers = _reviewers(project, turn.seed, turn.address)
+    reviewers = _reviewers(tx, project, turn.seed, turn.address)
     return records.open_approval(tx, project, Kind.POST, turn.id, turn.seed, request, reviewers, about)
 
 
 def recount(tx: Tx, project: Project, approval: Approval, votes: Sequence[Actor]) -> Approval:
     """The last look before posting: the reviewers may have changed. Returns it, still approved or pending again."""
-    if (reviewers := _reviewers(project, approval.seed, approval.request.address)) != approval.reviewers:
+    if (reviewers := _reviewers(tx, project, approval.seed, approval.request.address)) != approval.reviewers:
         approval = records.change(tx, project, approval, reviewers=reviewers, escalated_to=None)
     panel = Panel.of(tx, project, approval)
     if len(counted := panel.counted(votes)) >= panel.quorum:
@@ -41,7 +42,7 @@ def recount(tx: Tx, project: Project, approval: Approval, votes: Sequence[Actor]
 
 
 def object_to_edit(tx: Tx, project: Project, approval: Approval, allowed: str | None) -> Approval:
-    """A guardrail blocked the edited text, or left only `allowed` of it. Nothing is posted that reviewers did not see."""
+    """A guardrail blocked the edited text, or left only `allowed` of it. Reviewers see whatever is posted."""
     note = "A safety check changed the edited text." if allowed else "A safety check refused the edited text."
     arguments = approval.arguments | ({"text": allowed} if allowed else {})
     return _reopen(tx, project, approval, note, arguments=arguments, revision=approval.revision + 1, votes=())
@@ -54,6 +55,6 @@ def _reopen(tx: Tx, project: Project, approval: Approval, note: str, **changes: 
     return again
 
 
-def _reviewers(project: Project, seed: str, home: str) -> str:
+def _reviewers(tx: Tx, project: Project, seed: str, home: str) -> str:
     address = Address.parse(home)
-    return project.policy(project.seeds[seed], covering(address.account, place_of(address))).reviewers
+    return project.policy(project.seeds[seed], covering(address.account, known_place(tx, seed, address))).reviewers

@@ -4,8 +4,8 @@ from channels.events import Place
 from gateway.basics.addresses import Address
 from gateway.config.project import Project
 from gateway.loop.turn import Turn
-from gateway.places import conversation_id, covering, place_of
-from gateway.publishing.starting import UNASKED, said
+from gateway.places import conversation_id, covering
+from gateway.publishing.starting import UNASKED, known_place, said
 from gateway.store.documents import Origin
 from gateway.store.tables import Conversation, TurnRow, TurnStatus
 from gateway.store.tables.schedules import PostedMessage
@@ -15,7 +15,7 @@ from gateway.work import turns
 
 def join_destination(tx: Tx, project: Project, to: Address, run: Turn) -> None:
     """For the seed that answers there, which may not be the one that posted."""
-    place = place_of(to)
+    place = known_place(tx, run.seed, to)
     if bound := next(
         (project.bindings[each] for each in covering(to.account, place) if each in project.bindings), None
     ):

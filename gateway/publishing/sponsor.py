@@ -31,7 +31,7 @@ class Draft:
 
 
 class Sponsor:
-    """This one leaves everything to the run's own settings. A method with a `tx` is part of the step that it is about."""
+    """This one leaves everything to the run's own settings. A method with a `tx` commits with its step."""
 
     async def equip(self, scene: Scene, run: Run, agent: Agent) -> Agent:
         """The agent that writes, given the seed's usual one."""

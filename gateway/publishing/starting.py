@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from channels.content import Asked
+from channels.events import Place
 from gateway.audit.chain import Words, record
 from gateway.basics.addresses import Address
 from gateway.basics.people import Actor
 from gateway.config.project import INBOX, Project
 from gateway.config.schedules import tenants_among
 from gateway.loop.turn import Item, Turn
-from gateway.places import place_of, run_conversation
+from gateway.places import conversation_id, place_of, run_conversation
 from gateway.store.documents import Origin, Run
 from gateway.store.tables import Conversation
 from gateway.store.transaction import Tx, new_id
@@ -29,7 +30,7 @@ def start_run(
 ) -> str:
     """Returns its turn's id. `request` is what cards show, and `items` all that the model is given.
 
-    If the last item is the assistant's, that is the text, and no model is called. The requester is `KIND:NAME` by default.
+    If the last item is the assistant's, that is the text, and no model is called. The default requester is KIND:NAME.
     """
     requester = requester or Actor(id=(label := f"{run.kind}:{run.name}"), name=label)
     address = str(_home(project, run))
@@ -52,6 +53,12 @@ def said(text: str, untrusted: bool = False, author: Actor | None = None) -> Ite
 def written(text: str, untrusted: bool = False) -> Item:
     """The text of a post."""
     return Item(message={"role": "assistant", "content": text}, untrusted=untrusted)
+
+
+def known_place(tx: Tx, seed: str, address: Address) -> Place:
+    """A direct chat's address lacks the chat's own id, by which a binding or a tenant may name it."""
+    talk = tx.get(Conversation, id=conversation_id(seed, address))
+    return talk.place if talk else place_of(address)
 
 
 def _home(project: Project, run: Run) -> Address:
