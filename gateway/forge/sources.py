@@ -47,9 +47,8 @@ class Sources:
         except BadArguments as fault:
             digest = hashlib.sha256(arguments.encode(errors="replace")).hexdigest()
             return json.dumps({MALFORMED: str(fault), "hash": digest})
-        if not isinstance(sandbox := definition.implementation, Sandbox):
-            return arguments
-        self._drafts.put(f"{conversation} {sandbox.without_code().code_hash}", sandbox.code)
+        if isinstance(sandbox := definition.implementation, Sandbox):
+            self._drafts.put(f"{conversation} {sandbox.without_code().code_hash}", sandbox.code)
         return json.dumps(definition.redacted.written(), ensure_ascii=False)
 
     def restored(self, conversation: str, definition: Definition) -> Definition:

@@ -17,6 +17,7 @@ from gateway.basics.secrets import storable
 
 MOST_AT_ONCE = 4
 LONGEST_RESULT = 100_000
+LONGEST_ERROR = 500
 LONGEST_LINE = 4 << 20
 LONGEST_START = 30
 
@@ -79,7 +80,9 @@ class Sandboxes:
         for spare in self._spares.values():
             spare.cancel()
         await asyncio.gather(*self._spares.values(), return_exceptions=True)
-        await asyncio.gather(*map(self._end, list(self._children)))
+        for child in (children := list(self._children)):
+            _kill(child)
+        await asyncio.gather(*(child.wait() for child in children))
 
     async def _take(self, megabytes: int) -> Process:
         if spare := self._spares.pop(megabytes, None):
@@ -110,7 +113,7 @@ class Sandboxes:
 
     async def _end(self, child: Process) -> None:
         _kill(child)
-        await child.communicate()
+        await child.communicate()  # unlike `wait`, it also empties a full pipe
         self._children.discard(child)
 
 
@@ -140,7 +143,7 @@ async def _converse(child: Process, script: Script, input: Mapping[str, JsonValu
         except ValueError:
             raise ScriptFailed("its result is too deeply nested, or is not valid Unicode") from None
         if line.error is not None:
-            raise ScriptFailed(storable(line.error))
+            raise ScriptFailed(storable(line.error[:LONGEST_ERROR]))
         if line.api is None:
             return line.value
         message = await _answer(script.apis, line.api, line.request)
