@@ -12,6 +12,7 @@ from gateway.tools.definition import ToolError
 
 LONGEST_PATH = 1000
 _CODE = (".py", ".pyc", ".pyd", ".pth", ".so")
+_CONFIG = (".yaml", ".yml", ".md")
 _NEVER = (".env", ".git")  # a repository holds old copies of the config, and hooks that run
 
 
@@ -23,12 +24,14 @@ class PathError(ToolError):
 class Workspace:
     """`closed` is the project's own files and folders. Python code is closed too, below each of `code_folders`.
 
+    Each of `config_folders` holds the root, so it cannot be closed whole: only what would be read as config there is.
     All paths are absolute, with their symlinks resolved.
     """
 
     root: Path
     closed: Sequence[Path] = ()
     code_folders: Sequence[Path] = ()
+    config_folders: Sequence[Path] = ()
 
     def resolve(self, written: str) -> Path:
         """Where a path really leads. It need not exist."""
@@ -48,6 +51,8 @@ class Workspace:
             any(map(_is_never_opened, path.relative_to(self.root).parts))
             or any(_within(path, closed) for closed in self.closed)
             or (path.suffix.lower() in _CODE and any(_within(path, folder) for folder in self.code_folders))
+            or (path.suffix.lower() in _CONFIG and path.parent in self.config_folders)
+            or (path.name.lower() == "skill.md" and bool(self.config_folders))
         )
 
     @contextlib.contextmanager

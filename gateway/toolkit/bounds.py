@@ -23,12 +23,11 @@ def workspace_of(project: Project) -> Workspace:
     root, home = _real(written), _real(project.path.parent)
     with explained("."):
         root.mkdir(parents=True, exist_ok=True)
-    # With `seeds: .` the project's whole folder is watched, and a workspace inside it is still no config.
-    config = {path for path in map(_real, (project.path, *project.watched, *project.read_once)) if path != home}
-    seeds_at_home = [home] if root == home and home in map(_real, project.watched) else []
+    config = set(map(_real, (project.path, *project.watched, *project.read_once)))
+    around = {folder for folder in config if root.is_relative_to(folder)}  # as with a soul beside gateway.yaml
     python = [prefix for prefix in map(_real, {sys.prefix, sys.base_prefix}) if prefix.is_relative_to(root)]
-    closed = (*config, *seeds_at_home, *python, _real(project.settings.data_dir))
-    return Workspace(root, closed, [folder for folder in _code_folders(home, written) if folder.is_relative_to(root)])
+    code = [folder for folder in _code_folders(home, written) if folder.is_relative_to(root)]
+    return Workspace(root, [*config - around, *python, _real(project.settings.data_dir)], code, list(around))
 
 
 def _code_folders(home: Path, workspace: Path) -> set[Path]:

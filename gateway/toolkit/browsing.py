@@ -2,42 +2,18 @@
 
 import asyncio
 import contextlib
-import re
-from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from gateway.scene import BuiltInContext
-from gateway.store.tables import Conversation
+from gateway.toolkit import tabs
 from gateway.toolkit.bounds import fence_of
 from gateway.tools.definition import File, ToolError, tool
 
-if TYPE_CHECKING:
-    from playwright.async_api import Page
-
 LONGEST_TEXT, LONGEST_SNAPSHOT = 50_000, 5000
-MARGIN = 8192  # read beyond the cut, so that a secret which spans it is whole when it is masked
 TALLEST_SHOT = 10_000
-SECONDS = 60
-
-# Each script cuts what it reads inside the page, so that a huge page is never copied to the gateway.
-TEXT = "most => (document.body?.innerText ?? document.documentElement.textContent).slice(0, most)"
-HTML = "most => document.documentElement.outerHTML.slice(0, most)"
-LINKS = """() => [...document.querySelectorAll('a[href]')].filter(a => /^https?:/.test(a.href) && a.href.length < 2000)
-    .slice(0, 100).map(a => ({text: a.innerText.trim().slice(0, 100), url: a.href}))"""
-CONTROLS = """() => [...document.querySelectorAll('input:not([type=hidden]), textarea, select, button')]
-    .map((e, n) => ({
-        selector: `input:not([type=hidden]), textarea, select, button >> nth=${n}`,
-        ...e.name && {selector: `${e.localName}[name="${CSS.escape(e.name.slice(0, 200))}"]`},
-        ...e.id && {selector: `#${CSS.escape(e.id.slice(0, 200))}`},
-        type: e.type,
-        label: (e.labels?.[0]?.innerText || e.ariaLabel || e.placeholder || e.innerText || '').trim().slice(0, 100),
-    })).slice(0, 100)"""
-ELEMENTS = """(found, [limit, names]) => found.slice(0, limit).map(e => ({
-    text: (e.innerText ?? e.textContent).trim().slice(0, 2000),
-    ...Object.fromEntries(names.map(name => [name, e.getAttribute(name)?.slice(0, 2000) ?? null])),
-}))"""
+SECONDS, NAVIGATION_SECONDS = 60, 10
 
 Selector = Annotated[str, Field(min_length=1, max_length=1000, description="A CSS selector.")]
 looks = tool(category="research", needs=["network"], read_only=True, untrusted=True, timeout=SECONDS)
@@ -63,26 +39,34 @@ async def browser_navigate(
 
     address = web_address(url)
     await fence_of(context.scene.runtime.project).addresses(address.raw_host or "")  # a refusal needs no browser
-    async with _page(context, may_open=True) as page:
+    async with tabs.open_page(context, may_open=True) as page:
         response = await page.goto(str(address), wait_until=wait_for)
-        seen = await _where(page) | {"status": response and response.status}
+        seen = await tabs.where(page) | {"status": response and response.status}
         if return_text:
-            seen["text"] = await _read(context, page, TEXT, max_text_length)
+            seen["text"] = await tabs.read(context, page, tabs.TEXT, max_text_length)
         if return_links:
-            seen["links"] = await page.evaluate(LINKS)
+            seen["links"] = await page.evaluate(tabs.LINKS)
         if return_html:
-            seen["html"] = await _read(context, page, HTML, max_text_length)
+            seen["html"] = await tabs.read(context, page, tabs.HTML, max_text_length)
         return seen
 
 
 @acts
 async def browser_click(selector: Selector, context: BuiltInContext, wait_for_navigation: bool = False) -> object:
     """Click the first element of the open page that matches."""
-    async with _page(context) as page:
-        await page.locator(selector).first.click()
-        if wait_for_navigation:
-            await page.context.pages[-1].wait_for_load_state("networkidle")
-        return await _where(page.context.pages[-1])
+    from playwright.async_api import Error
+
+    async with tabs.open_page(context) as page:
+        with tabs.navigation(page) as navigated:
+            await page.locator(selector).first.click()
+            with contextlib.suppress(Error, TimeoutError):  # it has clicked, so the model must not hear of a failure
+                if wait_for_navigation:
+                    await asyncio.wait_for(navigated.wait(), NAVIGATION_SECONDS)
+                    await page.context.pages[-1].wait_for_load_state()
+                return (
+                    await tabs.where(page.context.pages[-1]) if page.context.pages else "Clicked, and the page closed."
+                )
+        return "Clicked, but no page has finished loading since."
 
 
 @acts
@@ -99,7 +83,7 @@ async def browser_type(
         delay: Milliseconds between keys.
         clear: Empty the field first.
     """
-    async with _page(context) as page:
+    async with tabs.open_page(context) as page:
         field = page.locator(selector).first
         await (field.clear() if clear else field.press("End"))
         await field.press_sequentially(text, delay=delay, timeout=0)
@@ -114,19 +98,19 @@ async def browser_scrape(
     attributes: Annotated[tuple[Annotated[str, Field(pattern=r"^[\w-]{1,60}$")], ...], Field(max_length=10)] = (),
 ) -> object:
     """Give the text, and any `attributes`, of the elements of the open page that match."""
-    async with _page(context) as page:
-        return await page.locator(selector).evaluate_all(ELEMENTS, [limit, list(attributes)]) or "Nothing matches."
+    async with tabs.open_page(context) as page:
+        return await page.locator(selector).evaluate_all(tabs.ELEMENTS, [limit, list(attributes)]) or "Nothing matches."
 
 
 @looks
 async def browser_snapshot(context: BuiltInContext, include_links: bool = True, include_forms: bool = True) -> object:
     """Describe the open page: the start of its text, its links, and its fields and buttons with their selectors."""
-    async with _page(context) as page:
-        seen = await _where(page) | {"text": await _read(context, page, TEXT, LONGEST_SNAPSHOT)}
+    async with tabs.open_page(context) as page:
+        seen = await tabs.where(page) | {"text": await tabs.read(context, page, tabs.TEXT, LONGEST_SNAPSHOT)}
         if include_links:
-            seen["links"] = await page.evaluate(LINKS)
+            seen["links"] = await page.evaluate(tabs.LINKS)
         if include_forms:
-            seen["controls"] = await page.evaluate(CONTROLS)
+            seen["controls"] = await page.evaluate(tabs.CONTROLS)
         return seen
 
 
@@ -139,7 +123,7 @@ async def browser_screenshot(
     quality: Annotated[int, Field(ge=0, le=100)] = 80,
 ) -> File:
     """Post a picture of the open page, or of one element, in this chat. `quality` is for jpeg."""
-    async with _page(context) as page:
+    async with tabs.open_page(context) as page:
         area = {"x": 0.0, "y": 0.0, "width": float(TALLEST_SHOT), "height": float(TALLEST_SHOT)}
         if selector:
             if not (box := await page.locator(selector).first.bounding_box()):
@@ -154,44 +138,3 @@ async def browser_screenshot(
             clip={"x": area["x"], "y": area["y"], "width": width, "height": height},
         )
         return File(f"page.{format}", picture, f"image/{format}")
-
-
-@contextlib.asynccontextmanager
-async def _page(context: BuiltInContext, may_open: bool = False) -> AsyncIterator["Page"]:
-    from playwright.async_api import Error
-
-    from gateway.toolkit.chromium import open_chromium
-
-    runtime, conversation = context.scene.runtime, context.scene.conversation
-    row = await runtime.store.read(lambda tx: tx.get(Conversation, id=conversation))
-    chromium = await runtime.part(open_chromium)
-    session = await chromium.session(conversation, row.cleared if row else 0, may_open)
-    try:
-        yield session.page
-    except Error as error:
-        if "ERR_SOCKS" in error.message and session.proxy.failure:
-            raise session.proxy.failure from None
-        raise ToolError(_explained(error.name, error.message)) from None
-    except asyncio.CancelledError:  # the page may be spinning for ever
-        runtime.spawn(chromium.close(conversation))
-        raise
-
-
-def _explained(kind: str | None, message: str) -> str:
-    """In our own words: Playwright's repeat the arguments, and a result must not seem to give the model's address."""
-    if network := re.search(r"net::ERR_[A-Z_]+", message):
-        return f"the page could not be loaded ({network[0]})."
-    if kind == "TimeoutError":
-        return "the page did not finish loading, or nothing usable matched the selector, in time."
-    if "Download is starting" in message:
-        return "that address is a download, which the browser does not take."
-    return "the selector is not valid." if "selector" in message else "the browser could not do that on this page."
-
-
-async def _where(page: "Page") -> dict[str, object]:
-    return {"url": page.url[:2000], "title": (await page.title())[:300]}
-
-
-async def _read(context: BuiltInContext, page: "Page", script: str, most: int) -> str:
-    text = context.scene.runtime.secrets.mask(str(await page.evaluate(script, most + MARGIN)))
-    return text if len(text) <= most else f"{text[:most]}\n[cut: only the first {most:,} characters are shown]"

@@ -1,0 +1,3 @@
+from tests.fences.loopback import inside, names, outside, server
+
+__all__ = ["inside", "names", "outside", "server"]
