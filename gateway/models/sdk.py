@@ -44,6 +44,7 @@ def listed_costs(model: str) -> dict[str, float]:
     return {name: cost for name, cost in facts.items() if "put_cost_per_" in name}
 
 
+@functools.cache
 def has_provider(model: str) -> bool:
     """Whether litellm can tell where to send it. Most names show in its price list, which spares the import."""
     provider, slash, _ = model.partition("/")
