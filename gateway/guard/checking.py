@@ -4,10 +4,12 @@ import json
 from collections.abc import Mapping
 
 from gateway.basics.secrets import storable
+from gateway.basics.settings import suggest
 from gateway.tools.definition import Tool
 from gateway.tools.signature import Arguments, BadArguments
 
 LONGEST_ARGUMENTS = 100_000  # a reviewer has to be shown all of them
+MOST_NAMED = 30
 
 
 def parse_arguments(text: str) -> dict[str, object]:
@@ -28,7 +30,12 @@ def parse_arguments(text: str) -> dict[str, object]:
 def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool, Arguments] | str:
     """The tool and its validated arguments, or what to tell the model."""
     if not (tool := tools.get(name)):
-        return f"Error: there is no tool `{name}`. You have: {', '.join(tools) or 'none'}."
+        hint = (
+            suggest(name[:64], tools, "tools")
+            if len(tools) > MOST_NAMED
+            else f"You have: {', '.join(tools) or 'none'}."
+        )
+        return f"Error: there is no tool `{name}`. {hint}"
     try:
         return tool, tool.signature.validate(parse_arguments(text))
     except BadArguments as error:
