@@ -152,7 +152,7 @@ class Connection:
             self._news.set()
             cause = str(error) or "it did not answer in time"
             raise ToolError(f"the MCP server `{self.name}` cannot be reached, so nothing ran: {cause}") from None
-        except CutOff:
+        except (CutOff, asyncio.CancelledError):  # it may have died, or hang
             self._news.set()
             raise
 

@@ -13,7 +13,7 @@ from gateway.mcp.definitions import Definition, tool_name
 from gateway.store.tables import Approval, Kind, Status
 from gateway.store.transaction import Tx
 
-_DEFINITIONS = TypeAdapter(Sequence[Definition])
+_DEFINITIONS: TypeAdapter[Sequence[Definition]] = TypeAdapter(Sequence[Definition])
 
 
 def recall(tx: Tx, server: str) -> Sequence[Definition]:

@@ -17,7 +17,7 @@ RESERVED = frozenset({"new", "stop", "status", "pending", "whoami", "help", "pai
 def skill_files(folder: Path) -> list[Path]:
     """One for each subfolder that is not hidden, or the folder's own if it is a skill itself."""
     files = [*folder.glob(FILE_PATTERN)] or folder.glob(f"[!.]*/{FILE_PATTERN}")
-    return sorted(file for file in files if file.is_file())
+    return sorted(file for file in files if file.is_file() or not file.exists())  # a dead link is reported
 
 
 def shelve(skills: Iterable[Skill]) -> dict[str, Skill]:
