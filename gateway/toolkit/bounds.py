@@ -35,7 +35,7 @@ def _code_folders(home: Path, workspace: Path) -> set[Path]:
     inside = (os.path.normpath(workspace), str(_real(workspace)))
     files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
     loaded = {Path(file).parent for file in files if isinstance(file, str) and file.startswith(inside)}
-    return {home, *map(_real, (*sys.path, *loaded))}
+    return {home, *map(_real, sys.path), *map(_real, loaded)}
 
 
 def _real(path: Path | str) -> Path:
