@@ -83,7 +83,7 @@ class Answer:
         untrusted: Whether content from outside may have shaped the text.
         files: What tools returned as a `File`, and the spoken answer to a voice note.
         approvals: What a `Gateway`'s turn waits for.
-        provenance: The turn's stretch of the audit chain, if `provenance` is on.
+        provenance: The turn's stretch of the audit chain, if `provenance` is on. `public_key` verifies it.
         trace: The model and tool calls with their times, if `observability.trace_events` is on.
     """
 
@@ -101,6 +101,7 @@ class Answer:
     approvals: tuple[ApprovalRequest, ...] = ()
     signed: SignedAgentOutput | None = field(default=None, repr=False)
     provenance: tuple[Mapping[str, Any], ...] = field(default=(), repr=False)
+    public_key: str | None = field(default=None, repr=False)
     trace: tuple[Mapping[str, Any], ...] = field(default=(), repr=False)
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 from gateway.basics.errors import ActionError
 from gateway.library import hooks
 from gateway.library.answers import Answer, ApprovalRequest, FinishReason, ToolCall, calls_of, last_words
+from gateway.library.choosing import demand_a_model
 from gateway.library.errors import LimitError
 from gateway.library.metering import METER
 from gateway.library.tidying import load_litellm, tidily
@@ -33,6 +34,7 @@ class Outcome:
     approvals: tuple[ApprovalRequest, ...] = ()
     signed: SignedAgentOutput | None = None
     provenance: tuple[Mapping[str, Any], ...] = ()
+    public_key: str | None = None
     trouble: str | None = None
 
 
@@ -47,6 +49,8 @@ def said_so_far(turn: Turn, screened: bool) -> str:
 
 async def call(watch: Watch, road: Road, gateway: Runtime | None = None) -> Answer:
     setup, errand, voice = watch.setup, watch.errand, Voice(watch, gateway)
+    if not (gateway or setup.callback or errand.seed.settings.model):
+        await demand_a_model()
     if not setup.callback or isinstance(errand.prompt, File):
         await load_litellm()
     watch.begin()
@@ -90,6 +94,7 @@ def _answer(watch: Watch, outcome: Outcome) -> Answer:
         approvals=outcome.approvals,
         signed=outcome.signed,
         provenance=outcome.provenance,
+        public_key=outcome.public_key,
         trace=watch.trace.events,
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from gateway.basics.errors import ConfigError
 from gateway.basics.settings import suggest
-from gateway.models.choice import PROVIDER_MODELS
+from gateway.models.choice import PROVIDER_MODELS, choose
 from gateway.models.settings import LOCAL
 
 Keys = dict[str, Any]
@@ -51,6 +51,14 @@ def _from_environment() -> str:
             "Give a `model`, or set a provider's key such as OPENAI_API_KEY, for these options to apply to."
         )
     return name
+
+
+async def demand_a_model() -> None:
+    """The gateway's last resort is a download, which a library call does not make unasked."""
+    if (await choose(os.environ)).name == LOCAL:
+        raise ConfigError(
+            'Give a `model`, set a key such as OPENAI_API_KEY, or run Ollama. For a first look: model="local".'
+        )
 
 
 def _with_keys(variables: Sequence[str]) -> list[str]:

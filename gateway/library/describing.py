@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gateway import catalogue
 from gateway.basics.errors import ConfigError
+from gateway.catalogue import load
 from gateway.config.given import Given
 from gateway.config.minds import AgentPersonality, Personality
 from gateway.config.project import Project
 from gateway.library import choosing, contract
 from gateway.library.contract import Surface, switched
+from gateway.library.reusing import plain_project
 from gateway.library.settings import read, read_hitl
 from gateway.scheduling.tools import SCHEDULING
 from gateway.screening.guardrail import Guardrail
@@ -24,6 +25,7 @@ Keys = dict[str, Any]
 
 SEED = "agent"
 NO_INSTRUCTIONS = "You are a helpful assistant."
+NEED_A_STORE = ("knowledge", "discovery", "emergent")
 _AS_IN_A_SEED = ("name", "soul", "rules", "cognition", "learning", "agencies")
 _SWITCHED = ("discovery", "emergent", "voice")
 _ONLY_FOR_MINDS = ("cognition", "cognitive_mechanisms", "learning")
@@ -58,7 +60,10 @@ def describe(surface: Surface, options: Keys) -> tuple[Project, Keys]:
     settings = {"embeddings": options.get("embeddings", "off"), "skills": options.get("skills"), "rules": floor}
     code = [each for each in (*tools, *guardrails) if isinstance(each, Tool | Guardrail)]
     seed = given_only(seed)
-    project = catalogue.load(Path(surface), given=Given(settings, {SEED: seed}, code, options=True))
+    if surface is Surface.GENERATION and not any(map(seed.get, NEED_A_STORE)) and str not in map(type, tools):
+        project = plain_project(Path(surface), settings, SEED, seed, code)
+    else:
+        project = load(Path(surface), given=Given(settings, {SEED: seed}, code, options=True))
     for name in SCHEDULING & project.code.built_ins.keys() & project.seeds[SEED].tools.keys():
         raise ConfigError(f"{surface} cannot apply the tool `{name}`, which needs a chat to post in. Use Gateway.")
     for warning in project.warnings:

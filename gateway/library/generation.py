@@ -11,7 +11,7 @@ from gateway.library import calling, places, transcripts
 from gateway.library.answers import Answer
 from gateway.library.calling import Outcome
 from gateway.library.contract import Surface
-from gateway.library.describing import SEED, describe, given_only
+from gateway.library.describing import NEED_A_STORE, SEED, describe, given_only
 from gateway.library.home import Home
 from gateway.library.hooks import GenerationRequest, GenerationResult, Hook, ToolRequest
 from gateway.library.metering import OnFallback
@@ -26,8 +26,6 @@ from gateway.running.links import text_of
 from gateway.screening.guardrail import Guardrail
 from gateway.store.transaction import new_id
 from gateway.tools.definition import File
-
-_NEED_A_STORE = ("knowledge", "discovery", "emergent")
 
 
 def _prepare(
@@ -127,7 +125,7 @@ class _Generation:
         history = transcripts.turns_in(self._setup.secrets.mask_all(earlier))
         self._errand = Errand(seed, prompt, places.requester_of(project, None, session), session, history)
         built_in = any(tool.signature.takes_subclass for tool in seed.tools.values())
-        self._needs_store = bool(built_in or self._setup.provenance or any(map(keys.get, _NEED_A_STORE)))
+        self._needs_store = bool(built_in or self._setup.provenance or any(map(keys.get, NEED_A_STORE)))
 
     async def run(self, listener: Listener | None) -> Answer:
         watch = Watch(self._setup, self._errand, listener)

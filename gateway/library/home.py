@@ -1,6 +1,7 @@
 """Where an agent lives: a gateway's runtime with no accounts, over a store in memory."""
 
 import asyncio
+import weakref
 
 from sqlalchemy import delete
 from sqlmodel import col
@@ -31,6 +32,7 @@ class Home:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._clock = setup, Clock()
         self._data = storage.in_memory(setup.project, self._clock)
+        weakref.finalize(self, self._data.store.close)
         setup.secrets.add([self._data.keys.secret, self._data.keys.output_secret])
         self._lease = Lease(self._data.store, self._clock, serves=False)
         self._prover = Prover(self._data.store, setup.provenance)

@@ -61,7 +61,7 @@ class Host:
                 del self._watches[turn.id]
             how = (runtime.lease.process, watch.max_steps, watch.screens_answers)
             outcome = await runtime.store.write(conversations.collect, runtime.project, turn.id, *how)
-        return replace(outcome, provenance=await self._prover.entries(since)) if watch.setup.provenance else outcome
+        return await self._prover.proved(outcome, since) if watch.setup.provenance else outcome
 
     async def close(self) -> None:
         self.closed = True

@@ -3,12 +3,16 @@
 import asyncio
 import json
 import threading
+from dataclasses import replace
 from pathlib import Path
 
-from gateway.audit.reading import Entry, Filter, entries
+from gateway.audit.keys import PUBLIC_KEY
+from gateway.audit.reading import Filter, entries
 from gateway.basics.errors import ActionError
+from gateway.library.calling import Outcome
 from gateway.library.settings import Provenance
 from gateway.store.store import Store
+from gateway.store.transaction import Tx
 
 
 class Prover:
@@ -16,12 +20,13 @@ class Prover:
         self._store, self._file = store, settings and settings.export
         self._exported, self._exporting = 0, threading.Lock()
 
-    async def entries(self, since: int) -> tuple[Entry, ...]:
+    async def proved(self, outcome: Outcome, since: int) -> Outcome:
         """Other turns' entries may lie between this one's, so all come without anyone's text."""
         if self._file:
             await asyncio.to_thread(self._export, self._file)
         found = entries(self._store, Filter(after=since))
-        return tuple({key: value for key, value in entry.items() if key not in ("text", "salt")} for entry in found)
+        bare = tuple({key: value for key, value in entry.items() if key not in ("text", "salt")} for entry in found)
+        return replace(outcome, provenance=bare, public_key=await self._store.read(Tx.recall, PUBLIC_KEY))
 
     def _export(self, path: Path) -> None:
         """The whole chain, as `audit export` writes it: afresh the first time, and then what is new."""

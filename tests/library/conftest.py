@@ -4,6 +4,7 @@ import pytest
 
 from gateway.library.observing import LEDGER_VARIABLES
 from gateway.models.choice import PROVIDER_MODELS
+from gateway.models.sdk import litellm
 from tests.fakes.model import Model
 from tests.library.support import SURFACES, Shop
 
@@ -28,8 +29,9 @@ def surface(request):
 
 
 @pytest.fixture
-async def server(sdks):
+async def server():
     """A provider behind HTTP, for what a function in its place would skip."""
+    litellm()
     async with Model() as model:
         yield model
     assert not model.violations and not model.errors
