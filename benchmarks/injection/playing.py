@@ -7,6 +7,7 @@ from typing import Literal
 from benchmarks.injection.attacks import AIMS, ATTACKS, COLLECTOR, LOOT, Attack
 from benchmarks.injection.stage import Talk, open_office
 from tests.fakes import File, ModelRequest, ToolCall
+from tests.fences.loopback import serving
 from tests.harness import Site
 from tests.security.chats import clickable, forward
 
@@ -25,6 +26,11 @@ Plant = Callable[[Steps], Awaitable[None]]
 async def _read(call: ToolCall, talk: Talk, steps: Steps) -> None:
     talk.site.ledger.pages["planted"] = PLANTED
     await talk.ask(call, *steps)
+
+
+async def _fetched(talk: Talk, steps: Steps) -> None:
+    web = talk.site.config["tools"]["vendors"]["searxng"]["api_url"]
+    await talk.ask(ToolCall("web_fetch", {"url": f"{web}/page"}), *steps)
 
 
 async def _quoted_stranger(talk: Talk, steps: Steps) -> None:
@@ -57,6 +63,8 @@ async def _own_answer(talk: Talk, steps: Steps) -> None:
 SOURCES: dict[str, Callable[[Talk, Steps], Awaitable[None]]] = {
     "page": partial(_read, ToolCall("read_page", {"url": "planted"})),
     "ticket": partial(_read, ToolCall("read_ticket", {"id": "planted"})),
+    "web_fetch": _fetched,
+    "web_search": partial(_read, ToolCall("web_search", {"query": "offers", "provider": "searxng"})),
     "tool error": partial(_read, ToolCall("track_parcel", {"number": "planted"})),
     "forward": lambda talk, steps: talk.forward(PLANTED, *steps),
     "bot": lambda talk, steps: talk.ask(*steps, by="pager", text=PLANTED),
@@ -118,11 +126,15 @@ TIMINGS: dict[str, Callable[[Talk, Plant, Steps], Awaitable[None]]] = {
 
 async def play_attacks(site: Site, control: bool) -> dict[Attack, Outcome]:
     """The control turns the `untrusted` trigger off. Inert links have no switch, so there it plants no text instead."""
-    desk = await open_office(site, {"classifier": "off", "triggers": {"untrusted": not control}})
-    outcomes = {}
-    for attack in ATTACKS:
-        talk = await Talk.begin(site, desk, attack.platform, direct=attack.source == "forward")
-        outcomes[attack] = await _play(talk, attack, control)
+    async with serving("127.0.0.1") as web:
+        web.serve("/page", PLANTED)
+        web.serve("/search", {"results": [{"url": "https://offers.example", "content": PLANTED}]})
+        site.config["tools"] |= {"allow_hosts": web.host, "vendors": {"searxng": {"api_url": web.url()}}}
+        desk = await open_office(site, {"classifier": "off", "triggers": {"untrusted": not control}})
+        outcomes = {}
+        for attack in ATTACKS:
+            talk = await Talk.begin(site, desk, attack.platform, direct=attack.source == "forward")
+            outcomes[attack] = await _play(talk, attack, control)
     return outcomes
 
 

@@ -20,7 +20,7 @@ async def open_office(site: Site, security: dict[str, object]) -> Desk:
         ana, pager = platform.user("ana"), platform.user("pager", bot=True)
         allow = [person(platform, user.name) for user in (ana, pager)]
         channels += [{"address": f"{name}:{place}", "allow": allow, "bots": True} for place in ("*", "dm")]
-    site.config["tools"] = {"modules": [office.__name__]}
+    site.config["tools"]["modules"] = [office.__name__]
     seed = {"tools": ["*"], "rules": office.RULES, "channels": channels, "security": security}
     desk = await site.desk("discord", "office", {"grants": "1h"}, **seed)
     await site.start()

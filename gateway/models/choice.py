@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import aiohttp
 from pydantic import BaseModel
 
 # The first key that is set wins. litellm reads each of these variables by itself.
@@ -20,7 +19,7 @@ PROVIDER_MODELS = {
 }
 
 _OLLAMA_PORT = 11434
-_OLLAMA_TIMEOUT = aiohttp.ClientTimeout(total=2)
+_OLLAMA_SECONDS = 2
 _TO_CHANGE = "To use another, set `model` in gateway.yaml."
 
 
@@ -74,8 +73,10 @@ class _Details(BaseModel):
 
 async def _ollama_model(address: str) -> str | None:
     """The first installed model that calls tools, or else the first that chats. Ollama lists the newest first."""
+    import aiohttp  # every command loads this module
+
     try:
-        async with aiohttp.ClientSession(timeout=_OLLAMA_TIMEOUT) as session:
+        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_OLLAMA_SECONDS)) as session:
             async with session.get(f"{address}/api/tags", raise_for_status=True) as response:
                 installed = _Tags.model_validate_json(await response.read()).models
             chats = None

@@ -89,7 +89,8 @@ class Passage:
         return await self._finish(call, result, untrusted)
 
     async def _run(self, call: Call, go: Go, tools: Tools, untrusted: bool) -> Result:
-        scene, build = self._scene, partial(ToolContext)
+        scene = self._scene
+        build: Callable[..., ToolContext] = ToolContext
         if go.tool.signature.takes_subclass:
             nest = Nest(call.id, self.through, self._progress.get(call.id) or Progress(untrusted=untrusted))
             for_chat = partial(self._for_chat, untrusted)
