@@ -79,10 +79,12 @@ async def measure(count: int) -> Report:
             await until(lambda: store.read_now(Tx.count, Schedule) == count)
             await asyncio.sleep(2)
             share = await idle_share(process)
+            first = await slowest_start(site, store, "first", [2])
             single = await slowest_start(site, store, "single", [2 + APART * n for n in range(PROBES)])
             together = await slowest_start(site, store, "together", [2] * TOGETHER)
     report.add(f"Idle with {count:,} schedules", f"{share:.2%} of a core", target="< 1%", met=share < IDLE_SHARE)
-    report.add("A due run starts, slowest", milliseconds(single), target="≤ 1,000 ms", met=single <= STARTS_WITHIN)
+    for label, late in (("The process's first run starts", first), (f"The slowest of the next {PROBES}", single)):
+        report.add(label, milliseconds(late), target="≤ 1,000 ms", met=late <= STARTS_WITHIN)
     report.add(f"The last of {TOGETHER} that are due together", milliseconds(together))
     return report
 

@@ -17,7 +17,7 @@ from gateway.store.transaction import Tx
 if TYPE_CHECKING:
     from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-LOOK_EVERY = 0.5  # for what commands and other processes have changed
+LOOK_EVERY = 1.0  # for what commands and other processes have changed
 CHANGES_AT_ONCE = 100
 
 
