@@ -44,8 +44,8 @@ async def fill(large: Scene, small: Scene, count: int, notes: list[str]) -> None
     random, runtime, name = np.random.default_rng(0), large.runtime, reach.collection(large.seed.id)
     meanings = unit_vectors(LocalModel(None), notes)
     index = await VectorIndex.open(await runtime.part(open_chroma), name, "local")
-    same = {"seed": large.seed.id, "scope": "person", "address": "", "person": "", "speakers": frozenset()}
-    same |= {"untrusted": False, "source": Source.NOTE, "created_at": time.time(), "strength": 1}
+    same: dict[str, object] = {"seed": large.seed.id, "scope": "person", "address": "", "person": "", "strength": 1}
+    same |= {"untrusted": False, "source": Source.NOTE, "created_at": time.time(), "speakers": frozenset()}
     for start in range(0, count, PAGE):
         pairs = random.integers(len(notes), size=(min(PAGE, count - start), 2))
         ids = [str(start + offset) for offset in range(len(pairs))]

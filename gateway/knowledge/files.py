@@ -68,7 +68,10 @@ async def text_of(path: Path, data: bytes) -> str:
     """Headings come out as Markdown's."""
     if _is_pdf(path):
         return (await in_child("gateway.media.pdf", data, str(LARGEST_TEXT), seconds=PDF_SECONDS)).decode()
-    text = await asyncio.to_thread(decode, data, LARGEST_TEXT)
+    try:
+        text = await asyncio.to_thread(decode, data, LARGEST_TEXT)
+    except Unreadable:
+        raise Unreadable("it holds no text") from None
     return await asyncio.to_thread(_from_html, text) if path.suffix.lower() in (".html", ".htm") else text
 
 
@@ -77,7 +80,8 @@ def _is_pdf(path: Path) -> bool:
 
 
 def _from_html(html: str) -> str:
-    from bs4 import BeautifulSoup, NavigableString, ParserRejectedMarkup
+    from bs4 import BeautifulSoup, ParserRejectedMarkup
+    from bs4.element import NavigableString
 
     try:
         page = BeautifulSoup(html, "html.parser")

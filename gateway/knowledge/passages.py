@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from gateway.basics.child import Unreadable
+
 LONGEST = 900  # characters, which is about what the local embedding model reads
 LONGEST_HEADING = 80
+MOST_PASSAGES = 20_000
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _FENCE = re.compile(r"[ \t]*(```|~~~)")
@@ -13,11 +16,14 @@ _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 def split(title: str, text: str) -> list[str]:
     """Each begins with a line of the title and the headings that it stands under."""
-    return [
+    found = [
         f"{' > '.join(each[:LONGEST_HEADING] for each in _named(title, headings))}\n{piece}"
         for headings, body in _sections(text)
         for piece in _pieces(body)
     ]
+    if len(found) > MOST_PASSAGES:
+        raise Unreadable(f"it has more than {MOST_PASSAGES:,} passages, so split it")
+    return found
 
 
 def _named(title: str, headings: Sequence[str]) -> Sequence[str]:

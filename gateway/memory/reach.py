@@ -3,11 +3,13 @@
 import json
 from typing import NamedTuple
 
+from gateway.basics.addresses import Address
+from gateway.places import covering, place_of
 from gateway.scene import Scene
 
 
 class Shelf(NamedTuple):
-    """`place` is a conversation, a room or a person, and is empty for what the whole seed shares."""
+    """`place` is a conversation, a room, a person or a run."""
 
     scope: str
     place: str
@@ -16,26 +18,32 @@ class Shelf(NamedTuple):
         return json.dumps([tenant, *self, untrusted], separators=(",", ":"))
 
 
+COMMON = Shelf("seed", "")
+
+
 def collection(seed: str) -> str:
     return f"memories of {seed}"
 
 
 def home(scene: Scene) -> Shelf:
     """Where what is said here goes. What is said in private stays that person's, under the scope `seed` too."""
-    if _scope(scene) == "conversation":
+    if _scope(scene) == "conversation" or scene.run:
         return _conversation(scene)
-    if not _is_room(scene):
+    if not scene.shared:
         return Shelf("person", scene.requester.id)
-    return Shelf("seed", "") if _scope(scene) == "seed" else _room(scene)
+    return COMMON if _scope(scene) == "seed" else _room(scene)
 
 
 def within_reach(scene: Scene, untrusted: bool) -> list[str]:
-    """Those of the narrower scopes too, so that widening `scope` loses nothing, and shares nothing old."""
+    """Those of the narrower scopes too, so that widening `scope` loses nothing, and shares nothing old.
+
+    A run may post in several places, so it reads only what all of them may hear.
+    """
     shelves = [_conversation(scene)]
-    if _scope(scene) != "conversation":
-        shelves += [_room(scene)] if _is_room(scene) else _own(scene)
-    if _scope(scene) == "seed":
-        shelves.append(Shelf("seed", ""))
+    if _scope(scene) != "conversation" and not scene.run:
+        shelves += [_room(scene)] if scene.shared else _own(scene)
+    if _scope(scene) == "seed" and _stays_in_tenant(scene):
+        shelves.append(COMMON)
     return [shelf.name(scene.tenant, mark) for shelf in shelves for mark in {False, untrusted}]
 
 
@@ -43,15 +51,10 @@ def _scope(scene: Scene) -> str:
     return scene.seed.settings.memory.scope if scene.seed.settings.memory else "conversation"
 
 
-def _is_room(scene: Scene) -> bool:
-    """A run that no person asked for may post in several places, so it has a shelf of its own and no room's."""
-    return scene.shared and ":user:" in scene.requester.id
-
-
 def _conversation(scene: Scene) -> Shelf:
-    return Shelf(
-        "conversation", scene.conversation if _is_room(scene) else f"{scene.conversation} {scene.requester.id}"
-    )
+    """All the runs of one schedule count as one conversation."""
+    place = f"run {scene.run.kind}:{scene.run.name}" if scene.run else scene.conversation
+    return Shelf("conversation", place if scene.shared and not scene.run else f"{place} {scene.requester.id}")
 
 
 def _room(scene: Scene) -> Shelf:
@@ -62,3 +65,8 @@ def _own(scene: Scene) -> list[Shelf]:
     """By id and not by name, so that an edit of `people` takes effect at once."""
     ids = scene.runtime.project.settings.people.get(scene.person, ())
     return [Shelf("person", id) for id in dict.fromkeys((scene.requester.id, *ids))]
+
+
+def _stays_in_tenant(scene: Scene) -> bool:
+    destinations = map(Address.parse, scene.run.to if scene.run else ())
+    return all(scene.runtime.project.tenant(covering(to.account, place_of(to))) == scene.tenant for to in destinations)

@@ -56,10 +56,9 @@ async def summarise(scene: Scene, span: Span, tokens: int) -> None:
         except ModelDown as error:
             log.warning("The conversation %s could not be summarised: %s", scene.conversation, error)
             return
-        summary = _cut(without_reasoning(answer).strip(), longest)
-        if not (
-            summary and await store.write(_replace, scene.conversation, span, earlier, rows[: len(lines)], summary)
-        ):
+        if not (summary := _cut(without_reasoning(answer).strip(), longest)):
+            return
+        if not await store.write(_replace, scene.conversation, span, earlier, rows[: len(lines)], summary):
             return
 
 

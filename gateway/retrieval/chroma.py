@@ -114,9 +114,9 @@ def _is_sound(file: Path) -> bool:
 
 
 def _connect(place: URL | Path | None) -> "ClientAPI":
-    import chromadb
+    import chromadb.config
 
-    settings = chromadb.Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
+    settings = chromadb.config.Settings(anonymized_telemetry=False, _env_file=None)
     if isinstance(place, URL):
         return chromadb.HttpClient(str(place).rstrip("/"), place.port or 0, place.scheme == "https", settings=settings)
     return chromadb.PersistentClient(place, settings) if place else chromadb.EphemeralClient(settings)

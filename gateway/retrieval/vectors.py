@@ -1,7 +1,9 @@
 """One collection's vectors from one model."""
 
+import heapq
 from collections.abc import Sequence, Set
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Self
 
 from gateway.retrieval.chroma import Chroma
@@ -11,8 +13,9 @@ if TYPE_CHECKING:
     from chromadb.api.models.Collection import Collection
 
 PAGE = 5000
-FEW = 2000  # Chroma's filter slows with the ids in it, so above this it is quicker to fetch more and sift
-MOST_FETCHED = 1000
+# Chroma's filter slows with the size of the whole collection, so it is the last resort.
+FEW = 300  # are simply all compared
+MOST_FETCHED = 1000  # from an unfiltered search, to be sifted
 
 
 class VectorIndex:
@@ -57,16 +60,23 @@ class VectorIndex:
         return await self._chroma.call(partial(self._nearest, query, among, count))
 
     async def vectors(self, ids: Sequence[str]) -> Vectors:
+        return await self._chroma.call(partial(self._vectors, ids))
+
+    def _vectors(self, ids: Sequence[str]) -> Vectors:
         import numpy as np
 
-        found = await self._chroma.call(partial(self._collection.get, list(set(ids)), include=["embeddings"]))
+        found = self._collection.get(list(set(ids)), include=["embeddings"])
         return np.asarray(found["embeddings"], np.float32)[[found["ids"].index(id) for id in ids]]
 
     def _nearest(self, query: Vectors, among: Sequence[str], count: int) -> dict[str, float]:
         if not (wanted := self.held.intersection(among)):
             return {}
-        fetched = 2 * count * len(self.held) // len(wanted)
-        if len(wanted) > FEW and fetched <= MOST_FETCHED:
+        if len(wanted) <= FEW:
+            stored = self._vectors(ids := list(wanted))
+            if stored.shape[1] != query.shape[1]:
+                raise ValueError("the stored vectors have another dimension")
+            return dict(heapq.nlargest(count, zip(ids, (stored @ query[0]).tolist(), strict=True), key=itemgetter(1)))
+        if (fetched := 2 * count * len(self.held) // len(wanted)) <= MOST_FETCHED:
             sifted = [hit for hit in self._query(query, fetched, None) if hit[0] in wanted]
             if len(sifted) >= count:
                 return dict(sifted[:count])

@@ -33,7 +33,7 @@ async def test_the_new_counts_more_than_the_familiar_and_a_recall_suppresses_riv
     site.seed("sam", cognition="full")
     async with process(site) as one:
         await one.keep(*RIVALS, "A spare tyre is in the van", source=Source.EXCHANGE)
-        assert await one.recall("spare key", count=1) == [RIVALS[0]]
+        assert await one.recall("spare heron statue", count=1) == [RIVALS[0]]
         strengths = [row.strength for row in one.rows(MemoryRow, order="position")]
     assert strengths == pytest.approx([0.5 * 1.3, 0.5 * 0.85 * 0.88, 0.5 * 1.3])
 

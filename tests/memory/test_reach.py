@@ -1,7 +1,10 @@
 import pytest
 
+from gateway.audit.keys import VARIABLE
 from gateway.memory import forgetting
+from gateway.store.documents import Run
 from gateway.store.tables.memories import MemoryRow
+from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from tests.retrieval.support import process
 
 PLACES = {
@@ -52,7 +55,27 @@ async def test_a_wider_scope_keeps_old_memories_where_they_were(site):
         assert not await one.recall("leave", address="chat:-6")
 
 
-async def test_erasure_takes_a_persons_memories_and_retention_the_old_ones(site):
+async def test_a_run_recalls_its_own_notes_and_only_what_all_its_destinations_may_hear(site):
+    site.seed("sam", memory={"scope": "seed"})
+    site.config["tenants"] = {"acme": {"channels": ["chat:-7"]}}
+    near, far = (Run(kind="schedule", name="digest", to=("chat:user:1", room)) for room in ("chat:-5", "chat:-7"))
+    async with process(site) as one:
+        await one.keep("private rye")
+        await one.keep("common rye", address="chat:-6")
+        await one.keep("digest rye", run=near)
+        assert sorted(await one.recall("rye", run=near)) == ["common rye", "digest rye"]
+        assert await one.recall("rye", run=far) == ["digest rye"]
+        assert await one.recall("rye", address="chat:-5") == ["common rye"]
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, site, monkeypatch):
+    if request.param == "postgres":
+        monkeypatch.setenv(VARIABLE, "a long signing key for tests")
+        site.config["database"] = request.getfixturevalue("postgres_url")
+
+
+async def test_erasure_takes_a_persons_memories_and_retention_the_old_ones(site, database):
     site.seed("sam", memory=True)
     async with process(site) as one:
         await one.keep("rye from ana", user=1, address="chat:-5")

@@ -21,10 +21,10 @@ class Process:
     def __init__(self, runtime):
         self.runtime = runtime
 
-    def scene(self, address="chat:user:1", user=1, seed="sam"):
+    def scene(self, address="chat:user:1", user=1, seed="sam", run=None):
         place = Address.parse(address)
         actor = Actor(id=f"{place.account}:user:{place.peer or user}", name="someone")
-        return Scene(self.runtime, self.runtime.project.seeds[seed], place, place_of(place), actor)
+        return Scene(self.runtime, self.runtime.project.seeds[seed], place, place_of(place), actor, run=run)
 
     async def keep(self, *texts, source=Source.NOTE, untrusted=False, **where):
         scene = self.scene(**where)
