@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Text, type_coerce
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from channels import content
 from gateway.audit.chain import Words, record
@@ -26,6 +28,7 @@ from gateway.store.tables import (
     Conversation,
     Delivery,
     Post,
+    Process,
     Status,
     TurnRow,
     TurnStatus,
@@ -79,11 +82,22 @@ def keep_waiting_turns(tx: Tx, approval: str, process: str) -> None:
             tx.update(TurnRow, {"id": row.id}, owner=process)
 
 
-def with_work(tx: Tx) -> list[str]:
-    runnable = select(TurnRow.conversation).join(Conversation, col(Conversation.id) == TurnRow.conversation)
-    return tx.values(
-        runnable.where(col(TurnRow.status).in_(turns.RUNNABLE), Conversation.account == PROGRAM).distinct()
-    )
+def with_work(tx: Tx, project: Project) -> list[str]:
+    return tx.values(_of_programs(project, TurnRow.conversation, turns.RUNNABLE))
+
+
+def orphans(tx: Tx, project: Project) -> list[str]:
+    """The approvals that turns wait for which no live process keeps."""
+    alive = select(Process.id).where(Process.expires_at > tx.now)
+    unkept = col(TurnRow.owner).is_(None) | col(TurnRow.owner).not_in(alive)
+    return tx.values(_of_programs(project, TurnRow.waits_on, [TurnStatus.WAITING]).where(unkept))
+
+
+def _of_programs(project: Project, column: Any, statuses: Sequence[TurnStatus]) -> SelectOfScalar[str]:
+    """Another program, with other seeds, may share the data."""
+    ours = (col(Conversation.account) == PROGRAM) & col(Conversation.seed).in_(project.seeds)
+    found: SelectOfScalar[str] = select(column).join(Conversation, col(Conversation.id) == TurnRow.conversation)
+    return found.where(col(TurnRow.status).in_(statuses), ours).distinct()
 
 
 def collect(tx: Tx, project: Project, id: str, process: str, max_steps: int, screened: bool) -> Outcome:

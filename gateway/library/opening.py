@@ -33,7 +33,9 @@ async def beside(setup: Setup) -> AsyncIterator[tuple[Host, None]]:
             due = await store.read(deadlines.due)
             await asyncio.gather(*(store.write(deadlines.bring_up_to_date, runtime.project, id) for id in due))
             await worker.heed_stops()
-            for conversation in await store.read(conversations.with_work):
+            for approval in await store.read(conversations.orphans, runtime.project):
+                await store.write(conversations.keep_waiting_turns, approval, runtime.lease.process)
+            for conversation in await store.read(conversations.with_work, runtime.project):
                 worker.wake(conversation)
 
         await runtime.lease.renew()

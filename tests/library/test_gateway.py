@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from gateway.library import conversations
 from gateway.store.tables import Delivery, Post
 from seedgate import ActionError, ConfigError, Decision, Gateway, verify_output
 from tests.harness.site import person
@@ -122,3 +123,12 @@ async def test_beside_a_running_gateway_reviewers_get_the_card_and_the_program_r
         await desk.press(await desk.card(), "ravi", "Approve")
         assert (await gw.result(waiting.id)).text == "By the program."
     assert site.calls("refund") == [{"order": 17, "amount": 20}] and not site.model.requests
+
+
+async def test_a_program_takes_back_its_waiting_turns_and_leaves_those_of_another(shop):
+    async with shop_gateway(Scripted(REFUND), shop) as gw:
+        (request,) = (await gw.process("desk", "Refund.")).approvals
+    async with Gateway({}, {"other": {"instructions": "Help."}}, model=Scripted()) as other:
+        runtime = other._host.runtime
+        assert await runtime.store.read(conversations.orphans, runtime.project) == []
+        assert await runtime.store.read(conversations.orphans, gw._setup.project) == [request.id]
