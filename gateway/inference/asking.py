@@ -7,7 +7,7 @@ from gateway.inference.metering import MeteredModel
 from gateway.inference.routing import RoutedModel
 from gateway.models.backends import Options
 from gateway.models.client import ChatModel, question
-from gateway.models.fallback import FallbackChain, NamedModel, OnFallback, answer_of, in_haste
+from gateway.models.fallback import FallbackChain, NamedModel, answer_of, in_haste
 from gateway.models.settings import ModelSettings
 from gateway.models.usage import OnCall
 from gateway.scene import Scene
@@ -21,18 +21,16 @@ async def chat_model(
     settings: ModelSettings | None = None,
     on_call: OnCall | None = None,
     options: Options | None = None,
-    on_fallback: OnFallback | None = None,
-    restarts: bool = True,
 ) -> NamedModel:
     """The model for one turn: the seed's, behind its router, or else `settings`. The seed's fallbacks follow either.
 
-    `on_call` hears every request. For `options` and `restarts`, see `ChatModel`.
+    `on_call` hears every request, the router's too. `options` apply to those that answer.
     """
     models, pool = scene.seed.settings.models, scene.runtime.models
 
     async def chain(*order: ModelSettings | None) -> NamedModel:
-        found = [(await pool.get(each)).using(options, on_call, restarts=restarts) for each in dict.fromkeys(order)]
-        return _chain(scene, CHAT, FALLBACK, found, on_fallback)
+        found = [(await pool.get(each)).using(options, on_call) for each in dict.fromkeys(order)]
+        return _chain(scene, CHAT, FALLBACK, found)
 
     hierarchy = (settings or _primary(scene), *models.fallback)
     if settings or not models.router:
@@ -69,11 +67,9 @@ def _impatient(router: ModelSettings) -> ModelSettings:
     return router if has_own else router.model_copy(update={"timeout": ROUTER_TIMEOUT})
 
 
-def _chain(
-    scene: Scene, role: str, later_role: str, models: Sequence[ChatModel], on_fallback: OnFallback | None = None
-) -> NamedModel:
+def _chain(scene: Scene, role: str, later_role: str, models: Sequence[ChatModel]) -> NamedModel:
     first, *later = in_haste(models)
     if not later:
         return MeteredModel(scene, role, first)
     links = [MeteredModel(scene, role, first), *(MeteredModel(scene, later_role, model) for model in later)]
-    return FallbackChain(links, on_fallback)
+    return FallbackChain(links)

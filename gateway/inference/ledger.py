@@ -50,7 +50,9 @@ def calls_of(tx: Tx, turn: str) -> list[UsageRow]:
     return tx.find(UsageRow, "started_at id", turn=turn)
 
 
-def totals(tx: Tx, people: People, by: Sequence[str], since: date | float | None = None, **where: str) -> list[Totals]:
+def totals(
+    tx: Tx, people: People, by: Sequence[str], since: date | float | None = None, where: Mapping[str, str] | None = None
+) -> list[Totals]:
     """One row for each mix of the `GROUPS` in `by`, with its `FIGURES`. `where` narrows it by groups too.
 
     From a date, it reads the daily sums. From a moment, it reads every request since.
@@ -58,7 +60,7 @@ def totals(tx: Tx, people: People, by: Sequence[str], since: date | float | None
     columns = table_of(UsageDay if isinstance(since, date | None) else UsageRow).c
     groups = [columns[name] for name in by]
     query = select(*groups, *(func.sum(columns[name]) for name in _SUMMED)).group_by(*groups)
-    query = query.where(*(columns[name] == value for name, value in where.items()))
+    query = query.where(*(columns[name] == value for name, value in (where or {}).items()))
     if since is not None:
         query = query.where(
             columns.day >= since.isoformat() if isinstance(since, date) else columns.started_at >= since

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from pydantic_core import to_json, to_jsonable_python
 
+from gateway.basics.threads import in_own_thread
 from gateway.loop.turn import Message
 from gateway.models.failures import CallbackFailed
 from gateway.models.sdk import known_facts, litellm
@@ -95,8 +96,9 @@ class Callback:
     async def _call(self, request: Request) -> Any:
         # Copies, since the messages are the stored turn's own.
         messages, tools = to_jsonable_python((request.messages, request.tools))
+        options = {**request.options, "model": self._name}
         try:
-            answer = await asyncio.to_thread(self._callback, messages, tools, {**request.options, "model": self._name})
+            answer = await in_own_thread(partial(self._callback, messages, tools, options))
             return to_jsonable_python(await answer if inspect.isawaitable(answer) else answer)
         except Exception as error:
             raise CallbackFailed(f"the callback raised {type(error).__name__}: {error}") from error

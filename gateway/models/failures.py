@@ -12,6 +12,7 @@ _NO_TOOLS = re.compile(
 )
 _IMAGES = re.compile(r"(?i)image|\bvision|multimodal")
 _NEVER = re.compile(r"(?i)not support|only supported|not a multimodal|no endpoints")
+_POLICY = re.compile(r"(?i)content.?(policy|filter)|safety system|usage polic")
 _CLASS_NAMES = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)(?::| -) )+")
 
 
@@ -46,7 +47,7 @@ def is_replaceable(error: Exception) -> bool:
         not _is_refusal(error)
         or getattr(error, "status_code", None) in (401, 402, 403)
         or _is_a(error, "ContentPolicyViolationError", "PaymentRequiredError")
-        or bool(_NO_KEY.search(str(error)))
+        or bool(_NO_KEY.search(str(error)) or _POLICY.search(str(error)))
     )
 
 

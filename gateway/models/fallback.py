@@ -60,10 +60,6 @@ class FallbackChain:
         """Each model that was tried, in order."""
         return self._failed + self._last
 
-    @property
-    def fired(self) -> bool:
-        return bool(self._failed)
-
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
         while True:
             try:

@@ -49,8 +49,9 @@ def span(name: str, attributes: Attributes, root: bool = False) -> Iterator[str 
     from opentelemetry.context import Context
 
     # An exception's message may quote anything, so only its type is kept.
-    quiet = {"record_exception": False, "set_status_on_exception": False}
-    with _tracers[-1].start_as_current_span(name, Context() if root else None, **quiet) as current:
+    with _tracers[-1].start_as_current_span(
+        name, Context() if root else None, record_exception=False, set_status_on_exception=False
+    ) as current:
         try:
             yield f"{current.get_span_context().trace_id:032x}"
         except Exception as error:

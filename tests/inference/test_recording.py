@@ -18,7 +18,7 @@ async def test_a_turns_calls_are_listed_in_order_and_summed(site, room):
     store, people = site.runtime.store, site.runtime.project.people
     calls = await store.read(ledger.calls_of, site.rows(TurnRow)[0].id)
     assert [call.finish_reason for call in calls] == ["tool_calls", "stop"]
-    (day,) = await store.read(ledger.totals, people, ledger.GROUPS, seed="shop")
+    (day,) = await store.read(ledger.totals, people, ledger.GROUPS, where={"seed": "shop"})
     assert day["calls"] == 2 and [day] == await store.read(ledger.totals, people, ledger.GROUPS, 0.0)
 
 

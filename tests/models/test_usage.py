@@ -102,8 +102,7 @@ async def test_a_chain_moves_on_at_once_and_stays(provider, status):
 
 
 async def test_a_content_policy_is_the_providers_own_but_a_malformed_request_is_not(provider):
-    error = {"message": "Rejected.", "type": "invalid_request_error", "code": "content_policy_violation"}
-    provider.canned.append(json_response({"error": error}, 400))
+    provider.refuse(400, "Your request was rejected as a result of our safety system.")
     assert await replies(chain(provider))
     provider.behaviour = lambda request: (
         "Gladly." if request.model == "spare" else Reply(finish_reason="content_filter")
