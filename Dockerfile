@@ -32,5 +32,5 @@ HEALTHCHECK --interval=15s --timeout=5s --start-period=10m \
 
 # With no project mounted, it writes the starter, set to listen beyond the container's own loopback.
 CMD if [ ! -e gateway.yaml ]; then \
-        seedgate init && printf '\nhttp: {host: 0.0.0.0}\ndatabase: ${DATABASE_URL:-}\n' >> gateway.yaml; \
+        seedgate init && printf '\nhttp: {host: 0.0.0.0}\ndatabase: ${DATABASE_URL:-}\nchroma: ${CHROMA_URL:-}\n' >> gateway.yaml; \
     fi && exec seedgate run
