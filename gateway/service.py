@@ -33,7 +33,7 @@ from gateway.store.database import StoreDown
 from gateway.store.tables import AccountState
 from gateway.store.transaction import PostDue, Signal, TurnQueued, Tx
 from gateway.telemetry import traces
-from gateway.work import leases
+from gateway.work import idling, leases
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +90,8 @@ class Service:
 
     async def poll(self) -> None:
         store = self.runtime.store
+        if not await store.read(idling.has_work):
+            return
         await self._queue.poll()
         await self.keeper.poll()
         while due := await store.read(deadlines.due):

@@ -1,0 +1,21 @@
+"""One cheap question for each poll, so that an idle gateway asks no others."""
+
+from sqlalchemy import bindparam, exists, or_, select
+from sqlmodel import col
+
+from gateway.store.tables import Approval, Delivery, Post, TurnRow
+from gateway.store.transaction import Tx
+from gateway.work.turns import RUNNABLE
+
+_ANY = select(
+    or_(
+        *(exists().where(col(TurnRow.status) == status) for status in RUNNABLE),
+        exists().where(col(Post.status) == Delivery.DUE),
+        exists().where(col(Approval.due_at) <= bindparam("now")),
+    )
+)
+
+
+def has_work(tx: Tx) -> bool:
+    """A turn to run, a post to deliver, or a deadline that has passed."""
+    return bool(tx.values(_ANY, now=tx.now)[0])
