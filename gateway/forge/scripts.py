@@ -33,7 +33,7 @@ class _Read(BaseModel):
 def script_of(scene: Scene, sandbox: Sandbox) -> Script:
     settings = settings_of(scene)
     apis: dict[str, Api] = {"fetch": partial(_fetch, scene), "fs.readFile": partial(_read, scene), "crypto": crypto}
-    granted = {name: api for name, api in apis.items() if name in sandbox.allowlist}
+    granted: dict[str, Api] = {name: apis[name] for name in sandbox.allowlist}
     return Script(sandbox.code, settings.sandbox_memory_mb, settings.sandbox_timeout_ms / 1000, granted)
 
 

@@ -71,12 +71,12 @@ def rewrite_forgings(message: Message, rewrite: Callable[[str], str]) -> Message
     """The message, with other arguments in each of its calls to `forge_tool`."""
     if not message.get("tool_calls"):
         return message
-    calls = [
-        call | {"function": function | {"arguments": rewrite(function["arguments"])}}
-        if (function := call["function"])["name"] == FORGE_TOOL
-        else call
-        for call in message["tool_calls"]
-    ]
+    calls = []
+    for call in message["tool_calls"]:
+        function = call["function"]
+        if function["name"] == FORGE_TOOL:
+            function = function | {"arguments": rewrite(function["arguments"])}
+        calls.append(call | {"function": function})
     return message | {"tool_calls": calls}
 
 

@@ -11,9 +11,9 @@ from gateway.forge.scripts import script_of
 from gateway.forge.shapes import output_faults
 from gateway.forge.smithy import open_smithy
 from gateway.forge.steps import StepFailed, run_steps
-from gateway.sandbox.pool import ScriptFailed
+from gateway.sandbox.pool import CutOff, ScriptFailed
 from gateway.scene import BuiltInContext
-from gateway.tools.running import Result
+from gateway.tools.running import Result, outcome_unknown
 from gateway.tools.signature import Arguments
 
 
@@ -32,6 +32,8 @@ async def _checked(definition: Definition, arguments: Arguments, context: BuiltI
     try:
         output = await _output(definition, arguments, context)
     except (ScriptFailed, StepFailed) as error:
+        if isinstance(error, CutOff) and "fetch" in definition.allowlist:
+            return outcome_unknown(str(error))
         return Result(f"Error: `{definition.name}` failed: {error}", "failed")
     if definition.output_schema and (faults := await asyncio.to_thread(output_faults, definition, output)):
         return Result(

@@ -34,7 +34,7 @@ def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
 
 for _kind, _pattern in _CORE_SCHEMA.items():
     for _user in (_Loader, _Dumper):
-        _user.add_implicit_resolver(f"{_TAG}{_kind}", re.compile(rf"(?:{_pattern})\Z"), None)  # type: ignore[no-untyped-call]
+        _user.add_implicit_resolver(f"{_TAG}{_kind}", re.compile(rf"(?:{_pattern})\Z"), None)
 _Dumper.add_representer(str, _text)
 
 

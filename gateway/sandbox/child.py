@@ -95,7 +95,7 @@ def main(library: str, megabytes: int) -> None:
     else:
         start(load, written)
         say(outcome())
-    os._exit(0)
+    signal.pause()  # the parent ends it
 
 
 if __name__ == "__main__":

@@ -33,6 +33,10 @@ class ScriptFailed(Exception):
     """The text says why, in words that the script's author can act on."""
 
 
+class CutOff(ScriptFailed):
+    """It was stopped from outside, so a request that it was making may or may not have arrived."""
+
+
 @dataclass(frozen=True)
 class Script:
     """`apis` is all that it can reach, by the names `fetch`, `fs.readFile` and `crypto`."""
@@ -55,6 +59,7 @@ class Sandboxes:
         self._slots = asyncio.Semaphore(MOST_AT_ONCE)
         self._spares: dict[int, asyncio.Task[Process]] = {}
         self._children: set[Process] = set()
+        self._endings: set[asyncio.Task[object]] = set()
         self._closed = False
 
     async def run(self, script: Script, input: Mapping[str, JsonValue] | None) -> JsonValue:
@@ -65,31 +70,31 @@ class Sandboxes:
                 async with asyncio.timeout(script.seconds):
                     return await _converse(child, script, input)
             except TimeoutError:
-                raise ScriptFailed(f"it ran past its time limit of {format_duration(script.seconds)}") from None
+                raise CutOff(f"it ran past its time limit of {format_duration(script.seconds)}") from None
             finally:
-                await self._end(child)
+                self._end(child)
                 if not self._closed and script.megabytes not in self._spares:
                     self._spares[script.megabytes] = asyncio.create_task(self._start(script.megabytes))
 
     async def ready(self) -> None:
-        """Wait for the processes that are starting ahead of time."""
-        await asyncio.gather(*self._spares.values())
+        """Wait for the processes that are starting ahead of time, and for those that are ending."""
+        await asyncio.gather(*self._spares.values(), *self._endings)
 
     async def aclose(self) -> None:
         self._closed = True
         for spare in self._spares.values():
             spare.cancel()
         await asyncio.gather(*self._spares.values(), return_exceptions=True)
-        for child in (children := list(self._children)):
+        for child in self._children:
             _kill(child)
-        await asyncio.gather(*(child.wait() for child in children))
+        await asyncio.gather(*self._endings, *(child.wait() for child in self._children))
 
     async def _take(self, megabytes: int) -> Process:
         if spare := self._spares.pop(megabytes, None):
             with contextlib.suppress(ScriptFailed):
                 if (child := await spare).returncode is None:
                     return child
-                await self._end(child)
+                self._end(child)
         return await self._start(megabytes)
 
     async def _start(self, megabytes: int) -> Process:
@@ -108,13 +113,16 @@ class Sandboxes:
             complaints = (await child.stderr.read())[-300:].decode(errors="replace")
             raise ScriptFailed(f"the sandbox did not start. {complaints}".strip())
         except BaseException:
-            await self._end(child)
+            self._end(child)
             raise
 
-    async def _end(self, child: Process) -> None:
+    def _end(self, child: Process) -> None:
+        """No call waits for the kernel to take a V8 apart."""
         _kill(child)
-        await child.communicate()  # unlike `wait`, it also empties a full pipe
         self._children.discard(child)
+        ending = asyncio.create_task(child.communicate())  # unlike `wait`, it also empties a full pipe
+        self._endings.add(ending)
+        ending.add_done_callback(self._endings.discard)
 
 
 def _library() -> Path:
@@ -131,14 +139,14 @@ def _kill(child: Process) -> None:
 
 
 async def _converse(child: Process, script: Script, input: Mapping[str, JsonValue] | None) -> JsonValue:
-    assert child.stdin and child.stdout and child.stderr
+    assert child.stdin and child.stdout
     job = {"code": script.code, "input": input, "apis": list(script.apis), "seconds": script.seconds}
     message: Mapping[str, object] = job | {"longest": LONGEST_RESULT}
     while True:
         child.stdin.write(json.dumps(message).encode() + b"\n")
         try:
             if not (written := await child.stdout.readline()):
-                raise ScriptFailed(_cause_of_death(await child.stderr.read(), script))
+                raise CutOff(_cause_of_death((await child.communicate())[1], script))
             line = _Line.model_validate_json(written)
         except ValueError:
             raise ScriptFailed("its result is too deeply nested, or is not valid Unicode") from None

@@ -71,6 +71,15 @@ async def test_an_empty_domain_list_allows_no_host_and_a_name_borrows_no_rule(si
     assert "not among the hosts" in used and not server.visits
 
 
+async def test_a_tool_that_can_fetch_and_is_cut_off_has_an_unknown_outcome(site, smiths):
+    desk = await smiths.desk(emergent={"allowed_sandbox_apis": ["fetch"]}, security="dangerous")
+    await site.start()
+    code = "function execute() { const kept = []; for (;;) kept.push(new Array(1e6).fill(0.5)); }"
+    _, result = await smiths.results(desk.room, sandbox("hoarder", code, ["fetch"]), ToolCall("hoarder"))
+    assert result.startswith("Outcome unknown: it ran past its memory limit")
+    await desk.card("Did hoarder run?")
+
+
 async def test_source_is_stored_nowhere_and_the_tool_ends_with_its_process(site, smiths):
     desk = await smiths.desk()
     await site.start()

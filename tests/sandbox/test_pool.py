@@ -136,6 +136,7 @@ async def test_only_so_many_run_at_once_and_closing_ends_them_all(monkeypatch):
     await sandboxes.aclose()
     outcomes = await asyncio.gather(first, second, return_exceptions=True)
     assert all(isinstance(outcome, ScriptFailed) for outcome in outcomes)
+    await sandboxes.ready()
     assert not processes()
 
 
