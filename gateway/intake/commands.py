@@ -17,7 +17,7 @@ from gateway.mind import chat as mind
 from gateway.places import address_of
 from gateway.store.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
 from gateway.store.transaction import Tx
-from gateway.work import turns
+from gateway.work import pauses, turns
 
 MOST_LISTED = 20
 DESCRIPTIONS = {
@@ -76,12 +76,13 @@ def _stop(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
 
 
 def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
-    open_turns = tx.find(TurnRow, status=(*turns.RUNNABLE, TurnStatus.WAITING), conversation=here.conversation)
+    open_turns = tx.find(TurnRow, status=turns.OPEN, conversation=here.conversation)
     waiting = sum(turn.status == TurnStatus.WAITING for turn in open_turns)
     seed = here.seed
     mood = "".join(f"{line}\n" for line in mind.status(tx, project, seed, here.conversation))
+    paused = " It is paused, and keeps messages until it is resumed." * pauses.is_paused(tx, seed.id)
     return (
-        f"**{escape(seed.name)}** answers here, at the security level {seed.policy.level.name}.\n"
+        f"**{escape(seed.name)}** answers here, at the security level {seed.policy.level.name}.{paused}\n"
         f"Tools: {', '.join(map(code, seed.tools)) or 'none'}\n"
         f"{mood}Turns in progress: {len(open_turns) - waiting}. Waiting for approval: {waiting}."
     )

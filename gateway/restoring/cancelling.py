@@ -24,7 +24,7 @@ from gateway.store.tables import (
 )
 from gateway.store.transaction import Tx
 from gateway.tools.running import Result
-from gateway.work.turns import RUNNABLE
+from gateway.work.turns import OPEN
 
 UNKNOWN = Result(
     "Outcome unknown: a backup was restored, and this may have run since. Do not call it again.", "unknown"
@@ -59,7 +59,7 @@ def cancel_open_work(tx: Tx, taken_at: str) -> Cancelled:
 
 def _end_turns(tx: Tx) -> int:
     """Every call gets a result, so that the history stays one that a model accepts."""
-    rows = tx.find(TurnRow, status=(*RUNNABLE, TurnStatus.WAITING))
+    rows = tx.find(TurnRow, status=OPEN)
     for row in rows:
         tx.update(CallRow, {"turn": row.id, "result": None}, result=UNKNOWN)
         turn = row.turn

@@ -51,13 +51,13 @@ class Calls:
     def admit(
         self, tx: Tx, call: Call, proposal: Proposal | str, voters: Mapping[str, Actor]
     ) -> Go | Result | Parked | None:
-        """What to do about a call, wherever an earlier attempt left it. None means that the turn was stopped.
+        """What to do about a call, wherever an earlier attempt left it. None means that the turn has to halt.
 
         `proposal` is a text if the call is not valid. `voters` is those who voted by a role, with today's roles.
         """
         turns.save(tx, self.claim, turn=self.turn)
         row = tx.get(CallRow, id=call.id)
-        if turns.is_stopping(tx, self.claim):
+        if turns.must_halt(tx, self.claim):
             return None
         if row is None:
             return self._first_sight(tx, call, proposal)

@@ -5,6 +5,7 @@ from channels.markdown.literal import code, escape
 from gateway.alerts import alert
 from gateway.approvals.cards import deciders
 from gateway.audit.chain import Words, record
+from gateway.basics.addresses import PROGRAM
 from gateway.config.project import Project
 from gateway.loop.turn import Turn
 from gateway.media.images import has_images, without_images
@@ -16,10 +17,11 @@ from gateway.screening.signed import SignedAgentOutput
 from gateway.store.documents import Run
 from gateway.store.tables import Approval, Status, TurnRow, TurnStatus
 from gateway.store.transaction import Tx
-from gateway.work import turns
+from gateway.work import pauses, turns
 from gateway.work.turns import Claim
 
 TURNS_WITH_IMAGES = 3
+PAUSED = "My team has paused me. I have kept your message, and will answer it when I am resumed."
 
 
 def show(tx: Tx, claim: Claim, reply: Reply) -> None:
@@ -93,7 +95,7 @@ def set_aside(tx: Tx, project: Project, claim: Claim, cause: str) -> None:
 
 
 def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
-    """End a turn that was stopped, or hand back one whose process is shutting down."""
+    """End a turn that was stopped, or hand back one whose process is shutting down or whose seed is paused."""
     if not turns.is_stopping(tx, claim):
         turns.release(tx, claim)
         return
@@ -101,6 +103,18 @@ def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
     _end(tx, claim, turn.say("Stopped, as you asked.") if turn.items else turn)
     posts.revise(tx, claim.reply_topic, Reply(markdown="Stopped.", asked=claim.row.origin.asked))
     record(tx, "turn.stopped", turn.seed, turn.requester.id, turn=turn.id)
+
+
+def hold(tx: Tx, claim: Claim) -> None:
+    """Put a turn by until its seed is resumed. Each person hears of that once in a conversation."""
+    row, talk = claim.row, claim.conversation
+    if not pauses.is_paused(tx, talk.seed):
+        turns.release(tx, claim)
+        return
+    told = tx.get(TurnRow, status=TurnStatus.HELD, conversation=talk.id, person=row.person)
+    turns.hold(tx, claim)
+    if not (told or row.origin.run or talk.account == PROGRAM):
+        remark(tx, claim, PAUSED)
 
 
 def _with_calls_closed(tx: Tx, project: Project, claim: Claim, turn: Turn | None) -> Turn:

@@ -86,6 +86,8 @@ class Worker:
         project, seed = self._runtime.project, self._runtime.project.seeds.get(claim.conversation.seed)
         if claim.row.stopping or self._closing:
             await self._store.write(endings.interrupt, project, claim)
+        elif claim.paused:
+            await self._store.write(endings.hold, claim)
         elif seed is None:
             await self._store.write(endings.fail, project, claim, "This seed has been removed.", "seed removed")
         elif claim.interruptions >= SET_ASIDE_AFTER:

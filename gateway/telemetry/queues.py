@@ -7,7 +7,7 @@ from gateway.store.transaction import Tx
 
 
 def queue_lengths(tx: Tx) -> dict[str, int]:
-    turns = (TurnStatus.QUEUED, TurnStatus.RUNNING, TurnStatus.WAITING)
+    turns = (TurnStatus.QUEUED, TurnStatus.RUNNING, TurnStatus.WAITING, TurnStatus.HELD)
     posts = (Delivery.DUE, Delivery.FAILED)
     return {
         **{f"turns_{state}": tx.count(TurnRow, TurnRow.status == state) for state in turns},

@@ -1,22 +1,34 @@
 """The queue of turns. A conversation runs one at a time, and every write about one checks its epoch."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, exists
 from sqlmodel import col, select
 
 from gateway.loop.turn import Item, Turn
 from gateway.store.documents import Origin
 from gateway.store.tables import Conversation, TurnRow, TurnStatus
-from gateway.store.transaction import StopAsked, TurnQueued, Tx
+from gateway.store.tables.pauses import Pause
+from gateway.store.transaction import StopAsked, TurnQueued, Tx, table_of
 from gateway.work.leases import LostClaim, is_alive
 
 REMEMBERED_TURNS = 100
 SUSPECT_AFTER = 3
 RUNNABLE = (TurnStatus.RUNNING, TurnStatus.QUEUED)
+OPEN = (*RUNNABLE, TurnStatus.WAITING, TurnStatus.HELD)
 
 _WITH_WORK = select(TurnRow.conversation).where(col(TurnRow.status).in_(RUNNABLE)).distinct().limit(bindparam("most"))
-_STOPPING = select(TurnRow.id).where(TurnRow.status == TurnStatus.RUNNING, col(TurnRow.stopping))
+# A pause rides on queries that a turn makes anyway.
+_IS_PAUSED = exists().where(col(Pause.seed) == Conversation.seed)
+_CONVERSATION = select(table_of(Conversation), _IS_PAUSED.label("paused")).where(Conversation.id == bindparam("id"))
+_HALTING = (
+    select(TurnRow.id)
+    .join(Conversation, col(Conversation.id) == TurnRow.conversation)
+    .where(col(TurnRow.stopping) | _IS_PAUSED)
+)
+_ALL_HALTING = _HALTING.where(TurnRow.status == TurnStatus.RUNNING)
+_ONE_HALTING = _HALTING.where(TurnRow.id == bindparam("id"))
 _HISTORY = (
     select(col(TurnRow.turn))
     .where(TurnRow.conversation == bindparam("conversation"))
@@ -36,6 +48,7 @@ class Claim:
     interruptions: int
     history: list[tuple[Item, ...]]
     has_followers: bool
+    paused: bool = False
 
     @property
     def reply_topic(self) -> str:
@@ -66,8 +79,10 @@ def requeue(tx: Tx, row: TurnRow) -> None:
 def ask_to_stop(tx: Tx, conversation: str, person: str) -> int:
     """Their turns end where they are, as soon as no tool is running. Returns how many there were."""
     tx.signals.append(StopAsked())
-    where = {"conversation": conversation, "person": person, "status": (*RUNNABLE, TurnStatus.WAITING)}
-    return tx.update(TurnRow, where, stopping=True)
+    theirs = {"conversation": conversation, "person": person}
+    if tx.update(TurnRow, theirs | {"status": TurnStatus.HELD}, status=TurnStatus.QUEUED):
+        tx.signals.append(TurnQueued(conversation))
+    return tx.update(TurnRow, {**theirs, "status": OPEN}, stopping=True)
 
 
 def conversations_with_work(tx: Tx, most: int) -> list[str]:
@@ -75,8 +90,8 @@ def conversations_with_work(tx: Tx, most: int) -> list[str]:
 
 
 def stopping(tx: Tx) -> list[str]:
-    """The running turns that have been asked to stop."""
-    return tx.values(_STOPPING)
+    """The running turns that have been asked to stop, or whose seed is paused."""
+    return tx.values(_ALL_HALTING)
 
 
 def next_turns(tx: Tx, conversation: str) -> list[TurnRow]:
@@ -98,10 +113,10 @@ def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim
         return Suspect()
     changes = {"status": TurnStatus.RUNNING, "owner": process, "epoch": row.epoch + 1, "interruptions": interruptions}
     tx.update(TurnRow, {"id": row.id, "epoch": row.epoch}, **changes)
-    talk = tx.one(Conversation, id=conversation)
+    talk: Any = tx.rows(Conversation, _CONVERSATION, id=conversation)[0]
     earlier = tx.values(_HISTORY, conversation=conversation, first=talk.cleared + 1, last=row.position - 1)
     history = [_remembered(turn) for turn in reversed(earlier) if turn.items]
-    return Claim(row, talk, row.epoch + 1, interruptions, history, has_followers=len(queue) > 1)
+    return Claim(row, talk, row.epoch + 1, interruptions, history, has_followers=len(queue) > 1, paused=talk.paused)
 
 
 def save(tx: Tx, claim: Claim, **changes: object) -> None:
@@ -113,6 +128,16 @@ def save(tx: Tx, claim: Claim, **changes: object) -> None:
 
 def is_stopping(tx: Tx, claim: Claim) -> bool:
     return tx.get(TurnRow, id=claim.row.id, stopping=True) is not None
+
+
+def must_halt(tx: Tx, claim: Claim) -> bool:
+    """Whether it has been asked to stop, or its seed is paused."""
+    return bool(tx.values(_ONE_HALTING, id=claim.row.id))
+
+
+def hold(tx: Tx, claim: Claim) -> None:
+    """Take a turn out of the queue until its seed is resumed. It keeps its place, and any process that kept it."""
+    save(tx, claim, status=TurnStatus.HELD, owner=claim.row.owner)
 
 
 def release(tx: Tx, claim: Claim) -> None:

@@ -18,6 +18,7 @@ from seedgate.cli import (
     importing,
     memory,
     outbox,
+    pausing,
     project,
     schedules,
     serve,
@@ -38,6 +39,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (project.init, serve.run, project.check, status.status, explain.explain, usage.usage):
+    app.command()(command)
+for command in (pausing.pause, pausing.resume):
     app.command()(command)
 app.command("import")(importing.import_)
 for group in (

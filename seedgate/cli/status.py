@@ -1,26 +1,31 @@
 """`status`."""
 
+from gateway.basics.clock import iso
 from gateway.config.project import Project
 from gateway.store.tables import AccountState
 from gateway.store.transaction import Tx
 from gateway.telemetry.queues import queue_lengths
-from gateway.work import leases
+from gateway.work import leases, pauses
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, table
 
 
 def status(config: Config = None, as_json: AsJson = False) -> None:
-    """Show the processes, accounts and queues."""
+    """Show the processes, accounts, queues and paused seeds."""
     project = load_project(config)
     with open_store(project) as store:
         processes = [process.label for process in store.read_now(leases.serving)]
         accounts, queues = store.read_now(_accounts, project), store.read_now(queue_lengths)
+        paused = {seed: iso(row.paused_at) for seed, row in store.read_now(pauses.paused).items()}
     lines = [
         f"Running as {', '.join(processes)}." if processes else "No gateway is running.",
         table(accounts, ("name", "platform", "state", "detail")) or "There are no accounts.",
         table([queues], list(queues)),
+        *(f"`{seed}` has been paused since {since}." for seed, since in paused.items()),
     ]
-    emit({"processes": processes, "accounts": accounts, "queues": queues}, as_json, "\n\n".join(lines))
+    emit(
+        {"processes": processes, "accounts": accounts, "queues": queues, "paused": paused}, as_json, "\n\n".join(lines)
+    )
 
 
 def _accounts(tx: Tx, project: Project) -> list[dict[str, str]]:

@@ -3,7 +3,7 @@
 The core's are named here, and a feature's come from its own module.
 """
 
-from gateway.store.tables import forged, memories, minds, schedules, usage
+from gateway.store.tables import forged, memories, minds, pauses, schedules, usage
 from gateway.store.tables.approvals import Admission, Approval, Flag, Grant, Kind, RuleUse, Status
 from gateway.store.tables.audit import AuditEntry, AuditText
 from gateway.store.tables.outbox import ConsoleMessage, Delivery, Post
@@ -34,6 +34,7 @@ __all__ = [
     "forged",
     "memories",
     "minds",
+    "pauses",
     "schedules",
     "usage",
 ]

@@ -43,6 +43,7 @@ class TurnStatus(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
     WAITING = "waiting"
+    HELD = "held"  # while its seed is paused
     ENDED = "ended"
 
 
