@@ -1,0 +1,1 @@
+"""Teams of agents: the seven strategies, and `launch_agency`."""
