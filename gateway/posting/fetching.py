@@ -1,0 +1,92 @@
+"""One poll of a feed, as far as the network and the parser go."""
+
+import asyncio
+import codecs
+import contextlib
+import hashlib
+import json
+from dataclasses import dataclass
+
+from yarl import URL
+
+from gateway.basics.child import Unreadable, in_child
+from gateway.basics.secrets import Secrets
+from gateway.config.posting import FeedSettings
+from gateway.config.project import Project
+from gateway.fences.hosts import Fence, FetchError
+from gateway.posting.entries import Entry
+from gateway.store.tables.posting import Watch
+
+MOST_BYTES = 5_000_000
+SECONDS_TO_FETCH = 15
+SECONDS_TO_PARSE = 30
+ACCEPT = "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.1"
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """`entries` is None if the feed is as it was."""
+
+    etag: str | None
+    modified: str | None
+    digest: str | None
+    entries: list[Entry] | None = None
+
+
+@dataclass(frozen=True)
+class Broken:
+    cause: str
+    retry_after: float = 0
+
+
+async def poll(project: Project, secrets: Secrets, feed: FeedSettings, watch: Watch) -> Fetched | Broken:
+    try:
+        return await _poll(project, secrets, feed, watch)
+    except (FetchError, Unreadable) as error:
+        return Broken(secrets.mask(str(error)))
+
+
+async def _poll(project: Project, secrets: Secrets, feed: FeedSettings, watch: Watch) -> Fetched | Broken:
+    from gateway.fences.web import fetch
+
+    # The operator chose this host, so it may be private. One that it redirects to is the feed's choice.
+    fence = Fence((feed.host, *project.settings.tools.allow_hosts))
+    wishes = {"accept": ACCEPT, "if-none-match": watch.etag, "if-modified-since": watch.modified}
+    headers = {name: value for name, value in wishes.items() if value}
+    response = await fetch(feed.url, fence, headers=headers, most_bytes=MOST_BYTES, seconds=SECONDS_TO_FETCH)
+    if response.status == 304 and watch.digest:
+        return Fetched(watch.etag, watch.modified, watch.digest)
+    if not response.ok:
+        wait = response.headers.get("retry-after", "")
+        return Broken(f"it answered with HTTP {response.status}", float(wait) if wait.isdecimal() else 0)
+    etag, modified = (_validator(response.headers.get(name, "")) for name in ("etag", "last-modified"))
+    if (digest := hashlib.sha256(response.body).hexdigest()) == watch.digest:
+        return Fetched(etag, modified, digest)
+    parsed = await in_child(
+        "gateway.posting.parsing", response.body, _known(response.charset), seconds=SECONDS_TO_PARSE
+    )
+    return Fetched(etag, modified, digest, await asyncio.to_thread(_entries, parsed, response.url, secrets))
+
+
+def _validator(header: str) -> str | None:
+    """One that could not be sent back would fail every later poll."""
+    return header if 0 < len(header) <= 500 and header.isascii() and header.isprintable() else None
+
+
+def _known(charset: str | None) -> str:
+    with contextlib.suppress(LookupError, ValueError):
+        return codecs.lookup(charset).name if charset else ""
+    return ""
+
+
+def _entries(parsed: bytes, address: str, secrets: Secrets) -> list[Entry]:
+    base = URL(address).with_user(None).with_query(None)
+    entries = (Entry(*fields) for fields in json.loads(parsed))
+    return [Entry(*map(secrets.mask, entry._replace(link=_whole(base, entry.link)))) for entry in entries]
+
+
+def _whole(base: URL, link: str) -> str:
+    with contextlib.suppress(ValueError):
+        if link and (url := base.join(URL(link))).scheme in ("http", "https"):
+            return link if URL(link).scheme else str(url)
+    return ""
