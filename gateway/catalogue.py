@@ -11,6 +11,7 @@ from gateway.forge import tools as forge
 from gateway.memory import tools as memory
 from gateway.mind import tools as mind
 from gateway.scheduling import tools as scheduling
+from gateway.teams import tools as teams
 from gateway.toolkit import tools as toolkit
 
 
@@ -22,6 +23,7 @@ def built_ins() -> tuple[BuiltIn, ...]:
         *discovery.BUILT_INS,
         *scheduling.BUILT_INS,
         *forge.BUILT_INS,
+        *teams.BUILT_INS,
     )
 
 

@@ -16,6 +16,7 @@ def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
     yield from _capability_faults(project, seed, source)
     yield from schedule_faults(project, seed)
     yield from seed_budget_faults(project, seed)
+    yield from seed.settings.agencies.faults(project.seeds)
     memory, cognition = seed.settings.memory, seed.settings.cognition
     if memory and memory.asks_for_mechanisms and not cognition.memory and "cognition" not in source.faulty_keys:
         yield ("memory", "mechanisms"), "these need `cognition: full`. Set that, or remove them"

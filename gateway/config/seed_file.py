@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWra
 
 from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPattern
 from gateway.basics.settings import AnyCase, Count, Duration, Many, Settings, lower
+from gateway.config.agencies import Agencies, AgenciesOrSwitch
 from gateway.config.budgets import Budget
 from gateway.config.discovery import AUTO, DiscoveryOrSwitch
 from gateway.config.emergent import EmergentOrOff
@@ -77,6 +78,7 @@ class SeedFile(Settings):
     memory: MemoryOrOff = Field(None, validate_default=True)
     knowledge: Knowledge = ()
     emergent: EmergentOrOff = None
+    agencies: AgenciesOrSwitch = Agencies()
     voice: VoiceOrOff = None
     reviewers: GroupName | None = None
     stream: bool = True
@@ -103,7 +105,7 @@ class SeedFile(Settings):
     def chat_models(self) -> list[ModelSettings]:
         models = self.models
         judges = (models.auditor, models.judge, *(self.emergent.models if self.emergent else ()))
-        return [each for each in (self.model, models.router, *judges, *models.fallback) if each]
+        return [each for each in (self.model, models.router, *judges, *models.fallback, *self.agencies.models) if each]
 
     @property
     def all_models(self) -> list[ModelSettings]:

@@ -21,16 +21,17 @@ async def chat_model(
     settings: ModelSettings | None = None,
     on_call: OnCall | None = None,
     options: Options | None = None,
+    role: str | None = None,
 ) -> NamedModel:
     """The model for one turn: the seed's, behind its router, or else `settings`. The seed's fallbacks follow either.
 
-    `on_call` hears every request, the router's too. `options` apply to those that answer.
+    `on_call` hears every request, the router's too. `options` apply to those that answer, and so does a `role`.
     """
     models, pool = scene.seed.settings.models, scene.runtime.models
 
     async def chain(*order: ModelSettings | None) -> NamedModel:
         found = [(await pool.get(each)).using(options, on_call) for each in dict.fromkeys(order)]
-        return _chain(scene, CHAT, FALLBACK, found)
+        return _chain(scene, role or CHAT, role or FALLBACK, found)
 
     hierarchy = (settings or _primary(scene), *models.fallback)
     if settings or not models.router:

@@ -1,9 +1,9 @@
 """An agent and its sessions."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic_core import to_jsonable_python
@@ -18,8 +18,6 @@ from gateway.library.contract import Surface
 from gateway.library.describing import SEED, describe
 from gateway.library.home import Home
 from gateway.library.outputs import Shape
-from gateway.library.reviewing import Handler
-from gateway.library.settings import read_hitl
 from gateway.library.setup import Errand, Setup
 from gateway.library.streams import Listener, TextStream
 from gateway.library.watch import Watch
@@ -71,7 +69,7 @@ class Agent:
 
     def stream(self, prompt: str | File, *, output: Any = None) -> TextStream:
         """As `generate`, with the text as it arrives."""
-        return TextStream(partial(self._call, self._adjusted(output), self._errand(prompt, None, False), None))
+        return TextStream(lambda listener: self.perform(prompt, output=output, listener=listener))
 
     def session(self, id: str | None = None, *, user_id: str | None = None) -> "Session":
         """A conversation with a history of its own. Sessions of one `user_id` share recall.
@@ -108,36 +106,28 @@ class Agent:
         *,
         session: "Session | None" = None,
         output: Any = None,
-        hitl: Handler | Mapping[str, Any] | None = None,
         untrusted: bool = False,
         listener: Listener | None = None,
+        watched: Callable[[Setup, Errand, Listener | None], Watch] = Watch,
     ) -> Answer:
-        """One task for a team, whose `hitl` replaces the agent's. `untrusted`: content from outside shaped the task."""
-        errand = self._errand(prompt, session, untrusted)
-        return await self._call(self._adjusted(output, hitl), errand, session.id if session else None, listener)
+        """One task for a team, which brings a watch of its own. `untrusted`: content from outside shaped the task."""
+        setup = replace(self.setup, shape=Shape(output)) if output else self.setup
+        watch = watched(setup, self._errand(prompt, session, untrusted), listener)
+        try:
+            return await calling.call(watch, self.home.take)
+        finally:
+            for key in {None, session.id if session else None}:
+                self._totals[key] = self.usage(key).after(watch.meter.usage)
 
     @cached_property
     def home(self) -> Home:
         return Home(self.setup)
-
-    def _adjusted(self, output: Any, hitl: object = None) -> Setup:
-        setup = self.setup
-        shape, outer = Shape(output) if output else setup.shape, read_hitl(hitl, setup.surface)
-        return replace(setup, shape=shape, hitl=outer or setup.hitl) if output or outer else setup
 
     def _errand(self, prompt: str | File, session: "Session | None", untrusted: bool) -> Errand:
         if session:
             return Errand(self.seed, prompt, session.requester, session.id, untrusted=untrusted)
         id = new_id()
         return Errand(self.seed, prompt, places.requester_of(self.setup.project, None, id), id, (), untrusted)
-
-    async def _call(self, setup: Setup, errand: Errand, session: str | None, listener: Listener | None) -> Answer:
-        watch = Watch(setup, errand, listener)
-        try:
-            return await calling.call(watch, self.home.take)
-        finally:
-            for key in {None, session}:
-                self._totals[key] = self.usage(key).after(watch.meter.usage)
 
 
 class Session:

@@ -12,7 +12,7 @@ from gateway.screening.signed import SignedAgentOutput
 from gateway.tools.definition import File
 from gateway.tools.signature import BadArguments
 
-FinishReason = Literal["stop", "length", "tool-calls", "blocked", "limit", "waiting"]
+FinishReason = Literal["stop", "length", "tool-calls", "blocked", "limit", "waiting", "error"]
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Answer:
     Attributes:
         text: The answer, or a notice if there is none.
         finish_reason: `stop`; `length` if the model ran out of tokens; `tool-calls` if it ran out of steps;
-            `blocked` by a guardrail; `limit` for one of `controls`; or `waiting` for reviewers.
+            `blocked` by a guardrail; `limit` for one of `controls`; `waiting` for reviewers; or a team's `error`.
         usage: Of every model call that the turn caused, an auditor's and a launched team's too.
         fallback: None unless another model had to take over.
         output: The validated value, if `output` was given.

@@ -26,6 +26,7 @@ from gateway.runtime import Runtime
 from gateway.scene import Scene
 from gateway.store.tables import Approval, Status, TurnRow, TurnStatus
 from gateway.store.transaction import Tx, new_id
+from gateway.teams.launches import TURN_BUDGET
 from gateway.tools.running import Result
 from gateway.work.turns import RUNNABLE
 
@@ -105,6 +106,7 @@ class Host:
         if not watch and scene.address.account == PROGRAM:
             watch = Watch(self._setup, Errand(scene.seed, "(resumed)", scene.requester, scene.address.thread or ""))
         METER.set(watch.meter if watch else None)
+        TURN_BUDGET.set(watch.left if watch else None)
         if not watch:
             return self._faculties(scene, agent)
         if watch.setup.hitl or not self._durable:

@@ -9,6 +9,7 @@ from gateway.library.agents import Agent
 from gateway.library.contract import Surface
 from gateway.library.describing import given_only
 from gateway.library.hooks import GenerationRequest, GenerationResult, Hook, MemoryProvider, ToolRequest
+from gateway.library.lending import with_personas
 from gateway.library.metering import OnFallback
 from gateway.library.reviewing import Handler
 from gateway.library.signatures import Documents, Fallbacks, Keys, Model, PolicyTier, Tools, with_parameters_of
@@ -85,7 +86,7 @@ def agent(
     options = given_only(locals())
     if runtime not in (None, "gmi"):
         raise ConfigError(f"agent(): there is no runtime `{runtime}`. Write gmi, or leave it out.")
-    return Agent(Surface.GMI if runtime else Surface.AGENT, options)
+    return Agent(Surface.GMI if runtime else Surface.AGENT, with_personas(options))
 
 
 @with_parameters_of(agent)

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import logging
+import math
+import sys
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from dataclasses import replace
@@ -10,6 +12,7 @@ from functools import partial
 from typing import Literal
 
 from gateway.basics.errors import ActionError
+from gateway.inference.caps import Amount
 from gateway.library import hooks, reviewing
 from gateway.library.answers import ApprovalRequest, Hop, ToolCall, as_given
 from gateway.library.errors import ApprovalTimeout, LimitError, ModelError
@@ -103,6 +106,14 @@ class Watch:
             log.warning("%s", reached)
         self._warned = True
         return None
+
+    def left(self) -> Amount:
+        """Of the limits on tokens and cost, for a team that the turn launches."""
+        controls, usage = self.setup.controls, self.meter.usage
+        if controls.on_limit_reached == "warn":
+            return Amount(sys.maxsize, math.inf)
+        tokens, usd = controls.max_total_tokens or sys.maxsize, controls.max_cost_usd or math.inf
+        return Amount(tokens - usage.total_tokens, usd - (usage.cost_usd or 0))
 
     def _within_limit(self, history: Sequence[Sequence[Item]]) -> Sequence[Sequence[Item]]:
         room = self.setup.history.max_tokens if self.setup.history else 0

@@ -68,9 +68,11 @@ class Passage:
         now = runtime.project.local_time(runtime.clock.now())
         proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, now)
         voters = await _voters(runtime, call)
-        calls = self._calls(untrusted)
+        given = None
         if isinstance(proposal, Proposal) and proposal.tool.fetches and (untrusted or self._turn.untrusted):
-            calls = replace(calls, given_address=await self._given(proposal.arguments[proposal.tool.fetches], tools))
+            given = await self._given(proposal.arguments[proposal.tool.fetches], tools)
+        # Last of all, or progress that a parallel step has saved meanwhile would be overwritten.
+        calls = replace(self._calls(untrusted), given_address=given)
         if (step := await runtime.store.write(calls.admit, call, proposal, voters)) is None:
             raise Stopped
         return step

@@ -16,6 +16,7 @@ from gateway.mind import reflection, tone
 from gateway.running import context
 from gateway.running.toolbox import toolbox
 from gateway.scene import Scene
+from gateway.teams import personas
 from gateway.toolkit import messaging
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ FACULTIES: Sequence[Callable[[Scene, Agent], Agent]] = (
     selecting.equip,
     context.persona,
     skills.equip,
+    personas.equip,
     tone.equip,
     citing.equip,
     summaries.equip,

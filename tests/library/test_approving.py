@@ -141,10 +141,9 @@ async def test_a_plain_function_is_a_tool_with_side_effects():
     assert not ran
 
 
-async def test_a_team_brings_its_own_hitl_and_its_untrusted_mark(shop):
-    model = Scripted(call("note", text="a"), "ok", call("note", text="b"), "ok", call("note", text="c"))
+async def test_a_team_brings_its_untrusted_mark(shop):
+    model = Scripted(call("note", text="a"), "ok", call("note", text="b"), "ok")
     member = agent(model=model, tools=shop.tools, security="permissive", hitl=lambda _: False)
     assert not (await member.perform("Write.")).untrusted
     assert (await member.perform("Write.", untrusted=True)).untrusted
-    await member.perform("Write.", untrusted=True, hitl=lambda _: True)
-    assert shop.ran == [("note", "a"), ("note", "c")]
+    assert shop.ran == [("note", "a")]
