@@ -23,6 +23,7 @@ from gateway.knowledge import indexing
 from gateway.mcp.servers import open_servers
 from gateway.memory import recall
 from gateway.models.pool import ModelPool
+from gateway.posting import watcher
 from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
 from gateway.retrieval.index import KEEP_UP_EVERY
 from gateway.running.queues import Queue, open_queue
@@ -47,6 +48,7 @@ class Service:
         self.runtime, self.keeper, self.worker = runtime, Keeper(runtime), Worker(runtime)
         self.reloader = Reloader(runtime, load)
         self.timekeeper = Timekeeper(runtime)
+        self.watcher = watcher.Watcher(runtime)
         self._queue: Queue = self.worker
         self._stop_asked = asyncio.Event()
 
@@ -81,6 +83,7 @@ class Service:
                 (self.poll, POLL_EVERY, None),
                 (self.worker.heed_stops, POLL_EVERY, self._stop_asked),
                 (self.reloader.check, CHECK_EVERY, None),
+                (self.watcher.check, watcher.LOOK_EVERY, None),
                 (partial(recall.keep_up, runtime), KEEP_UP_EVERY, None),
                 (partial(indexing.keep_up, runtime), KEEP_UP_EVERY, None),
             ):

@@ -81,7 +81,8 @@ class Connection:
 
     @property
     def commands(self) -> Mapping[str, str]:
-        return commands.DESCRIPTIONS | skill_commands.of_account(self._runtime.project, self.account)
+        project = self._runtime.project
+        return commands.described(project.seeds.values()) | skill_commands.of_account(project, self.account)
 
     def connected(self) -> None:
         if self.state != "connected" and self.account != CONSOLE:

@@ -88,7 +88,7 @@ def is_glob(pattern: str) -> bool:
 
 
 def is_run(requester: str) -> bool:
-    return re.fullmatch(r"(schedule|webhook):[^:]+", requester) is not None
+    return re.fullmatch(r"(schedule|webhook|posting):[^:]+", requester) is not None
 
 
 def could_be_remote(pattern: str, server: str) -> bool:

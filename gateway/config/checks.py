@@ -170,6 +170,7 @@ class Checker:
         """Its own, and that of each tenant in whose channels it may answer or post."""
         bound = {binding.address for binding in seed.settings.channels}
         bound.update(to for entry in (*seed.settings.schedules, *seed.settings.webhooks) for to in entry.to)
+        bound.update(seed.settings.posting.to if seed.settings.posting else ())
         return {seed.policy.reviewers} | {
             tenant.reviewers
             for tenant in self._settings.tenants.values()

@@ -11,6 +11,7 @@ from gateway.basics.settings import Count, Duration, Many, OrOff, Settings
 from gateway.config.budgets import Budget
 from gateway.config.mcp import McpServers
 from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
+from gateway.config.posting import PostingLimits
 from gateway.config.toolkit import ToolkitKeys
 from gateway.config.zones import TimeZone
 from gateway.guard.rules import Rule
@@ -99,4 +100,5 @@ class GatewayFile(Settings):
     rules: Many[Rule] = ()
     tenants: dict[str, Tenant] = {}
     budget: Budget | None = None
+    posting: PostingLimits = PostingLimits()
     telemetry: Telemetry = Telemetry()

@@ -50,3 +50,4 @@ def _runs(project: Project) -> Iterator[str]:
     for seed in project.seeds.values():
         yield from (f"schedule:{schedule.name}" for schedule in seed.settings.schedules)
         yield from (f"webhook:{hook.name}" for hook in seed.settings.webhooks)
+        yield from (f"posting:{kind}" for kind in ("feed", "tick", "reply") if seed.settings.posting)

@@ -3,6 +3,7 @@
 from gateway.basics.settings import suggest
 from gateway.config.budget_checks import seed_budget_faults
 from gateway.config.minds import soul_warnings
+from gateway.config.posting_checks import posting_faults, posting_warnings
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import Findings
 from gateway.config.schedule_checks import schedule_faults, schedule_warnings
@@ -15,6 +16,7 @@ from gateway.guard.rules import Tier
 def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
     yield from _capability_faults(project, seed, source)
     yield from schedule_faults(project, seed)
+    yield from posting_faults(project, seed)
     yield from seed_budget_faults(project, seed)
     yield from seed.settings.agencies.faults(project.seeds)
     memory, cognition = seed.settings.memory, seed.settings.cognition
@@ -30,6 +32,7 @@ def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
 def seed_warnings(project: Project, seed: Seed, source: Source) -> Findings:
     settings, level = seed.settings, seed.policy.level
     yield from schedule_warnings(seed)
+    yield from posting_warnings(project, seed)
     yield from ((("skills", at), problem) for at, problem in listing_warnings(settings.skills, project.code.skills))
     yield from ((("soul",), problem) for problem in soul_warnings(settings.soul))
     if settings.emergent:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, field_validator
 
 from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPattern
-from gateway.basics.settings import AnyCase, Count, Duration, Many, Settings, lower
+from gateway.basics.settings import AnyCase, Count, Duration, Many, OrOff, Settings, lower
 from gateway.config.agencies import Agencies, AgenciesOrSwitch
 from gateway.config.budgets import Budget
 from gateway.config.discovery import AUTO, DiscoveryOrSwitch
@@ -20,6 +20,7 @@ from gateway.config.minds import (
     Personality,
     SoulFile,
 )
+from gateway.config.posting import PostingSettings
 from gateway.config.schedules import ScheduleSettings, WebhookSettings
 from gateway.config.security import Security
 from gateway.config.skills import SkillPattern
@@ -88,6 +89,7 @@ class SeedFile(Settings):
     rules: Many[Rule] = ()
     schedules: Many[ScheduleSettings] = ()
     webhooks: Many[WebhookSettings] = ()
+    posting: OrOff[PostingSettings] = None
 
     @field_validator("memory", mode="wrap")
     @classmethod

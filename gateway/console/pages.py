@@ -114,7 +114,8 @@ class Pages:
 
     async def _page(self, request: web.Request, template: str, view: View, **values: object) -> web.Response:
         scene = await self._store.read(view, {})
-        values |= {"seeds": self._runtime.project.seeds.values(), "commands": commands.DESCRIPTIONS}
+        seeds = self._runtime.project.seeds.values()
+        values |= {"seeds": seeds, "commands": commands.described(seeds)}
         page = await asyncio.to_thread(draw, template, scene=scene, root=_root(request), **values)
         return web.Response(text=page, content_type="text/html")
 

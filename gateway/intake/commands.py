@@ -1,6 +1,6 @@
 """The commands that people run in chat. Each returns its answer, in Markdown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from channels.events import Command
 from channels.markdown.literal import code, escape
@@ -9,12 +9,13 @@ from gateway.approvals.panel import Panel, is_reviewer
 from gateway.audit.chain import record
 from gateway.basics.addresses import Address
 from gateway.basics.people import Actor
-from gateway.config.project import Project
+from gateway.config.project import Project, Seed
 from gateway.intake import pairing, skill_commands
 from gateway.intake.inbox import first_time
 from gateway.intake.routing import Route, is_admitted, route
 from gateway.mind import chat as mind
 from gateway.places import address_of
+from gateway.posting import tips
 from gateway.store.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
 from gateway.store.transaction import Tx
 from gateway.work import pauses, turns
@@ -30,6 +31,11 @@ DESCRIPTIONS = {
 }
 
 
+def described(seeds: Iterable[Seed]) -> dict[str, str]:
+    """The gateway's own commands, where these seeds serve."""
+    return DESCRIPTIONS | ({tips.COMMAND: tips.DESCRIPTION} if any(map(tips.are_taken, seeds)) else {})
+
+
 def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor, key: str) -> str | None:
     """Returns None for a command that was run before."""
     if not first_time(tx, key):
@@ -41,6 +47,9 @@ def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor, 
     here = route(project, account, command.place)
     if command.name == "pending" and is_reviewer(tx, project, actor):
         return _pending(tx, project, here, actor)
+    if command.name == tips.COMMAND and (not here or is_admitted(tx, project, here, command.author, actor)):
+        seeds = tips.takers(project, here.seed if here else None, account, command.place)
+        return tips.take(tx, project, seeds, actor, command.text)
     if not here:
         return "No seed answers here. `whoami` shows this place's address, for a seed's `channels`."
     if not is_admitted(tx, project, here, command.author, actor):
@@ -105,8 +114,8 @@ def _pending(tx: Tx, project: Project, here: Route | None, actor: Actor) -> str:
 
 def _help(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     about = f"**{escape(here.seed.name)}**. {escape(here.seed.settings.description or '')}"
-    described = DESCRIPTIONS | skill_commands.of_seed(here.seed)
-    lines = (f"- `{name}`: {escape(description)}" for name, description in described.items())
+    listed = described([here.seed]) | skill_commands.of_seed(here.seed)
+    lines = (f"- `{name}`: {escape(description)}" for name, description in listed.items())
     return "\n".join([about, "", "Commands:", *lines, "", "A mention followed by `new` or `stop` works everywhere."])
 
 

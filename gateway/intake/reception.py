@@ -24,7 +24,8 @@ async def receive(
         await _receive_message(runtime, account, skill_commands.as_message(event, runtime.clock.now()), key)
         return None
     if isinstance(event, Command):
-        answer = await runtime.store.write(commands.run, runtime.project, account, event, actor, key)
+        masked = replace(event, text=runtime.secrets.mask(event.text))
+        answer = await runtime.store.write(commands.run, runtime.project, account, masked, actor, key)
         return Notice(answer) if answer else None
     text = runtime.secrets.mask(event.text) if isinstance(event, Submission) else None
     return await clicks.respond(runtime.store, runtime.project, runtime.secrets, actor, event.value, text)

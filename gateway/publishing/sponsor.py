@@ -13,6 +13,8 @@ from gateway.screening.signed import SignedAgentOutput
 from gateway.store.documents import Run
 from gateway.store.transaction import Tx
 
+NO_POST = "NO_POST"
+
 Ending = Literal["posted", "quiet", "discarded", "declined", "failed"]
 """`quiet` is the model's choice, `discarded` the sponsor's, and `declined` the reviewers', if only by their silence."""
 

@@ -22,6 +22,7 @@ from gateway.store.tables import (
     TurnRow,
     TurnStatus,
 )
+from gateway.store.tables.posting import Watch
 from gateway.store.transaction import Tx
 from gateway.tools.running import Result
 from gateway.work.turns import OPEN
@@ -47,6 +48,7 @@ def cancel_open_work(tx: Tx, taken_at: str) -> Cancelled:
     heard = col(AccountState.first_heard).is_not(None)
     tx.connection.execute(update(AccountState).where(heard).values(first_heard=tx.now, heard_until=tx.now))
     timetable.skip_overdue(tx)
+    tx.delete(Watch)  # what feeds have brought since may have been posted, so their next poll is a first one
     cancelled = Cancelled(
         turns=_end_turns(tx),
         approvals=_cancel_approvals(tx),

@@ -14,7 +14,7 @@ from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Parked, Turn
 from gateway.publishing import drafts
 from gateway.publishing.releasing import Sealed, release
-from gateway.publishing.sponsor import Draft, Ending
+from gateway.publishing.sponsor import NO_POST, Draft, Ending
 from gateway.publishing.starting import said, written
 from gateway.running import endings
 from gateway.running.links import given_links
@@ -28,7 +28,6 @@ from gateway.store.tables import Approval, Status
 from gateway.store.transaction import Tx
 from gateway.work.turns import Claim
 
-NO_POST = "NO_POST"
 BRIEF = (
     "Nobody is talking to you now: your reply is posted in a chat as it is, so write only the post. "
     f"If there is nothing worth posting, reply {NO_POST}."

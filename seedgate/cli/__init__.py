@@ -19,6 +19,7 @@ from seedgate.cli import (
     memory,
     outbox,
     pausing,
+    posts,
     project,
     schedules,
     serve,
@@ -54,6 +55,7 @@ for group in (
     skills.app,
     emergent.app,
     schedules.app,
+    posts.app,
     memory.app,
     backup.app,
 ):

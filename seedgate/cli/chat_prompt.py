@@ -12,7 +12,7 @@ from prompt_toolkit.key_binding import KeyBindings
 from channels.content import Button, Card, Reply
 from channels.events import Notice, Prompt
 from gateway.console.room import Room
-from gateway.intake.commands import DESCRIPTIONS
+from gateway.intake.commands import described
 from seedgate.cli.chat_session import Session
 from seedgate.cli.chat_text import QUIET, Piece, piece, reply_pieces
 
@@ -76,7 +76,8 @@ class Prompted(Session):
 
     def _commands(self) -> list[str]:
         buttons = (command_of(button) for card in self.cards.values() for button in card.buttons)
-        return list(dict.fromkeys([*buttons, *(f"/{name}" for name in (*DESCRIPTIONS, *self.seed.skills.commands))]))
+        names = (*described([self.seed]), *self.seed.skills.commands)
+        return list(dict.fromkeys([*buttons, *(f"/{name}" for name in names)]))
 
     async def _press(self, text: str) -> bool:
         """Returns whether the text names a button. Where it could mean several, nothing is pressed."""

@@ -3,7 +3,7 @@
 The core's are named here, and a feature's come from its own module.
 """
 
-from gateway.store.tables import forged, memories, minds, pauses, schedules, usage
+from gateway.store.tables import forged, memories, minds, pauses, posting, schedules, usage
 from gateway.store.tables.approvals import Admission, Approval, Flag, Grant, Kind, RuleUse, Status
 from gateway.store.tables.audit import AuditEntry, AuditText
 from gateway.store.tables.outbox import ConsoleMessage, Delivery, Post
@@ -35,6 +35,7 @@ __all__ = [
     "memories",
     "minds",
     "pauses",
+    "posting",
     "schedules",
     "usage",
 ]
