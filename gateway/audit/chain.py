@@ -41,9 +41,15 @@ def record(
     values = (seq + 1, iso(tx.now), action, seed, actor, details, text_hash, previous)
     entry = dict(zip(SIGNED_FIELDS, values, strict=True))
     digest = hash_entry(entry)
-    tx.insert(AuditEntry, **entry, hash=digest, signature=tx.sign(bytes.fromhex(digest)).hex())
+    tx.insert(AuditEntry, **entry, hash=digest, signature=tx.sign(bytes.fromhex(digest)).hex(), about=_about(details))
     if words:
         tx.insert(AuditText, seq=seq + 1, person=words.person, salt=salt, text=words.text)
+
+
+def _about(details: Mapping[str, object]) -> str | None:
+    """A call's id is its turn's, a hyphen and a number."""
+    id = details.get("turn") or details.get("call") or details.get("approval")
+    return id.partition("-")[0] if isinstance(id, str) else None
 
 
 def hash_entry(entry: Mapping[str, object]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Text, select, type_coerce
+from sqlalchemy import Executable, Select, Text, select, type_coerce
 
 from gateway.store.store import Store
 from gateway.store.tables import AuditEntry, AuditText
@@ -33,18 +33,28 @@ def entries(store: Store, only: Filter) -> Iterator[Entry]:
         after = page[-1]["seq"]
 
 
-def _page(tx: Tx, only: Filter, after: int) -> list[Entry]:
+def whole_entries() -> Select[*tuple[Any, ...]]:
+    """A query to narrow, and then to give to `fetch`."""
     chain, texts = table_of(AuditEntry), table_of(AuditText)
-    columns = (type_coerce(column, Text).label("details") if column.name == "details" else column for column in chain.c)
-    query = select(*columns, texts.c.salt, texts.c.text).outerjoin(texts, texts.c.seq == chain.c.seq)
-    query = query.where(chain.c.seq > after, chain.c.at >= only.since).order_by(chain.c.seq).limit(PAGE)
+    stored = (column for column in chain.c if column.name != "about")
+    columns = (type_coerce(column, Text).label("details") if column.name == "details" else column for column in stored)
+    return select(*columns, texts.c.salt, texts.c.text).outerjoin(texts, texts.c.seq == chain.c.seq)
+
+
+def fetch(tx: Tx, query: Executable) -> list[Entry]:
+    return [dict(row, details=_parsed(row["details"])) for row in tx.connection.execute(query).mappings()]
+
+
+def _page(tx: Tx, only: Filter, after: int) -> list[Entry]:
+    chain = table_of(AuditEntry)
+    query = whole_entries().where(chain.c.seq > after, chain.c.at >= only.since).order_by(chain.c.seq).limit(PAGE)
     if only.seed:
         query = query.where(chain.c.seed == only.seed)
     if only.action:
         query = query.where(chain.c.action.startswith(only.action, autoescape=True))
     if only.actors:
         query = query.where(chain.c.actor.in_(only.actors))
-    return [dict(row, details=_parsed(row["details"])) for row in tx.connection.execute(query).mappings()]
+    return fetch(tx, query)
 
 
 def _parsed(details: str) -> object:

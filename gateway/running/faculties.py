@@ -1,7 +1,7 @@
 """All that a seed brings to the loop. Each faculty leaves the agent as it is unless the seed's settings ask for it."""
 
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 
 from gateway.discovery import selecting, skills
@@ -14,6 +14,7 @@ from gateway.mcp import servers
 from gateway.memory import keeping, recall, summaries
 from gateway.mind import reflection, tone
 from gateway.running import context
+from gateway.running.tally import HISTORY, Tally
 from gateway.running.toolbox import toolbox
 from gateway.scene import Scene
 from gateway.teams import personas
@@ -29,31 +30,34 @@ def _tools(scene: Scene, agent: Agent) -> Agent:
     return agent.with_source(source)
 
 
-FACULTIES: Sequence[Callable[[Scene, Agent], Agent]] = (
-    servers.equip,
-    _tools,
-    selecting.equip,
-    context.persona,
-    skills.equip,
-    personas.equip,
-    tone.equip,
-    citing.equip,
-    summaries.equip,
-    recall.equip,
-    context.situation,
-    messaging.equip,
-    forge.equip,
-)
-"""In the order in which they add to the prompt."""
+FACULTIES: Mapping[str, Callable[[Scene, Agent], Agent]] = {
+    "MCP servers": servers.equip,
+    "tools": _tools,
+    "discovery": selecting.equip,
+    "instructions": context.persona,
+    "skills": skills.equip,
+    "personas": personas.equip,
+    "personality": tone.equip,
+    "knowledge": citing.equip,
+    "summary": summaries.equip,
+    "memory": recall.equip,
+    "situation": context.situation,
+    "messaging": messaging.equip,
+    "forge": forge.equip,
+}
+"""In the order in which they add to the prompt, by the names that a turn's trace shows."""
 
 REFLECTIONS: Sequence[Callable[[Scene, Turn], Awaitable[None]]] = (reflection.reflect, keeping.reflect)
 """They run after the answer is stored, and before the conversation's next turn."""
 
 
 def equip(scene: Scene, agent: Agent) -> Agent:
-    for faculty in FACULTIES:
-        agent = faculty(scene, agent)
-    return agent
+    tally = Tally(scene)
+    agent = tally.mark(agent, HISTORY)
+    for name, faculty in FACULTIES.items():
+        equipped = faculty(scene, agent)
+        agent = equipped if equipped.sources == agent.sources else tally.mark(equipped, name)
+    return tally.close(agent)
 
 
 async def reflect(scene: Scene, turn: Turn) -> None:

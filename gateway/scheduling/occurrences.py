@@ -9,6 +9,7 @@ from channels.markdown.literal import escape
 from gateway.alerts import alert
 from gateway.audit.chain import record
 from gateway.basics.clock import UNITS, iso
+from gateway.basics.errors import ActionError
 from gateway.config.project import Project
 from gateway.loop.turn import Turn
 from gateway.publishing.sponsor import Draft, Ending, Sponsor
@@ -97,6 +98,13 @@ def start(tx: Tx, project: Project, row: Schedule) -> str:
     turn = start_run(tx, project, row.seed, run, plan.prompt or "", items, plan.owner)
     tx.update(Schedule, Key.of(row)._asdict(), turn=turn, last_at=tx.now, last_ending=None)
     return turn
+
+
+def run_now(tx: Tx, project: Project, row: Schedule, by: str) -> None:
+    """Even if it is paused. Its regular times stay as they are."""
+    if is_running(tx, row):
+        raise ActionError(f"The last run of {row.name} has not ended. `seedgate approvals list` shows if it waits.")
+    record(tx, "schedule.asked", row.seed, by, name=row.name, turn=start(tx, project, row))
 
 
 class ScheduleSponsor(Sponsor):

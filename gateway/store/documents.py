@@ -1,6 +1,6 @@
 """What the tables keep as JSON. Stored data must keep opening, so a new field needs a default."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -69,6 +69,17 @@ class Grounds(_Document):
     quorum: int = 1
     grantable: bool = False
     composite: bool = False
+
+
+class Addition(NamedTuple):
+    """What one source of context did to a prompt. A figure is negative where it took something away."""
+
+    source: str
+    characters: int
+    messages: int
+    tools: int
+    untrusted: bool
+    seconds: float
 
 
 class Receipt(_Document):

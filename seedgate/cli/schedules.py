@@ -1,24 +1,24 @@
 """`schedules`. What these change is in the database, where a running gateway finds it within a second."""
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gateway import storage
-from gateway.audit.chain import record
-from gateway.basics.clock import format_duration
 from gateway.basics.errors import ActionError, ConfigError
 from gateway.basics.people import OPERATOR
 from gateway.basics.settings import suggest
 from gateway.config.project import Project
 from gateway.config.schedules import parse_time
 from gateway.scheduling import occurrences, timetable
-from gateway.scheduling.times import local, times_after, timestamp
+from gateway.scheduling.listing import local_iso, summaries, summary
+from gateway.scheduling.times import times_after, timestamp
 from gateway.scheduling.timetable import Key
-from gateway.store.tables.schedules import Plan, Schedule, Timing
+from gateway.store.tables.schedules import Plan, Schedule
 from gateway.store.transaction import Tx
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
@@ -31,7 +31,7 @@ def list_(config: Config = None, as_json: AsJson = False) -> None:
     """List the seeds' schedules, and what was set in chat."""
     project = load_project(config)
     with open_store(project) as store:
-        rows = store.read_now(_summaries, timetable.planned(project, SECRETS))
+        rows = store.read_now(summaries, timetable.planned(project, SECRETS))
     emit_rows(rows, as_json, ("seed", "name", "when", "status", "next", "last", "to"), "There are no schedules.")
 
 
@@ -53,7 +53,7 @@ def next_(
     except ValueError as error:
         raise ConfigError(f"--after: {error}.") from None
     anchor = row.due_at if row and row.plan.timing == plan.timing else None
-    times = [_iso(plan.timing, each) for each in itertools.islice(times_after(plan.timing, start, anchor), count)]
+    times = [local_iso(plan.timing, each) for each in itertools.islice(times_after(plan.timing, start, anchor), count)]
     emit(times, as_json, "\n".join(times) or "It does not run after that.")
 
 
@@ -61,12 +61,13 @@ def next_(
 def run(seed: str, name: str, config: Config = None, as_json: AsJson = False) -> None:
     """Queue a run now, even if it is paused. Its regular times stay as they are."""
 
-    def start(tx: Tx, project: Project, row: Schedule) -> None:
-        if occurrences.is_running(tx, row):
-            raise ActionError(f"The last run of {name} has not ended. `seedgate approvals list` shows if it waits.")
-        record(tx, "schedule.asked", seed, OPERATOR.id, name=name, turn=occurrences.start(tx, project, row))
-
-    _change(config, Key(seed, name), start, as_json, "A run is queued for the gateway.")
+    _change(
+        config,
+        Key(seed, name),
+        partial(occurrences.run_now, by=OPERATOR.id),
+        as_json,
+        "A run is queued for the gateway.",
+    )
 
 
 @app.command(epilog="Example: seedgate schedules pause digest daily")
@@ -104,7 +105,7 @@ def _change(
             raise ActionError("This project has never run. Start it with `seedgate run` first.")
         change(tx, project, tx.one(Schedule, **key._asdict()))
         row = tx.get(Schedule, **key._asdict())
-        return _summary(tx, key, plan, row) | ({} if row else {"status": "cancelled", "next": None})
+        return summary(tx, key, plan, row) | ({} if row else {"status": "cancelled", "next": None})
 
     has_data = storage.exists(project)
     with open_store(project, writes=True) as store:
@@ -118,34 +119,3 @@ def _plan(tx: Tx, project: Project, key: Key) -> Plan:
     if key.name not in entries:
         raise ConfigError(f"{key.seed} has no schedule `{key.name}`. {suggest(key.name, entries, 'schedules')}")
     return timetable.plan_of(project, entries[key.name], SECRETS)
-
-
-def _summaries(tx: Tx, plans: Mapping[Key, Plan]) -> list[dict[str, object]]:
-    rows = {Key.of(row): row for row in tx.find(Schedule, "created_at")}
-    from_chat = {key: row.plan for key, row in rows.items() if row.person}
-    return [_summary(tx, key, plan, rows.get(key)) for key, plan in {**plans, **from_chat}.items()]
-
-
-def _summary(tx: Tx, key: Key, plan: Plan, row: Schedule | None) -> dict[str, object]:
-    timing, due = plan.timing, timetable.next_due(row, plan, tx.now)
-    if row and row.paused:
-        status, due = "paused", None
-    elif row and occurrences.is_running(tx, row):
-        status = "running"
-    else:
-        status = "active" if due else "finished"
-    return key._asdict() | {
-        "when": timing.cron or (f"every {format_duration(timing.every)}" if timing.every else "once"),
-        "timezone": timing.zone,
-        "to": " ".join(plan.to),
-        "status": status,
-        "next": due and _iso(timing, due),
-        "last": row and row.last_ending,
-        "last_at": row and row.last_at and _iso(timing, row.last_at),
-        "failures": row.failures if row else 0,
-        "set_by": row and row.person,
-    }
-
-
-def _iso(timing: Timing, moment: float) -> str:
-    return local(timing, moment).isoformat(timespec="seconds")

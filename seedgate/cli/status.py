@@ -1,9 +1,7 @@
 """`status`."""
 
+from gateway.accounts.states import account_states
 from gateway.basics.clock import iso
-from gateway.config.project import Project
-from gateway.store.tables import AccountState
-from gateway.store.transaction import Tx
 from gateway.telemetry.queues import queue_lengths
 from gateway.work import leases, pauses
 from seedgate.cli.common import AsJson, Config, load_project, open_store
@@ -15,7 +13,7 @@ def status(config: Config = None, as_json: AsJson = False) -> None:
     project = load_project(config)
     with open_store(project) as store:
         processes = [process.label for process in store.read_now(leases.serving)]
-        accounts, queues = store.read_now(_accounts, project), store.read_now(queue_lengths)
+        accounts, queues = store.read_now(account_states, project), store.read_now(queue_lengths)
         paused = {seed: iso(row.paused_at) for seed, row in store.read_now(pauses.paused).items()}
     lines = [
         f"Running as {', '.join(processes)}." if processes else "No gateway is running.",
@@ -26,12 +24,3 @@ def status(config: Config = None, as_json: AsJson = False) -> None:
     emit(
         {"processes": processes, "accounts": accounts, "queues": queues, "paused": paused}, as_json, "\n\n".join(lines)
     )
-
-
-def _accounts(tx: Tx, project: Project) -> list[dict[str, str]]:
-    held = {row.name: row for row in tx.find(AccountState) if leases.is_alive(tx, row.owner)}
-    return [
-        {"name": name, "platform": account.platform_name}
-        | ({"state": held[name].state, "detail": held[name].detail} if name in held else {"state": "off", "detail": ""})
-        for name, account in project.accounts.items()
-    ]

@@ -8,6 +8,8 @@ from gateway.store.columns import json_field, serial_key
 
 
 class AuditEntry(SQLModel, table=True):
+    """`about` is the turn, or else the approval, that its details name. It is for finding them, and is not signed."""
+
     __tablename__ = "audit"
 
     seq: int = serial_key()
@@ -20,6 +22,7 @@ class AuditEntry(SQLModel, table=True):
     previous: str
     hash: str
     signature: str
+    about: str | None = Field(None, index=True)
 
 
 class AuditText(SQLModel, table=True):

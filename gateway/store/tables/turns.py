@@ -8,7 +8,7 @@ from sqlmodel import Field, SQLModel
 from channels.events import Place
 from gateway.loop.turn import Turn
 from gateway.store.columns import json_field
-from gateway.store.documents import Grounds, Origin
+from gateway.store.documents import Addition, Grounds, Origin
 from gateway.tools.running import Result
 from gateway.tools.signature import Arguments
 
@@ -57,6 +57,7 @@ class TurnRow(SQLModel, table=True):
     __table_args__ = (
         Index("turns_in_order", "conversation", "position"),
         Index("turns_by_status", "status", "conversation", "position"),
+        Index("turns_by_time", "created_at", "id"),
     )
 
     id: str = Field(primary_key=True)
@@ -72,6 +73,7 @@ class TurnRow(SQLModel, table=True):
     created_at: float
     origin: Origin = json_field(Origin)
     turn: Turn = json_field(Turn)
+    context: tuple[Addition, ...] | None = json_field(tuple[Addition, ...], default=None)
 
 
 class CallRow(SQLModel, table=True):
