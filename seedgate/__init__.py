@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from gateway.library.making import agent, gmi
     from gateway.library.reviewing import Decision
     from gateway.library.streams import TextStream
+    from gateway.library.teams.agencies import Agency
+    from gateway.library.teams.making import agency, session_seat
+    from gateway.library.teams.results import AgentCall, QuorumError, TeamAnswer, TeamEvent
     from gateway.models.usage import Usage
     from gateway.screening.guardrail import Guardrail, GuardrailContext, GuardrailResult
     from gateway.screening.signed import SignedAgentOutput, verify_output
@@ -31,6 +34,9 @@ _NAMES = {
     "library.making": ("agent", "gmi"),
     "library.reviewing": ("Decision",),
     "library.streams": ("TextStream",),
+    "library.teams.agencies": ("Agency",),
+    "library.teams.making": ("agency", "session_seat"),
+    "library.teams.results": ("AgentCall", "QuorumError", "TeamAnswer", "TeamEvent"),
     "models.usage": ("Usage",),
     "screening.guardrail": ("Guardrail", "GuardrailContext", "GuardrailResult"),
     "screening.signed": ("SignedAgentOutput", "verify_output"),
@@ -39,7 +45,9 @@ _NAMES = {
 
 __all__ = [
     "ActionError",
+    "Agency",
     "Agent",
+    "AgentCall",
     "Answer",
     "ApprovalRequest",
     "ApprovalTimeout",
@@ -56,8 +64,11 @@ __all__ = [
     "MemoryProvider",
     "ModelError",
     "OutputError",
+    "QuorumError",
     "Session",
     "SignedAgentOutput",
+    "TeamAnswer",
+    "TeamEvent",
     "TextStream",
     "Tool",
     "ToolCall",
@@ -65,9 +76,11 @@ __all__ = [
     "ToolError",
     "ToolRequest",
     "Usage",
+    "agency",
     "agent",
     "generate_text",
     "gmi",
+    "session_seat",
     "stream_text",
     "tool",
     "verify_output",

@@ -25,6 +25,7 @@ class Shape:
             schema = json.dumps(self._adapter.json_schema())
         except (PydanticUserError, TypeError) as error:
             raise ConfigError(f"{advice}: {str(error).splitlines()[0]}") from None
+        self.type = output
         self.instruction = f"Give your final answer as JSON that fits this JSON Schema, and nothing else:\n{schema}"
 
     def parse(self, text: str) -> Any:

@@ -61,7 +61,8 @@ async def consult(hitl: Hitl | None, request: ApprovalRequest) -> Decision:
 def _decision(answer: object) -> Decision:
     if isinstance(answer, Mapping):  # the reference's shape
         changes = answer.get("modifications") or {}
-        answer = Decision(answer["approved"], answer.get("reason"), answer.get("arguments", changes.get("tool_args")))
+        arguments = answer.get("arguments", changes.get("tool_args", changes or None))
+        answer = Decision(answer["approved"], answer.get("reason"), arguments)
     decision = answer if isinstance(answer, Decision) else Decision(answer is True)
     if not isinstance(decision.approved, bool) or not isinstance(decision.arguments, Mapping | None):
         raise TypeError("`approved` takes True or False, and `arguments` a mapping")

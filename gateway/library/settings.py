@@ -97,7 +97,7 @@ class Hitl(Settings):
     on_timeout: Annotated[Literal["reject", "error"], BeforeValidator(_never_approves)] = "reject"
 
 
-def read(model: type[S], value: object, option: str, surface: Surface) -> S | None:
+def read(model: type[S], value: object, option: str, surface: str) -> S | None:
     """None for an option that is not given, or is switched off. True stands for its defaults."""
     if (value := switched(value)) is None or value is False:
         return None

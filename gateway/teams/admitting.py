@@ -12,12 +12,13 @@ from gateway.inference import ledger
 from gateway.inference.caps import Amount, caps_on, day_of
 from gateway.models.prices import has_price
 from gateway.scene import BuiltInContext, Scene
-from gateway.store.tables import CallRow, TurnRow, TurnStatus
+from gateway.store.tables import CallRow, TurnRow
 from gateway.store.transaction import Tx
 from gateway.teams.launches import REASONS, TURN_BUDGET, Launch, Sitting, State
 from gateway.teams.personas import persona_of
 from gateway.teams.requests import LAUNCH_AGENCY, Refused, Request, SeatRequest
 from gateway.tools.definition import Tool
+from gateway.work import pauses, turns
 
 ROLE = "team"
 """In the usage ledger."""
@@ -36,6 +37,9 @@ async def admit(request: Request, context: BuiltInContext, within: Sitting | Non
     for member, count in Counter(seat.member for seat in request.seats).items():
         if member and count > 1:
             raise Refused("duplicate_member", f"{member} has {count} seats. Give it one.")
+    for id in filter(None, (seat.persona_id for seat in request.seats)):
+        if await scene.runtime.store.read(pauses.is_paused, id):
+            raise Refused("member_unavailable", f"personaId `{id}` is paused.")
     # A write, so that it comes after the ledger's rows that are still queued.
     left, others = await scene.runtime.store.write(lambda tx: (_left(tx, scene), _in_flight(tx, context)))
     if outer and (limit := outer.limit):
@@ -87,7 +91,7 @@ def _in_flight(tx: Tx, context: BuiltInContext) -> int:
     """The conversation's other turns can only be waiting, each for at most one launch of its own."""
     scene = context.scene
     others = select(TurnRow.id).where(
-        TurnRow.conversation == scene.conversation, TurnRow.status != TurnStatus.ENDED, TurnRow.id != scene.turn
+        TurnRow.conversation == scene.conversation, col(TurnRow.status).in_(turns.OPEN), TurnRow.id != scene.turn
     )
     launches = select(CallRow.turn).where(CallRow.tool == LAUNCH_AGENCY, col(CallRow.turn).in_(others))
     running = launches.where(col(CallRow.started_at).is_not(None), col(CallRow.result).is_(None))

@@ -1,0 +1,1 @@
+"""`agency()`: a program's agents, working by one of the strategies."""
