@@ -51,7 +51,9 @@ class Code:
     def is_for(self, name: str, seed: SeedFile) -> bool:
         if (built_in := self.built_ins.get(name)) and built_in.implied_by:
             return built_in.implied_by(seed)
-        return name not in self.lacking and any(fnmatchcase(name, pattern) for pattern in seed.tools)
+        # A bare * leaves out the built-in tools, or an upgrade that adds one would hand it to every such seed.
+        patterns = [pattern for pattern in seed.tools if not (built_in and pattern == "*")]
+        return name not in self.lacking and any(fnmatchcase(name, pattern) for pattern in patterns)
 
     def take(self, provider: object) -> None:
         for thing in vars(provider).values() if isinstance(provider, ModuleType) else [provider]:

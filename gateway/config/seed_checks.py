@@ -61,7 +61,9 @@ def _capability_faults(project: Project, seed: Seed, source: Source) -> Findings
 def _tool_faults(project: Project, seed: Seed) -> Findings:
     code = project.code
     for index, name in enumerate(seed.settings.tools):
-        if lack := code.lacking.get(name):
+        if name == "*" and code.complete and code.tools.keys() <= code.built_ins.keys() and not project.names.servers:
+            yield ("tools", index), "`*` is the project's own tools, and it has none. Name each built-in tool"
+        elif lack := code.lacking.get(name):
             yield ("tools", index), f"`{name}` is not available: {lack}"
         elif name in code.built_ins and name not in seed.policy.listed:
             yield ("tools", index), f"`{name}` comes with a setting that is off. Turn that on instead"
