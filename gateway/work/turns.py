@@ -130,6 +130,11 @@ def is_stopping(tx: Tx, claim: Claim) -> bool:
     return tx.get(TurnRow, id=claim.row.id, stopping=True) is not None
 
 
+def is_erased(tx: Tx, turn: str) -> bool:
+    """For what is made from a turn after its last fenced write. Work that is part of no turn has no id."""
+    return bool(turn) and not tx.count(TurnRow, TurnRow.id == turn)
+
+
 def must_halt(tx: Tx, claim: Claim) -> bool:
     """Whether it has been asked to stop, or its seed is paused."""
     return bool(tx.values(_ONE_HALTING, id=claim.row.id))

@@ -1,0 +1,1 @@
+"""What is kept about people: exporting it, erasing it, and letting it expire."""

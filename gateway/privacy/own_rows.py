@@ -1,0 +1,121 @@
+"""Erasing a person's own turns, requests and posts."""
+
+from sqlalchemy import update
+from sqlmodel import col
+
+from channels.content import Reply
+from gateway.alerts import alert
+from gateway.approvals import records
+from gateway.audit.chain import record
+from gateway.basics.addresses import CONSOLE
+from gateway.basics.people import OPERATOR
+from gateway.config.project import Project
+from gateway.privacy.subject import Subject
+from gateway.store.documents import Request
+from gateway.store.tables import (
+    Approval,
+    CallRow,
+    ConsoleMessage,
+    Delivery,
+    InboxEntry,
+    Kind,
+    Post,
+    Status,
+    TurnRow,
+    TurnStatus,
+)
+from gateway.store.transaction import StopAsked, Tx
+from gateway.work import turns
+from gateway.work.leases import is_alive
+
+CARD_TOPIC = "approval:"
+
+
+class StillRunning(Exception):
+    """A process has this turn in its memory, and would write it back."""
+
+
+def check_at_rest(tx: Tx, row: TurnRow) -> None:
+    if row.status == TurnStatus.RUNNING and is_alive(tx, row.owner):
+        raise StillRunning(row.id)
+
+
+def stop_turns(tx: Tx, subject: Subject) -> None:
+    """From here on none of them starts a tool. One that is running is left to finish, so that its outcome is known."""
+    theirs = update(TurnRow).where(col(TurnRow.status).in_(turns.OPEN), subject.owns(TurnRow.person))
+    tx.connection.execute(theirs.values(stopping=True))
+    tx.signals.append(StopAsked())
+
+
+def delete_turn(project: Project, tx: Tx, row: TurnRow) -> bool:
+    check_at_rest(tx, row)
+    if row.status != TurnStatus.ENDED:
+        for call in tx.find(CallRow, turn=row.id, result=None):
+            if call.started_at and not call.grounds.composite:
+                _report_unknown(tx, project, row.turn.seed, call)
+        record(tx, "turn.stopped", row.turn.seed, OPERATOR.id, turn=row.id)
+    tx.delete(CallRow, turn=row.id)
+    return bool(tx.delete(TurnRow, id=row.id))
+
+
+def _report_unknown(tx: Tx, project: Project, seed: str, call: CallRow) -> None:
+    """A crash cut it off, and its turn will never resume to say so."""
+    record(tx, "call.ended", seed, call.person, call=call.id, tool=call.tool, ending="unknown")
+    if call.approval:
+        tx.update(Approval, {"id": call.approval}, outcome="unknown")
+    alert(tx, project, f"The call {call.id} of {call.tool} was cut off, and then erased. It may have run.", seed)
+
+
+def blank_approval(project: Project, subject: Subject, tx: Tx, row: Approval) -> bool:
+    """The row stays, as the record of a decision. If it was open, its cards are redrawn without text or buttons."""
+    blank = {
+        "arguments": {},
+        "request": Request(requester=subject.unnamed(row.request.requester), address=row.request.address),
+        "grounds": row.grounds.model_copy(update={"preview": None}),
+        "note": None,
+        "subject": row.id,  # it was a digest of the arguments
+    }
+    if all(getattr(row, name) == value for name, value in blank.items()):
+        return False
+    tx.update(Approval, {"id": row.id}, **blank)
+    if row.kind == Kind.ACCESS:  # to the gateway they are new again, and may ask once more
+        tx.delete(InboxEntry, key=f"stranger {row.seed} {row.person}")
+    is_open = row.status == Status.PENDING or _is_yet_to_run(row)
+    for card in tx.find(Post, topic=f"{CARD_TOPIC}{row.id}"):
+        if is_open and card.receipts:
+            _take_off_board(tx, card)
+        else:
+            _blank(tx, card)
+    if is_open:
+        records.close(tx, project, tx.one(Approval, id=row.id), Status.CANCELLED, OPERATOR)
+    return True
+
+
+def _is_yet_to_run(row: Approval) -> bool:
+    return row.status == Status.APPROVED and row.kind in (Kind.CALL, Kind.POST) and not row.outcome
+
+
+def blank_post(tx: Tx, row: Post) -> bool:
+    """A card goes with its approval, unless that is gone."""
+    if row.topic and row.topic.startswith(CARD_TOPIC) and tx.get(Approval, id=row.topic.removeprefix(CARD_TOPIC)):
+        return False
+    _blank(tx, row)
+    return True
+
+
+def _blank(tx: Tx, row: Post) -> None:
+    """Not deleted: SQLite would give its id to the next post, while a courier may still be at work on this one."""
+    _take_off_board(tx, row)
+    status = Delivery.SENT if row.status == Delivery.SENT else Delivery.CANCELLED
+    gone = {"content": Reply(markdown=""), "person": None, "topic": None, "receipts": (), "error": None}
+    tx.update(Post, {"id": row.id}, **gone, status=status, draft=False, revision=row.revision + 1)
+
+
+def board_keys(row: Post) -> tuple[str, ...]:
+    """The console's copies of a post, with the one whose receipt a crash may have lost."""
+    return (f"{row.key}0", *(receipt.message for receipt in row.receipts)) if row.account == CONSOLE else ()
+
+
+def _take_off_board(tx: Tx, row: Post) -> None:
+    if keys := board_keys(row):
+        tx.delete(ConsoleMessage, key=keys)
