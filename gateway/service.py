@@ -24,6 +24,7 @@ from gateway.mcp.servers import open_servers
 from gateway.memory import recall
 from gateway.models.pool import ModelPool
 from gateway.posting import watcher
+from gateway.privacy import janitor
 from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
 from gateway.retrieval.index import KEEP_UP_EVERY
 from gateway.running.queues import Queue, open_queue
@@ -49,6 +50,7 @@ class Service:
         self.reloader = Reloader(runtime, load)
         self.timekeeper = Timekeeper(runtime)
         self.watcher = watcher.Watcher(runtime)
+        self.janitor = janitor.Janitor(runtime)
         self._queue: Queue = self.worker
         self._stop_asked = asyncio.Event()
 
@@ -84,6 +86,7 @@ class Service:
                 (self.worker.heed_stops, POLL_EVERY, self._stop_asked),
                 (self.reloader.check, CHECK_EVERY, None),
                 (self.watcher.check, watcher.LOOK_EVERY, None),
+                (self.janitor.check, janitor.LOOK_EVERY, None),
                 (partial(recall.keep_up, runtime), KEEP_UP_EVERY, None),
                 (partial(indexing.keep_up, runtime), KEEP_UP_EVERY, None),
             ):

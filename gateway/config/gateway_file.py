@@ -101,4 +101,5 @@ class GatewayFile(Settings):
     tenants: dict[str, Tenant] = {}
     budget: Budget | None = None
     posting: PostingLimits = PostingLimits()
+    retention: OrOff[Duration] = None
     telemetry: Telemetry = Telemetry()

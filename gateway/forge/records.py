@@ -1,6 +1,5 @@
 """Finding forged tools. A scope is never stored: it follows from the tool's conversation and from its card."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -134,11 +133,6 @@ def listed(tx: Tx, seed: str | None = None) -> list[Forged]:
     """For people: every tool that has not ended, or else one seed's own and the shared ones."""
     found = _where(tx, or_(col(ForgedTool.seed) == seed, _OFFERED_TO_ALL)) if seed else _where(tx)
     return [each for each in found if not each.ended and (seed in (None, each.row.seed) or each.scope == "shared")]
-
-
-def session_tools_of(tx: Tx, persons: Collection[str]) -> list[ForgedTool]:
-    """The rows that were forged for these people, and that never left their conversations."""
-    return [each.row for each in _where(tx, col(ForgedTool.person).in_(persons)) if each.scope == "session"]
 
 
 def is_active(tx: Tx, tool: Forged, process: str | None = None) -> bool:

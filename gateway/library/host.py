@@ -131,4 +131,6 @@ class Host:
 
 
 def _is_put_down(tx: Tx, turn: str) -> bool:
-    return tx.one(TurnRow, id=turn).status in (TurnStatus.ENDED, TurnStatus.WAITING)
+    if not (row := tx.get(TurnRow, id=turn)):
+        raise ActionError("The turn was erased before it had ended.")
+    return row.status in (TurnStatus.ENDED, TurnStatus.WAITING)

@@ -13,6 +13,7 @@ from gateway.retrieval.index import Index
 from gateway.scene import Scene
 from gateway.store.tables.memories import MemoryRow, Source
 from gateway.store.transaction import Tx
+from gateway.work import turns
 
 LONGEST_SIDE = 700
 NEIGHBOURS = 5
@@ -51,7 +52,7 @@ def text_of(message: Message) -> str:
 
 
 def _add(tx: Tx, scene: Scene, turn: Turn, id: str, text: str, source: Source, untrusted: bool) -> MemoryRow | None:
-    if tx.get(MemoryRow, id=id):
+    if tx.get(MemoryRow, id=id) or turns.is_erased(tx, scene.turn):
         return None
     seed, shelf = scene.seed, reach.home(scene)
     memory = {

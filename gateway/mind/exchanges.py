@@ -23,9 +23,9 @@ def failures(turn: Turn) -> list[bool]:
 
 
 def is_forgotten(tx: Tx, scene: Scene) -> bool:
-    """Whether `/new` has come since the turn began."""
+    """Whether `/new` or an erasure has come since the turn began."""
     talk, row = tx.get(Conversation, id=scene.conversation), tx.get(TurnRow, id=scene.turn)
-    return bool(talk and row and row.position <= talk.cleared)
+    return bool(talk and row.position <= talk.cleared) if row else bool(scene.turn)
 
 
 def recent(tx: Tx, scene: Scene, latest: Turn) -> list[dict[str, str]]:

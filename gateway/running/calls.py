@@ -156,7 +156,7 @@ class Calls:
         if approval.status != Status.APPROVED:
             return self._settle(tx, row, Result(_not_run(approval), "failed"))
         if approval.outcome:  # a turn that shares the card has run it
-            shared = next(each.result for each in tx.find(CallRow, approval=approval.id) if each.started_at)
+            shared = next((each.result for each in tx.find(CallRow, approval=approval.id) if each.started_at), None)
             return self._settle(tx, row, shared or outcome_unknown("the tool was cut off"))
         match recheck(tx, self.project, approval, tool, voters):
             case Cleared(cleared, verdict, approvers):

@@ -39,4 +39,4 @@ async def answer_aloud(scene: Scene, claim: Claim, markdown: str) -> None:
         and spoken_to
         and (note := await speech.speak(speaker, markdown, runtime.secrets, partial(metered, scene)))
     ):
-        await runtime.store.write(endings.add, claim, note)
+        await runtime.store.write(lambda tx: None if turns.is_erased(tx, scene.turn) else endings.add(tx, claim, note))

@@ -19,6 +19,7 @@ from seedgate.cli import (
     memory,
     outbox,
     pausing,
+    people,
     posts,
     project,
     schedules,
@@ -29,16 +30,26 @@ from seedgate.cli import (
     usage,
 )
 from seedgate.cli.output import SECRETS, start_logging
+from seedgate.cli.registry import Commands
 
 app = typer.Typer(
     name="seedgate",
     help="AI agents in a team's Slack, Discord and Telegram, with people in charge of what they do.",
+    epilog="Example: seedgate init && seedgate run",
+    cls=Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+@app.callback()
+def _group() -> None:
+    """Without a callback, Typer would refuse an app that has registered no command."""
+
+
 for command in (project.init, serve.run, project.check, status.status, explain.explain, usage.usage):
     app.command()(command)
 for command in (pausing.pause, pausing.resume):
@@ -57,6 +68,7 @@ for group in (
     schedules.app,
     posts.app,
     memory.app,
+    people.app,
     backup.app,
 ):
     app.add_typer(group, no_args_is_help=True)

@@ -1,10 +1,6 @@
 import pytest
 
-from gateway.audit.keys import VARIABLE
-from gateway.memory import forgetting
 from gateway.store.documents import Run
-from gateway.store.tables.memories import MemoryRow
-from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from tests.retrieval.support import process
 
 PLACES = {
@@ -66,26 +62,3 @@ async def test_a_run_recalls_its_own_notes_and_only_what_all_its_destinations_ma
         assert sorted(await one.recall("rye", run=near)) == ["common rye", "digest rye"]
         assert await one.recall("rye", run=far) == ["digest rye"]
         assert await one.recall("rye", address="chat:-5") == ["common rye"]
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def database(request, site, monkeypatch):
-    if request.param == "postgres":
-        monkeypatch.setenv(VARIABLE, "a long signing key for tests")
-        site.config["database"] = request.getfixturevalue("postgres_url")
-
-
-async def test_erasure_takes_a_persons_memories_and_retention_the_old_ones(site, database):
-    site.seed("sam", memory=True)
-    async with process(site) as one:
-        await one.keep("rye from ana", user=1, address="chat:-5")
-        await one.keep("old rye", user=2, address="chat:-5")
-        site.clock.advance(100)
-        await one.keep("new rye", user=2, address="chat:-5")
-        assert len(await one.recall("rye", address="chat:-5")) == 3
-
-        store = one.runtime.store
-        assert [row.text for row in await store.read(forgetting.memories_of, ["chat:user:1"])] == ["rye from ana"]
-        assert await store.write(forgetting.erase_person, ["chat:user:1"]) == 1
-        assert await store.write(forgetting.erase_before, site.clock.now() - 50) == 1
-        assert await one.recall("rye", address="chat:-5") == [row.text for row in one.rows(MemoryRow)] == ["new rye"]

@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from gateway.memory import forgetting
+from gateway.privacy.erasure import erase
+from gateway.privacy.subject import Subject
 from gateway.store.tables.memories import Summary
 from tests.fakes.model import ToolCall
 from tests.harness import person
@@ -77,8 +78,10 @@ async def test_a_summary_keeps_the_speakers_and_the_untrusted_mark_of_what_it_re
     await site.ask(chat.desk.room, "ana", ToolCall("add_note", {"text": "after"}))
     await chat.desk.card("after")
 
-    assert await site.runtime.store.write(forgetting.erase_person, [person(chat.desk.platform, user)[:-1]]) == 0
-    assert await site.runtime.store.write(forgetting.erase_person, [person(chat.desk.platform, user)]) == 1
+    store, project, id = site.runtime.store, site.runtime.project, person(chat.desk.platform, user)
+    await site.settle()
+    assert await erase(store, site.clock, project, Subject.of(project, id[:-1])) == {}
+    assert (await erase(store, site.clock, project, Subject.of(project, id)))["summaries"] == 1
 
 
 async def test_a_summary_that_new_overtakes_is_thrown_away(site, chat):
