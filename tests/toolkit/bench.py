@@ -22,7 +22,7 @@ class Bench:
 
     def __init__(self, folder):
         self.folder, self.tools, self.config, self.runtime = folder, {}, {}, None
-        self.seed = {"instructions": "Help.", "tools": ["*"], "security": "permissive"}
+        self.seed = {"instructions": "Help.", "tools": ["?*"], "security": "permissive"}
 
     def put(self, path, content=""):
         (file := self.folder / path).parent.mkdir(parents=True, exist_ok=True)
