@@ -6,29 +6,6 @@ import sys
 import typer
 
 from gateway.basics.errors import ActionError, ConfigError
-from seedgate.cli import (
-    access,
-    approvals,
-    audit,
-    backup,
-    chat,
-    emergent,
-    explain,
-    flags,
-    importing,
-    memory,
-    outbox,
-    pausing,
-    people,
-    posts,
-    project,
-    schedules,
-    serve,
-    skills,
-    status,
-    tools,
-    usage,
-)
 from seedgate.cli.output import SECRETS, start_logging
 from seedgate.cli.registry import Commands
 
@@ -48,30 +25,6 @@ app = typer.Typer(
 @app.callback()
 def _group() -> None:
     """Without a callback, Typer would refuse an app that has registered no command."""
-
-
-for command in (project.init, serve.run, project.check, status.status, explain.explain, usage.usage):
-    app.command()(command)
-for command in (pausing.pause, pausing.resume):
-    app.command()(command)
-app.command("import")(importing.import_)
-for group in (
-    chat.app,
-    approvals.app,
-    audit.app,
-    access.app,
-    flags.app,
-    outbox.app,
-    tools.app,
-    skills.app,
-    emergent.app,
-    schedules.app,
-    posts.app,
-    memory.app,
-    people.app,
-    backup.app,
-):
-    app.add_typer(group, no_args_is_help=True)
 
 
 def main() -> None:

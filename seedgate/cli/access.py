@@ -19,7 +19,10 @@ app = typer.Typer(name="access", help="List and revoke the access that reviewers
 
 @app.command("list")
 def list_(config: Config = None, as_json: AsJson = False) -> None:
-    """List the owner, and the strangers who were let in."""
+    """List the owner, and the strangers who were let in.
+
+    Example: seedgate access list
+    """
     project = load_project(config)
     with open_store(project) as store:
         admitted, paired = store.read_now(lambda tx: (tx.find(Admission, "admitted_at"), owner(tx, project)))
@@ -35,7 +38,10 @@ def revoke(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Take back someone's access. If they are the owner, the next `run` prints a new code."""
+    """Take back someone's access. If they are the owner, the next `run` prints a new code.
+
+    Example: seedgate access revoke telegram:user:501
+    """
     project = load_project(config)
     id = actor_named(project, person).id
     with open_store(project, writes=True) as store:

@@ -35,7 +35,10 @@ def list_(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the pending requests."""
+    """List the pending requests.
+
+    Example: seedgate approvals list --all
+    """
     project = load_project(config)
     with open_store(project) as store:
         statuses = tuple(Status) if everything else (Status.PENDING,)
@@ -46,7 +49,10 @@ def list_(
 
 @app.command()
 def show(id: str, config: Config = None, as_json: AsJson = False) -> None:
-    """Show a request's card."""
+    """Show a request's card.
+
+    Example: seedgate approvals show ID
+    """
     project = load_project(config)
     with open_store(project) as store:
         _print(store, project, _find(store, id), as_json)
@@ -56,7 +62,10 @@ def show(id: str, config: Config = None, as_json: AsJson = False) -> None:
 def approve(
     id: str, person: AsPerson = None, revision: Revision = None, config: Config = None, as_json: AsJson = False
 ) -> None:
-    """Cast one vote, as the operator or as an approver."""
+    """Cast one vote, as the operator or as an approver.
+
+    Example: seedgate approvals approve ID --as ana
+    """
     _decide(config, person, Choice(Action.APPROVE, id, revision), as_json)
 
 
@@ -69,13 +78,19 @@ def deny(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """End a request. Nothing runs."""
+    """End a request. Nothing runs.
+
+    Example: seedgate approvals deny ID --note "Too much"
+    """
     _decide(config, person, Choice(Action.SEND_BACK if send_back else Action.DENY, id), as_json, note=note)
 
 
 @app.command()
 def resolve(id: str, outcome: Outcome, person: AsPerson = None, config: Config = None, as_json: AsJson = False) -> None:
-    """Say whether a call with an unknown outcome ran."""
+    """Say whether a call with an unknown outcome ran.
+
+    Example: seedgate approvals resolve ID not-run
+    """
     action = Action.APPROVE if outcome is Outcome.RAN else Action.DENY
     _decide(config, person, Choice(action, id), as_json, resolves=True)
 

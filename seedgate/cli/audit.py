@@ -37,7 +37,10 @@ def list_(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the entries, oldest first."""
+    """List the entries, oldest first.
+
+    Example: seedgate audit list --seed support --since 24h
+    """
     project = load_project(config)
     actors = tuple(project.people.aliases(actor_named(project, actor))) if actor else ()
     only = Filter(after, _moment(project, since) if since else "", seed, action, actors)
@@ -48,7 +51,10 @@ def list_(
 
 @app.command()
 def head(config: Config = None, as_json: AsJson = False) -> None:
-    """Show the newest entry's hash and the public key. Publish them, and a cut-off tail will show."""
+    """Show the newest entry's hash and the public key. Publish them, and a cut-off tail will show.
+
+    Example: seedgate audit head --json
+    """
     with open_store(load_project(config)) as store:
         (seq, hash_), key = store.read_now(chain.head), _public_key(store)
     emit({"seq": seq, "hash": hash_, "public_key": key}, as_json, f"seq: {seq}\nhash: {hash_}\npublic key: {key}")
@@ -61,7 +67,10 @@ def export(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write the chain as JSON lines, readable by its owner alone."""
+    """Write the chain as JSON lines, readable by its owner alone.
+
+    Example: seedgate audit export chain.jsonl
+    """
     count = 0
     with open_store(load_project(config)) as store, _file_errors(file):
         _public_key(store)
@@ -80,7 +89,10 @@ def verify(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check every hash and signature. Exit 1 names the first bad entry."""
+    """Check every hash and signature. Exit 1 names the first bad entry.
+
+    Example: seedgate audit verify chain.jsonl --public-key KEY
+    """
     with contextlib.ExitStack() as stack:
         if file:
             stack.enter_context(_file_errors(file))
@@ -101,7 +113,10 @@ def verify(
 
 @app.command()
 def secret(config: Config = None, as_json: AsJson = False) -> None:
-    """Print the secret that `seedgate.verify_output` needs. Whoever has it can also sign answers, but not the chain."""
+    """Print the secret that `seedgate.verify_output` needs. Whoever has it can also sign answers, but not the chain.
+
+    Example: seedgate audit secret
+    """
     project = load_project(config)
     with open_store(project) as store:
         _public_key(store)

@@ -11,28 +11,30 @@ from gateway.restoring.replacing import restore as restore_data
 from seedgate.cli.common import AsJson, Config, load_project
 from seedgate.cli.output import emit
 
-app = typer.Typer()
 
-
-@app.command()
 def backup(
     file: Annotated[Path, typer.Argument(help="A file that does not exist yet.")],
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Copy all data into one file. The gateway may be running."""
+    """Copy all data into one file. The gateway may be running.
+
+    Example: seedgate backup monday.backup
+    """
     manifest = storage.back_up(load_project(config), file, Clock().now())
     text = f"Wrote {file}. Keep it private: it holds people's messages, and the signing key if Seedgate generated it."
     emit({"file": str(file), "bytes": file.stat().st_size, **manifest.model_dump()}, as_json, text)
 
 
-@app.command()
 def restore(
     file: Annotated[Path, typer.Argument(help="A file from `seedgate backup`.")],
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Replace all data with a backup, and cancel what was open in it."""
+    """Replace all data with a backup, and cancel what was open in it.
+
+    Example: seedgate restore monday.backup
+    """
     done = restore_data(load_project(config), file, Clock().now())
     cancelled, replaced = vars(done.cancelled), done.replaced and str(done.replaced)
     lines = [f"Restored the backup of {done.taken_at}."]

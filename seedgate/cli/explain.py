@@ -40,7 +40,10 @@ def explain(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what the guard would do with a call, and why. Stored flags, limits and grants count."""
+    """Show what the guard would do with a call, and why. Stored flags, limits and grants count.
+
+    Example: seedgate explain support refund '{"order": 1001, "amount": 20}'
+    """
     project = load_project(config)
     if project.settings.tools.mcp:
         with open_store(project) as store:

@@ -15,7 +15,10 @@ app = typer.Typer(name="flags", help="List and clear the tools that reviewers ha
 
 @app.command("list")
 def list_(config: Config = None, as_json: AsJson = False) -> None:
-    """List the flagged tools. Each needs approval until it is cleared."""
+    """List the flagged tools. Each needs approval until it is cleared.
+
+    Example: seedgate flags list
+    """
     project = load_project(config)
     with open_store(project) as store:
         flags = store.read_now(lambda tx: tx.find(Flag, "seed tool"))
@@ -28,7 +31,10 @@ def list_(config: Config = None, as_json: AsJson = False) -> None:
 
 @app.command()
 def clear(seed: str, tool: str, config: Config = None, as_json: AsJson = False) -> None:
-    """Let a tool's rules apply again."""
+    """Let a tool's rules apply again.
+
+    Example: seedgate flags clear support refund
+    """
     with open_store(load_project(config), writes=True) as store:
         if not store.write_now(clear_flag, OPERATOR, seed, tool):
             raise ActionError(f"`{tool}` is not flagged for `{seed}`. `seedgate flags list` shows what is.")

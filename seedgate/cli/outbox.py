@@ -18,7 +18,10 @@ app = typer.Typer(name="outbox", help="List and retry what has not been delivere
 
 @app.command("list")
 def list_(config: Config = None, as_json: AsJson = False) -> None:
-    """List the posts that are due or have failed."""
+    """List the posts that are due or have failed.
+
+    Example: seedgate outbox list
+    """
     with open_store(load_project(config)) as store:
         found = store.read_now(lambda tx: tx.find(Post, "id", status=(Delivery.DUE, Delivery.FAILED), draft=False))
     rows = [
@@ -35,7 +38,10 @@ def retry(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Send a failed post again."""
+    """Send a failed post again.
+
+    Example: seedgate outbox retry 42
+    """
     with open_store(load_project(config), writes=True) as store:
         retried = store.write_now(posts.retry, OPERATOR.id, id)
     if id is not None and not retried:

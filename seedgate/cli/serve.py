@@ -21,7 +21,10 @@ log = logging.getLogger(__name__)
 
 
 def run(config: Config = None) -> None:
-    """Serve the seeds. With no gateway.yaml, serve the bundled ones."""
+    """Serve the seeds. With no gateway.yaml, serve the bundled ones.
+
+    Example: seedgate run -c gateway.yaml
+    """
     load = loader(config)
     asyncio.run(_serve(load(), load))
 

@@ -9,7 +9,10 @@ from seedgate.cli.output import emit, table
 
 
 def status(config: Config = None, as_json: AsJson = False) -> None:
-    """Show the processes, accounts, queues and paused seeds."""
+    """Show the processes, accounts, queues and paused seeds.
+
+    Example: seedgate status --json
+    """
     project = load_project(config)
     with open_store(project) as store:
         processes = [process.label for process in store.read_now(leases.serving)]

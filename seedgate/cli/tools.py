@@ -3,9 +3,10 @@
 import typer
 
 from gateway.config.project import Project
+from gateway.mcp.looking import last_offers, with_offers
 from gateway.toolkit.tools import caveat
 from seedgate.cli import tools_search
-from seedgate.cli.common import AsJson, Config, load_project
+from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, table
 
 app = typer.Typer(name="tools", help="List and search the tools.")
@@ -14,12 +15,14 @@ app.command()(tools_search.search)
 
 @app.command("list")
 def list_(config: Config = None, as_json: AsJson = False) -> None:
-    """List the project's own tools and the built-in ones, and what each lacks. No vendor or MCP server is asked.
+    """List the project's own tools, the built-in ones and those of MCP servers, and what each lacks.
+
+    No vendor or MCP server is asked: a server's tools are those that it last listed to the gateway.
 
     Example: seedgate tools list --json
     """
-    project = load_project(config)
-    rows = [_row(project, name) for name in project.code.tools]
+    project, unseen = _with_mcp(load_project(config))
+    rows = [*(_row(project, name) for name in project.code.tools), *map(_unseen_row, unseen)]
     # A reason says what to do, so it is given whole and not in a cell.
     reasons = {row["name"]: row["reason"] for row in rows if row["reason"]}
     names = {reason: [name for name in reasons if reasons[name] == reason] for reason in reasons.values()}
@@ -28,13 +31,27 @@ def list_(config: Config = None, as_json: AsJson = False) -> None:
     emit(rows, as_json, "\n".join([table(cells, ("name", "source", "available", "seeds")), "", *notes]).strip())
 
 
+def _with_mcp(project: Project) -> tuple[Project, list[str]]:
+    """Also gives the servers that have listed no tools yet."""
+    if not project.settings.tools.mcp:
+        return project, []
+    with open_store(project) as store:
+        offers = store.read_now(last_offers, project)
+    return with_offers(project, offers), [server for server, offer in offers.items() if not offer.tools]
+
+
+def _unseen_row(server: str) -> dict[str, object]:
+    reason = "the server has listed no tools to the gateway yet. `seedgate doctor` tries it"
+    return {"name": f"{server}_*", "available": False, "reason": reason, "source": "mcp", "seeds": []}
+
+
 def _row(project: Project, name: str) -> dict[str, object]:
     lack = project.code.lacking.get(name)
     return {
         "name": name,
         "available": not lack,
         "reason": lack or caveat(project, name),
-        "source": "built-in" if name in project.code.built_ins else "module",
+        "source": "mcp" if name in project.code.remote else "built-in" if name in project.code.built_ins else "module",
         "seeds": _seeds(project, name),
     }
 

@@ -1,25 +1,17 @@
-"""`init` and `check`."""
+"""`check`."""
 
 import sys
-from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from gateway.config.faults import Faults, shown
+from gateway.config.faults import Faults
 from seedgate.cli.common import AsJson, Config, load_project
 from seedgate.cli.output import emit
-from seedgate.starter import write_starter
-
-
-def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path(), as_json: AsJson = False) -> None:
-    """Write a starter project. It never overwrites a file."""
-    written = [shown(path.absolute()) for path in write_starter(folder)]
-    emit(written, as_json, f"Wrote {', '.join(written)}.\nEdit them, then run `seedgate check` and `seedgate run`.")
 
 
 def check(config: Config = None, as_json: AsJson = False) -> None:
-    """Validate the files, offline. Every fault is listed."""
+    """Validate the files, offline. Every fault is listed.
+
+    Example: seedgate check -c gateway.yaml
+    """
     try:
         project = load_project(config)
     except Faults as error:
