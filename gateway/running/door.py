@@ -1,6 +1,5 @@
 """The durable door: every call of a gateway's turn passes the guard here, and is recorded before and after."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -14,9 +13,9 @@ from gateway.basics.people import Actor
 from gateway.guard.checking import resolve
 from gateway.identities import afresh
 from gateway.loop.nesting import Halted, Nest, Progress, Waits
-from gateway.loop.turn import Call, Item, Parked, Turn
+from gateway.loop.turn import Call, Parked, Turn
 from gateway.running.calls import Calls, Go
-from gateway.running.links import given_links, may_fetch
+from gateway.running.links import Given
 from gateway.running.screens import Screens
 from gateway.running.toolbox import Tools, toolbox
 from gateway.runtime import Runtime
@@ -69,8 +68,8 @@ class Passage:
         proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, now)
         voters = await _voters(runtime, call)
         given = None
-        if isinstance(proposal, Proposal) and proposal.tool.fetches and (untrusted or self._turn.untrusted):
-            given = await self._given(proposal.arguments[proposal.tool.fetches], tools)
+        if isinstance(proposal, Proposal) and proposal.tool.fetches:
+            given = await self._given(untrusted).to_fetch(proposal.arguments[proposal.tool.fetches], tools)
         # Last of all, or progress that a parallel step has saved meanwhile would be overwritten.
         calls = replace(self._calls(untrusted), given_address=given)
         if (step := await runtime.store.write(calls.admit, call, proposal, voters)) is None:
@@ -101,21 +100,13 @@ class Passage:
         timeout = scene.seed.settings.limits.tool_timeout
         return await running.run(go.tool, go.arguments, context, timeout, self._runtime.secrets)
 
-    async def _given(self, url: JsonValue, tools: Tools) -> str | None:
-        instructions = self._scene.seed.settings.instructions
-        given = isinstance(url, str) and await asyncio.to_thread(may_fetch, url, instructions, self._items, tools)
-        return str(url) if given else None
-
     async def _for_chat(self, untrusted: bool, text: str) -> Reply | None:
-        screened, links = await Screens(self._scene).output(self._turn, text), None
-        if untrusted or self._turn.untrusted:
-            instructions = self._scene.seed.settings.instructions
-            links = await asyncio.to_thread(given_links, screened.text, instructions, self._items)
-        return None if screened.blocked else Reply(markdown=screened.text, links=links)
+        if (screened := await Screens(self._scene).output(self._turn, text)).blocked:
+            return None
+        return Reply(markdown=screened.text, links=await self._given(untrusted).clickable(screened.text))
 
-    @property
-    def _items(self) -> list[Item]:
-        return [item for items in (*self._claim.history, self._turn.items) for item in items]
+    def _given(self, untrusted: bool) -> Given:
+        return Given(self._scene.seed, self._claim.history, self._turn, untrusted)
 
     async def _finish(self, call: Call, result: Result, untrusted: bool) -> Result:
         return await self._runtime.store.insist(self._calls(untrusted).finish, call, result)

@@ -1,13 +1,33 @@
 """Under untrusted content, a link that the model made up could carry data out when someone clicks it."""
 
+import asyncio
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from channels.markdown.parse import addresses
-from gateway.loop.turn import Item, Message
+from gateway.config.project import Seed
+from gateway.loop.turn import Item, Message, Turn
 from gateway.tools.definition import Tool
 
 OWN_WORDS = "[replying to your message]"
+
+
+class Given:
+    """The addresses that a turn has been given. A long history takes a while to search, so that runs in a thread."""
+
+    def __init__(self, seed: Seed, history: Sequence[Sequence[Item]], turn: Turn, untrusted: bool = False) -> None:
+        self._instructions, self._untrusted = seed.settings.instructions, untrusted or turn.untrusted
+        self._items = [item for items in (*history, turn.items) for item in items] if self._untrusted else []
+
+    async def clickable(self, text: str) -> frozenset[str] | None:
+        """None means all of them: nothing untrusted is in the context."""
+        return await asyncio.to_thread(given_links, text, self._instructions, self._items) if self._untrusted else None
+
+    async def to_fetch(self, url: object, tools: Mapping[str, Tool]) -> str | None:
+        """The address, if it matters that it was given, and it was."""
+        if not (self._untrusted and isinstance(url, str)):
+            return None
+        return url if await asyncio.to_thread(may_fetch, url, self._instructions, self._items, tools) else None
 
 
 def given_links(reply: str, instructions: str, items: Iterable[Item]) -> frozenset[str]:

@@ -1,6 +1,5 @@
 """How a run differs from a turn that answers somebody: in its opening, and in what becomes of its text."""
 
-import asyncio
 import string
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +16,7 @@ from gateway.publishing.releasing import Sealed, release
 from gateway.publishing.sponsor import NO_POST, Draft, Ending
 from gateway.publishing.starting import said, written
 from gateway.running import endings
-from gateway.running.links import given_links
+from gateway.running.links import Given
 from gateway.running.screens import Screens
 from gateway.running.sponsors import SPONSORS
 from gateway.scene import Scene
@@ -118,9 +117,8 @@ class RunSteps:
         return Draft(self._run, turn.replace(items=items, intent_chain=(*turn.intent_chain, *screened.steps, last)))
 
     async def _seal(self, draft: Draft) -> Sealed:
-        runtime, turn, links = self._runtime, draft.turn, None
-        if turn.untrusted:
-            links = await asyncio.to_thread(given_links, draft.text, self._scene.seed.settings.instructions, turn.items)
+        runtime, turn = self._runtime, draft.turn
+        links = await Given(self._scene.seed, (), turn).clickable(draft.text)
         now = utc(runtime.clock.now())
         signed = sign_output(turn.seed, draft.text, turn.intent_chain, runtime.keys.output_secret, now)
         return Sealed(draft, links, signed, self._sponsor.manifest(self._scene, draft, signed))

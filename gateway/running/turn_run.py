@@ -19,7 +19,7 @@ from gateway.loop.turn import Call, Item, Parked, Turn
 from gateway.places import place_of
 from gateway.running import endings, faculties, senses
 from gateway.running.door import Passage, Stopped
-from gateway.running.links import given_links
+from gateway.running.links import Given
 from gateway.running.opening import open_turn
 from gateway.running.progress import Progress
 from gateway.running.runs import RunSteps
@@ -128,16 +128,11 @@ class TurnRun:
         now = utc(self._runtime.clock.now())
         steps = (*turn.intent_chain, *screened.steps, final_output_step(screened.text, model, now))
         signed = sign_output(turn.seed, screened.text, steps, self._runtime.keys.output_secret, now)
-        reply = Reply(markdown=screened.text, links=await self._clickable(turn, screened.text))
+        links = await Given(self._seed, self._claim.history, turn).clickable(screened.text)
+        reply = Reply(markdown=screened.text, links=links)
         await self._store.write(endings.answer, self._claim, turn, reply, signed)
         await senses.answer_aloud(self._scene, self._claim, screened.text)
         await faculties.reflect(self._scene, turn)
-
-    async def _clickable(self, turn: Turn, text: str) -> frozenset[str] | None:
-        if not turn.untrusted:
-            return None
-        items = [item for items in (*self._claim.history, turn.items) for item in items]
-        return await asyncio.to_thread(given_links, text, self._seed.settings.instructions, items)
 
     async def _give_up(self, turn: Turn, reason: str, detail: str) -> None:
         known = detail and not self._claim.row.origin.public
