@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -15,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from gateway.audit.chain import GENESIS, SIGNED_FIELDS, hash_entry, hash_text
 from gateway.audit.reading import Entry
 from gateway.basics.errors import ActionError, ConfigError
+from gateway.basics.strict_json import without_repeats
 
 BATCH = 1000
 THREADS = min(os.cpu_count() or 1, 4)
@@ -101,7 +101,7 @@ def read_export(path: Path) -> Iterator[Entry]:
     with path.open("rb") as lines:
         for seq, line in enumerate(filter(bytes.strip, lines), 1):
             try:
-                entry = json.loads(line, object_pairs_hook=_without_repeats)
+                entry = json.loads(line, object_pairs_hook=without_repeats)
             except (ValueError, RecursionError):
                 entry = None
             if not isinstance(entry, dict):
@@ -109,10 +109,3 @@ def read_export(path: Path) -> Iterator[Entry]:
             yield entry
     if not seq:
         raise BrokenChain(1, "is missing: the file is empty")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """With a key given twice, a reader could see another value than the one that was verified."""
-    if len(fields := dict(pairs)) != len(pairs):
-        raise ValueError("a key is repeated")
-    return fields

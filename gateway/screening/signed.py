@@ -11,6 +11,7 @@ from uuid import uuid4
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, PlainSerializer
 from pydantic.alias_generators import to_camel
 
+from gateway.basics.strict_json import without_repeats
 from gateway.screening.javascript_json import stringify
 
 _SIGNED_KEYS = ("outputId", "seedId", "timestamp", "content", "intentChain")
@@ -108,15 +109,7 @@ def verify_output(output: SignedAgentOutput | Mapping[str, object] | str | bytes
 def _fields(output: object) -> object:
     if isinstance(output, SignedAgentOutput):
         return output.model_dump()
-    return json.loads(output, object_pairs_hook=_without_repeats) if isinstance(output, str | bytes) else output
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """Readers disagree on which of two equal keys counts, so a forged one could ride beside the signed one."""
-    fields = dict(pairs)
-    if len(fields) != len(pairs):
-        raise ValueError("A key is repeated.")
-    return fields
+    return json.loads(output, object_pairs_hook=without_repeats) if isinstance(output, str | bytes) else output
 
 
 def _seal(fields: Mapping[str, object], secret: str | bytes) -> tuple[str, str]:
