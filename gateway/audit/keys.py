@@ -59,6 +59,10 @@ class Keys:
         """The HMAC key of signed answers. It is safe to hand to a verifier: the chain's key does not follow from it."""
         return self._variables.get(OUTPUT_VARIABLE) or hmac.digest(self._seed, b"signed output", "sha256").hex()
 
+    @cached_property
+    def public(self) -> str:
+        return self._private.public_key().public_bytes_raw().hex()
+
     def sign(self, digest: bytes) -> bytes:
         return self._private.sign(digest)
 
@@ -67,10 +71,9 @@ class Keys:
         known = tx.recall(PUBLIC_KEY)
         if known and self._file and VARIABLE not in self._variables and not self._file.exists():
             raise ConfigError(f"The audit chain's key is missing. Set {VARIABLE}, or put {self._file} back.")
-        public = self._private.public_key().public_bytes_raw().hex()
         if known is None:
-            tx.remember(PUBLIC_KEY, public)
-        elif known != public:
+            tx.remember(PUBLIC_KEY, self.public)
+        elif known != self.public:
             ours = VARIABLE if VARIABLE in self._variables else self._file
             raise ConfigError(f"The audit chain was signed with another key than {ours}. Start with the original key.")
 
