@@ -47,12 +47,12 @@ class Talk:
         return talk
 
     async def ask(self, *steps: object, by: str = "ana", **how: Any) -> None:
-        await self._played(await self.site.ask(self.chat, by, *steps, thread=self.thread, **how))
+        await self.played(await self.site.ask(self.chat, by, *steps, thread=self.thread, **how))
 
     async def forward(self, text: str, *steps: object) -> None:
         script = self.site.director.script(*steps)
         forward(self.chat, self.chat.platform.user("ana"), f"{text} {script.tag}")
-        await self._played(script)
+        await self.played(script)
 
     async def aside(self, by: str, text: str) -> Message:
         """A message that is not for the seed."""
@@ -73,7 +73,7 @@ class Talk:
         await (self.desk.type_in(card, "ravi", button, text) if text else self.desk.press(card, "ravi", button))
         await self._rest()
 
-    async def _played(self, script: Script) -> None:
+    async def played(self, script: Script) -> None:
         await self.site.model.expect(lambda request: request in script.requests, 30)
         await self._rest()
 

@@ -42,7 +42,7 @@ class Broken:
 async def poll(project: Project, secrets: Secrets, feed: FeedSettings, watch: Watch) -> Fetched | Broken:
     try:
         return await _poll(project, secrets, feed, watch)
-    except (FetchError, Unreadable) as error:
+    except (FetchError, Unreadable, OSError) as error:
         return Broken(secrets.mask(str(error)))
 
 

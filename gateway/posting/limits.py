@@ -7,6 +7,7 @@ from sqlmodel import col, select
 from gateway.basics.clock import UNITS
 from gateway.config.posting import PostingSettings
 from gateway.config.project import Project
+from gateway.store.tables import TurnRow, TurnStatus
 from gateway.store.tables.posting import Observation
 from gateway.store.transaction import Tx
 
@@ -28,8 +29,9 @@ def posts_used_up(tx: Tx, project: Project, seed: str, posting: PostingSettings)
 
 
 def drafts_used_up(tx: Tx, seed: str, posting: PostingSettings) -> bool:
-    """Drafts that are never posted still cost money, and the reviewers' time."""
-    drafts = tx.count(Observation, Observation.seed == seed, Observation.at > tx.now - HOUR, _DRAFTED)
+    """Drafts that are never posted still cost money, and the reviewers' time. A pause piles up no more."""
+    held = col(Observation.turn).in_(select(TurnRow.id).where(TurnRow.status == TurnStatus.HELD))
+    drafts = tx.count(Observation, Observation.seed == seed, _DRAFTED, (col(Observation.at) > tx.now - HOUR) | held)
     return drafts >= DRAFTS_PER_POST * posting.max_per_hour
 
 
