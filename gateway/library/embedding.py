@@ -49,7 +49,8 @@ def loader(settings: Mapping[str, Any] | Path, seeds: Any, options: Mapping[str,
 
 def has_to_serve(project: Project) -> bool:
     """Whether some setting takes effect only in a gateway that serves."""
-    timed = (seed.settings.schedules or seed.settings.webhooks for seed in project.seeds.values())
+    seeds = (seed.settings for seed in project.seeds.values())
+    timed = (seed.schedules or seed.webhooks or seed.posting for seed in seeds)
     return bool(project.accounts or project.settings.http or any(timed))
 
 

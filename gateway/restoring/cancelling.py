@@ -22,7 +22,7 @@ from gateway.store.tables import (
     TurnRow,
     TurnStatus,
 )
-from gateway.store.tables.posting import Watch
+from gateway.store.tables.posting import Observation, Watch
 from gateway.store.transaction import Tx
 from gateway.tools.running import Result
 from gateway.work.turns import OPEN
@@ -49,6 +49,7 @@ def cancel_open_work(tx: Tx, taken_at: str) -> Cancelled:
     tx.connection.execute(update(AccountState).where(heard).values(first_heard=tx.now, heard_until=tx.now))
     timetable.skip_overdue(tx)
     tx.delete(Watch)  # what feeds have brought since may have been posted, so their next poll is a first one
+    tx.update(Observation, {"outcome": "drafting"}, outcome="discarded", ended_at=tx.now)
     cancelled = Cancelled(
         turns=_end_turns(tx),
         approvals=_cancel_approvals(tx),
