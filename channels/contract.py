@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from channels.content import Content
 from channels.events import Attachment, Event, Message, Place, Response
 from channels.failures import Refused
+from channels.findings import Finding
 
 PartT = TypeVar("PartT", bound=BaseModel)
 
@@ -126,3 +127,14 @@ class Adapter(ABC, Generic[PartT]):
     async def webhook(self, host: Host, headers: Mapping[str, str], body: bytes) -> WebhookAnswer:
         """Check the signature of a delivery over HTTP, and hand on its event. Header names are in lower case."""
         return WebhookAnswer(404)
+
+    async def examine(self) -> Sequence[Finding]:
+        """Try the account's tokens and settings, for `seedgate doctor`. It raises if the account cannot sign in.
+
+        Another process may be listening: post nothing, change nothing, and take no event away from it.
+        """
+        return [Finding("skipped", "this platform's adapter has no checks")]
+
+    async def examine_place(self, place: Place, listens: bool) -> Finding:
+        """Likewise, whether the bot could write in a place, and if a seed `listens` there, whether it would hear."""
+        return Finding("skipped", "this platform's adapter has no checks")

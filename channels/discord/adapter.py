@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from channels.contract import Adapter, Host, Rate
-from channels.discord import DiscordSettings
+from channels.discord import DiscordSettings, examining
 from channels.discord.commands import keep_registered
 from channels.discord.connection import Connection
 from channels.discord.directory import Directory
@@ -17,6 +17,7 @@ from channels.discord.render import Part, render
 from channels.discord.rest import Rest
 from channels.events import Attachment, Message, Place
 from channels.failures import ChannelError
+from channels.findings import Finding
 
 SECONDS_BETWEEN_TYPING_SIGNS = 8.0  # each lasts 10
 
@@ -98,6 +99,15 @@ class DiscordAdapter(Adapter[Part]):
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         channel, message, file = attachment.handle.split("/")
         return await Messages(self._rest, channel).download(message, file, limit)
+
+    async def examine(self) -> Sequence[Finding]:
+        return await examining.examine_account(self._rest)
+
+    async def examine_place(self, place: Place, listens: bool) -> Finding:
+        if not place.peer:
+            return await examining.examine_channel(self._rest, place)
+        await self._directory.channel_id(place)
+        return Finding("ok", "the bot can open this chat. Only a message shows whether the person accepts it")
 
     async def _messages(self, place: Place) -> Messages:
         return Messages(self._rest, await self._directory.channel_id(place))

@@ -20,7 +20,7 @@ WRONG_TOKEN = (
     "Discord does not accept the token. In the Developer Portal, open the application's Bot page, "
     "press Reset Token, and give the new one as this account's `token`"
 )
-_NO_INTENT = (
+NO_INTENT = (
     "Discord does not let this bot read messages. In the Developer Portal, open the application's Bot page, "
     "turn on Message Content Intent, and start again"
 )
@@ -30,7 +30,7 @@ _FATAL_CLOSES = {
     4011: "The bot is in too many servers for one connection: remove it from some, or use a bot of its own",
     4012: "Discord no longer serves this version of its API: upgrade discord.py",
     4013: "Discord does not know the intents that were asked for: upgrade discord.py",
-    4014: _NO_INTENT,
+    4014: NO_INTENT,
 }
 _NO_DIRECT_MESSAGES = "the person must share a server with the bot, and allow direct messages from it"
 _FIXES = {

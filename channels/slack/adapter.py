@@ -9,7 +9,8 @@ from slack_sdk.signature import SignatureVerifier
 
 from channels.contract import Adapter, Host, Rate, WebhookAnswer
 from channels.events import Attachment, Message, Place
-from channels.slack import SlackSettings, files, socket_mode, webhook
+from channels.findings import Finding
+from channels.slack import SlackSettings, examining, files, socket_mode, webhook
 from channels.slack.api import Api
 from channels.slack.directory import Directory
 from channels.slack.dispatch import Dispatcher
@@ -81,6 +82,13 @@ class SlackAdapter(Adapter[Part]):
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         return await files.download(self._api, attachment, limit)
+
+    async def examine(self) -> Sequence[Finding]:
+        app_token = self._settings.app_token
+        return await examining.examine_account(self._api, app_token.get_secret_value().strip() if app_token else None)
+
+    async def examine_place(self, place: Place, listens: bool) -> Finding:
+        return await examining.examine_place(self._api, place)
 
     async def close(self) -> None:
         await self._dispatcher.close()

@@ -29,7 +29,7 @@ async def listen(api: Api, app_token: str, host: Host, handle: Handler) -> None:
     connections: list[_Connection] = []
     try:
         while True:
-            address = await _address(api, app_token)
+            address = await new_address(api, app_token)
             connections.append(current := _Connection(api, app_token, handle))
             await current.open(address)
             host.connected()
@@ -44,7 +44,7 @@ async def listen(api: Api, app_token: str, host: Host, handle: Handler) -> None:
         await asyncio.gather(*(connection.close() for connection in connections))
 
 
-async def _address(api: Api, app_token: str) -> str:
+async def new_address(api: Api, app_token: str) -> str:
     try:
         if not app_token.isascii() or not app_token.isprintable():
             raise Refused("the token has stray characters in it")

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from aiogram import types
@@ -12,7 +12,8 @@ from aiogram.methods import SetMyCommands
 from channels.contract import Adapter, Host, Rate, WebhookAnswer
 from channels.events import Attachment, Place
 from channels.failures import Refused, Unavailable
-from channels.telegram import TelegramSettings, outbound
+from channels.findings import Finding
+from channels.telegram import TelegramSettings, examining, outbound
 from channels.telegram.answers import Answers
 from channels.telegram.client import Client
 from channels.telegram.inbound import menu_name
@@ -38,6 +39,7 @@ class TelegramAdapter(Adapter[Part]):
     def __init__(self, settings: TelegramSettings, webhook_url: str | None) -> None:
         token = settings.token.get_secret_value().strip()
         self._client = Client(token, settings.api_url)
+        self._webhook_url = webhook_url
         self._answers = Answers(self._client)
         receiver = Receiver(self._client, self._answers)
         self._delivery = (
@@ -90,6 +92,12 @@ class TelegramAdapter(Adapter[Part]):
         if isinstance(self._delivery, Webhook):
             return await self._delivery.answer(host, headers, body)
         return WebhookAnswer(404)
+
+    async def examine(self) -> Sequence[Finding]:
+        return await examining.examine_account(self._client, isinstance(self._delivery, Webhook), self._webhook_url)
+
+    async def examine_place(self, place: Place, listens: bool) -> Finding:
+        return await examining.examine_place(self._client, place, listens)
 
     async def _keep_menu(self, host: Host, published: Mapping[str, str]) -> None:
         """A reload can change the commands."""

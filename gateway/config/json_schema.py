@@ -27,6 +27,7 @@ Shape = dict[str, Any]
 
 FILES: dict[str, type[BaseModel]] = {"gateway": GatewayFile, "seed": SeedFile}
 
+_WIDTH = 140
 _SCALAR: Shape = {"type": ["string", "number", "boolean"]}
 _UNSET: Shape = {"$ref": "#/definitions/unset"}
 _SPACED_ADDRESS: Shape = {"type": "object", "maxProperties": 1}  # as YAML reads `work: C012`
@@ -36,7 +37,7 @@ _SHORTHANDS = ("on", "off", "auto", "all", "light", "full", "frozen")
 
 
 def schema_text(kind: str) -> str:
-    return json.dumps(schema_of(kind), indent=2) + "\n"
+    return _laid_out(schema_of(kind), "") + "\n"
 
 
 def schema_of(kind: str) -> Shape:
@@ -53,6 +54,7 @@ class _Builder:
         self._names: dict[type[BaseModel], str] = {}
         self.definitions: dict[str, Shape] = {
             "unset": _either({"type": "null"}, {"type": "string", "pattern": r"\$\{|^\s*$"}),
+            "number": {"type": ["number", "string"], "pattern": r"^\s*[-+]?[0-9_.]+([eE][-+]?[0-9]+)?\s*$"},
             "switch": _either({"type": "boolean"}, {"enum": [0, 1]}, _any_case(_TRUTHS)),
         }
 
@@ -101,7 +103,7 @@ class _Builder:
         if any(isinstance(note, PlainValidator) for note in notes):
             return self._read_by_hand(inner)
         bounds = {word: getattr(note, key) for note in notes for key, word in _BOUNDS.items() if hasattr(note, key)}
-        shape = self._shape(inner) | bounds
+        shape = {"allOf": [self._shape(inner), bounds]} if bounds else self._shape(inner)
         for reader in (note.func for note in notes if isinstance(note, BeforeValidator) and note is not AnyCase):
             if reader is parse_duration:
                 shape = {"type": ["string", "number"], "examples": ["30s", "15m", "24h", "7d"]}
@@ -133,7 +135,7 @@ def _scalar(kind: object) -> Shape:
     if kind is bool:
         return _ref("switch")
     if kind in (int, float, Decimal):
-        return {"type": ["number", "string"], "pattern": r"^\s*[-+]?[0-9_.]+([eE][-+]?[0-9]+)?\s*$"}
+        return _ref("number")
     return _SCALAR
 
 
@@ -168,6 +170,17 @@ def _either(*shapes: Shape) -> Shape:
     flat = [each for shape in shapes for each in (shape["anyOf"] if shape.keys() == {"anyOf"} else [shape])]
     distinct = [shape for index, shape in enumerate(flat) if shape not in flat[:index]]
     return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
+
+
+def _laid_out(value: object, indent: str) -> str:
+    """JSON in which whatever is short stays on one line. Indented throughout, a schema has thousands."""
+    if len(line := json.dumps(value)) <= _WIDTH or not isinstance(value, dict | list):
+        return line
+    inner = f"{indent}  "
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{indent}]"
+    entries = (f"{inner}{json.dumps(key)}: {_laid_out(item, inner)}" for key, item in value.items())
+    return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
 
 
 def _ref(name: str) -> Shape:

@@ -52,9 +52,7 @@ class _Interview:
 
     def _model(self) -> str | None:
         found = next((name for name, variable in _PROVIDERS.items() if variable in self._known), NONE)
-        typer.echo(
-            f"With `{NONE}`, Seedgate uses a key that is set, else a running Ollama, else a small embedded model."
-        )
+        typer.echo(f"With `{NONE}`, Seedgate uses a key that is set, else Ollama, else a small embedded model.")
         providers = _choose("Model provider", list(_PROVIDERS), found, several=False)
         variable = _PROVIDERS[providers[0]] if providers else None
         return PROVIDER_MODELS[variable] if variable and self._secret(variable) else None

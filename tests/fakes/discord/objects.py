@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .service import Discord
 
 LONG_AGO = "2024-01-01T00:00:00+00:00"
+EVERYDAY_PERMISSIONS = 1 << 10 | 1 << 11 | 1 << 15 | 1 << 16 | 1 << 38
 
 
 def now() -> str:
@@ -33,7 +34,8 @@ def member(discord: Discord, who: User) -> Json:
 
 
 def roles(discord: Discord) -> list[Json]:
-    return [{"id": role, "name": name} for name, role in {"@everyone": discord.guild_id, **discord.roles}.items()]
+    everyone = {"id": discord.guild_id, "name": "@everyone", "permissions": str(EVERYDAY_PERMISSIONS)}
+    return [everyone, *({"id": role, "name": name, "permissions": "0"} for name, role in discord.roles.items())]
 
 
 def channel(discord: Discord, chat: Chat, thread: str | None = None) -> Json:
@@ -41,7 +43,8 @@ def channel(discord: Discord, chat: Chat, thread: str | None = None) -> Json:
         return discord.threads[thread]
     if chat.peer:
         return {"id": chat.id, "type": 1, "recipients": [user(chat.peer)], "last_message_id": None}
-    place = {"guild_id": discord.guild_id, "position": 0, "parent_id": None, "permission_overwrites": []}
+    overwrites = discord.overwrites.get(chat.id, [])
+    place = {"guild_id": discord.guild_id, "position": 0, "parent_id": None, "permission_overwrites": overwrites}
     return {"id": chat.id, "type": 0, "name": chat.name, "nsfw": False, "topic": None, **place}
 
 

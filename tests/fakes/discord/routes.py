@@ -97,7 +97,7 @@ def get_member(discord: Discord, path: Path, body: Json) -> Json:
 
 @route("GET /applications/@me")
 def get_application(discord: Discord, path: Path, body: Json) -> Json:
-    return {"id": discord.bot.id, "name": discord.bot.name}
+    return {"id": discord.bot.id, "name": discord.bot.name, **discord.application}
 
 
 @route("GET /applications/{app}/commands")

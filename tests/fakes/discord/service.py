@@ -21,6 +21,7 @@ from .routes import ROUTES, Route
 
 EPOCH_MS = 1420070400000
 VOICE_MESSAGE = 1 << 13
+MESSAGE_CONTENT = 1 << 19
 
 
 class Discord(Platform):
@@ -35,6 +36,8 @@ class Discord(Platform):
         self.gateway_url = f"ws://127.0.0.1:{self.port}/"
         self.gateway = Gateway(self)
         self.interactivity = Interactivity(self)
+        self.application: Json = {"flags": MESSAGE_CONTENT}
+        self.overwrites: dict[str, list[Json]] = {}  # by channel
         self.threads: dict[str, Json] = {}
         self.nonces: dict[str, Message] = {}
         self._files: dict[str, File] = {}

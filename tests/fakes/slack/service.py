@@ -28,6 +28,7 @@ class Slack(Platform):
         self.bot = User("U0FAKBOT001", "desk_bot", bot=True)
         self.token, self.app_token = "xoxb-fake-bot", "xapp-fake-app"
         self.api_url = f"{self.url}/api/"
+        self.scopes: list[str] | None = None  # only reported, and never enforced
         self.retry_delays: tuple[float, ...] = (0, 60, 300)
         self.socket = SocketMode(self)
         self.interactivity = Interactivity(self)
@@ -54,7 +55,8 @@ class Slack(Platform):
                 raise refuse("not_allowed_token_type")
             if "_invalid_json" in params:
                 raise refuse("invalid_json")
-            return json_response({"ok": True, **METHODS[name](self, params)})
+            headers = {} if self.scopes is None else {"X-OAuth-Scopes": ",".join(self.scopes)}
+            return json_response({"ok": True, **METHODS[name](self, params)}, 200, headers)
 
         scope = str(params.get("channel", ""))
         return await self.answer(request, Call(name, params), run, scope=scope, sends=name in SENDS)

@@ -111,9 +111,24 @@ def _post(
 async def get_me(tg: Telegram, params: Json, request: Request) -> Json:
     return tg.user_json(tg.bot) | {
         "can_join_groups": True,
-        "can_read_all_group_messages": True,
+        "can_read_all_group_messages": not tg.privacy_mode,
         "supports_inline_queries": False,
     }
+
+
+@method("getChat")
+async def get_chat(tg: Telegram, params: Json, request: Request) -> Json:
+    gifts = ("unlimited_gifts", "limited_gifts", "unique_gifts", "premium_subscription", "gifts_from_channels")
+    details = {"accent_color_id": 0, "max_reaction_count": 11, "accepted_gift_types": dict.fromkeys(gifts, False)}
+    return tg.chat_json(_chat(tg, params)) | details
+
+
+@method("getChatMember")
+async def get_chat_member(tg: Telegram, params: Json, request: Request) -> Json:
+    _chat(tg, params)
+    if not (user := tg.find_user(params.get("user_id"))):
+        raise bad("member not found")
+    return {"status": tg.bot_status if user is tg.bot else "member", "user": tg.user_json(user)}
 
 
 @method("getUpdates")

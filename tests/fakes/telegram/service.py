@@ -27,6 +27,7 @@ class Telegram(Platform):
         self.token = f"{self.bot.id}:AAFakeTokenFakeTokenFakeTokenFake00"
         self.api_url = self.url
         self.webhook = ""
+        self.privacy_mode, self.bot_status = False, "member"  # only reported, and never enforced
         self.updates = Updates(self.link_changed)
         self.topics: dict[str, dict[str, Json]] = {}
         self.files: dict[str, File] = {}
