@@ -11,6 +11,7 @@ from pydantic_core import to_json, to_jsonable_python
 
 from gateway.basics.threads import in_own_thread
 from gateway.loop.turn import Message
+from gateway.models.bookkeeping import Bookkeeper
 from gateway.models.failures import CallbackFailed
 from gateway.models.sdk import known_facts, litellm
 from gateway.models.silence import Silence
@@ -52,10 +53,11 @@ class Litellm:
         # litellm computes for milliseconds on each call, and less on each chunk. With only a few of them in each pass
         # of the event loop, a click does not wait for a hundred.
         self._calls, self._chunks = asyncio.Semaphore(1), asyncio.Semaphore(16)
+        self._bookkeeper = Bookkeeper()
 
     async def complete(self, request: Request, stream: bool, silence: Silence) -> AsyncGenerator[str | Completion]:
         arguments = {**request.options, **self._connection, "messages": request.messages, "max_retries": 0}
-        call = partial(litellm().acompletion, **arguments | ({"tools": request.tools} if request.tools else {}))
+        call = partial(self._call, **arguments | ({"tools": request.tools} if request.tools else {}))
         if not stream:
             yield _completion(await silence.broken_by(call, self._calls))
             return
@@ -69,6 +71,9 @@ class Litellm:
         finally:
             await incoming.aclose()
         yield _completion(litellm().stream_chunk_builder(chunks))
+
+    async def _call(self, **arguments: Any) -> Any:
+        return await litellm().acompletion(**self._bookkeeper.prepare(arguments))
 
 
 class Callback:
