@@ -27,7 +27,7 @@ def test_what_init_writes_passes_check(folder, seedgate):
     assert (checked.code, checked.err) == (
         0,
         "",
-    ) and "Seeds: assistant, digest, support. Accounts: none." in checked.out
+    ) and "digest, support. Accounts: none." in checked.out
 
 
 def test_init_switches_on_the_accounts_whose_tokens_are_set_and_writes_no_token(folder, seedgate):

@@ -1,0 +1,77 @@
+"""What holds for all commands, found by walking the app."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from seedgate.cli.registry import COMMANDS, load
+from tests.cli.invoking import seedgate
+from tests.config.support import folder
+
+__all__ = ["folder", "seedgate"]
+
+LEAVES = {
+    f"{name} {inner}".strip(): command
+    for name in COMMANDS
+    for inner, command in getattr(load(name), "commands", {"": load(name)}).items()
+}
+WITHOUT_JSON = {"run", "chat"}
+WITHOUT_PROJECT = {"init", "schema", "import"}
+MANUAL = (Path(__file__).parents[2] / "docs/commands.md").read_text()
+
+
+def required(name):
+    return ["nonsense" for each in LEAVES[name].params if each.required and each.param_type_name == "argument"]
+
+
+@pytest.mark.parametrize("name", LEAVES)
+def test_it_has_an_example_that_parses_and_a_line_in_the_manual(name, seedgate):
+    assert "Example" in seedgate(*name.split(), "--help").out
+    example = re.search(rf"seedgate {name}\b(.*)", LEAVES[name].help)[1].partition(" > ")[0].partition(" < ")[0]
+    options = {option for each in LEAVES[name].params for option in each.opts}
+    assert {word for word in shlex.split(example) if re.match(r"--?[a-z]", word)} <= options
+    assert "--json" in options or name in WITHOUT_JSON
+    group, _, last = name.partition(" ")
+    assert any(re.search(rf"\b{last}\b", cell) for cell in re.findall(rf"(?m)^\| (`{group}\b.*?) \| ", MANUAL))
+
+
+@pytest.mark.parametrize("name", sorted(LEAVES.keys() - WITHOUT_PROJECT))
+def test_a_missing_config_is_bad_usage(name, folder, seedgate):
+    refused = seedgate(*name.split(), *required(name), "-c", "missing.yaml")
+    assert refused.code == 2 and refused.err and not refused.out
+
+
+@pytest.mark.parametrize("name", sorted(LEAVES.keys() - WITHOUT_JSON - {"init", "doctor"}))
+def test_nonsense_gets_a_refusal_or_one_json_value_and_never_a_traceback(name, folder, seedgate, caplog):
+    (folder / "a.yaml").write_text("instructions: Hi")
+    (folder / "gateway.yaml").write_text("seeds: a.yaml\nmodel: local\nembeddings: off")
+    result = seedgate(*name.split(), *required(name), "--json")
+    assert not [record for record in caplog.records if record.exc_info]
+    if result.code:
+        assert result.code in (1, 2) and result.err
+    if result.out or not result.code:
+        json.loads(result.out)
+
+
+def test_an_unknown_command_gets_a_suggestion(seedgate):
+    refused = seedgate("docter")
+    assert refused.code == 2 and "'doctor'" in refused.err
+
+
+def test_everyday_commands_import_nothing_heavy(folder, seedgate):
+    seedgate("init")
+    program = """
+import sys
+from seedgate.cli import app
+for words in (["check"], ["status"], ["approvals", "list"]):
+    app(words, standalone_mode=False)
+print(*sys.modules)
+"""
+    output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    heavy = {"aiogram", "aiohttp", "chromadb", "discord", "litellm", "mcp", "numpy", "openai", "slack_sdk"}
+    assert not {*heavy, "seedgate.cli.chat"} & set(output.splitlines()[-1].split())
