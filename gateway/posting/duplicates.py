@@ -17,7 +17,7 @@ LONGEST_COMPARED = 4000
 def repeats(tx: Tx, seed: str, text: str) -> bool:
     """The posts are read from their turns, so that there is no further copy for erasure to find."""
     lately = (Observation.seed == seed, Observation.outcome == "posted", col(Observation.ended_at) > tx.now - WITHIN)
-    rows = tx.rows(TurnRow, select(TurnRow.turn).where(col(TurnRow.id).in_(select(Observation.turn).where(*lately))))
+    rows = tx.rows(TurnRow, select(TurnRow).where(col(TurnRow.id).in_(select(Observation.turn).where(*lately))))
     return any(similarity(text, row.turn.answer or "") >= ALIKE for row in rows if row.turn.items)
 
 
