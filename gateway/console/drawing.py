@@ -1,5 +1,7 @@
 """The templates, and what they may call."""
 
+from collections.abc import Callable
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -14,15 +16,22 @@ def markdown_html(markdown: str, links: frozenset[str] | None = None) -> Markup:
     return document_html(parse(markdown, links))
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.filters.update(markdown=markdown_html, card=card_html, iso=iso, visible=visible)
+def templates(finalize: Callable[[object], str] | None = None) -> Environment:
+    """`finalize` sees each value before it is escaped."""
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        finalize=finalize,
+    )
+    environment.filters.update(markdown=markdown_html, card=card_html, iso=iso, visible=visible)
+    return environment
+
+
+_TEMPLATES = templates()
 
 
 def draw(template: str, **values: object) -> str:

@@ -4,11 +4,11 @@ import asyncio
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 from urllib.parse import quote
 
 from aiohttp import web
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from channels.content import File
 from channels.events import Notice, Place, Prompt
@@ -18,14 +18,13 @@ from gateway.config.project import INBOX, Seed
 from gateway.console import scenes
 from gateway.console.drawing import draw
 from gateway.console.live import EVENT_STREAM, Streams, View
+from gateway.console.requests import read, root_of, seed_of
 from gateway.console.room import THREAD_NAME, Room, first_seed
 from gateway.intake import commands
 from gateway.models.settings import LOCAL
 from gateway.runtime import Runtime
 from gateway.store.tables import ConsoleMessage
 from gateway.store.transaction import Tx, new_id
-
-M = TypeVar("M", bound=BaseModel)
 
 
 class _Said(BaseModel):
@@ -56,6 +55,7 @@ class Pages:
             *(web.get(room, self._chat) for room in rooms),
             *(web.post(room, self._say) for room in rooms),
             web.get("/inbox", self._inbox),
+            web.get("/waiting", self._waiting),
             web.post("/press", self._press),
             web.get("/files/{key}", self._file),
             web.static("/static", Path(__file__).with_name("static")),
@@ -67,34 +67,37 @@ class Pages:
 
     async def _chat(self, request: web.Request) -> web.StreamResponse:
         seed, room = self._room(request)
-        first = (await _read(_Position, request)).first
+        first = (await read(_Position, request)).first
         if first is None:
             first = await self._store.read(scenes.start_of_page, room) or 0
         view = partial(scenes.chat, room=room, first=first)
         if _wants_stream(request):
-            return await self._streams.serve(request, view, _root(request))
+            return await self._streams.serve(request, view, root_of(request))
         earlier = await self._store.read(scenes.start_of_page, room, first)
         about = {"seed": seed, "thread": room.place.thread, "small_model": await self._has_small_model(seed)}
         return await self._page(request, "chat.html", view, **about, first=first, earlier=earlier)
 
     async def _inbox(self, request: web.Request) -> web.StreamResponse:
-        page = (await _read(_Position, request)).page
+        page = (await read(_Position, request)).page
 
         def view(tx: Tx, known: scenes.Known) -> scenes.Scene:
             return scenes.inbox(tx, known, self._runtime.project, page)
 
         if _wants_stream(request):
-            return await self._streams.serve(request, view, _root(request))
+            return await self._streams.serve(request, view, root_of(request))
         return await self._page(request, "inbox.html", view, seed=None, page=page, per_page=scenes.PENDING_PER_PAGE)
 
+    async def _waiting(self, request: web.Request) -> web.StreamResponse:
+        return await self._streams.serve(request, scenes.frame, root_of(request))
+
     async def _say(self, request: web.Request) -> web.Response:
-        (_, room), said = self._room(request), await _read(_Said, request)
+        (_, room), said = self._room(request), await read(_Said, request)
         await room.say(said.id, said.text)
         self._streams.refresh()
         return web.json_response({})
 
     async def _press(self, request: web.Request) -> web.Response:
-        pressed = await _read(_Pressed, request)
+        pressed = await read(_Pressed, request)
         answer = await Room(self._runtime, Place(INBOX.chat)).press(pressed.value, pressed.text)
         self._streams.refresh()
         if isinstance(answer, Notice):
@@ -116,12 +119,11 @@ class Pages:
         scene = await self._store.read(view, {})
         seeds = self._runtime.project.seeds.values()
         values |= {"seeds": seeds, "commands": commands.described(seeds)}
-        page = await asyncio.to_thread(draw, template, scene=scene, root=_root(request), **values)
+        page = await asyncio.to_thread(draw, template, scene=scene, root=root_of(request), **values)
         return web.Response(text=page, content_type="text/html")
 
     def _room(self, request: web.Request) -> tuple[Seed, Room]:
-        if not (seed := self._runtime.project.seeds.get(request.match_info["seed"])):
-            raise web.HTTPNotFound(text=f"There is no such seed. There are: {', '.join(self._runtime.project.seeds)}")
+        seed = seed_of(request, self._runtime.project)
         return seed, Room(self._runtime, Place(seed.id, request.match_info.get("thread")))
 
     async def _has_small_model(self, seed: Seed) -> bool:
@@ -132,18 +134,3 @@ class Pages:
 
 def _wants_stream(request: web.Request) -> bool:
     return request.headers.get("Accept") == EVENT_STREAM
-
-
-def _root(request: web.Request) -> str:
-    """Links are relative, so the console works under whatever path a proxy gives it."""
-    return "../" * (request.path.count("/") - 1) or "./"
-
-
-async def _read(shape: type[M], request: web.Request) -> M:
-    try:
-        if request.method == "POST":
-            return shape.model_validate_json(await request.read())
-        return shape.model_validate(dict(request.query))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise web.HTTPBadRequest(text=f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}") from None

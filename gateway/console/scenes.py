@@ -44,6 +44,11 @@ class Scene:
         return {entry.key: entry.version for entries in self.lists.values() for entry in entries}
 
 
+def frame(tx: Tx, _: Known) -> Scene:
+    """For a page with no live list: only the count beside the inbox."""
+    return Scene({}, _count_pending(tx))
+
+
 def chat(tx: Tx, known: Known, room: Room, first: int) -> Scene:
     """The room's messages from the id `first` on."""
     working = room.is_busy(tx)

@@ -16,6 +16,7 @@ from gateway.console.access import LARGEST_BODY, Gate, add_headers
 from gateway.console.live import Streams
 from gateway.console.open_routes import OpenRoutes
 from gateway.console.pages import Pages
+from gateway.console.reports.routes import Reports
 from gateway.console.token import console_token
 from gateway.service import Service
 from gateway.store.database import StoreDown
@@ -68,6 +69,7 @@ def _application(service: Service, http: Http, token: str) -> web.Application:
     app, streams = web.Application(client_max_size=LARGEST_BODY), Streams(service.runtime.store)
     open_routes = [route.resource for route in app.add_routes(OpenRoutes(service).routes()) if route.resource]
     app.add_routes(Pages(service.runtime, streams).routes())
+    app.add_routes(Reports(service.runtime).routes())
     app.middlewares.extend((Gate(http, token, open_routes).admit, _while_store_is_down))
     app.on_response_prepare.append(add_headers)
     app.on_shutdown.append(streams.close)

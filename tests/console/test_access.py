@@ -5,11 +5,13 @@ from channels.telegram.webhook import SECRET_HEADER, secret_for
 from gateway.console.access import LARGEST_BODY
 from gateway.store.database import StoreDown
 from gateway.store.tables import TurnRow
+from tests.console.busy import PAGES
 
 TOKEN = "a configured token; ü&0123456789"
 CLOSED = [
     *(("GET", path) for path in ("/", "/inbox", "/chat/shop", "/files/a", "/static/live.js", "/nowhere")),
-    *(("POST", path) for path in ("/chat/shop", "/press")),
+    *(("POST", path) for path in ("/chat/shop", "/press", "/seeds/shop/pause", "/verification")),
+    *(("GET", path) for path in (*PAGES, "/turns/a", "/verification", "/waiting")),
 ]
 
 

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from tests.console.busy import PAGES, make_busy
 from tests.console.support import REFUND, shop
 from tests.fakes.model import ToolCall
 
@@ -63,3 +64,48 @@ async def test_a_person_chats_edits_approves_and_sees_the_result(console, browse
             await expect(chat.locator(part).last).to_contain_text(HOSTILE)
         await expect(chat.locator("#history :is(img, script, a, [data-press=x])")).to_have_count(0)
         await chat.reload()
+
+
+async def visit(tab, console, paths):
+    """On a phone, where only a table may scroll sideways."""
+    await tab.set_viewport_size({"width": 360, "height": 740})
+    for path in paths:
+        await tab.goto(console.url + path)
+        await expect(tab.locator(".report > :first-child")).to_be_visible()
+        assert await tab.locator("html, .scroller").evaluate_all(
+            "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+        )
+        yield path
+
+
+async def test_every_report_shows_with_no_data(console, browser):
+    await console.start()
+    await (tab := await browser.new_page()).goto(console.link)
+    async for path in visit(tab, console, PAGES):
+        await expect(tab.locator("nav [aria-current]"), path).to_have_count(1)
+
+
+async def test_the_reports_keep_text_as_text_and_their_buttons_work(console, browser):
+    turn = await make_busy(console, HOSTILE)
+    await (tab := await browser.new_page()).goto(console.link)
+    async for path in visit(tab, console, (*PAGES, f"/turns/{turn}")):
+        await expect(tab.locator("main :is(img, script, [data-press])")).to_have_count(0)
+        if path not in ("/overview", "/usage"):
+            await expect(tab.locator("main")).to_contain_text(HOSTILE)
+
+    for path, button, outcome in (
+        ("/audit", "Verify", "entries verify"),
+        ("/schedules", "Pause", "paused"),
+        ("/schedules", "Run now", "last"),
+        ("/seeds/shop", "Pause", "Paused by"),
+    ):
+        await tab.goto(console.url + path)
+        await tab.get_by_role("button", name=button).first.click()
+        await expect(tab.locator("main")).to_contain_text(outcome)
+
+    await tab.get_by_role("link", name="Activity").click()
+    await tab.get_by_label("Text or id").fill("REFUNDED")
+    await tab.get_by_role("button", name="Search").click()
+    await expect(tab.locator(".rows li")).to_have_count(1)
+    await tab.locator(".rows a").click()
+    await expect(tab.get_by_role("heading", level=1)).to_have_text(f"Turn {turn}")

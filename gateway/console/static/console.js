@@ -1,6 +1,6 @@
 // What a person does: send a message, press a button, answer a prompt.
 
-import { follow, scrollToEnd } from "./live.js";
+import { follow, refreshParts, scrollToEnd } from "./live.js";
 
 const TOAST_MS = 8000;
 const toast = document.querySelector("#toast");
@@ -63,6 +63,11 @@ document.addEventListener("click", async (event) => {
   if (!data || event.detail > 1) return; // the second half of a double click
   if ("cancel" in data) dialog.close();
   if (data.say) await say(data.say);
+  if (data.post) {
+    const { notice } = await post(data.post, {});
+    if (notice) tell(notice);
+    else location.reload();
+  }
   if (data.press) {
     const { notice, prompt } = await press(data.press);
     if (notice) tell(notice);
@@ -88,3 +93,4 @@ if (composer) {
 }
 
 follow();
+refreshParts();

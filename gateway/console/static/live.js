@@ -1,6 +1,7 @@
 // Keeps the page as the gateway says it should be. All HTML comes from the gateway, which has escaped it.
 
 const RETRY_MS = 2000;
+const REFRESH_MS = 500;
 const STEADY_MS = 600;
 const NEAR_END_PX = 80;
 const chat = document.querySelector("#history");
@@ -14,6 +15,15 @@ export function follow() {
   connect();
   // A browser opens only six connections to one host, so a tab that nobody sees gives its own up.
   document.addEventListener("visibilitychange", connect);
+}
+
+/** A part that is still under way names the address that has its next state. */
+export async function refreshParts() {
+  const part = document.querySelector("[data-refresh]");
+  if (!part) return;
+  const response = await fetch(part.dataset.refresh).catch(() => null);
+  if (response?.ok) part.replaceWith(build(await response.text()));
+  setTimeout(refreshParts, REFRESH_MS);
 }
 
 export function scrollToEnd() {
@@ -77,7 +87,7 @@ function build(html) {
 }
 
 function showTimes(within) {
-  for (const time of within.querySelectorAll("time")) {
+  for (const time of within.querySelectorAll("time:empty")) {
     const moment = new Date(time.dateTime);
     const today = moment.toDateString() === new Date().toDateString();
     time.textContent = moment.toLocaleString([], { dateStyle: today ? undefined : "medium", timeStyle: "short" });

@@ -1,0 +1,110 @@
+"""What models were used for and what that cost, and how long approvals took."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+from sqlmodel import col, select
+
+from gateway.basics.clock import format_duration
+from gateway.basics.people import Actor
+from gateway.config.project import Project, Seed
+from gateway.console.reports.charts import Chart, chart
+from gateway.inference.caps import caps_on, day_of
+from gateway.inference.ledger import Totals, totals
+from gateway.store.tables import Approval, AuditEntry, Kind, Status
+from gateway.store.transaction import Tx
+
+MOST_ROWS = 50
+MOST_DECISIONS = 1000
+_WAITS = (60, 300, 1800, 7200, 28800)
+_NOBODY = Actor(id="", name="")  # only the budgets that are everybody's bind them
+
+
+class Period(BaseModel):
+    days: Annotated[int, Field(ge=1, le=90)] = 30
+    by: Literal["seed", "model", "person", "tenant", "role"] = "seed"
+
+
+@dataclass(frozen=True)
+class Spend:
+    """Today's share of one budget."""
+
+    holder: str
+    share: float
+    words: str
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`rows` is the largest of `groups`. `waits` is the seconds to each decision, the shortest first."""
+
+    period: Period
+    days: list[Totals]
+    cost: Chart
+    tokens: Chart
+    rows: list[Totals]
+    groups: int
+    budgets: list[Spend]
+    waits: list[float]
+    waits_chart: Chart
+
+
+def usage(tx: Tx, project: Project, period: Period) -> Usage:
+    first = project.local_time(tx.now).date() - timedelta(period.days - 1)
+    dates = [first + timedelta(number) for number in range(period.days)]
+    days, groups = (totals(tx, project.people, [by], first) for by in ("day", period.by))
+    groups.sort(key=lambda row: (_figure(row, "cost_usd"), _figure(row, "total_tokens")), reverse=True)
+    waits = sorted(_waits(tx, project, first))
+    return Usage(
+        period=period,
+        days=days,
+        cost=_daily(dates, days, "cost_usd"),
+        tokens=_daily(dates, days, "total_tokens"),
+        rows=groups[:MOST_ROWS],
+        groups=len(groups),
+        budgets=budgets(tx, project, project.seeds.values(), [None, *project.settings.tenants]),
+        waits=waits,
+        waits_chart=_histogram(waits),
+    )
+
+
+def budgets(tx: Tx, project: Project, seeds: Iterable[Seed], tenants: Sequence[str | None]) -> list[Spend]:
+    caps = {cap.holder: cap for seed in seeds for tenant in tenants for cap in caps_on(project, seed, tenant, _NOBODY)}
+    spent = [(cap, cap.spent(tx, day_of(project, tx.now))) for cap in caps.values() if cap.is_daily]
+    return [Spend(cap.holder, cap.share(amount), cap.describe(amount)) for cap, amount in spent]
+
+
+def _figure(row: Totals, name: str) -> float:
+    return float(row[name] or 0)
+
+
+def _daily(dates: Sequence[date], days: Sequence[Totals], figure: str) -> Chart:
+    values = {row["day"]: _figure(row, figure) for row in days}
+    return chart({f"{day.day} {day:%b}": values.get(day.isoformat(), 0) for day in dates})
+
+
+def _waits(tx: Tx, project: Project, first: date) -> list[float]:
+    """Only the chain knows when each was decided. Nobody waits for a review, so those do not count."""
+    decisions = []
+    for status in (Status.APPROVED, Status.DENIED):
+        query = select(AuditEntry.seq, AuditEntry.about, AuditEntry.at).where(AuditEntry.action == f"approval.{status}")
+        decisions += tx.rows(AuditEntry, query.order_by(col(AuditEntry.seq).desc()).limit(MOST_DECISIONS))
+    newest = sorted(decisions, key=lambda entry: entry.seq)[-MOST_DECISIONS:]
+    decided = {entry.about: datetime.fromisoformat(entry.at).timestamp() for entry in newest if entry.about}
+    opened = select(Approval.id, Approval.created_at).where(col(Approval.id).in_(decided), Approval.kind != Kind.REVIEW)
+    return [
+        max(0, decided[approval.id] - approval.created_at)
+        for approval in tx.rows(Approval, opened)
+        if project.local_time(decided[approval.id]).date() >= first
+    ]
+
+
+def _histogram(waits: Sequence[float]) -> Chart:
+    counts = Counter(bisect_right(_WAITS, seconds) for seconds in waits)
+    labels = [*(f"< {format_duration(bound)}" for bound in _WAITS), "longer"]
+    return chart({label: counts[number] for number, label in enumerate(labels)})
