@@ -6,6 +6,7 @@ import sys
 import typer
 
 from gateway.basics.errors import ActionError, ConfigError
+from gateway.basics.secrets import storable
 from seedgate.cli.output import SECRETS, start_logging
 from seedgate.cli.registry import Commands
 
@@ -34,6 +35,9 @@ def main() -> None:
     except (ConfigError, ActionError) as error:
         print(SECRETS.mask(str(error)), file=sys.stderr)
         sys.exit(2 if isinstance(error, ConfigError) else 1)
-    except Exception:
+    except Exception as error:
+        if isinstance(error, UnicodeEncodeError) and any(storable(word) != word for word in sys.argv[1:]):
+            print("An argument is not UTF-8 text. Type it again, and check the terminal's encoding.", file=sys.stderr)
+            sys.exit(2)
         logging.exception("Seedgate failed unexpectedly")  # the log masks secrets, and Python's own traceback does not
         sys.exit(1)

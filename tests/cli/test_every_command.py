@@ -75,3 +75,9 @@ print(*sys.modules)
     output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     heavy = {"aiogram", "aiohttp", "chromadb", "discord", "litellm", "mcp", "numpy", "openai", "slack_sdk"}
     assert not {*heavy, "seedgate.cli.chat"} & set(output.splitlines()[-1].split())
+
+
+def test_an_argument_in_another_encoding_is_bad_usage(folder, seedgate):
+    seedgate("init")
+    refused = seedgate("approvals", "show", "caf\udce9")
+    assert refused.code == 2 and "not UTF-8" in refused.err
