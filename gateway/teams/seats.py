@@ -39,7 +39,8 @@ class Seats:
         persona, offered = persona_of(self._scene, seat), self._context.tools
         tools = [offered[name] for name in dict.fromkeys(seat.tools) if name in offered and may_be_lent(offered[name])]
         model = _Bounded(self._launch, step, persona.model if persona else None)
-        return await self._take(step, model, persona and system_text(persona, seat), tools, partial(self._nested, seat))
+        system = system_text(persona, seat) if persona else None
+        return await self._take(step, model, system, tools, partial(self._nested, seat))
 
     async def lead(self, instructions: str, task: Said, tools: Sequence[Tool] = ()) -> Said:
         step = self._step(LEAD, None, task)

@@ -16,6 +16,7 @@ PRINTS = {
     "extract": "item='rye' count=2",
     "remember": "caraway",
     "stream": "shipped",
+    "team": "editor (ok)",
 }
 
 

@@ -14,7 +14,7 @@ from gateway.library.agents import Agent, Session
 from gateway.library.answers import Answer, FinishReason
 from gateway.library.errors import ApprovalTimeout, LimitError
 from gateway.library.making import agent
-from gateway.library.teams.charters import Charter, Member
+from gateway.library.teams.charters import Charter, Member, Specialists
 from gateway.library.teams.gating import gated_agent
 from gateway.library.teams.oversight import Oversight, Stint
 from gateway.library.teams.results import AgentCall, Status, TeamEvent
@@ -85,7 +85,7 @@ class Members:
 
     async def hire(self, role: str, instructions: str) -> None:
         charter, known = self._charter, self._specialists
-        limits = (charter.specialists and charter.specialists.max_specialists, charter.controls.max_emergent_agents)
+        limits = ((charter.specialists or Specialists()).max_specialists, charter.controls.max_emergent_agents)
         if role in charter.members:
             raise Failed(f"`{role}` is a member already. Delegate to it, or choose another role.")
         if role not in known and len(known) >= (most := min(filter(None, limits))):

@@ -1,0 +1,1 @@
+from tests.library.conftest import alone, shop  # noqa: F401
