@@ -21,7 +21,8 @@ OPEN = (*RUNNABLE, TurnStatus.WAITING, TurnStatus.HELD)
 _WITH_WORK = select(TurnRow.conversation).where(col(TurnRow.status).in_(RUNNABLE)).distinct().limit(bindparam("most"))
 # A pause rides on queries that a turn makes anyway.
 _IS_PAUSED = exists().where(col(Pause.seed) == Conversation.seed)
-_CONVERSATION = select(table_of(Conversation), _IS_PAUSED.label("paused")).where(Conversation.id == bindparam("id"))
+_TALKS = table_of(Conversation)
+_CONVERSATION = _TALKS.select().add_columns(_IS_PAUSED.label("paused")).where(_TALKS.c.id == bindparam("id"))
 _HALTING = (
     select(TurnRow.id)
     .join(Conversation, col(Conversation.id) == TurnRow.conversation)
