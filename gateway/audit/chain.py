@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlmodel import col, select
 
 from gateway.basics.clock import iso
+from gateway.store.prepared import fetch
 from gateway.store.tables import AuditEntry, AuditText
 from gateway.store.transaction import Tx
 
@@ -27,7 +28,7 @@ class Words(NamedTuple):
 
 def head(tx: Tx) -> tuple[int, str]:
     """Read afresh every time, since another process may have appended."""
-    newest = tx.rows(AuditEntry, _HEAD)
+    newest = fetch(tx.connection, _HEAD, {})
     return (newest[0].seq, newest[0].hash) if newest else (0, GENESIS)
 
 

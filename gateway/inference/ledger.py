@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, select, update
 
 from gateway.basics.people import People
 from gateway.models.usage import ModelCall
+from gateway.store.prepared import change
 from gateway.store.tables.usage import UsageDay, UsageRow
 from gateway.store.transaction import Tx, table_of
 
@@ -42,7 +43,7 @@ def record(tx: Tx, call: ModelCall, turn: str, about: Mapping[str, str]) -> None
     }
     timing = {"started_at": call.started_at, "seconds": call.seconds}
     tx.insert(UsageRow, **spending, **timing, turn=turn, finish_reason=call.finish_reason)
-    if not tx.connection.execute(_ADD_TO_DAY, {f"its_{name}": value for name, value in spending.items()}).rowcount:
+    if not change(tx.connection, _ADD_TO_DAY, {f"its_{name}": value for name, value in spending.items()}):
         tx.insert(UsageDay, **spending)
 
 

@@ -5,6 +5,7 @@ import importlib.util
 import json
 import logging
 import os
+import resource
 import sys
 import warnings
 from collections.abc import Mapping
@@ -21,6 +22,10 @@ def litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    # Past its 500 connections to a host, calls would queue with their time-outs running. Each takes an open file.
+    connections = str(max(resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2, 500))
+    os.environ.setdefault("AIOHTTP_CONNECTOR_LIMIT", connections)
+    os.environ.setdefault("AIOHTTP_CONNECTOR_LIMIT_PER_HOST", connections)
     warnings.filterwarnings("ignore", message=r".*(ReadOnly|Pydantic serializer warnings)")  # about its own types
     import litellm
 

@@ -6,9 +6,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Insert,
+    Select,
+    Table,
+    Update,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 from sqlmodel import SQLModel
 
+from gateway.store.prepared import change, fetch
 from gateway.store.tables import Note
 
 R = TypeVar("R", bound=SQLModel)
@@ -49,7 +64,7 @@ class Tx:
 
     def find(self, table: type[R], order: str = "", limit: int | None = None, **where: object) -> list[R]:
         """`order` is a list of columns, each with a minus sign to sort it downwards."""
-        return self.rows(table, _select(table, _shape(where), order, limit), **_bound(where))
+        return fetch(self.connection, _select(table, _shape(where), order, limit), _bound(where))
 
     def get(self, table: type[R], order: str = "", **where: object) -> R | None:
         return next(iter(self.find(table, order, 1, **where)), None)
@@ -68,11 +83,11 @@ class Tx:
         return self.connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
 
     def insert(self, table: type[SQLModel], /, **values: object) -> None:
-        self.connection.execute(_insert(table), values)
+        change(self.connection, _insert(table), values)
 
     def update(self, table: type[SQLModel], where: Mapping[str, object], /, **values: object) -> int:
         """Returns how many rows matched, so a condition on a version makes it a compare-and-swap."""
-        return self.connection.execute(_update(table, _shape(where)), _bound(where) | values).rowcount
+        return change(self.connection, _update(table, _shape(where)), _bound(where) | values)
 
     def delete(self, table: type[SQLModel], **where: object) -> int:
         statement = delete(table_of(table)).where(*_conditions(table, _shape(where)))
@@ -118,17 +133,17 @@ def _conditions(table: type[SQLModel], shape: Shape) -> list[ColumnElement[bool]
 
 
 @functools.lru_cache(maxsize=512)
-def _select(table: type[SQLModel], shape: Shape, order: str, limit: int | None) -> Executable:
+def _select(table: type[SQLModel], shape: Shape, order: str, limit: int | None) -> Select[Any]:
     columns = table_of(table).c
     keys = [columns[name[1:]].desc() if name.startswith("-") else columns[name] for name in order.split()]
     return select(table_of(table)).where(*_conditions(table, shape)).order_by(*keys).limit(limit)
 
 
 @functools.cache
-def _insert(table: type[SQLModel]) -> Executable:
+def _insert(table: type[SQLModel]) -> Insert:
     return insert(table_of(table))
 
 
 @functools.cache
-def _update(table: type[SQLModel], shape: Shape) -> Executable:
+def _update(table: type[SQLModel], shape: Shape) -> Update:
     return update(table_of(table)).where(*_conditions(table, shape))

@@ -30,6 +30,11 @@ def test_litellm_still_has_what_is_replaced():
     assert all(isinstance(getattr(litellm(), name), list) for name in CALLBACK_LISTS)
 
 
+def test_litellm_takes_our_limit_on_connections():
+    limits = litellm().constants
+    assert limits.AIOHTTP_CONNECTOR_LIMIT == limits.AIOHTTP_CONNECTOR_LIMIT_PER_HOST >= 500  # its own two differ
+
+
 @both_ways
 async def test_a_call_counts_no_tokens_and_builds_no_payload(provider, monkeypatch, stream):
     counted = watch(monkeypatch, litellm().litellm_core_utils.token_counter, "_get_count_function")
