@@ -28,7 +28,7 @@ from gateway.skills.eligibility import Machine
 def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = None, given: Given = FILES) -> Project:
     """Touches no network. It does import the project's tool modules."""
     path = path.absolute()
-    env_file = env_file or path.with_name(".env")
+    env_file = env_file or path.parent / ".env"
     faults: list[Fault] = []
     variables = read_environment(env_file if given.settings is None else None, faults)
     project = _assemble(given.source(path, variables, faults), given, built_ins, variables, faults)

@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Annotated, Any, get_args, get_type_hints
 
 import docstring_parser
@@ -45,11 +46,22 @@ class Signature:
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[f"field_{len(fields)}"] = (annotated, default)
 
-        config = ConfigDict(extra="forbid", allow_inf_nan=False, validate_default=True)
-        self._model: type[BaseModel] = create_model("Arguments", __config__=config, **fields)
+        self._fields = fields
         self.description = (doc.description or "").strip()
-        self.schema = self._model.model_json_schema(schema_generator=_WithoutTitles)
-        del self.schema["title"]
+        # An author hears of a bad annotation at once. Every command loads the built-in tools, and most use none.
+        if not str(getattr(function, "__module__", "")).startswith("gateway."):
+            _ = self.schema
+
+    @cached_property
+    def _model(self) -> type[BaseModel]:
+        config = ConfigDict(extra="forbid", allow_inf_nan=False, validate_default=True)
+        return create_model("Arguments", __config__=config, **self._fields)
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        schema = self._model.model_json_schema(schema_generator=_WithoutTitles)
+        del schema["title"]
+        return schema
 
     @property
     def names(self) -> list[str]:
