@@ -16,6 +16,8 @@ SECONDS = 90
 MOST_BYTES = 25_000_000  # OpenAI's limit
 MODELS = {"openai": "gpt-transcribe", "deepgram": "nova-3", "whisper": "whisper-1"}
 OPENAI_DIARIZING = "gpt-4o-transcribe-diarize"
+TAKES_LANGUAGES = "gpt-transcribe"  # the others take one `language`
+TAKE_KEYWORDS = ("nova-2", "enhanced", "base")  # Deepgram's older models refuse `keyterm`
 # OpenAI tells a format by the file's name.
 ENDINGS = {"mpeg": "mp3", "mp3": "mp3", "mp4": "mp4", "m4a": "m4a", "ogg": "ogg", "opus": "ogg", "wave": "wav"}
 MAGIC = {b"OggS": "audio/ogg", b"RIFF": "audio/wav", b"fLaC": "audio/flac", b"\x1aE\xdf\xa3": "audio/webm"}
@@ -86,16 +88,14 @@ def _mime(audio: bytes) -> str:
 async def _openai_style(vendor: Vendor, recording: Recording) -> str:
     from aiohttp import FormData
 
-    fields = {
-        "model": recording.model or MODELS[vendor.name],
-        "language": recording.language,
-        "prompt": recording.prompt,
-    }
+    model = recording.model or (OPENAI_DIARIZING if recording.diarize else MODELS[vendor.name])
+    fields = {"model": model, "prompt": recording.prompt}
+    if recording.language:  # ISO 639-1, which has no regions
+        fields["languages[]" if model.startswith(TAKES_LANGUAGES) else "language"] = recording.language.split("-")[0]
     if recording.diarize:
         if vendor.name == "whisper" or recording.prompt:
             raise vendor.failure("cannot tell speakers apart" + (" with a `prompt`" if vendor.name == "openai" else ""))
-        model = recording.model or OPENAI_DIARIZING
-        fields |= {"model": model, "response_format": "diarized_json", "chunking_strategy": "auto"}
+        fields |= {"response_format": "diarized_json", "chunking_strategy": "auto"}
     form, kind = FormData(without_none(fields)), recording.mime.partition("/")[2].removeprefix("x-")
     form.add_field("file", recording.audio, filename=f"audio.{ENDINGS.get(kind, kind)}", content_type=recording.mime)
     payload = form()
@@ -108,7 +108,12 @@ async def _deepgram(vendor: Vendor, recording: Recording) -> str:
     language = {"language": recording.language} if recording.language else {"detect_language": "true"}
     speakers = {"diarize_model": "latest", "utterances": "true"} if recording.diarize else {}
     terms = [term.strip() for term in (recording.prompt or "").split(",") if term.strip()]
-    query = {"model": recording.model or MODELS["deepgram"], "smart_format": "true", "keyterm": terms}
+    model = recording.model or MODELS["deepgram"]
+    query = {
+        "model": model,
+        "smart_format": "true",
+        "keywords" if model.startswith(TAKE_KEYWORDS) else "keyterm": terms,
+    }
     headers = {"Authorization": f"Token {vendor.key}", "Content-Type": recording.mime}
     response = await vendor.send(
         "/v1/listen", {**query, **language, **speakers}, headers, recording.audio, SECONDS, MOST_BYTES

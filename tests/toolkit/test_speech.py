@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import pytest
 
@@ -52,11 +53,30 @@ async def test_an_option_that_one_speaker_lacks_goes_to_the_other_or_is_refused(
 async def test_a_recording_is_uploaded_under_a_name_that_tells_its_format(bench, server, vendor):
     bench.vendors(server, vendor)
     server.serve(f"/{vendor}/audio/transcriptions", {"text": " Good morning. "})
-    assert await bench.text("speech_to_text", audio_base64=ENCODED, language="en") == "Good morning."
+    assert await bench.text("speech_to_text", audio_base64=ENCODED) == "Good morning."
     (seen,) = server.seen
-    assert b'filename="audio.ogg"' in seen.body and OGG in seen.body and b'name="language"' in seen.body
+    assert b'filename="audio.ogg"' in seen.body and OGG in seen.body
     assert seen.headers["content-type"].startswith("multipart/form-data; boundary=")
     assert ("authorization" in seen.headers) == (vendor == "openai")
+
+
+@pytest.mark.parametrize(
+    ("options", "field"),
+    [({}, b"languages[]"), ({"model": "whisper-1"}, b"language"), ({"diarize": True}, b"language")],
+)
+async def test_openai_gets_a_language_without_its_region_in_the_field_of_the_model(bench, server, options, field):
+    bench.vendors(server, "openai")
+    server.serve("/openai/audio/transcriptions", {"text": "Bom dia."})
+    await bench.text("speech_to_text", audio_base64=ENCODED, language="pt-BR", **options)
+    assert re.findall(rb'name="(language[^"]*)"\s+(\S+)', server.seen[0].body) == [(field, b"pt")]
+
+
+@pytest.mark.parametrize(("model", "field"), [("nova-3-medical", "keyterm"), ("nova-2", "keywords")])
+async def test_deepgram_gets_terms_in_the_field_of_the_model(bench, server, model, field):
+    bench.vendors(server, "deepgram")
+    server.serve("/deepgram/v1/listen", {"results": {}})
+    await bench.text("speech_to_text", audio_base64=ENCODED, prompt="Ida", model=model)
+    assert {name for name in server.seen[0].query if name.startswith("key")} == {field}
 
 
 async def test_speakers_are_told_apart(bench, server):
