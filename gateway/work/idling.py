@@ -3,6 +3,7 @@
 from sqlalchemy import bindparam, exists, or_, select
 from sqlmodel import col
 
+from gateway.store.prepared import fetch
 from gateway.store.tables import Approval, Delivery, Post, TurnRow
 from gateway.store.transaction import Tx
 from gateway.work.turns import RUNNABLE
@@ -18,4 +19,4 @@ _ANY = select(
 
 def has_work(tx: Tx) -> bool:
     """A turn to run, a post to deliver, or a deadline that has passed."""
-    return bool(tx.values(_ANY, now=tx.now)[0])
+    return bool(fetch(tx.connection, _ANY, {"now": tx.now})[0][0])

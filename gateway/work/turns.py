@@ -1,13 +1,13 @@
 """The queue of turns. A conversation runs one at a time, and every write about one checks its epoch."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import bindparam, exists
 from sqlmodel import col, select
 
 from gateway.loop.turn import Item, Turn
 from gateway.store.documents import Origin
+from gateway.store.prepared import fetch
 from gateway.store.tables import Conversation, TurnRow, TurnStatus
 from gateway.store.tables.pauses import Pause
 from gateway.store.transaction import StopAsked, TurnQueued, Tx, table_of
@@ -114,9 +114,10 @@ def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim
         return Suspect()
     changes = {"status": TurnStatus.RUNNING, "owner": process, "epoch": row.epoch + 1, "interruptions": interruptions}
     tx.update(TurnRow, {"id": row.id, "epoch": row.epoch}, **changes)
-    talk: Any = tx.rows(Conversation, _CONVERSATION, id=conversation)[0]
-    earlier = tx.values(_HISTORY, conversation=conversation, first=talk.cleared + 1, last=row.position - 1)
-    history = [_remembered(turn) for turn in reversed(earlier) if turn.items]
+    (talk,) = fetch(tx.connection, _CONVERSATION, {"id": conversation})
+    span = {"conversation": conversation, "first": talk.cleared + 1, "last": row.position - 1}
+    earlier = fetch(tx.connection, _HISTORY, span)
+    history = [_remembered(turn) for (turn,) in reversed(earlier) if turn.items]
     return Claim(row, talk, row.epoch + 1, interruptions, history, has_followers=len(queue) > 1, paused=talk.paused)
 
 

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import logging
 import os
+import resource
 import signal
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,14 +20,24 @@ from seedgate.starter import load_bundled
 
 log = logging.getLogger(__name__)
 
+OPEN_FILES = 10_240  # the most that macOS allows
+
 
 def run(config: Config = None) -> None:
     """Serve the seeds. With no gateway.yaml, serve the bundled ones.
 
     Example: seedgate run -c gateway.yaml
     """
+    _allow_more_open_files()
     load = loader(config)
     asyncio.run(_serve(load(), load))
+
+
+def _allow_more_open_files() -> None:
+    """Each conversation that waits on a model has a socket, and the usual limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, OPEN_FILES) if hard >= 0 else OPEN_FILES, hard))
 
 
 def loader(config: Path | None) -> Callable[[], Project]:
