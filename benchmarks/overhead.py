@@ -12,26 +12,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from statistics import median
 
-from benchmarks.report import Report, finish
+from benchmarks import kinds
+from benchmarks.histories import ANSWER, ANSWERED, ASKED, EARLIER_TURNS, QUESTION, chats_with_history
+from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import INSTRUCTIONS, Process, Site, direct_chat, open_site, time_turn
 from benchmarks.tools import LOOKUPS
-from channels.content import Asked
-from channels.events import Place
-from gateway.basics.people import Actor
-from gateway.loop.turn import Item, Turn
-from gateway.places import address_of, conversation_id
-from gateway.store.documents import Origin
-from gateway.store.tables import Conversation, TurnRow, TurnStatus
-from gateway.store.transaction import Tx, new_id
 from tests.fakes import Chat, Telegram
 
-WITHIN = 2
 STARTS, SINGLE_TURNS, BURSTS, CHATS_AT_ONCE = 3, 100, 3, 100
-EARLIER_TURNS = 20
-
-QUESTION = "Could you tell me where my order is? I placed it last week, and have heard nothing since."
-ANSWER = "Your order left the warehouse this morning, and should arrive on Friday. " * 4
-ASKED, ANSWERED = {"role": "user", "content": QUESTION}, {"role": "assistant", "content": ANSWER}
+CHATS = STARTS + SINGLE_TURNS + BURSTS * CHATS_AT_ONCE
 
 
 @dataclass
@@ -68,11 +57,6 @@ class Contender:
         return {json.dumps(each, sort_keys=True) for each in sent}
 
 
-def _chats(site: Site) -> list[Chat]:
-    site.model.behaviour = lambda request: ANSWER
-    return [direct_chat(site.platforms[0], f"user{n}") for n in range(STARTS + SINGLE_TURNS + BURSTS * CHATS_AT_ONCE)]
-
-
 def floor_on(site: Site) -> Contender:
     settings = {
         "model": site.model.settings,
@@ -81,43 +65,28 @@ def floor_on(site: Site) -> Contender:
         "messages": [{"role": "system", "content": INSTRUCTIONS}, *[ASKED, ANSWERED] * EARLIER_TURNS],
     }
     (site.folder / "floor.json").write_text(json.dumps(settings))
-    return Contender(site, partial(site.spawn, "benchmarks.floor"), _chats(site))
+    site.model.behaviour = lambda request: ANSWER
+    chats = [direct_chat(site.platforms[0], f"user{number}") for number in range(CHATS)]
+    return Contender(site, partial(site.spawn, "benchmarks.floor"), chats)
 
 
 def gateway_on(site: Site) -> Contender:
-    chats = _chats(site)
+    site.model.behaviour = lambda request: ANSWER
     site.configure(tools=[each.name for each in LOOKUPS], stream=False)
-    with site.store() as store:
-        for chat in chats:
-            store.write_now(_write_history, chat)
-    return Contender(site, site.start, chats)
-
-
-def _write_history(tx: Tx, chat: Chat) -> None:
-    """Straight into the database: playing that many turns would take minutes."""
-    account, place = chat.platform.name, Place(chat.id, None, chat.id)
-    address, person = address_of(account, place), Actor(id=f"{account}:user:{chat.id}", name=chat.name)
-    talk, times = conversation_id(account, address), {"first_sent_at": tx.now, "last_sent_at": tx.now}
-    tx.insert(Conversation, id=talk, seed=account, account=account, place=place, counter=EARLIER_TURNS, **times)
-    items = Item(message=ASKED, author=person), Item(message=ANSWERED)
-    row = {"conversation": talk, "person": person.id, "status": TurnStatus.ENDED, "created_at": tx.now}
-    for position in range(1, EARLIER_TURNS + 1):
-        turn = Turn(id=new_id(), seed=account, requester=person, address=str(address), request=QUESTION, items=items)
-        origin = Origin(asked=Asked(message=str(position), user=chat.id))
-        tx.insert(TurnRow, id=turn.id, position=position, origin=origin, turn=turn, **row)
+    return Contender(site, site.start, chats_with_history(site, site.platforms[0], CHATS))
 
 
 def compare(floor: Contender, gateway: Contender) -> Report:
     report = Report("Floor", "Seedgate", "Ratio")
-    for key, measure, form in (
-        ("turn", "One turn, median", "{:.1f} ms"),
-        ("burst", f"{CHATS_AT_ONCE} chats at once", "{:.0f} turns/s"),
-        ("start", "Start to first answer", "{:.1f} s"),
-        ("memory", "Idle memory", "{:.0f} MB"),
+    for key, measure, form, bound in (
+        ("turn", "One turn, median", "{:.1f} ms", 1.3),
+        ("burst", f"{CHATS_AT_ONCE} chats at once", "{:.0f} turns/s", 0.8),
+        ("start", "Start to first answer", "{:.1f} s", 1.1),
+        ("memory", "Idle memory", "{:.0f} MB", 1.1),
     ):
         theirs, ours = median(floor.samples[key]), median(gateway.samples[key])
         ratio = ours / theirs
-        target, met = (f"≥ {1 / WITHIN}×", ratio >= 1 / WITHIN) if key == "burst" else (f"≤ {WITHIN}×", ratio <= WITHIN)
+        target, met = (f"≥ {bound}×", ratio >= bound) if key == "burst" else (f"≤ {bound}×", ratio <= bound)
         report.add(measure, form.format(theirs), form.format(ours), f"{ratio:.2f}×", target=target, met=met)
     return report
 
@@ -131,7 +100,10 @@ async def measure() -> Report:
                 await step(contender)
     if len(floor.prompts() | gateway.prompts()) != 1:
         raise RuntimeError("The floor and the gateway did not send the same tools and history.")
-    return compare(floor, gateway)
+    report = compare(floor, gateway)
+    async for measure, seconds in kinds.medians():
+        report.add(measure, "", milliseconds(seconds, 1), "")
+    return report
 
 
 if __name__ == "__main__":

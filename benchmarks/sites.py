@@ -6,7 +6,7 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -49,7 +49,7 @@ class Site:
     platforms: Sequence[Platform]
     processes: list[Process] = field(default_factory=list)
 
-    def configure(self, *, database: str | None = None, **seed: object) -> None:
+    def configure(self, *, database: str | None = None, gateway: Mapping[str, object] = {}, **seed: object) -> None:
         """`seed` is more keys for every seed. Rooms have to exist by now, since they are bound by id."""
         settings = {
             "model": self.model.settings,
@@ -58,6 +58,7 @@ class Site:
             "accounts": {platform.name: platform.settings for platform in self.platforms},
             "reviewers": {platform.name: _reviewers(platform) for platform in self.platforms},
             "tools": {"modules": ["benchmarks.tools"]},
+            **gateway,
         }
         (self.folder / "gateway.yaml").write_text(yaml.safe_dump(settings))
         (self.folder / ".env").write_text("SEEDGATE_SIGNING_KEY=only-for-benchmarks-0123456789abcdef\n")

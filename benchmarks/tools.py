@@ -1,6 +1,7 @@
 """The tools of the benchmarks' seeds. They run inside the gateway's process."""
 
 import asyncio
+import time
 from pathlib import Path
 from typing import Literal
 
@@ -27,6 +28,33 @@ def _lookup(state: str, subject: str) -> Tool:
 
 LOOKUPS = [_lookup(state, subject) for state in ("open", "closed") for subject in SUBJECTS]
 globals().update({each.name: each for each in LOOKUPS})
+
+
+_stalls: list[float] = []
+_watchers: list[asyncio.Task[None]] = []
+
+
+@tool(read_only=True)
+async def longest_stall() -> float:
+    """The most seconds that a timer has been late since the last call. The first call starts the watch."""
+    if not _watchers:
+        _watchers.append(asyncio.create_task(_watch_loop()))
+    longest = max(_stalls, default=0.0)
+    _stalls.clear()
+    return longest
+
+
+async def _watch_loop() -> None:
+    while True:
+        due = time.monotonic() + 0.01
+        await asyncio.sleep(0.01)
+        _stalls.append(time.monotonic() - due)
+
+
+@tool
+async def moment() -> float:
+    """When it started, on the clock that the fakes use. It counts as a side effect."""
+    return time.monotonic()
 
 
 def _write_down(ticket: str) -> None:
