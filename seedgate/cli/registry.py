@@ -51,7 +51,7 @@ def load(name: str) -> TyperCommand | TyperGroup:
     command = cast(TyperCommand | TyperGroup, typer.main.get_group(holder).commands[name])
     if isinstance(command, TyperGroup):
         first = next(iter(command.commands.values()))
-        command.epilog = "".join((first.help or "").partition(EXAMPLE)[1:])
+        command.epilog = first.epilog or "".join((first.help or "").partition(EXAMPLE)[1:])
     return command
 
 

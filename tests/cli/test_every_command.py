@@ -9,6 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from gateway import storage
+from gateway.basics.clock import Clock
+from gateway.mcp import records
+from gateway.mcp.definitions import Definition
+from seedgate.cli.common import load_project
 from seedgate.cli.registry import COMMANDS, load
 from tests.cli.invoking import seedgate
 from tests.config.support import folder
@@ -23,6 +28,7 @@ LEAVES = {
 WITHOUT_JSON = {"run", "chat"}
 WITHOUT_PROJECT = {"init", "schema", "import"}
 MANUAL = (Path(__file__).parents[2] / "docs/commands.md").read_text()
+LISTED = re.findall(r"(?m)^\| (`[a-z].*?) \| ", MANUAL)
 
 
 def required(name):
@@ -32,12 +38,16 @@ def required(name):
 @pytest.mark.parametrize("name", LEAVES)
 def test_it_has_an_example_that_parses_and_a_line_in_the_manual(name, seedgate):
     assert "Example" in seedgate(*name.split(), "--help").out
-    example = re.search(rf"seedgate {name}\b(.*)", LEAVES[name].help)[1].partition(" > ")[0].partition(" < ")[0]
+    example = (
+        re.search(rf"seedgate {name}\b(.*)", LEAVES[name].epilog or LEAVES[name].help)[1]
+        .partition(" > ")[0]
+        .partition(" < ")[0]
+    )
     options = {option for each in LEAVES[name].params for option in each.opts}
     assert {word for word in shlex.split(example) if re.match(r"--?[a-z]", word)} <= options
     assert "--json" in options or name in WITHOUT_JSON
     group, _, last = name.partition(" ")
-    assert any(re.search(rf"\b{last}\b", cell) for cell in re.findall(rf"(?m)^\| (`{group}\b.*?) \| ", MANUAL))
+    assert any(f"`{group}" in cell and last in cell for cell in LISTED)
 
 
 @pytest.mark.parametrize("name", sorted(LEAVES.keys() - WITHOUT_PROJECT))
@@ -81,3 +91,18 @@ def test_an_argument_in_another_encoding_is_bad_usage(folder, seedgate):
     seedgate("init")
     refused = seedgate("approvals", "show", "caf\udce9")
     assert refused.code == 2 and "not UTF-8" in refused.err
+
+
+def test_tools_list_shows_an_mcp_server_s_tools_without_starting_it(folder, seedgate):
+    (folder / "a.yaml").write_text("instructions: Hi\ntools: git_*")
+    servers = {name: {"command": [sys.executable, "-c", "open('started', 'w')"]} for name in ("git", "new")}
+    (folder / "gateway.yaml").write_text(json.dumps({"seeds": "a.yaml", "tools": {"mcp": servers}}))
+    project = load_project(None)
+    with storage.opened(project, Clock(), writes=True) as data:
+        data.store.write_now(records.note_listing, project, "git", [Definition(name="log")])
+    rows = [row for row in json.loads(seedgate("tools", "list", "--json").out) if row["source"] == "mcp"]
+    assert [(row["name"], row["available"], row["seeds"]) for row in rows] == [
+        ("git_log", True, ["a"]),
+        ("new_*", False, []),
+    ]
+    assert not (folder / "started").exists()

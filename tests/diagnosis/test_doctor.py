@@ -112,8 +112,7 @@ async def test_each_model_is_asked_once_and_no_fallback_hides_a_failure(site):
     site.seed("a", models={"fallback": [site.model.settings | {"temperature": 1}]})
     site.seed("b")
     site.config["embeddings"] = site.model.settings
-    site.model.behaviour = lambda request: "OK"
-    assert "embeddings" in str(having("ok", await doctor(site))) and len(site.model.requests) >= 2
+    assert "embeddings" in str(having("ok", await doctor(site))) and len(site.model.requests) == 2
     site.config["embeddings"] = "off"
     site.model.fail(1, 401)
     outcomes = await doctor(site)
