@@ -8,6 +8,7 @@ from channels.events import Attachment
 from channels.failures import Refused
 from channels.slack.api import Api, call
 from channels.slack.errors import failure, translated
+from channels.slack.inbound import read_file
 
 _SLACK_DOMAINS = (".slack.com", ".slack-gov.com")
 
@@ -31,6 +32,8 @@ def may_see_token(address: str, api_url: str) -> bool:
 
 
 async def download(api: Api, attachment: Attachment, limit: int) -> bytes:
+    if attachment.handle.startswith("F"):
+        attachment = read_file((await call(api.web.files_info(file=attachment.handle)))["file"])
     too_large = Refused(f"{attachment.name} is larger than {limit} bytes")
     if (attachment.size or 0) > limit:
         raise too_large

@@ -61,7 +61,7 @@ def read(raw: Json, channel: str, me: Identity, profiles: Mapping[str, Profile])
         mentions_me=me.user in mentioned or (raw.get("parent_user_id") == me.user and not mentions_others),
         mentions_others=mentions_others,
         forwarded=any(item.get("is_share") for item in attached),
-        attachments=tuple(_attachment(file) for file in raw.get("files", ())),
+        attachments=tuple(read_file(file) for file in raw.get("files", ())),
         link=_link(raw, channel, me),
     )
 
@@ -99,9 +99,11 @@ def _author(raw: Json, me: Identity, profiles: Mapping[str, Profile]) -> User:
     return User(user, profile.name, bot=bot, member=not bot and profile.team == me.team)
 
 
-def _attachment(file: Json) -> Attachment:
+def read_file(file: Json) -> Attachment:
+    """In a channel shared with another organisation, an event may tell only a file's id. That is then the handle."""
+    withheld = file.get("file_access") == "check_file_info"
     return Attachment(
-        handle=file.get("url_private_download") or file.get("url_private", ""),
+        handle=file["id"] if withheld else file.get("url_private_download") or file.get("url_private", ""),
         name=file.get("name") or "file",
         mime=file.get("mimetype", ""),
         size=file.get("size"),

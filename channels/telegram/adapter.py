@@ -2,11 +2,9 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from aiogram import types
 from aiogram.methods import SetMyCommands
 
 from channels.contract import Adapter, Host, Rate, WebhookAnswer
@@ -16,7 +14,7 @@ from channels.findings import Finding
 from channels.telegram import TelegramSettings, examining, outbound
 from channels.telegram.answers import Answers
 from channels.telegram.client import Client
-from channels.telegram.inbound import menu_name
+from channels.telegram.menu import menu_of
 from channels.telegram.polling import Poller
 from channels.telegram.render import Part, render
 from channels.telegram.updates import Receiver
@@ -27,10 +25,7 @@ log = logging.getLogger(__name__)
 GROUP_RATE = Rate(20, 60, counts_edits=False)  # the limit is stated for messages, and a card must not lag by a minute
 DIRECT_RATE = Rate(10, 10)
 TYPING_SECONDS = 4.5
-MENU_NAME = re.compile(r"[a-z0-9_]{1,32}")
-LONGEST_MENU = 100
 SECONDS_BETWEEN_MENU_CHECKS = 10.0
-LONGEST_DESCRIPTION = 256
 
 
 class TelegramAdapter(Adapter[Part]):
@@ -108,13 +103,8 @@ class TelegramAdapter(Adapter[Part]):
                 await self._publish_menu(published)
 
     async def _publish_menu(self, commands: Mapping[str, str]) -> None:
-        menu = [
-            types.BotCommand(command=menu_name(name), description=(about.strip() or name)[:LONGEST_DESCRIPTION])
-            for name, about in commands.items()
-            if MENU_NAME.fullmatch(menu_name(name))
-        ]
         try:
-            await self._client.call(SetMyCommands(commands=menu[:LONGEST_MENU]))
+            await self._client.call(SetMyCommands(commands=menu_of(commands)))
         except (Refused, Unavailable) as failure:
             # Commands work without a menu, and Telegram can refuse a new one for many minutes after a few restarts.
             log.warning("Could not update the Telegram bot's menu of commands: %s", failure)

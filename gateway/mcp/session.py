@@ -9,6 +9,7 @@ import httpx2
 import mcp_types as types
 from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from gateway.basics.secrets import Secrets
@@ -25,6 +26,7 @@ LIST_TIMEOUT = 30
 LONGEST_CAUSE = 500
 
 _NEVER_ARRIVED = (httpx2.ConnectError, httpx2.ConnectTimeout, transports.HttpRefusal)
+_UNREADABLE_STREAM = "SSE stream failed"  # the SDK gives this the type and code of a server's own error
 
 
 class Session:
@@ -37,6 +39,8 @@ class Session:
             return []
         found: list[Definition] = []
         cursor = None
+        # Since the protocol of 2026 an empty cursor is one like any other. Older servers end a list with it.
+        ends = (None,) if self._client.protocol_version in MODERN_PROTOCOL_VERSIONS else (None, "")
         async with asyncio.timeout(LIST_TIMEOUT):
             while len(found) <= MOST_TOOLS:
                 try:
@@ -44,7 +48,7 @@ class Session:
                     found += map(self._definition, page.tools)
                 except Exception as error:
                     raise ServerDown(_cause(error)) from error
-                if not (cursor := page.next_cursor):
+                if (cursor := page.next_cursor) in ends:
                     return found
         raise ServerDown(f"it lists more than {MOST_TOOLS:,} tools")
 
@@ -55,7 +59,8 @@ class Session:
         except MCPError as error:
             if isinstance(error, SessionNotFoundError) or isinstance(error.__cause__, _NEVER_ARRIVED):
                 raise ServerDown(_cause(error)) from error
-            if isinstance(error, ConnectionClosedError) or error.code == types.PARSE_ERROR:
+            unreadable = error.code == types.PARSE_ERROR or error.message.startswith(_UNREADABLE_STREAM)
+            if isinstance(error, ConnectionClosedError) or unreadable:
                 raise CutOff(_cause(error)) from error
             return Result(f"Error: {error.message}", "failed")
         except Exception as error:

@@ -14,9 +14,12 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from gateway.config.mcp import McpServer, revealed
+from gateway.mcp.results import LARGEST_FILE, MOST_FILES
 
 KEPT_OF_STDERR = 16_384
 CONNECT_TIMEOUT = 15
+LARGEST_EVENT = MOST_FILES * LARGEST_FILE * 3 // 2  # with room for Base64. The SDK's own limit is 1 MiB
+_ANSWER_TYPES = ("application/json", "text/event-stream")
 
 # It logs a traceback for each stray line that a server prints, with an excerpt that may cut a secret in two.
 logging.getLogger("mcp.client.stdio").setLevel(logging.CRITICAL)
@@ -63,7 +66,9 @@ async def http(url: str, settings: McpServer) -> AsyncIterator[Transport]:
     timeout = httpx2.Timeout(CONNECT_TIMEOUT, read=None)  # each call has its own
     hooks = {"response": [_check_status]}
     async with httpx2.AsyncClient(headers=revealed(settings.headers), timeout=timeout, event_hooks=hooks) as client:
-        yield streamable_http_client(url, http_client=client, keep_open_on_network_error=True)
+        yield streamable_http_client(
+            url, http_client=client, max_sse_event_size=LARGEST_EVENT, keep_open_on_network_error=True
+        )
 
 
 async def _check_status(response: httpx2.Response) -> None:
@@ -73,5 +78,9 @@ async def _check_status(response: httpx2.Response) -> None:
         return
     if response.status_code in (401, 403):
         raise HttpRefusal(f"it answered {status}. Check its `headers`")
-    if response.is_server_error and json.loads(request.content).get("method") == "tools/call":
-        raise httpx2.RequestError(f"it answered {status}")  # a proxy may have given up on a call that went through
+    has_answer = response.status_code != 202 and response.headers.get("content-type", "").lower().startswith(
+        _ANSWER_TYPES
+    )
+    unanswered = response.is_server_error or (response.is_success and not has_answer)
+    if unanswered and json.loads(request.content).get("method") == "tools/call":
+        raise httpx2.RequestError(f"it answered {status}, with no result")  # the call may have gone through

@@ -5,7 +5,9 @@ import codecs
 import contextlib
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 
 from yarl import URL
 
@@ -57,8 +59,7 @@ async def _poll(project: Project, secrets: Secrets, feed: FeedSettings, watch: W
     if response.status == 304 and watch.digest:
         return Fetched(watch.etag, watch.modified, watch.digest)
     if not response.ok:
-        wait = response.headers.get("retry-after", "")
-        return Broken(f"it answered with HTTP {response.status}", float(wait) if wait.isdecimal() else 0)
+        return Broken(f"it answered with HTTP {response.status}", _retry_after(response.headers))
     etag, modified = (_validator(response.headers.get(name, "")) for name in ("etag", "last-modified"))
     if (digest := hashlib.sha256(response.body).hexdigest()) == watch.digest:
         return Fetched(etag, modified, digest)
@@ -66,6 +67,14 @@ async def _poll(project: Project, secrets: Secrets, feed: FeedSettings, watch: W
         "gateway.posting.parsing", response.body, _known(response.charset), seconds=SECONDS_TO_PARSE
     )
     return Fetched(etag, modified, digest, await asyncio.to_thread(_entries, parsed, response.url, secrets))
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    """It is seconds, or a time by the server's own clock."""
+    asked = headers.get("retry-after", "")
+    with contextlib.suppress(ValueError, TypeError, OverflowError):
+        return (parsedate_to_datetime(asked) - parsedate_to_datetime(headers.get("date", ""))).total_seconds()
+    return float(asked) if asked.isdecimal() else 0
 
 
 def _validator(header: str) -> str | None:

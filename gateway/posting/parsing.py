@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 from xml.sax import SAXException
 
@@ -37,8 +38,12 @@ def _xml_feed(data: bytes, charset: str) -> list[Entry]:
         raise Unreadable(NO_FEED)
     if isinstance(feed.get("bozo_exception"), SAXException) and not _is_closed(data):
         raise Unreadable("its XML is cut off")
-    items = sorted(feed.entries, key=lambda item: tuple(item.get("published_parsed") or ()), reverse=True)
-    return list(map(_xml_entry, items))
+    return list(map(_xml_entry, sorted(feed.entries, key=_xml_date, reverse=True)))
+
+
+def _xml_date(item: Mapping[str, Any]) -> tuple[int, ...]:
+    """Atom requires only `updated`, and feedparser gives RSS 1.0's date that name too."""
+    return tuple(item.get("published_parsed") or ("updated_parsed" in item and item["updated_parsed"]) or ())
 
 
 def _is_closed(data: bytes) -> bool:
@@ -63,7 +68,15 @@ def _json_feed(data: bytes) -> list[Entry]:
         raise Unreadable("its JSON is malformed") from None
     if not (isinstance(feed, dict) and isinstance(feed.get("items"), list)):
         raise Unreadable(NO_FEED)
-    return [_json_entry(item) for item in feed["items"] if isinstance(item, dict)]
+    items = (item for item in feed["items"] if isinstance(item, dict))
+    return list(map(_json_entry, sorted(items, key=_json_date, reverse=True)))
+
+
+def _json_date(item: Mapping[str, object]) -> float:
+    try:
+        return datetime.fromisoformat(str(item.get("date_published") or item.get("date_modified"))).timestamp()
+    except (ValueError, OverflowError):
+        return 0
 
 
 def _json_entry(item: Mapping[str, object]) -> Entry:

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -11,6 +12,7 @@ from channels.slack import PLATFORM, SlackSettings
 from channels.slack.api import Api
 from channels.slack.errors import failure
 from channels.slack.files import download, may_see_token
+from channels.slack.inbound import read_file
 
 
 @pytest.mark.parametrize(
@@ -64,6 +66,13 @@ async def test_a_login_page_or_a_large_file_is_refused(serve, content_type, limi
     api = serve(text="Sign in", content_type=content_type)
     with pytest.raises(Refused, match=words):
         await download(api, Attachment(f"{api.web.base_url}file", "a.txt", "text/plain"), limit)
+
+
+async def test_a_file_that_a_shared_channel_names_only_by_id_is_looked_up(serve):
+    described = {"id": "F1", "name": "a.json", "url_private": f"{serve().web.base_url}file"}
+    answer = json.dumps({"ok": True, "file": described})  # it is the file's content too
+    withheld = read_file({"id": "F1", "mode": "file_access", "file_access": "check_file_info"})
+    assert await download(serve(text=answer, content_type="application/json"), withheld, 999) == answer.encode()
 
 
 @pytest.mark.parametrize(

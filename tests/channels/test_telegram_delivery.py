@@ -15,6 +15,7 @@ from channels.events import Click, Message, Place, Prompt, Submission
 from channels.failures import Moved, Refused, Unauthorized, Unavailable
 from channels.telegram import PLATFORM, TelegramSettings
 from channels.telegram.webhook import SECRET_HEADER, secret_for
+from tests.fakes.telegram import Telegram
 
 TOKEN = "7:SECRET-OF-THE-BOT"
 BOT = {"id": 7, "is_bot": True, "first_name": "Desk", "username": "desk_bot"}
@@ -73,8 +74,9 @@ async def post(adapter, content):
     return await adapter.send(ROOM, adapter.render(content)[0], "key")
 
 
-async def listen_until_connected(adapter):
+async def listen_until_connected(adapter, commands=None):
     host = RecordingHost()
+    host.commands |= commands or {}
     listening = asyncio.create_task(adapter.listen(host))
     await host.next_connection()
     listening.cancel()
@@ -173,3 +175,15 @@ async def test_only_the_person_asked_can_answer_a_prompt_even_at_once():
     submission = await host.next(Submission)
     assert (submission.id, submission.value, submission.place) == ("42", "edit:1", ROOM)
     assert (await host.next(Message)).id == "43"
+
+
+@pytest.mark.parametrize("letter", ["a", "語"])
+async def test_a_menu_of_many_skills_is_cut_to_what_telegram_takes(letter, caplog):
+    skills = {f"release-notes-{number}": letter * 100 for number in range(99)}
+    async with Telegram() as fake:
+        adapter = PLATFORM.connect(TelegramSettings(**fake.settings), None)
+        await listen_until_connected(adapter, skills)
+        await adapter.close()
+    assert len(fake.commands) == 100 and "Left out: release-notes-98" in caplog.text
+    assert fake.commands["new"]["description"] == "Start a new conversation"
+    assert set(fake.commands["release_notes_0"]["description"]) == {letter}

@@ -67,6 +67,17 @@ async def test_a_broken_feed_is_reported_once_and_retried_less_often(news, site,
     assert not news.posts
 
 
+@pytest.mark.parametrize("asked", ["3600", "Mon, 01 Mar 2027 10:00:00 GMT"])
+async def test_a_feed_that_asks_for_a_pause_gets_it(news, asked):
+    await news.open(feeds=news.feed())
+    news.web.serve("/feed", status=429, **{"Retry-After": asked, "Date": "Mon, 01 Mar 2027 09:00:00 GMT"})
+    await news.start()
+    await news.wait(59 * 60)
+    assert len(news.web.seen) == 1
+    await news.wait(2 * 60)
+    assert len(news.web.seen) == 2
+
+
 async def test_a_slow_feed_holds_up_no_other(news, site):
     await news.open(feeds=[news.feed("/slow"), news.feed()])
     news.web.serve("/slow", rss())

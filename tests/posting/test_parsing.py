@@ -35,11 +35,23 @@ def test_every_format_reads_alike(form):
     assert parse(FORMS[form]) == EXPECTED
 
 
-def test_the_newest_comes_first():
-    items = "".join(
-        f"<item><title>{day}</title><pubDate>0{day} Mar 2027 09:00 GMT</pubDate></item>" for day in (1, 3, 2)
-    )
-    feed = f'<rss version="2.0"><channel>{items}</channel></rss>'
+@pytest.mark.parametrize(
+    ("frame", "item"),
+    [
+        (
+            '<rss version="2.0"><channel>*</channel></rss>',
+            "<item><title>#</title><pubDate>0# Mar 2027 09:00 GMT</pubDate></item>",
+        ),
+        (
+            '<feed xmlns="http://www.w3.org/2005/Atom">*</feed>',
+            "<entry><title>#</title><updated>2027-03-0#T09:00:00Z</updated></entry>",
+        ),
+        ('{"items": [*{}]}', '{"title": "#", "date_published": "2027-03-0#T09:00:00Z"},'),
+    ],
+    ids=["rss", "atom", "json"],
+)
+def test_the_newest_comes_first(frame, item):
+    feed = frame.replace("*", "".join(item.replace("#", day) for day in "132"))
     assert [entry.title for entry in parse(feed.encode())] == ["3", "2", "1"]
 
 

@@ -228,7 +228,8 @@ async def send_chat_action(tg: Telegram, params: Json, request: Request) -> bool
 @method("setMyCommands")
 async def set_commands(tg: Telegram, params: Json, request: Request) -> bool:
     commands = structured(params, "commands") or []
-    if len(commands) > 100:
+    size = sum(len(command["command"]) + len(command["description"]) for command in commands)
+    if len(commands) > 100 or size > 5700:  # the size is undocumented, and was measured by others
         raise bad("BOT_COMMANDS_TOO_MUCH")
     for command in commands:
         if not re.fullmatch(r"/?[a-z0-9_]{1,32}", command["command"]):
