@@ -41,7 +41,6 @@ async def test_parallel_seats_wait_through_a_restart_and_their_deadline_and_repe
     plays = ((LOOKUP, refund(17), "a"), (refund(18), "b"), ("c",))
     call, scripts = launch(site, *plays, strategy="parallel")
     turn = await site.ask(desk.room, "ana", call)
-    await site.until(lambda: len(site.rows(Approval)) == 2)
     cards = [await desk.card("refund"), await desk.card("refund")]
     await site.settle()
     await site.restart()
