@@ -9,7 +9,8 @@ from urllib.parse import quote, unquote
 MASK = "[secret]"
 SHORTEST = 8  # masking a key such as "none" would mangle ordinary text
 _SECRET_NAME = re.compile(r"(?i)(?:(?:^|_)(?:key|token|credentials?)|apikey|secret|passw(?:or)?d)(?:$|_)")
-_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@|[?&]password=([^&\s]+)")
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
+_URL_PARAMETER = re.compile(r"[?&]([\w-]+)=([^&#\s]+)")
 
 
 class Secrets:
@@ -51,7 +52,9 @@ def storable(text: str) -> str:
 
 
 def passwords_in(text: str) -> list[str]:
-    passwords = (match[1] or match[2] for match in _URL_PASSWORD.finditer(text))
+    """Those of the addresses in a text, and the values of their parameters that are named like secrets."""
+    passwords = _URL_PASSWORD.findall(text)
+    passwords += [value for name, value in _URL_PARAMETER.findall(text) if _SECRET_NAME.search(name.replace("-", "_"))]
     return [form for password in passwords for form in (password, unquote(password))]
 
 

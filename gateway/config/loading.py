@@ -155,7 +155,7 @@ def _secrets(settings: GatewayFile, accounts: Mapping[str, Account], seeds: Mapp
     keys += [hook.secret for seed in seeds.values() for hook in seed.settings.webhooks]
     urls = [settings.database and settings.database.get_secret_value(), *(model.api_base for model in models)]
     urls += [feed.url for seed in seeds.values() if seed.settings.posting for feed in seed.settings.posting.feeds]
-    urls.append(settings.chroma and settings.chroma.get_secret_value())
+    urls += [settings.chroma and settings.chroma.get_secret_value(), settings.telemetry.traces]
     return [
         *(key.get_secret_value() for key in keys if key),
         *(password for url in urls if url for password in passwords_in(url)),

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Self
-from urllib.parse import parse_qsl
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, model_validator
 
@@ -63,7 +62,7 @@ class McpServer(Settings):
         return [
             *(value for name, value in env.items() if not _PLAIN_VARIABLE.search(name)),
             *(value.split(" ", 1)[-1] for value in revealed(self.headers).values()),  # without `Bearer`
-            *secrets_in(env | dict(parse_qsl(url.partition("?")[2]))),
+            *secrets_in(env),
             *passwords_in(" ".join((url, *self.command))),
         ]
 

@@ -98,6 +98,7 @@ def _queue(
         link=message.link,
         untrusted=message.author.bot or message.forwarded,
         public=EVERYONE in route.binding.allow,
+        member=message.author.member,
         quoted=message.quoted,
         attachments=message.attachments,
         skill_command=skill_commands.named_in(message, route.seed),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, JsonValue
 
+from gateway.basics.people import Actor
 from gateway.loop.turn import Call, Parked
 from gateway.tools.running import Result
 
@@ -28,6 +29,7 @@ class Progress(BaseModel):
 
     own: JsonValue = None
     untrusted: bool = False
+    speakers: frozenset[Actor] = frozenset()
 
 
 @dataclass
@@ -57,4 +59,5 @@ class Nest:
         if isinstance(result, Parked):
             raise Waits(result.approval)
         self.state.untrusted |= result.untrusted
+        self.state.speakers |= result.speakers
         return result

@@ -66,9 +66,7 @@ def reading_with(reader: Reader) -> Tool:
         found = (await reader(context.scene, query, count))[:count]
         items = [{"text": each.text, "score": each.score, "source": each.source} for each in found]
         speakers = frozenset(speaker for each in found for speaker in each.speakers)
-        # The steps of a composite call pass on the untrusted mark, but no speakers.
-        unheard = "/" in context.call_id and not speakers <= context.turn.speakers
-        untrusted = unheard or any(each.untrusted for each in found)
+        untrusted = any(each.untrusted for each in found)
         return Result(json.dumps({"items": items}, ensure_ascii=False), untrusted=untrusted, speakers=speakers)
 
     return memory_read

@@ -8,6 +8,7 @@ from gateway.loop.agent import Agent
 from gateway.loop.turn import Turn
 from gateway.posting import duplicates, limits, manifests, stimuli, writer
 from gateway.posting.observer import observe
+from gateway.publishing.drafts import reason_to_review
 from gateway.publishing.sponsor import Draft, Ending, Sponsor
 from gateway.scene import Scene
 from gateway.screening.signed import SignedAgentOutput
@@ -37,7 +38,7 @@ class Publisher(Sponsor):
         quarantine = seed.settings.posting.quarantine if seed.settings.posting else None
         if quarantine and limits.since_joining(tx, seed.id) < quarantine:
             return f"The seed is in quarantine: every post of its first {format_duration(quarantine)} is reviewed."
-        return None
+        return reason_to_review(draft, seed.settings.posting.approve) if seed.settings.posting else None
 
     def manifest(self, scene: Scene, draft: Draft, signed: SignedAgentOutput) -> JsonValue:
         return manifests.sign(draft, signed, scene.runtime.keys.output_secret)

@@ -1,6 +1,7 @@
 """A draft's card. Its run waits like one whose call needs approval, and acts on the decision when it resumes."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from gateway.approvals import records
 from gateway.approvals.panel import Panel, group
@@ -15,11 +16,12 @@ from gateway.store.tables import Approval, Kind, Status
 from gateway.store.transaction import Tx
 
 
-def reason_to_review(draft: Draft) -> str | None:
+def reason_to_review(draft: Draft, approve: bool | Literal["auto"]) -> str | None:
+    """It is asked for the setting that the run began with, and by the sponsor for the one that holds now."""
     run = draft.run
-    if run.approve == "auto":
+    if approve == "auto":
         return f"The {run.kind} {run.name} read untrusted content." if draft.turn.untrusted else None
-    return f"Every post of the {run.kind} {run.name} is reviewed." if run.approve else None
+    return f"Every post of the {run.kind} {run.name} is reviewed." if approve else None
 
 
 def ask(tx: Tx, project: Project, draft: Draft, reason: str) -> Approval:
@@ -46,6 +48,12 @@ def object_to_edit(tx: Tx, project: Project, approval: Approval, allowed: str | 
     note = "A safety check changed the edited text." if allowed else "A safety check refused the edited text."
     arguments = approval.arguments | ({"text": allowed} if allowed else {})
     return _reopen(tx, project, approval, note, arguments=arguments, revision=approval.revision + 1, votes=())
+
+
+def withhold(tx: Tx, project: Project, turn: str, why: str) -> None:
+    """If a run that ends with no post has an approved draft, its card says so."""
+    if approval := tx.get(Approval, subject=turn, kind=Kind.POST, status=Status.APPROVED, outcome=None):
+        records.change(tx, project, approval, outcome="withheld", note=why)
 
 
 def _reopen(tx: Tx, project: Project, approval: Approval, note: str, **changes: object) -> Approval:

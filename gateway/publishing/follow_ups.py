@@ -32,13 +32,15 @@ def thread_under_post(tx: Tx, seed: str, address: Address, place: Place) -> Conv
 
 
 def _join(tx: Tx, seed: str, address: Address, place: Place, run: Turn, since: float) -> None:
-    """Only the post itself joins, with its mark if it is untrusted. What the run was told and read stays behind."""
+    """Only the post itself joins, with its mark if it is untrusted, and as the words of whoever had it written."""
     conversation = conversation_id(seed, address)
     if not tx.get(Conversation, id=conversation):
         where = {"seed": seed, "account": address.account, "place": place}
         tx.insert(Conversation, id=conversation, **where, first_sent_at=since, last_sent_at=0)
     writer = "You" if seed == run.seed else f"The agent {run.seed}, under the same name as you,"
-    items = (said(f"[{writer} posted the following here.]"), run.items[-1])
+    post, authors = run.items[-1], (item.author for item in run.items if item.author)
+    post = post.model_copy(update={"speakers": post.speakers.union(run.speakers, authors)})
+    items = (said(f"[{writer} posted the following here.]"), post)
     turn = Turn(id=new_id(16), seed=seed, requester=run.requester, address=str(address), request="", items=items)
     turns.enqueue(tx, conversation, turn, Origin(asked=UNASKED))
     tx.update(TurnRow, {"id": turn.id}, status=TurnStatus.ENDED)

@@ -1,5 +1,7 @@
 """The durable door: every call of a gateway's turn passes the guard here, and is recorded before and after."""
 
+import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -24,8 +26,9 @@ from gateway.store.tables import Approval, CallRow
 from gateway.store.transaction import Tx
 from gateway.telemetry import watching
 from gateway.tools import running
-from gateway.tools.definition import ToolContext
+from gateway.tools.definition import Tool, ToolContext
 from gateway.tools.running import Result
+from gateway.tools.signature import Arguments
 from gateway.work.turns import Claim
 
 _PROGRESS = TypeAdapter(dict[str, Progress])
@@ -44,6 +47,7 @@ class Passage:
         self._scene, self._runtime, self._claim = scene, scene.runtime, claim
         self._turn, self._undisturbed = turn, undisturbed
         self._progress = _PROGRESS.validate_python((turn.parked and turn.parked.progress) or {})
+        self._under_way: dict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def through(self, call: Call, untrusted: bool = False) -> Result | Parked:
         seed = self._scene.seed
@@ -54,22 +58,25 @@ class Passage:
 
     async def _through(self, call: Call, untrusted: bool) -> Result | Parked:
         tools = await toolbox(self._scene)
-        with self._undisturbed():
-            step = await self._admit(call, tools, untrusted)
-            if not isinstance(step, Go):
-                return step.model_copy(update={"progress": self._saved}) if isinstance(step, Parked) else step
-            if not step.tool.composite:
-                return await self._finish(call, await self._run(call, step, tools, untrusted), untrusted)
+        resolved = resolve(tools, call.tool, call.arguments)
+        # Identical calls of parallel seats share one card, so the second has to wait for the first one's result.
+        async with self._under_way[call.tool, "" if isinstance(resolved, str) else repr(sorted(resolved[1].items()))]:
+            with self._undisturbed():
+                step = await self._admit(call, resolved, untrusted)
+                if not isinstance(step, Go):
+                    return step.model_copy(update={"progress": self._saved}) if isinstance(step, Parked) else step
+                if not step.tool.composite:
+                    return await self._finish(call, await self._run(call, step, tools, untrusted), untrusted)
         return await self._composite(call, step, tools, untrusted)
 
-    async def _admit(self, call: Call, tools: Tools, untrusted: bool) -> Go | Result | Parked:
-        runtime, resolved = self._runtime, resolve(tools, call.tool, call.arguments)
+    async def _admit(self, call: Call, resolved: tuple[Tool, Arguments] | str, untrusted: bool) -> Go | Result | Parked:
+        runtime = self._runtime
         now = runtime.project.local_time(runtime.clock.now())
         proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, now)
         voters = await _voters(runtime, call)
         given = None
         if isinstance(proposal, Proposal) and proposal.tool.fetches:
-            given = await self._given(untrusted).to_fetch(proposal.arguments[proposal.tool.fetches], tools)
+            given = await self._given(untrusted).to_fetch(proposal.arguments[proposal.tool.fetches])
         # Last of all, or progress that a parallel step has saved meanwhile would be overwritten.
         calls = replace(self._calls(untrusted), given_address=given)
         if (step := await runtime.store.write(calls.admit, call, proposal, voters)) is None:
@@ -86,7 +93,7 @@ class Passage:
             raise halted.cause from None
         # A step whose outcome is unknown has a card of its own.
         ending: running.Ending = "done" if result.ending == "done" else "failed"
-        result = replace(result, ending=ending, untrusted=result.untrusted or state.untrusted)
+        result = replace(result, ending=ending, untrusted=result.untrusted or state.untrusted, speakers=state.speakers)
         return await self._finish(call, result, untrusted)
 
     async def _run(self, call: Call, go: Go, tools: Tools, untrusted: bool) -> Result:
@@ -95,7 +102,7 @@ class Passage:
         if go.tool.signature.takes_subclass:
             nest = Nest(call.id, self.through, self._progress.get(call.id) or Progress(untrusted=untrusted))
             for_chat = partial(self._for_chat, untrusted)
-            build = partial(BuiltInContext, scene=scene, turn=self._turn, tools=tools, nest=nest, for_chat=for_chat)
+            build = partial(BuiltInContext, scene=scene, turn=self._standing, tools=tools, nest=nest, for_chat=for_chat)
         context = build(scene.seed.id, scene.person, self._turn.address, call.id, go.approvers)
         timeout = scene.seed.settings.limits.tool_timeout
         return await running.run(go.tool, go.arguments, context, timeout, self._runtime.secrets)
@@ -106,18 +113,24 @@ class Passage:
         return Reply(markdown=screened.text, links=await self._given(untrusted).clickable(screened.text))
 
     def _given(self, untrusted: bool) -> Given:
-        return Given(self._scene.seed, self._claim.history, self._turn, untrusted)
+        return Given(self._scene, self._claim.history, self._turn, untrusted)
 
     async def _finish(self, call: Call, result: Result, untrusted: bool) -> Result:
         return await self._runtime.store.insist(self._calls(untrusted).finish, call, result)
 
     def _calls(self, untrusted: bool) -> Calls:
-        turn = self._turn.replace(parked=Parked(progress=self._saved)) if self._progress else self._turn
+        turn = self._standing.replace(parked=Parked(progress=self._saved)) if self._progress else self._turn
         return Calls(self._runtime.project, self._claim, turn, untrusted)
 
     @property
+    def _standing(self) -> Turn:
+        """The turn, with those whose words a nested call has recalled among its speakers."""
+        recalled = (state.speakers for state in self._progress.values())
+        return self._turn.replace(speakers=self._turn.speakers.union(*recalled))
+
+    @property
     def _saved(self) -> JsonValue:
-        return {call: state.model_dump() for call, state in self._progress.items()} or None
+        return {call: state.model_dump(mode="json") for call, state in self._progress.items()} or None
 
 
 async def _voters(runtime: Runtime, call: Call) -> dict[str, Actor]:

@@ -10,6 +10,7 @@ from gateway.config.project import Project
 from gateway.loop.turn import Turn
 from gateway.media.images import has_images, without_images
 from gateway.outbox import posts
+from gateway.publishing import drafts
 from gateway.publishing.sponsor import Ending
 from gateway.running.calls import Calls
 from gateway.running.sponsors import SPONSORS
@@ -71,6 +72,7 @@ def fail(tx: Tx, project: Project, claim: Claim, notice: str, why: str, turn: Tu
     turn = without_images(_with_calls_closed(tx, project, claim, turn))  # one of them may be what the model refused
     if run := claim.row.origin.run:
         alert(tx, project, f"The {run.kind} {run.name} of {turn.seed} failed, and posted nothing: {notice}", turn.seed)
+        drafts.withhold(tx, project, turn.id, notice)
         end_run(tx, project, claim, run, turn, "failed", why)
         return
     _end(tx, claim, turn.say(notice) if turn.items else turn)

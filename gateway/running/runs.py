@@ -17,6 +17,7 @@ from gateway.publishing.sponsor import NO_POST, Draft, Ending
 from gateway.publishing.starting import said, written
 from gateway.running import endings
 from gateway.running.links import Given
+from gateway.running.owners import may_still_ask
 from gateway.running.screens import Screens
 from gateway.running.sponsors import SPONSORS
 from gateway.scene import Scene
@@ -50,6 +51,10 @@ class RunSteps:
         if turn.parked and turn.answer is not None:
             return await self._after_decision(turn, turn.parked.approval)
         if not turn.intent_chain:
+            if self._run.owner and not await may_still_ask(self._scene, self._run.owner):
+                notice = "Whoever set it may no longer talk to the seed there."
+                await self._store.write(endings.fail, self._runtime.project, self._claim, notice, "not admitted")
+                return None
             items = [
                 (await self._screens.sanitized(turn, [each]))[0] if each.untrusted else each for each in turn.items
             ]
@@ -118,7 +123,7 @@ class RunSteps:
 
     async def _seal(self, draft: Draft) -> Sealed:
         runtime, turn = self._runtime, draft.turn
-        links = await Given(self._scene.seed, (), turn).clickable(draft.text)
+        links = await Given(self._scene, (), turn).clickable(draft.text)
         now = utc(runtime.clock.now())
         signed = sign_output(turn.seed, draft.text, turn.intent_chain, runtime.keys.output_secret, now)
         return Sealed(draft, links, signed, self._sponsor.manifest(self._scene, draft, signed))
@@ -129,7 +134,7 @@ class RunSteps:
         project, draft = self._runtime.project, sealed.draft
         if objection := self._sponsor.objection(tx, project, draft):
             self._end(tx, draft.turn, "discarded", objection)
-        elif reason := self._sponsor.review(tx, project, draft) or drafts.reason_to_review(draft):
+        elif reason := self._sponsor.review(tx, project, draft) or drafts.reason_to_review(draft, self._run.approve):
             self._wait(tx, draft.turn, drafts.ask(tx, project, draft, reason))
         else:
             self._post(tx, sealed, None)
@@ -137,7 +142,7 @@ class RunSteps:
     def _post_approved(self, tx: Tx, sealed: Sealed, approval: Approval, votes: Sequence[Actor]) -> None:
         project = self._runtime.project
         if objection := self._sponsor.objection(tx, project, sealed.draft):
-            records.change(tx, project, approval, outcome="withheld", note=objection)
+            drafts.withhold(tx, project, sealed.draft.turn.id, objection)
             self._end(tx, sealed.draft.turn, "discarded", objection)
         elif (approval := drafts.recount(tx, project, approval, votes)).status == Status.PENDING:
             self._wait(tx, self._claim.row.turn, approval)

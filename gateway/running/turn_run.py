@@ -128,7 +128,7 @@ class TurnRun:
         now = utc(self._runtime.clock.now())
         steps = (*turn.intent_chain, *screened.steps, final_output_step(screened.text, model, now))
         signed = sign_output(turn.seed, screened.text, steps, self._runtime.keys.output_secret, now)
-        links = await Given(self._seed, self._claim.history, turn).clickable(screened.text)
+        links = await Given(self._scene, self._claim.history, turn).clickable(screened.text)
         reply = Reply(markdown=screened.text, links=links)
         await self._store.write(endings.answer, self._claim, turn, reply, signed)
         await senses.answer_aloud(self._scene, self._claim, screened.text)

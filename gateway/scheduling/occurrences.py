@@ -12,12 +12,13 @@ from gateway.basics.clock import UNITS, iso
 from gateway.basics.errors import ActionError
 from gateway.config.project import Project
 from gateway.loop.turn import Turn
+from gateway.publishing.drafts import reason_to_review
 from gateway.publishing.sponsor import Draft, Ending, Sponsor
 from gateway.publishing.starting import said, start_run, written
 from gateway.scheduling import timetable
 from gateway.scheduling.times import catch_up
 from gateway.scheduling.timetable import Key
-from gateway.store.documents import Run
+from gateway.store.documents import Owner, Run
 from gateway.store.tables import TurnRow, TurnStatus
 from gateway.store.tables.schedules import Occurrence, Schedule
 from gateway.store.transaction import Tx
@@ -89,12 +90,13 @@ def is_running(tx: Tx, row: Schedule) -> bool:
 def start(tx: Tx, project: Project, row: Schedule) -> str:
     """What somebody set in chat runs in their name, so that nobody escapes their rules or budget by scheduling."""
     plan = row.plan
-    run = Run(kind=KIND, name=row.name, to=plan.to, approve=plan.approve, verbatim=not plan.owner)
+    owner: Owner | None = None if not plan.owner else "member" if plan.member else "guest"
+    run = Run(kind=KIND, name=row.name, to=plan.to, approve=plan.approve, verbatim=not plan.owner, owner=owner)
     if plan.prompt:
         items = [said(plan.prompt, plan.untrusted, plan.owner)]
     else:
         text = f"⏰ {escape(plan.text or '')}" if plan.owner else plan.text or ""
-        items = [said("Post the text that was scheduled."), written(text, plan.untrusted)]
+        items = [said("Post the text that was scheduled.", author=plan.owner), written(text, plan.untrusted)]
     turn = start_run(tx, project, row.seed, run, plan.prompt or "", items, plan.owner)
     tx.update(Schedule, Key.of(row)._asdict(), turn=turn, last_at=tx.now, last_ending=None)
     return turn
@@ -110,6 +112,9 @@ def run_now(tx: Tx, project: Project, row: Schedule, by: str) -> None:
 class ScheduleSponsor(Sponsor):
     def objection(self, tx: Tx, project: Project, draft: Draft) -> str | None:
         return None if tx.get(Schedule, seed=draft.turn.seed, name=draft.run.name) else "The schedule has been removed."
+
+    def review(self, tx: Tx, project: Project, draft: Draft) -> str | None:
+        return reason_to_review(draft, tx.one(Schedule, seed=draft.turn.seed, name=draft.run.name).plan.approve)
 
     def ended(self, tx: Tx, project: Project, run: Run, turn: Turn, ending: Ending) -> None:
         if not (row := tx.get(Schedule, seed=turn.seed, name=run.name)):

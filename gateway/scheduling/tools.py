@@ -17,6 +17,7 @@ from gateway.config.schedules import GRACE, Cron, parse_time
 from gateway.scene import BuiltInContext, Scene
 from gateway.scheduling import timetable
 from gateway.scheduling.times import local, times_after, timestamp
+from gateway.store.tables import TurnRow
 from gateway.store.tables.schedules import Plan, Schedule, Timing
 from gateway.store.transaction import Tx
 from gateway.tools.definition import ToolError, confined, tool
@@ -112,7 +113,8 @@ def _add(tx: Tx, context: BuiltInContext, noun: str, plan: Plan) -> Result:
     key = timetable.Key(scene.seed.id, f"{noun}-{hashlib.sha256(context.call_id.encode()).hexdigest()[:10]}")
     if not tx.get(Schedule, **key._asdict()):
         _check_room(tx, scene)
-        here = {"to": (str(scene.address),), "owner": owner, "untrusted": context.untrusted}
+        member = tx.one(TurnRow, id=scene.turn).origin.member
+        here = {"to": (str(scene.address),), "owner": owner, "member": member, "untrusted": context.untrusted}
         timetable.put(tx, key, plan.model_copy(update=here), scene.conversation)
         words = Words(owner.id, plan.prompt or plan.text or "")
         record(tx, "schedule.added", key.seed, owner.id, words, name=key.name, address=str(scene.address))
@@ -130,7 +132,8 @@ def _check_room(tx: Tx, scene: Scene) -> None:
 def _list(tx: Tx, scene: Scene) -> Result:
     rows = [row for row in tx.find(Schedule, "due_at", conversation=scene.conversation) if row.due_at]
     listed = "\n".join(map(_line, rows)) or "Nothing is set in this conversation."
-    return Result(listed, untrusted=any(row.plan.untrusted for row in rows))
+    owners = frozenset(row.plan.owner for row in rows if row.plan.owner)
+    return Result(listed, untrusted=any(row.plan.untrusted for row in rows), speakers=owners)
 
 
 def _cancel(tx: Tx, scene: Scene, name: str) -> Result:

@@ -10,6 +10,7 @@ from sqlmodel import col
 from gateway.basics.clock import UNITS
 from gateway.config.project import Project
 from gateway.config.schedules import WebhookSettings
+from gateway.publishing.drafts import reason_to_review
 from gateway.publishing.sponsor import Draft, Sponsor
 from gateway.publishing.starting import said, start_run
 from gateway.store.documents import Run
@@ -59,6 +60,10 @@ def accept(
 class WebhookSponsor(Sponsor):
     def objection(self, tx: Tx, project: Project, draft: Draft) -> str | None:
         return None if find(project, draft.turn.seed, draft.run.name) else "The webhook has been removed."
+
+    def review(self, tx: Tx, project: Project, draft: Draft) -> str | None:
+        hook = find(project, draft.turn.seed, draft.run.name)
+        return reason_to_review(draft, hook.approve) if hook else None
 
 
 def _digest(text: str) -> str:

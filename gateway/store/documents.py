@@ -13,6 +13,10 @@ class _Document(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+Owner = Literal["member", "guest"]
+"""Whether the platform vouched for someone as one of the team when they set a schedule in chat."""
+
+
 class Run(_Document):
     """What makes a turn end in a post, and not in an answer. Its `kind` chooses the sponsor, and `notes` are for that.
 
@@ -25,6 +29,7 @@ class Run(_Document):
     approve: bool | Literal["auto"] = "auto"
     max_steps: int | None = None
     verbatim: bool = False
+    owner: Owner | None = None
     notes: dict[str, JsonValue] = {}
 
 
@@ -38,6 +43,7 @@ class Origin(_Document):
     link: str | None = None
     untrusted: bool = False
     public: bool = False
+    member: bool = False
     quoted: Quoted | None = None
     attachments: tuple[Attachment, ...] = ()
     thread_since: float | None = None

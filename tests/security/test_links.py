@@ -41,13 +41,13 @@ def result(text):
     ids=["start", "echo", "escaped", "completed", "lowered", "assembled", "tool name", "own answer"],
 )
 def test_the_model_cannot_have_its_own_address_given_back_to_it(items):
-    assert LEAK not in given_links(f"See {LEAK}", "", items)
+    assert LEAK not in given_links(f"See {LEAK}", "", items, {})
 
 
 def test_a_given_address_can_be_followed_and_the_links_found_there_count():
     start, found = "https://docs.example/start", "https://docs.example/start/next"
     items = [said(f"Read {start}."), called({"url": start}), result(json.dumps({"url": start, "next": found}))]
-    assert given_links(f"From {start} go to {found}", "", items) >= {start, found}
+    assert given_links(f"From {start} go to {found}", "", items, {}) >= {start, found}
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)

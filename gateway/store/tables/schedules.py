@@ -33,6 +33,7 @@ class Plan(BaseModel):
     prompt: str | None = None
     text: str | None = None
     owner: Actor | None = None
+    member: bool = False  # the platform vouched for the owner
     untrusted: bool = False
 
 
