@@ -18,7 +18,7 @@ from gateway.store.tables import AuditEntry, AuditText
 from gateway.store.transaction import Tx
 
 PER_PAGE = 50
-SEARCHED_AT_ONCE = 20_000
+SEARCHED_AT_ONCE = 10_000
 
 _Term = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 _SEQ, _ACTION, _ABOUT = col(AuditEntry.seq), col(AuditEntry.action), col(AuditEntry.about)

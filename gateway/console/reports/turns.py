@@ -32,6 +32,10 @@ class Summary:
     seconds: float | None
     model_calls: list[UsageRow]
 
+    @property
+    def tokens(self) -> int:
+        return sum(call.prompt_tokens + call.completion_tokens for call in self.model_calls)
+
 
 @dataclass(frozen=True)
 class Recent:
