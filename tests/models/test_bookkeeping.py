@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from gateway.models.bookkeeping import CALLBACK_LISTS, FOR_CALLBACKS
+from gateway.models.rehearsal import rehearse
 from gateway.models.sdk import litellm
 from tests.fakes.server import json_response
 from tests.models.test_client import both_ways, provider
@@ -75,3 +76,11 @@ async def test_a_programs_own_callback_still_hears_of_each_call(provider, monkey
         monkeypatch.setattr(litellm(), name, [callback] if name == "success_callback" else [])
     await heard(provider.client())
     await asyncio.wait_for(logged.wait(), 5)
+
+
+async def test_a_rehearsal_needs_no_key_and_loads_no_tokenizer(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    counted = watch(monkeypatch, litellm().litellm_core_utils.token_counter, "_get_count_function")
+    answered = watch(monkeypatch, litellm().utils, "dispatch_success_logging")
+    await rehearse()
+    assert answered.called and not counted.called
