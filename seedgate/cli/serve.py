@@ -49,6 +49,7 @@ def loader(config: Path | None) -> Callable[[], Project]:
 
 async def _serve(project: Project, load: Callable[[], Project]) -> None:
     from gateway.console.server import serving, take_port  # no other command needs what these import
+    from gateway.models.rehearsal import rehearse
     from gateway.service import Service, open_runtime
 
     loop, stop, http = asyncio.get_running_loop(), asyncio.Event(), project.settings.http
@@ -62,6 +63,7 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
         port = stack.enter_context(take_port(http)) if http else None
         with _collector_paused():
             runtime = await stack.enter_async_context(open_runtime(project, SECRETS, Clock()))
+            await rehearse()
         service = Service(runtime, load)
         loop.add_signal_handler(signal.SIGHUP, service.reloader.asked.set)
         for ending in (signal.SIGTERM, signal.SIGINT):
