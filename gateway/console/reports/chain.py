@@ -15,13 +15,13 @@ from gateway.audit.reading import Entry, fetch, whole_entries
 from gateway.basics.clock import iso
 from gateway.config.project import Project
 from gateway.store.tables import AuditEntry, AuditText
-from gateway.store.transaction import Tx
+from gateway.store.transaction import Tx, table_of
 
 PER_PAGE = 50
 SEARCHED_AT_ONCE = 10_000
 
 _Term = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
-_SEQ, _ACTION, _ABOUT = col(AuditEntry.seq), col(AuditEntry.action), col(AuditEntry.about)
+_CHAIN = table_of(AuditEntry).c
 
 
 class Search(BaseModel):
@@ -52,18 +52,18 @@ def find(tx: Tx, project: Project, search: Search) -> Found:
         midnight = datetime.combine(search.until, time.max, ZoneInfo(project.settings.timezone))
         end = _first_after(tx, iso(midnight.timestamp()), end)
     indexed, scanned = _conditions(tx, project, search)
-    candidates = select(_SEQ).where(*indexed, end > _SEQ).order_by(_SEQ.desc())
+    candidates = select(_CHAIN.seq).where(*indexed, _CHAIN.seq < end).order_by(_CHAIN.seq.desc())
     beyond = tx.values(candidates.offset(SEARCHED_AT_ONCE).limit(1)) if scanned else []
     floor = beyond[0] if beyond else 0
-    query = whole_entries().where(*indexed, _SEQ.between(floor + 1, end - 1), *scanned)
-    entries = fetch(tx, query.order_by(_SEQ.desc()).limit(PER_PAGE + 1))
+    query = whole_entries().where(*indexed, _CHAIN.seq.between(floor + 1, end - 1), *scanned)
+    entries = fetch(tx, query.order_by(_CHAIN.seq.desc()).limit(PER_PAGE + 1))
     if len(entries) > PER_PAGE:
         return Found(search, entries[:PER_PAGE], entries[PER_PAGE - 1]["seq"], False, _actions(tx), newest)
     return Found(search, entries, floor + 1 if floor else None, bool(floor), _actions(tx), newest)
 
 
 def latest(tx: Tx, action: str, most: int) -> list[Entry]:
-    return fetch(tx, whole_entries().where(action == _ACTION).order_by(_SEQ.desc()).limit(most))
+    return fetch(tx, whole_entries().where(_CHAIN.action == action).order_by(_CHAIN.seq.desc()).limit(most))
 
 
 def detail(entry: Entry, name: str) -> object:
@@ -77,16 +77,16 @@ def _conditions(
     """Those that an index answers, and those for which each entry has to be read."""
     indexed, scanned = [], []
     if search.action:
-        indexed.append(search.action == _ACTION)
-    if search.q and tx.values(select(_SEQ).where(search.q == _ABOUT).limit(1)):
-        indexed.append(search.q == _ABOUT)
+        indexed.append(_CHAIN.action == search.action)
+    if search.q and tx.values(select(_CHAIN.seq).where(_CHAIN.about == search.q).limit(1)):
+        indexed.append(_CHAIN.about == search.q)
     elif search.q:
-        places = (_ACTION, col(AuditEntry.actor), type_coerce(AuditEntry.details, Text), col(AuditText.text))
+        places = (_CHAIN.action, _CHAIN.actor, type_coerce(_CHAIN.details, Text), col(AuditText.text))
         scanned.append(or_(*(place.icontains(search.q, autoescape=True) for place in places)))
     if search.seed:
-        scanned.insert(0, col(AuditEntry.seed) == search.seed)
+        scanned.insert(0, _CHAIN.seed == search.seed)
     if search.actor:
-        scanned.insert(0, col(AuditEntry.actor).in_(project.settings.people.get(search.actor, (search.actor,))))
+        scanned.insert(0, _CHAIN.actor.in_(project.settings.people.get(search.actor, (search.actor,))))
     return indexed, scanned
 
 
@@ -94,7 +94,7 @@ def _first_after(tx: Tx, moment: str, end: int) -> int:
     """The chain is in order of time, so halving it needs no index."""
 
     def is_after(seq: int) -> bool:
-        return any(at > moment for at in tx.values(select(col(AuditEntry.at)).where(seq == _SEQ)))
+        return any(at > moment for at in tx.values(select(_CHAIN.at).where(_CHAIN.seq == seq)))
 
     return 1 + bisect_left(range(1, end), True, key=is_after)
 
@@ -102,6 +102,6 @@ def _first_after(tx: Tx, moment: str, end: int) -> int:
 def _actions(tx: Tx) -> list[str]:
     """One step of the index for each: DISTINCT would read all of it."""
     actions = [""]
-    while following := tx.values(select(func.min(_ACTION)).where(actions[-1] < _ACTION))[0]:
+    while following := tx.values(select(func.min(_CHAIN.action)).where(_CHAIN.action > actions[-1]))[0]:
         actions.append(following)
     return actions[1:]
