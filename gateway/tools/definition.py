@@ -195,7 +195,7 @@ def _checked_name(name: str) -> str:
     return name
 
 
-def _checked_flags(flags: dict[str, Any]) -> dict[str, bool]:
+def _checked_flags(flags: dict[str, Any]) -> dict[str, Any]:
     for flag, value in flags.items():
         if flag not in FLAGS:
             raise ValueError(f"there is no option `{flag}`. {suggest(flag, FLAGS, 'flags')}")

@@ -47,10 +47,10 @@ class Schema:
     def __init__(self, schema: Mapping[str, Any]) -> None:
         dialect = validators.validator_for(schema, default=Draft202012Validator)
         try:
-            dialect.check_schema(dict(schema), format_checker=None)
+            dialect.check_schema(dict(schema), format_checker=None)  # type: ignore[call-arg]
         except SchemaError as error:
             raise ValueError(f"it is not a valid JSON Schema: {error.message[:200]}") from None
-        keywords = dialect.VALIDATORS | {"pattern": _pattern, "uniqueItems": _unique_items}
+        keywords: dict[str, Any] = dialect.VALIDATORS | {"pattern": _pattern, "uniqueItems": _unique_items}
         timed = {name: _timed(keyword) for name, keyword in keywords.items()}
         checker = validators.extend(dialect, timed)  # type: ignore[no-untyped-call]
         self._validator = checker(schema, registry=Registry())
