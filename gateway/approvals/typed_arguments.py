@@ -35,7 +35,8 @@ def read(text: str, current: Arguments) -> dict[str, object]:
             raise BadArguments(f"write lines such as {next(iter(current), 'NAME')}: VALUE, or a JSON object")
         else:
             typed[name] += f"\n{line}"
-    return {**current, **{name: _value(value.strip(), current[name]) for name, value in typed.items()}}
+    values = {name: _value(value.strip(), current[name]) for name, value in typed.items()}
+    return {**current, **parse_arguments(json.dumps(values, ensure_ascii=False))}  # with the checks of a model's call
 
 
 def _value(text: str, current: JsonValue) -> object:

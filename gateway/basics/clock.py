@@ -36,10 +36,10 @@ def iso(moment: float) -> str:
 
 
 def parse_duration(written: object) -> float:
-    text = "".join(str(written).lower().split())[:64]
+    text = "".join(str(written).lower().split())
     if text[-1:].isdigit() and not any(unit in text for unit in UNITS):
         text += "s"
-    if not text or _AMOUNT.sub("", text):
+    if not 0 < len(text) <= 64 or _AMOUNT.sub("", text):
         raise ValueError(f"`{written}` is not a duration. Write 90s, 15m, 24h, 7d, 1h30m or a number of seconds")
     seconds = sum(float(amount) * UNITS[unit] for amount, unit in _AMOUNT.findall(text))
     if not 0 < seconds <= LONGEST_DURATION:
