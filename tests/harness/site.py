@@ -9,6 +9,7 @@ from functools import partial
 
 import yaml
 
+from gateway import storage
 from gateway.basics.secrets import Secrets
 from gateway.catalogue import load
 from gateway.service import Service, open_runtime
@@ -31,6 +32,18 @@ def address(chat, thread=None):
 
 def person(platform, name):
     return f"{platform.name}:user:{platform.user(name).id}"
+
+
+def _lay_tables(project):
+    """Migrating an empty database would take nearly half of a typical test's time."""
+    if not storage.exists(project):
+        storage.data_folder(project)
+        with (
+            contextlib.closing(storage.database_of(project)) as database,
+            contextlib.closing(database.engine.raw_connection()) as target,
+            contextlib.closing(storage._blank().engine.raw_connection()) as blank,
+        ):
+            blank.backup(target.driver_connection)
 
 
 @dataclass
@@ -120,7 +133,8 @@ class Site:
         """Returns once the accounts in `connected`, by default all, hear events."""
         self.write()
         read = partial(load, self.folder / "gateway.yaml")
-        self.runtime = await self._gateway.enter_async_context(open_runtime(read(), Secrets(), self.clock))
+        _lay_tables(project := read())
+        self.runtime = await self._gateway.enter_async_context(open_runtime(project, Secrets(), self.clock))
         for adapter in () if self.paced else self.runtime.adapters.values():
             adapter.account_rate, adapter.chat_rate = None, lambda place: None
         self.service = Service(self.runtime, read)
