@@ -60,7 +60,7 @@ def _shown(tool: Forged) -> Arguments:
 
 def _reasons(tool: Forged) -> Iterator[str]:
     row = tool.row
-    yield "Every seed with `emergent` would get this tool, and read its description."
+    yield "Every seed that may forge tools would get this tool, and read its description."
     yield f"It has succeeded in {row.successes} of {row.uses} uses."
     if row.untrusted:
         yield "It was forged under untrusted content, which may have steered the model."

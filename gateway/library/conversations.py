@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Text, type_coerce
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
@@ -134,11 +133,8 @@ def _ended(tx: Tx, outcome: Outcome, max_steps: int, screened: bool) -> Outcome:
 
 
 def _ending(tx: Tx, turn: str) -> AuditEntry | None:
-    """It is looked for from the head, near which it nearly always is."""
-    about_it = type_coerce(AuditEntry.details, Text).contains(f'"{turn}"')
-    endings = (col(AuditEntry.action) + "").in_(("answer", "turn.failed", "turn.stopped"))  # not by the action's index
-    newest = select(AuditEntry.seq).where(endings, about_it).order_by(col(AuditEntry.seq).desc()).limit(1)
-    return next((tx.one(AuditEntry, seq=seq) for seq in tx.values(newest)), None)
+    entries = tx.find(AuditEntry, "-seq", about=turn)
+    return next((entry for entry in entries if entry.action in ("answer", "turn.failed", "turn.stopped")), None)
 
 
 def _files(tx: Tx, turn: Turn) -> tuple[File, ...]:
