@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 from pydantic import JsonValue
 
@@ -25,7 +26,7 @@ async def use(id: str, definition: Definition, arguments: Arguments, context: Bu
     tool = await runtime.store.insist(changes.count_use, id, scene.seed.id, scene.requester.id, succeeded, seconds)
     if succeeded and tool and promotion.has_earned_it(scene, tool):
         runtime.spawn(promotion.consider(scene, id))
-    return result
+    return replace(result, untrusted=context.untrusted)  # a steered model could have it spell out anything
 
 
 async def _checked(definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:

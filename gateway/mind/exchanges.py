@@ -34,9 +34,10 @@ def recent(tx: Tx, scene: Scene, latest: Turn) -> list[dict[str, str]]:
     person, ended = scene.requester.id, TurnStatus.ENDED
     rows = tx.find(TurnRow, "-position", RECENT_TURNS, conversation=scene.conversation, person=person, status=ended)
     earlier = [row.turn for row in reversed(rows) if talk and row.position > talk.cleared and row.id != latest.id]
+    alone = all(each.id == person for each in latest.speakers)  # a turn that has ended no longer says whom it heard
     lines = []
     for turn in filter(is_own_words, (*earlier, latest)):
         lines.append({"person": turn.request[:LONGEST_LINE]})
-        if turn.answer and not turn.untrusted and all(each.id == person for each in turn.speakers):
+        if turn.answer and not turn.untrusted and alone:
             lines.append({"assistant": without_reasoning(turn.answer)[:LONGEST_LINE]})
     return lines

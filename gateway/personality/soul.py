@@ -107,7 +107,7 @@ def _split(file: Path) -> tuple[FrontMatter, str]:
     except ValidationError as error:
         problems = (f"`{'.'.join(map(str, each['loc']))}`: {each['msg']}" for each in error.errors())
         problem = "; ".join(problems).replace("Value error, ", "")
-    except (yaml.YAMLError, RecursionError, TypeError):
+    except (yaml.YAMLError, RecursionError, TypeError, ValueError, OverflowError):
         problem = "write `key: value` lines, and put text that holds `: ` in quotes"
     raise ValueError(f"in the front matter of `{file.name}`, {problem}")
 
@@ -117,4 +117,5 @@ def _keys(front_matter: str) -> dict[str, Any]:
     written = yaml.load(front_matter, yaml.BaseLoader) or {}
     if not isinstance(written, Mapping):
         raise TypeError
+    json.dumps(written, ensure_ascii=False).encode()  # an escape such as \ud800 gives text that cannot be stored
     return {key: value for key, value in written.items() if value not in ("", "null", "~")}

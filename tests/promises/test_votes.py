@@ -1,0 +1,38 @@
+"""Whose vote counts, and whom a grant covers."""
+
+from gateway.store.tables import TurnRow, TurnStatus
+from tests.fakes import ToolCall
+from tests.promises.support import REFUND
+
+
+async def test_an_approver_who_joins_a_request_cannot_approve_it(site):
+    desk = await site.desk(tools=["refund"], group={"self_approval": False})
+    await site.start()
+    await site.ask(desk.room, "ana", REFUND)
+    card = await desk.card()
+    await site.ask(desk.room, "ravi", REFUND)
+    await site.until(lambda: len(site.rows(TurnRow, status=TurnStatus.WAITING)) == 2)
+    await (await desk.press(card, "ravi", "Approve")).expect_notice("someone else")
+    assert not site.calls("refund")
+
+
+async def test_a_vote_from_before_an_edit_does_not_count_after_it(site):
+    desk = await site.desk(tools=["refund"], group={"quorum": 2, "self_approval": True})
+    await site.start()
+    await site.ask(desk.room, "ana", REFUND)
+    await desk.press(card := await desk.card(), "ravi", "Approve")
+    await card.until(lambda message: "1 of 2 votes" in message.text)
+    await desk.type_in(card, "rosa", "Edit", "amount: 90")
+    await card.until(lambda message: "Edited by" in message.text)
+    assert "0 of 2 votes" in card.text
+
+
+async def test_a_grant_does_not_cover_someone_else_who_has_spoken(site):
+    desk = await site.desk(tools=["add_note"], group={"grants": "1h"})
+    await site.start()
+    first = await site.ask(desk.room, "ana", ToolCall("add_note", {"text": "one"}))
+    await desk.press(await desk.card("one"), "ravi", "Allow for 1h")
+    await first.answered()
+    await site.flush(first, "bo")
+    await site.ask(desk.room, "ana", ToolCall("add_note", {"text": "two"}))
+    assert "asks to run" in (await desk.card("two")).text
