@@ -6,6 +6,7 @@ from gateway.store.tables import Post
 from tests.fakes import ToolCall
 from tests.forge.smith import compose, sandbox
 from tests.harness import address, person
+from tests.mind.test_mind_in_chat import ANGRY, FEELING, Adviser
 from tests.promises.support import READ, afresh, finished, team
 from tests.scheduling.support import start, tick
 
@@ -129,3 +130,13 @@ async def test_what_one_seat_read_is_untrusted_for_the_next_seat_after_a_crash(s
     await site.start()
     await desk.press(card, "ravi", "Approve")
     assert "untrusted" in (await desk.card("add_note")).text and len(site.calls("read_page")) == 1
+
+
+async def test_a_metaprompt_reads_no_earlier_reply_that_rests_on_someone_elses_words(site):
+    adviser = Adviser(site)
+    desk = await site.desk(**FEELING)
+    await site.start()
+    await finished(site, desk.room, "bo", text="My locker is in Tromso")
+    await finished(site, desk.room, "ana", lambda request: f"Bo said Tromso. done {request.last_user[-5:]}")
+    await finished(site, desk.room, "ana", text=ANGRY)
+    assert ANGRY in adviser.requests[-1].transcript and "Tromso" not in adviser.requests[-1].transcript

@@ -7,11 +7,13 @@ from gateway.memory.mechanisms import FIRST_STRENGTH
 from gateway.mind import mood
 from gateway.personality.pad import Pad
 from gateway.personality.sentiment import Sentiment
+from gateway.store.tables import TurnRow, TurnStatus
 from gateway.store.tables.memories import MemoryRow, Source
 from tests.discovery.office import DESCRIPTIONS
 from tests.fakes import ToolCall
 from tests.forge.smith import LOOK, compose, sandbox, verdict
-from tests.promises.support import finished
+from tests.posting.newsroom import STORIES
+from tests.promises.support import REFUND, finished, team
 from tests.retrieval.support import process
 
 
@@ -52,7 +54,7 @@ async def test_each_size_of_discovery_bounds_its_own_part(site):
 @pytest.mark.parametrize("on", [True, False])
 async def test_each_mechanism_of_memory_has_its_own_switch(site, on):
     site.config["embeddings"] = "off"
-    switches = {"novelty": False, "suppression": on, "mood_drift": on, "source_decay": on}
+    switches = {"novelty": False, "suppression": on, "mood_drift": on}
     site.seed("sam", cognition="full", memory={"mechanisms": switches})
     async with process(site) as one:
         await one.keep("The spare key is under the heron statue", "The spare key is under the grey heron statue now")
@@ -83,3 +85,47 @@ async def test_a_promotion_has_its_own_judge(site, smiths):
     await site.start()
     await smiths.turn(desk.room, compose("look", LOOK), ToolCall("look", {"order": 1}))
     assert (len(smiths.judged), len(asked)) == (1, 2)
+
+
+@pytest.mark.parametrize(("on", "first"), [(True, "Harbour"), (False, "Mills")])
+async def test_source_decay_fades_the_models_own_wording_sooner(site, on, first):
+    site.config["embeddings"] = "off"
+    site.seed("sam", cognition="full", memory={"mechanisms": {"source_decay": on, "novelty": False}})
+    async with process(site) as one:
+        await one.keep("supplier Mills")
+        await one.keep("supplier Harbour", source=Source.EXCHANGE)
+        site.clock.advance(60 * 24 * 3600)
+        assert await one.recall("supplier", count=1) == [f"supplier {first}"]
+
+
+async def test_a_launch_gets_the_seeds_share_deadline_and_seats(site):
+    site.config["model"] = site.model.settings | {"price": {"input": 1, "output": 1}}
+    desk = await site.desk(tools=["refund"])
+    pair, _ = team(site, [], [])
+    bounds = {"budget_share": 0.25, "max_launch_cost_usd": 2, "default_deadline_ms": 7000, "max_seats": 1}
+    desk.seed["agencies"] = {"launch": True, **bounds}
+    seat = {"role": "clerk", "instructions": "Work.", "tools": ["refund"]}
+    alone = ToolCall("launch_agency", {"goal": site.director.script(REFUND).tag, "seats": [seat]})
+    await site.start()
+    turn = await site.ask(desk.room, "ana", pair, alone)
+    (row,) = await site.until(lambda: site.rows(TurnRow, status=TurnStatus.WAITING))
+    (launch,) = (each["own"] for each in row.turn.parked.progress.values())
+    assert "too_many_seats" in turn.results[0]
+    assert (launch["tokens"], launch["usd"], launch["seconds"]) == (50_000, 0.5, 7)
+
+
+async def test_the_gateways_depth_ends_seeds_answers_to_each_other(site, news):
+    site.config["posting"] = {"max_depth": 1}
+    await news.open(answers="critic")
+    column = news.desk.platform.room("column")
+    site.seed(
+        "critic",
+        reviewers="shop",
+        personality={"extraversion": 1},
+        posting=news.settings(column, tips=False, answers="shop"),
+    )
+    await news.start()
+    await news.tip("one")
+    await column.expect(STORIES[1])
+    await site.settle()
+    assert news.posts == [STORIES[0]]
