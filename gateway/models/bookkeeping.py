@@ -32,7 +32,7 @@ class Bookkeeper:
         )
         cost = partial(self._cost, record.response_cost_calculator)
         vars(record).update(FOR_CALLBACKS, response_cost_calculator=cost)
-        return arguments | {"litellm_logging_obj": record}
+        return {**arguments, "litellm_logging_obj": record}
 
     def _cost(self, calculate: Callable[..., float | None], result: Any, *args: Any, **kwargs: Any) -> float | None:
         if isinstance(result, litellm().CustomStreamWrapper):
@@ -42,7 +42,7 @@ class Bookkeeper:
         if result.model and result.model == self._unpriced:
             return None  # the search for a price that is not listed is the slowest part of a call
         cost = calculate(result, *args, **kwargs)
-        if not cost and getattr(getattr(result, "usage", None), "completion_tokens", 0):
+        if not cost and getattr(getattr(result, "usage", None), "completion_tokens", None):
             self._unpriced = result.model
         return cost
 

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
+from typing import cast
 
 from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, InterfaceError, NotSupportedError, ProgrammingError
 
 from gateway.basics.errors import ActionError, ConfigError, Reported
@@ -47,7 +49,7 @@ class Database:
         if like:
             with contextlib.closing(like.engine.raw_connection()) as original:
                 original.backup(memory)
-        pool = QueuePool(lambda: memory, pool_size=1, max_overflow=0)
+        pool = QueuePool(lambda: cast(DBAPIConnection, memory), pool_size=1, max_overflow=0)
         return cls(create_engine("sqlite://", pool=pool, hide_parameters=True))
 
     @classmethod

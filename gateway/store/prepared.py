@@ -14,13 +14,14 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.sql.compiler import SQLCompiler
 
-Statement = Select[Any] | Insert | Update
+Query = Select[*tuple[Any, ...]]
+Statement = Query | Insert | Update
 Convert = Callable[[Any], Any] | None
 
 _DIALECT = sqlite.dialect()
 
 
-def fetch(connection: Connection, statement: Select[Any], values: Mapping[str, object]) -> list[Any]:
+def fetch(connection: Connection, statement: Query, values: Mapping[str, object]) -> list[Any]:
     """Only for a statement that is built once: any other would be compiled every time."""
     if prepared := _prepared_for(connection, statement, values):
         return [prepared.row(raw) for raw in prepared.run(connection, values)[0]]
@@ -43,8 +44,8 @@ class _Prepared:
             (name, compiled.binds[name].type.dialect_impl(_DIALECT).bind_processor(_DIALECT))
             for name in compiled.positiontup or ()
         ]
-        columns = statement.selected_columns if isinstance(statement, Select) else {}
-        self._row = namedtuple("Row", columns.keys(), rename=True)  # type: ignore[misc]
+        columns: Any = statement.selected_columns if isinstance(statement, Select) else {}
+        self._row: Any = namedtuple("Row", columns.keys(), rename=True)  # type: ignore[misc]
         self._results: list[Convert] = [
             column.type.dialect_impl(_DIALECT).result_processor(_DIALECT, None) for column in columns.values()
         ]
@@ -71,7 +72,7 @@ def _prepared_for(connection: Connection, statement: Statement, values: Mapping[
 @functools.lru_cache(maxsize=1024)
 def _prepare(statement: Statement, names: tuple[str, ...]) -> _Prepared | None:
     """None where SQLAlchemy has work to do each time: a list for IN, or a default that is computed."""
-    compiled = cast(SQLCompiler, statement.compile(dialect=_DIALECT, column_keys=list(names)))
+    compiled = statement.compile(dialect=_DIALECT, column_keys=list(names))
     computed = any(not (column.default and column.default.is_scalar) for column in compiled.insert_prefetch)
     if compiled.post_compile_params or compiled.update_prefetch or computed:
         return None
