@@ -28,7 +28,7 @@ class Worker:
         self._draining: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
         self._runs: dict[str, TurnRun] = {}
-        self._quarantine = asyncio.Lock()
+        self._quarantine, self._turnstile = asyncio.Lock(), asyncio.Lock()
         self._closing = False
 
     def wake(self, conversation: str) -> asyncio.Task[None] | None:
@@ -78,6 +78,8 @@ class Worker:
             async with self._quarantine:
                 return not self._closing and await self._run_next(conversation, apart=True)
         if claim:
+            async with self._turnstile:  # one start in each pass of the event loop, however many were claimed together
+                await asyncio.sleep(0)
             with contextlib.suppress(LostClaim):
                 await self._run(claim)
         return claim is not None and claim.has_followers
