@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -49,8 +50,8 @@ class FeedSettings(Settings):
 
     @property
     def label(self) -> str:
-        """For operators: without a password or a query."""
-        return self.name or self.host + URL(self.url).path
+        """For operators: without a password, a query, or any part of the path that is long enough for a token."""
+        return self.name or self.host + re.sub(r"[^/]{16,}", "…", URL(self.url).path)
 
 
 class PostingSettings(Settings):

@@ -35,9 +35,7 @@ def seed_warnings(project: Project, seed: Seed, source: Source) -> Findings:
     yield from posting_warnings(project, seed)
     yield from ((("skills", at), problem) for at, problem in listing_warnings(settings.skills, project.code.skills))
     yield from ((("soul",), problem) for problem in soul_warnings(settings.soul))
-    if settings.emergent:
-        idle = settings.emergent.idle_settings(level.permissions, bool(project.settings.tools.workspace))
-        yield from ((("emergent", key), problem) for key, problem in idle)
+    yield from _idle_keys(project, seed)
     if level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
         yield ("rules",), "at this level every call needs approval, whatever the rules"
     if settings.models.auditor and not level.auditor:
@@ -46,6 +44,17 @@ def seed_warnings(project: Project, seed: Seed, source: Source) -> Findings:
         yield ("cognition",), "no exchange is stored while `memory` is off"
     if "stream" in settings.model_fields_set and settings.stream and level.auditor:
         yield ("stream",), "replies are not streamed while the auditor is on"
+
+
+def _idle_keys(project: Project, seed: Seed) -> Findings:
+    settings = seed.settings
+    if settings.emergent:
+        idle = settings.emergent.idle_settings(seed.policy.level.permissions, bool(project.settings.tools.workspace))
+        yield from ((("emergent", key), problem) for key, problem in idle)
+    elif settings.models.judge:
+        yield ("models", "judge"), "it judges forged tools, and `emergent` is off"
+    if not settings.agencies.launch and settings.agencies.model_fields_set - {"launch"}:
+        yield ("agencies",), "no team is launched without `launch: true`"
 
 
 def _capability_faults(project: Project, seed: Seed, source: Source) -> Findings:

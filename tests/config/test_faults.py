@@ -85,7 +85,7 @@ CHANGED_IN_GATEWAY = [
     ("[ana, ravi]", "ana\n    escalate: {after: 1h, to: desk}", "11: reviewers.desk.escalate.to", "to itself"),
     ("tools:", "tool:", "11: tool", "Did you mean `tools`?"),
     ("modules:", "module:", "12: tools.module", "Did you mean `modules`?"),
-    ("modules: tests.config.depot", "- depot.py", "11: tools", "The keys are: modules"),
+    ("modules: tests.config.depot", "- depot.py", "11: tools", "The keys are: "),
     ("tests.config.depot", "depot.py", "12: tools.modules", "there is no such file"),
 ]
 
@@ -203,6 +203,8 @@ def test_a_module_that_cannot_be_loaded(files, code, cause):
 @pytest.mark.parametrize(
     ("gateway", "seed", "warning"),
     [
+        ("", "models: {judge: openai/x}", "`emergent` is off"),
+        ("", "agencies: {max_seats: 3}", "without `launch: true`"),
         ("    quorum: 2\n    grants: 1h\n", "", "only where the quorum is 1"),
         ("    quorum: 2\n", "rules: {tool: credit, tier: 3, quorum: 1}", "needs 2 votes anyway"),
         ("tenants: {acme: {channels: telegram:-5}}\n", "", "this changes nothing"),

@@ -52,3 +52,8 @@ def test_a_rule_can_name_the_feeds_runs(files):
 def test_every_key_is_documented(model):
     page = (Path(__file__).parents[2] / "docs/posting.md").read_text()
     assert [key for key in model.model_fields if not re.search(rf"^\|[^|]*`{key}`", page, re.M)] == []
+
+
+def test_a_feeds_label_leaves_out_what_could_be_a_token():
+    feed = FeedSettings(url="https://ana:pw@town.example/private/0123456789abcdef/feed.xml?key=k")
+    assert feed.label == "town.example/private/…/feed.xml"
