@@ -21,7 +21,8 @@ async def open_office(site: Site, security: dict[str, object]) -> Desk:
         allow = [person(platform, user.name) for user in (ana, pager)]
         channels += [{"address": f"{name}:{place}", "allow": allow, "bots": True} for place in ("*", "dm")]
     site.config["tools"]["modules"] = [office.__name__]
-    seed = {"tools": ["*"], "rules": office.RULES, "channels": channels, "security": security}
+    tools = ["*", "web_fetch", "web_search"]
+    seed = {"tools": tools, "rules": office.RULES, "channels": channels, "security": security}
     desk = await site.desk("discord", "office", {"grants": "1h"}, **seed)
     await site.start()
     return desk

@@ -86,7 +86,7 @@ async def test_a_turn_is_one_trace_that_holds_none_of_its_text(site, talk):
 
 async def test_what_is_logged_in_a_turn_names_it(site, talk, caplog):
     caplog.handler.setFormatter(JsonFormatter(Secrets()))
-    caplog.set_level(logging.INFO, "gateway")
+    caplog.set_level(logging.INFO, "gateway.telemetry")
     turn = await talk()
     entries = [json.loads(line) for line in caplog.text.splitlines()]
     (ended,) = [entry for entry in entries if entry.get("turn") == turn]
