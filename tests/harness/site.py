@@ -173,8 +173,6 @@ class Site:
         """Move the clock, and let the gateway notice."""
         self.clock.advance(seconds)
         await self.runtime.lease.renew()
-        if self.runtime.store.database.url:  # the jump outlasted the lease, so the accounts were let go
-            await self.service.keeper.keep()
         await self.service.poll()
 
     async def settle(self):

@@ -11,8 +11,15 @@ from tests.privacy.support import cli, files_with, rest, tables_with, talk
 DAY = UNITS["d"]
 
 
+def is_connected(site):
+    """On Postgres a long jump outlasts the lease, and the accounts are let go until the keeper next looks."""
+    connections = site.service.keeper.connections
+    return all(name in connections and connections[name].state == "connected" for name in site.runtime.adapters)
+
+
 async def tidy_after(site, seconds):
     await site.advance(seconds)
+    await site.until(lambda: is_connected(site) or site.clock.advance(0.1))
     await site.janitor.check()
     await rest(site)
 
