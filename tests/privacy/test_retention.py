@@ -19,7 +19,7 @@ def is_connected(site):
 
 async def tidy_after(site, seconds):
     await site.advance(seconds)
-    await site.until(lambda: is_connected(site) or site.clock.advance(0.1))
+    await site.until(lambda: is_connected(site) or site.clock.advance(0.01))
     await site.janitor.check()
     await rest(site)
 
