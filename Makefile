@@ -32,6 +32,7 @@ $(BIN)/python:
 	@echo "Installing into .venv. The first time takes a minute or two."
 	$(INSTALL) --require-hashes -r requirements.lock
 	$(INSTALL) --no-build-isolation --editable .
+	@$(BIN)/python -m compileall -q seedgate gateway channels
 	@touch $@
 
 .venv/installed-dev: requirements-dev.lock .venv/installed

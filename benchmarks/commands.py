@@ -4,6 +4,7 @@ python -m benchmarks.commands [--runs 5]
 """
 
 import argparse
+import compileall
 import resource
 import statistics
 import subprocess
@@ -50,7 +51,8 @@ async def measure(runs: int) -> Report:
     with tempfile.TemporaryDirectory() as folder:
         write_starter(Path(folder))
         with storage.opened(load(Path(folder, "gateway.yaml")), Clock(), writes=True):
-            timed("--help", folder)  # so that every module is compiled
+            for package in ("seedgate", "gateway", "channels"):  # as an install does
+                compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
         for command in COMMANDS:
             wall, cpu = map(statistics.median, zip(*(timed(command, folder) for _ in range(runs)), strict=True))
             report.add(f"`{command}`", milliseconds(wall), milliseconds(cpu), target="under 1.5 s", met=wall < TARGET)

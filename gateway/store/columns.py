@@ -1,10 +1,17 @@
 """Column types that mean the same on SQLite and on Postgres."""
 
+from functools import cached_property
 from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import BigInteger, Dialect, Integer, Text, TypeDecorator
-from sqlmodel import Field
+from sqlmodel import Field, SQLModel
+
+
+class Row(SQLModel):
+    """The base of every table. Rows are never validated as models, so no command waits for a validator to be built."""
+
+    model_config = {"defer_build": True}
 
 
 class Json(TypeDecorator[Any]):
@@ -16,7 +23,10 @@ class Json(TypeDecorator[Any]):
     def __init__(self, shape: Any) -> None:
         super().__init__()
         self.shape = shape
-        self._adapter: TypeAdapter[Any] = TypeAdapter(shape)
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.shape)
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
         return None if value is None else self._adapter.dump_json(value).decode()

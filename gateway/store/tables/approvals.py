@@ -3,10 +3,10 @@
 from enum import StrEnum
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from gateway.basics.people import Actor
-from gateway.store.columns import json_field, serial_key
+from gateway.store.columns import Row, json_field, serial_key
 from gateway.store.documents import Grounds, Request
 from gateway.tools.signature import Arguments
 
@@ -28,7 +28,7 @@ class Status(StrEnum):
     CANCELLED = "cancelled"
 
 
-class Approval(SQLModel, table=True):
+class Approval(Row, table=True):
     """A question for reviewers: may this call run, was that one fine, did it run at all, may this person talk?
 
     `subject` is the same for the same question. `requesters` are those who joined or edited it, besides `person`.
@@ -68,7 +68,7 @@ class Approval(SQLModel, table=True):
     due_at: float | None = Field(None, index=True)
 
 
-class Grant(SQLModel, table=True):
+class Grant(Row, table=True):
     __tablename__ = "grants"
     __table_args__ = (Index("grants_by_tool", "conversation", "tool"),)
 
@@ -82,7 +82,7 @@ class Grant(SQLModel, table=True):
     expires_at: float
 
 
-class Flag(SQLModel, table=True):
+class Flag(Row, table=True):
     __tablename__ = "flags"
 
     seed: str = Field(primary_key=True)
@@ -91,7 +91,7 @@ class Flag(SQLModel, table=True):
     flagged_at: float
 
 
-class RuleUse(SQLModel, table=True):
+class RuleUse(Row, table=True):
     """A call that counts towards a rule's limit."""
 
     __tablename__ = "rule_uses"
@@ -104,7 +104,7 @@ class RuleUse(SQLModel, table=True):
     at: float
 
 
-class Admission(SQLModel, table=True):
+class Admission(Row, table=True):
     """A stranger whom reviewers let talk to a seed."""
 
     __tablename__ = "admissions"

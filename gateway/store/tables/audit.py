@@ -2,12 +2,12 @@
 
 from pydantic import JsonValue
 from sqlalchemy import Text
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from gateway.store.columns import json_field, serial_key
+from gateway.store.columns import Row, json_field, serial_key
 
 
-class AuditEntry(SQLModel, table=True):
+class AuditEntry(Row, table=True):
     """`about` is the turn, or else the approval, that its details name. It is for finding them, and is not signed."""
 
     __tablename__ = "audit"
@@ -25,7 +25,7 @@ class AuditEntry(SQLModel, table=True):
     about: str | None = Field(None, index=True)
 
 
-class AuditText(SQLModel, table=True):
+class AuditText(Row, table=True):
     """People's text lies beside the chain, so that it can be erased without breaking it."""
 
     __tablename__ = "audit_texts"

@@ -2,12 +2,12 @@
 
 from pydantic import JsonValue
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from gateway.store.columns import json_field
+from gateway.store.columns import Row, json_field
 
 
-class ForgedTool(SQLModel, table=True):
+class ForgedTool(Row, table=True):
     """`definition` never changes. A session tool has a `conversation`, and ends when that is cleared up to `position`.
 
     `share` is the approval that would share it. `holder` is the process that has its source, where that is not stored.

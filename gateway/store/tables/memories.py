@@ -3,14 +3,14 @@
 from enum import StrEnum
 
 from sqlalchemy import Index, Text
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from gateway.basics.people import Actor
 from gateway.personality.pad import Pad
-from gateway.store.columns import json_field
+from gateway.store.columns import Row, json_field
 
 
-class Collection(SQLModel, table=True):
+class Collection(Row, table=True):
     """One seed's memories, or its knowledge. Both counts only rise, so one look tells whether an index is current."""
 
     __tablename__ = "collections"
@@ -20,7 +20,7 @@ class Collection(SQLModel, table=True):
     removed: int = 0
 
 
-class Entry(SQLModel):
+class Entry(Row):
     """A text in a collection, which never changes. A search names the shelves that it may look on."""
 
     id: str = Field(primary_key=True)
@@ -55,7 +55,7 @@ class MemoryRow(Entry, table=True):
     drift: float = 0
 
 
-class Document(SQLModel, table=True):
+class Document(Row, table=True):
     """The version of a file that a seed's passages come from."""
 
     __tablename__ = "documents"
@@ -75,7 +75,7 @@ class Passage(Entry, table=True):
     file: str
 
 
-class Summary(SQLModel, table=True):
+class Summary(Row, table=True):
     """Stands for a conversation's turns up to `through`, the first of which began at `since`.
 
     It holds the text of several people, so `speakers` takes the place of a `person`.

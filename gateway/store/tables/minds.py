@@ -1,12 +1,12 @@
 """Moods, and what a seed has gathered in a conversation. `/new` deletes that conversation's rows."""
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from gateway.personality.sentiment import Trend
-from gateway.store.columns import json_field
+from gateway.store.columns import Row, json_field
 
 
-class MoodRow(SQLModel, table=True):
+class MoodRow(Row, table=True):
     """As it was at `decayed_at`. With an empty `conversation` it is the seed's own."""
 
     __tablename__ = "moods"
@@ -21,7 +21,7 @@ class MoodRow(SQLModel, table=True):
     decayed_at: float
 
 
-class Rapport(SQLModel, table=True):
+class Rapport(Row, table=True):
     """How it is going with one person. `skill` and `complexity` are a metaprompt's choices from fixed lists."""
 
     __tablename__ = "rapports"
@@ -34,7 +34,7 @@ class Rapport(SQLModel, table=True):
     updated_at: float
 
 
-class Imprint(SQLModel, table=True):
+class Imprint(Row, table=True):
     """A metaprompt's note on one person, made from their words alone and shown only in their turns."""
 
     __tablename__ = "imprints"
@@ -46,7 +46,7 @@ class Imprint(SQLModel, table=True):
     created_at: float
 
 
-class Adaptation(SQLModel, table=True):
+class Adaptation(Row, table=True):
     """One call of `adapt_personality`, and the change that it was granted."""
 
     __tablename__ = "adaptations"

@@ -3,11 +3,11 @@
 from enum import StrEnum
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from channels.content import Content
 from channels.events import Place
-from gateway.store.columns import json_field, serial_key
+from gateway.store.columns import Row, json_field, serial_key
 from gateway.store.documents import Receipt
 
 
@@ -18,7 +18,7 @@ class Delivery(StrEnum):
     CANCELLED = "cancelled"
 
 
-class Post(SQLModel, table=True):
+class Post(Row, table=True):
     """What a chat should show. It is due until `receipts` match `content`, and again whenever that changes.
 
     Posts of one `topic` are copies that change together. `key` lets a platform recognise a repeated send.
@@ -47,7 +47,7 @@ class Post(SQLModel, table=True):
     due_since: float
 
 
-class ConsoleMessage(SQLModel, table=True):
+class ConsoleMessage(Row, table=True):
     """The console's own chat history. `version` rises across the table with every change, so readers can follow it."""
 
     __tablename__ = "console_messages"

@@ -1,9 +1,11 @@
 """The seeds that an operator has paused."""
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
+
+from gateway.store.columns import Row
 
 
-class Pause(SQLModel, table=True):
+class Pause(Row, table=True):
     __tablename__ = "pauses"
 
     seed: str = Field(primary_key=True)

@@ -1,12 +1,12 @@
 """What seeds watch, and what came of each stimulus. Neither table holds anybody's text."""
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from gateway.store.columns import json_field
+from gateway.store.columns import Row, json_field
 
 
-class Watch(SQLModel, table=True):
+class Watch(Row, table=True):
     """A seed's feed, under a digest of its address, or its ticks. `pace` is the setting that `due_at` follows from.
 
     The process `owner` is polling it, and may store the result only while `epoch` stays. `seen` has digests of its
@@ -30,7 +30,7 @@ class Watch(SQLModel, table=True):
     error: str | None = None
 
 
-class Observation(SQLModel, table=True):
+class Observation(Row, table=True):
     """One stimulus at one seed. If it passed the observer, `turn` is its run, and `outcome` follows that to its end."""
 
     __tablename__ = "observations"

@@ -1,9 +1,11 @@
 """Leases, accounts and small facts."""
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
+
+from gateway.store.columns import Row
 
 
-class Note(SQLModel, table=True):
+class Note(Row, table=True):
     """A small fact, such as the public key or what an adapter has to remember."""
 
     __tablename__ = "notes"
@@ -12,7 +14,7 @@ class Note(SQLModel, table=True):
     value: str
 
 
-class Process(SQLModel, table=True):
+class Process(Row, table=True):
     """A process's lease. All that it has claimed is free once this expires."""
 
     __tablename__ = "processes"
@@ -23,7 +25,7 @@ class Process(SQLModel, table=True):
     expires_at: float
 
 
-class AccountState(SQLModel, table=True):
+class AccountState(Row, table=True):
     """`owner` is the process that connects it. Nothing sent from `first_heard` to `heard_until` was missed."""
 
     __tablename__ = "accounts"

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from gateway.basics.people import Actor
-from gateway.store.columns import json_field
+from gateway.store.columns import Row, json_field
 
 
 class Timing(BaseModel):
@@ -37,7 +37,7 @@ class Plan(BaseModel):
     untrusted: bool = False
 
 
-class Schedule(SQLModel, table=True):
+class Schedule(Row, table=True):
     """A copy of a seed's entry, or something that `person` set in `conversation`.
 
     `due_at` is its next occurrence. `wake_at` is the same, but none while it is paused, and later while that occurrence
@@ -61,7 +61,7 @@ class Schedule(SQLModel, table=True):
     created_at: float
 
 
-class Occurrence(SQLModel, table=True):
+class Occurrence(Row, table=True):
     """The claim on one of a schedule's times."""
 
     __tablename__ = "occurrences"
@@ -71,7 +71,7 @@ class Occurrence(SQLModel, table=True):
     due_at: float = Field(primary_key=True)
 
 
-class HookDelivery(SQLModel, table=True):
+class HookDelivery(Row, table=True):
     """`key` is a digest of the sender's id for it."""
 
     __tablename__ = "hook_deliveries"
@@ -83,7 +83,7 @@ class HookDelivery(SQLModel, table=True):
     at: float
 
 
-class PostedMessage(SQLModel, table=True):
+class PostedMessage(Row, table=True):
     """A platform's message that shows the post of the run `turn`. A thread under it has the same id."""
 
     __tablename__ = "posted_messages"

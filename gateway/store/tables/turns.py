@@ -3,17 +3,17 @@
 from enum import StrEnum
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from channels.events import Place
 from gateway.loop.turn import Turn
-from gateway.store.columns import json_field
+from gateway.store.columns import Row, json_field
 from gateway.store.documents import Addition, Grounds, Origin
 from gateway.tools.running import Result
 from gateway.tools.signature import Arguments
 
 
-class InboxEntry(SQLModel, table=True):
+class InboxEntry(Row, table=True):
     """Something that was dealt with, and must not be again."""
 
     __tablename__ = "inbox"
@@ -22,7 +22,7 @@ class InboxEntry(SQLModel, table=True):
     received_at: float
 
 
-class Conversation(SQLModel, table=True):
+class Conversation(Row, table=True):
     """One seed in one place. `counter` numbers its turns, and those up to `cleared` are forgotten."""
 
     __tablename__ = "conversations"
@@ -47,7 +47,7 @@ class TurnStatus(StrEnum):
     ENDED = "ended"
 
 
-class TurnRow(SQLModel, table=True):
+class TurnRow(Row, table=True):
     """The queue and the history in one: a conversation's turns run, and are remembered, in order of `position`.
 
     `interruptions` counts the runs that were cut off, as by a crash, since it last got anywhere.
@@ -76,7 +76,7 @@ class TurnRow(SQLModel, table=True):
     context: tuple[Addition, ...] | None = json_field(tuple[Addition, ...], default=None)
 
 
-class CallRow(SQLModel, table=True):
+class CallRow(Row, table=True):
     """A call that the guard did not refuse. With `started_at` and no `result`, it may be running."""
 
     __tablename__ = "calls"

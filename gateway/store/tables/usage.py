@@ -1,12 +1,12 @@
 """What models were asked, what that cost, and what budgets hold back. `tenant` is empty outside any."""
 
 from sqlalchemy import BigInteger, Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from gateway.store.columns import serial_key
+from gateway.store.columns import Row, serial_key
 
 
-class Spender(SQLModel):
+class Spender(Row):
     """Whose budgets something counts towards."""
 
     seed: str
