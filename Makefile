@@ -22,7 +22,7 @@ lint: .venv/installed-dev
 lock:
 	$(LOCK) --output-file requirements.lock
 	cp requirements.lock requirements-dev.lock  # so that both pin the same versions
-	$(LOCK) --group dev --output-file requirements-dev.lock
+	$(LOCK) --extra otel --group dev --output-file requirements-dev.lock
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Seedgate needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
