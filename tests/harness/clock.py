@@ -9,7 +9,7 @@ class ManualClock(Clock):
     """It starts at the real time, since the fakes stamp their messages with that."""
 
     def __init__(self):
-        self._now = time.time()
+        self._now = round(time.time(), 3)  # a datetime would round anything finer, past a deadline
         self._sleepers = {}
         self._changed = Signal()
 
