@@ -41,8 +41,27 @@ def lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def is_on(value: object) -> bool:
+    return value is True or lower(value) in ("on", "true", "yes")
+
+
 def is_off(value: object) -> bool:
     return value is False or lower(value) in ("off", "false", "no")
+
+
+def switch(advice: str) -> BeforeValidator:
+    """For settings that are None when off, and have their defaults when on. Any other word gets `advice`."""
+
+    def read(value: object) -> object:
+        if is_off(value):
+            return None
+        if is_on(value):
+            return {}
+        if isinstance(value, str):
+            raise ValueError(advice)
+        return value
+
+    return BeforeValidator(read)
 
 
 def _listed(value: object) -> object:

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gateway.basics.settings import Many, Settings, is_off, lower, suggest
+from gateway.basics.settings import Many, Settings, is_off, is_on, suggest
 from gateway.config.faults import Location
 from gateway.config.minds import Personality, SoulFile
 from gateway.models.settings import ModelSettings
@@ -63,8 +63,7 @@ class Agencies(Settings):
 
 
 def _switched(value: object) -> object:
-    is_on = value is True or lower(value) in ("on", "true", "yes")
-    return {"launch": is_on} if is_on or is_off(value) else value
+    return {"launch": is_on(value)} if is_on(value) or is_off(value) else value
 
 
 AgenciesOrSwitch = Annotated[Agencies, BeforeValidator(_switched)]

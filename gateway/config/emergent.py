@@ -8,7 +8,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from gateway.basics.settings import Count, Many, Settings, is_off, lower
+from gateway.basics.settings import Count, Many, Settings, lower, switch
 from gateway.guard.levels import Permissions
 from gateway.models.settings import ModelSettings
 
@@ -69,14 +69,6 @@ class Emergent(Settings):
             yield "allowed_sandbox_apis", "`fs.readFile` can reach no file. Set `tools.workspace` in gateway.yaml"
 
 
-def _switched(value: object) -> object:
-    if is_off(value):
-        return None
-    if value is True or lower(value) in ("on", "true", "yes"):
-        return {}
-    if isinstance(value, str):
-        raise ValueError("write true, false, or keys such as `max_session_tools` on lines below")
-    return value
-
-
-EmergentOrOff = Annotated[Emergent | None, BeforeValidator(_switched)]
+EmergentOrOff = Annotated[
+    Emergent | None, switch("write true, false, or keys such as `max_session_tools` on lines below")
+]

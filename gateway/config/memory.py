@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 from yarl import URL
 
 from gateway.basics.names import Names, RelativePath, locate
-from gateway.basics.settings import AnyCase, Many, OrOff, Settings, is_off, lower
+from gateway.basics.settings import AnyCase, Many, OrOff, Settings, is_off, is_on
 from gateway.models.sdk import has_provider
 from gateway.models.settings import LOCAL, ModelSettings
 
@@ -87,7 +87,7 @@ class Memory(Settings):
 def _switched(value: object) -> object:
     if is_off(value):
         return False
-    return {} if value is True or lower(value) in ("on", "true", "yes") else value
+    return {} if is_on(value) else value
 
 
 def _documents(path: Path) -> Path:

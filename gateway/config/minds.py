@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo, model_validator
 
 from gateway.basics.names import Names, locate
-from gateway.basics.settings import Many, Settings, is_off, lower, suggest
+from gateway.basics.settings import Many, Settings, is_off, is_on, lower, suggest
 from gateway.config.memory import Memory
 from gateway.personality.manners import allowed_manners, default_manner
 from gateway.personality.presets import PRESETS, preset_name
@@ -18,10 +18,6 @@ from gateway.personality.traits import AGENT_BAND, MIDDLING, SEED_BAND, Band, Tr
 
 Trait = Annotated[float, Field(ge=0, le=1)]
 Mode = Literal["on", "frozen", "off"]
-
-
-def _is_on(value: object) -> bool:
-    return value is True or lower(value) in ("on", "true", "yes")
 
 
 def _preset(written: str) -> str:
@@ -83,11 +79,11 @@ class Character:
 
 
 def _sentiment(value: object) -> object:
-    return None if is_off(value) else {} if _is_on(value) else value
+    return None if is_off(value) else {} if is_on(value) else value
 
 
 def _metaprompts(value: object) -> object:
-    return () if is_off(value) else tuple(Event) if _is_on(value) or lower(value) == "all" else value
+    return () if is_off(value) else tuple(Event) if is_on(value) or lower(value) == "all" else value
 
 
 def _metaprompt(value: object) -> Event:
@@ -130,7 +126,7 @@ CognitionProfile = Annotated[Cognition, BeforeValidator(_profile)]
 
 
 def _mode(value: object) -> object:
-    return "on" if _is_on(value) else "off" if is_off(value) else lower(value)
+    return "on" if is_on(value) else "off" if is_off(value) else lower(value)
 
 
 class Learning(Settings):

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, PlainValidator, SecretStr, model_validator
 
 from gateway.basics.addresses import Address
 from gateway.basics.names import Destination
-from gateway.basics.settings import Count, Duration, Many, Settings, is_off, lower
+from gateway.basics.settings import Count, Duration, Many, Settings, is_off, is_on, lower
 from gateway.config.zones import TimeZone
 from gateway.places import covering, place_of
 
@@ -62,8 +62,8 @@ def _not_too_often(seconds: float) -> float:
 def _approve(written: object) -> bool | Literal["auto"]:
     if lower(written) == "auto":
         return "auto"
-    if written is True or lower(written) in ("true", "yes", "on") or is_off(written):
-        return not is_off(written)
+    if is_on(written) or is_off(written):
+        return is_on(written)
     raise ValueError("write true, false or auto")
 
 

@@ -4,10 +4,10 @@ import contextlib
 from importlib.util import find_spec
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from gateway.basics.names import Names, locate
-from gateway.basics.settings import OrOff, Settings, is_off, lower
+from gateway.basics.settings import OrOff, Settings, switch
 from gateway.models.sdk import has_provider
 from gateway.models.settings import LOCAL, ModelSettings
 
@@ -60,14 +60,6 @@ class Voice(Settings):
         return [model for model in (self.transcribe, self.speak) if model]
 
 
-def _switched(value: object) -> object:
-    if is_off(value):
-        return None
-    if value is True or lower(value) in ("on", "true", "yes"):
-        return {}
-    if isinstance(value, str):
-        raise ValueError("write true, false, or `transcribe: MODEL` and `speak: MODEL` on lines below")
-    return value
-
-
-VoiceOrOff = Annotated[Voice | None, BeforeValidator(_switched)]
+VoiceOrOff = Annotated[
+    Voice | None, switch("write true, false, or `transcribe: MODEL` and `speak: MODEL` on lines below")
+]

@@ -2,7 +2,6 @@
 
 import re
 
-from gateway.basics.addresses import CONSOLE, Address
 from gateway.basics.people import Actor
 from gateway.loop.agent import Agent
 from gateway.loop.prompt import Prompt
@@ -31,10 +30,6 @@ def situation(scene: Scene, agent: Agent) -> Agent:
         return prompt.note(f"{now} You are talking with {speaker(runtime, turn.requester)}.")
 
     return agent.with_source(source)
-
-
-def is_shared(address: Address) -> bool:
-    return not address.peer and address.account != CONSOLE
 
 
 def speaker(runtime: Runtime, actor: Actor) -> str:

@@ -3,7 +3,6 @@
 from functools import partial
 
 from gateway.audit.chain import Words, record
-from gateway.basics.addresses import Address
 from gateway.basics.clock import utc
 from gateway.discovery.skills import invoked
 from gateway.inference.metering import metered
@@ -41,7 +40,7 @@ async def open_turn(scene: Scene, claim: Claim, screens: Screens) -> Turn | None
         await runtime.store.write(refuse)
         return None
     text = screened.text or "(no text)"
-    if context.is_shared(Address.parse(turn.address)):
+    if scene.shared:
         text = f"[{context.speaker(runtime, turn.requester)}] {text}"
     request = Item(message={"role": "user", "content": text}, author=turn.requester, untrusted=origin.untrusted)
     skill = invoked(runtime, seed, origin.skill_command)
