@@ -5,17 +5,16 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from channels.web.adapter import WebAdapter
-from gateway import storage
 from gateway.accounts.keeper import Keeper
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import Clock
 from gateway.basics.routines import repeating
 from gateway.basics.secrets import Secrets
 from gateway.board import StoredBoard
+from gateway.bystander import open_bystander
 from gateway.config.project import Project
 from gateway.console.room import Room
 from gateway.console.token import console_token
-from gateway.models.pool import ModelPool
 from gateway.running.worker import Worker
 from gateway.runtime import Runtime
 from gateway.service import POLL_EVERY
@@ -26,12 +25,11 @@ from gateway.work import leases
 @contextlib.asynccontextmanager
 async def open_client(project: Project, secrets: Secrets, clock: Clock) -> AsyncIterator[Runtime]:
     """Unlike `open_runtime`, it takes no lock, loads no model, and has no account but the console's."""
-    with storage.opened(project, clock, writes=True) as data:
-        secrets.add([*project.secrets, data.keys.secret, data.keys.output_secret])
+    async with open_bystander(project, secrets, clock) as runtime:
         if http := project.settings.http:
-            await console_token(http, data.store, secrets)
-        lease, adapters = leases.Lease(data.store, clock, serves=False), {CONSOLE: WebAdapter(StoredBoard(data.store))}
-        yield Runtime(project, data.store, data.keys, lease, clock, secrets, ModelPool(secrets, clock), adapters)
+            await console_token(http, runtime.store, secrets)
+        runtime.adapters = {CONSOLE: WebAdapter(StoredBoard(runtime.store))}
+        yield runtime
 
 
 class StandIn:

@@ -170,3 +170,17 @@ async def test_beside_a_gateway_that_gateway_runs_the_turn(site):
     printed, imported = (output.decode() for output in ended.result())
     assert printed == f"{script.done}\n"
     assert "litellm" not in imported
+
+
+async def test_a_chat_has_a_folder_for_its_index_and_closes_what_its_turns_opened(site):
+    closed = []
+
+    @contextlib.asynccontextmanager
+    async def part(runtime):
+        yield runtime.folder
+        closed.append(True)
+
+    shop(site)
+    async with client(site) as room:
+        assert (await room.runtime.part(part)).is_dir()
+    assert closed == [True]
