@@ -143,3 +143,12 @@ async def test_a_frozen_seed_forges_nothing_and_a_plain_one_opens_no_smithy(site
     assert "no tool `forge_tool`" in (await smiths.results(plain.room, compose("t", LOOK)))[0]
     assert "open_smithy" not in [opener.__name__ for opener in site.runtime._parts]
     assert "frozen" in (await smiths.results(frozen.room, compose("t", LOOK)))[0]
+
+
+async def test_discovery_finds_a_forged_tool(site, smiths):
+    site.config["embeddings"] = "off"
+    desk = await smiths.desk(discovery=True)
+    await site.start()
+    await smiths.turn(desk.room, sandbox("shout", description="Writes a word in capital letters."))
+    (found,) = await smiths.results(desk.room, ToolCall("discover_capabilities", {"query": "capital letters"}))
+    assert json.loads(found)["capabilities"][0]["name"] == "shout"
