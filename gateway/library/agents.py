@@ -12,15 +12,17 @@ from gateway.basics.errors import ConfigError
 from gateway.config.seed_file import Binding
 from gateway.intake import commands
 from gateway.intake.routing import Route
-from gateway.library import calling, conversations, places, transcripts
 from gateway.library.answers import Answer
-from gateway.library.contract import Surface
-from gateway.library.describing import SEED, describe
-from gateway.library.home import Home
-from gateway.library.outputs import Shape
-from gateway.library.setup import Errand, Setup
+from gateway.library.calls import calling, users
+from gateway.library.calls.watch import Watch
+from gateway.library.options import transcripts
+from gateway.library.options.contract import Surface
+from gateway.library.options.describing import SEED, describe
+from gateway.library.options.outputs import Shape
+from gateway.library.options.setup import Errand, Setup
+from gateway.library.roads import conversations
+from gateway.library.roads.home import Home
 from gateway.library.streams import Listener, TextStream
-from gateway.library.watch import Watch
 from gateway.loop.turn import Message, Turn
 from gateway.mind import learning
 from gateway.models.usage import Usage
@@ -127,7 +129,7 @@ class Agent:
         if session:
             return Errand(self.seed, prompt, session.requester, session.id, untrusted=untrusted)
         id = new_id()
-        return Errand(self.seed, prompt, places.requester_of(self.setup.project, None, id), id, (), untrusted)
+        return Errand(self.seed, prompt, users.requester_of(self.setup.project, None, id), id, (), untrusted)
 
 
 class Session:
@@ -135,8 +137,8 @@ class Session:
 
     def __init__(self, agent: Agent, id: str, user_id: str | None) -> None:
         self.agent, self.id, self.user_id = agent, id, user_id
-        self.requester = places.requester_of(agent.setup.project, user_id, id)
-        address = places.address_of(self.requester, id)
+        self.requester = users.requester_of(agent.setup.project, user_id, id)
+        address = users.address_of(self.requester, id)
         self._route = Route(agent.seed, Binding(address=address), address, place_of(address))
 
     async def send(self, prompt: str | File, *, output: Any = None) -> Answer:

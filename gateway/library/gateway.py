@@ -13,19 +13,22 @@ from gateway.approvals.deciding import Refusal
 from gateway.basics.addresses import Address
 from gateway.basics.errors import ActionError, ConfigError
 from gateway.basics.people import OPERATOR, Actor, is_role
-from gateway.library import calling, contract, conversations, embedding, opening, places, reviewing
+from gateway.library import reviewing
 from gateway.library.answers import Answer, ApprovalRequest
-from gateway.library.contract import Surface
-from gateway.library.describing import given_only
-from gateway.library.embedding import MemoryReader
-from gateway.library.host import Host
-from gateway.library.outputs import Shape
+from gateway.library.calls import calling, users
+from gateway.library.calls.tidying import load_litellm, stop_logging
+from gateway.library.calls.watch import Watch
+from gateway.library.options import contract, registering
+from gateway.library.options.contract import Surface
+from gateway.library.options.describing import given_only
+from gateway.library.options.outputs import Shape
+from gateway.library.options.registering import MemoryReader
+from gateway.library.options.setup import Errand, Setup
+from gateway.library.options.signatures import Keys, Tools
 from gateway.library.reviewing import Decision, Handler
-from gateway.library.setup import Errand, Setup
-from gateway.library.signatures import Keys, Tools
+from gateway.library.roads import conversations, opening
+from gateway.library.roads.host import Host
 from gateway.library.streams import Listener, TextStream
-from gateway.library.tidying import load_litellm, stop_logging
-from gateway.library.watch import Watch
 from gateway.loop.turn import Turn
 from gateway.mind import learning
 from gateway.models.backends import ModelCallback
@@ -75,11 +78,11 @@ class Gateway:
             raise ConfigError("A Gateway takes its settings and its seeds as mappings. For a file, use `from_file`.")
         if not (model is None or callable(model)):
             raise ConfigError("A Gateway's `model` takes a function. A model's name goes in its settings, as `model`.")
-        self._load = embedding.loader(settings or {}, seeds, options)
+        self._load = registering.loader(settings or {}, seeds, options)
         self._setup = Setup.of(Surface.GATEWAY, self._load(), options)
         if self._setup.hitl and self._setup.hitl.approvals.rules:
             raise ConfigError("On a Gateway, `rules` say what needs approval. Write `hitl.approvals` as Tier 3 rules.")
-        needed = not isinstance(settings, Path) and embedding.has_to_serve(self._setup.project)
+        needed = not isinstance(settings, Path) and registering.has_to_serve(self._setup.project)
         self._serves = needed if serve is None else serve
         self._stack = contextlib.AsyncExitStack()
         self._open_host: Host | None = None
@@ -149,7 +152,7 @@ class Gateway:
         """
         host, session = self._host, new_id() if session is None else session
         project = host.runtime.project
-        errand = Errand(project.seed(seed), text, places.requester_of(project, user, session), session)
+        errand = Errand(project.seed(seed), text, users.requester_of(project, user, session), session)
         setup = replace(self._setup, shape=Shape(output)) if output else self._setup
         turn = partial(self._call, setup, errand, host.take)
         return TextStream(turn) if stream else turn(None)

@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from gateway.basics.errors import ConfigError
-from gateway.library import calling, places, transcripts
 from gateway.library.answers import Answer
-from gateway.library.calling import Outcome
-from gateway.library.contract import Surface
-from gateway.library.describing import NEED_A_STORE, SEED, describe, given_only
-from gateway.library.home import Home
-from gateway.library.hooks import GenerationRequest, GenerationResult, Hook, ToolRequest
-from gateway.library.metering import OnFallback
-from gateway.library.passing import Passing
+from gateway.library.calls import calling, users
+from gateway.library.calls.calling import Outcome
+from gateway.library.calls.watch import Watch
+from gateway.library.hooks import GenerationRequest, GenerationResult, Hook, OnFallback, ToolRequest
+from gateway.library.options import transcripts
+from gateway.library.options.contract import Surface
+from gateway.library.options.describing import NEED_A_STORE, SEED, describe, given_only
+from gateway.library.options.setup import Errand, Setup
+from gateway.library.options.signatures import Documents, Fallbacks, Keys, Model, PolicyTier, Tools, with_parameters_of
 from gateway.library.reviewing import Handler
-from gateway.library.setup import Errand, Setup
-from gateway.library.signatures import Documents, Fallbacks, Keys, Model, PolicyTier, Tools, with_parameters_of
+from gateway.library.roads.direct import DirectTurn
+from gateway.library.roads.home import Home
 from gateway.library.streams import Listener, TextStream
-from gateway.library.watch import Watch
 from gateway.loop.turn import Item, Message
 from gateway.running.links import text_of
 from gateway.screening.guardrail import Guardrail
@@ -123,22 +123,22 @@ class _Generation:
         project, keys = describe(Surface.GENERATION, options | {"instructions": self._system.strip()})
         self._setup, seed, session = Setup.of(Surface.GENERATION, project, options), project.seeds[SEED], new_id()
         history = transcripts.turns_in(self._setup.secrets.mask_all(earlier))
-        self._errand = Errand(seed, prompt, places.requester_of(project, None, session), session, history)
+        self._errand = Errand(seed, prompt, users.requester_of(project, None, session), session, history)
         built_in = any(tool.signature.takes_subclass for tool in seed.tools.values())
         self._needs_store = bool(built_in or self._setup.provenance or any(map(keys.get, NEED_A_STORE)))
 
     async def run(self, listener: Listener | None) -> Answer:
         watch = Watch(self._setup, self._errand, listener)
-        return await calling.call(watch, partial(self._take, Passing(watch, self._system)))
+        return await calling.call(watch, partial(self._take, DirectTurn(watch, self._system)))
 
-    async def _take(self, passing: Passing, watch: Watch, text: str) -> Outcome:
+    async def _take(self, direct: DirectTurn, watch: Watch, text: str) -> Outcome:
         home = Home(self._setup) if self._needs_store else None
         try:
-            earlier = [[await _sanitized(passing, item) for item in items] for items in self._errand.earlier or ()]
+            earlier = [[await _sanitized(direct, item) for item in items] for items in self._errand.earlier or ()]
             watch.errand = replace(self._errand, earlier=earlier)
-            return await (home or passing).take(watch, text)
+            return await (home or direct).take(watch, text)
         finally:
-            await passing.models.close()
+            await direct.models.close()
             if home:
                 await home.close()
 
@@ -153,12 +153,12 @@ def _last_asked(messages: list[Message]) -> tuple[str, list[Message]]:
     return text_of(last), earlier
 
 
-async def _sanitized(passing: Passing, item: Item) -> Item:
+async def _sanitized(direct: DirectTurn, item: Item) -> Item:
     """What a guardrail would take out of a message stays out of the earlier ones too."""
     if item.message["role"] != "user":
         return item
     text = text_of(item.message)
-    screened = await passing.screen.quoted(text, passing.context)
+    screened = await direct.screen.quoted(text, direct.context)
     if screened.text == text and not screened.blocked:
         return item
     kept = {"type": "text", "text": "[withheld by a safety check]" if screened.blocked else screened.text}

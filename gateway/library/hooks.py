@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 from gateway.guard.checking import parse_arguments
 from gateway.library.answers import Hop, ToolCall, as_given
+from gateway.library.errors import ModelError
 from gateway.loop.prompt import Prompt
 from gateway.loop.reasoning import without_reasoning
 from gateway.loop.turn import Call, Item, Message
@@ -24,6 +25,9 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Hook = Callable[[T], object]
 """It changes its argument, or returns a changed one, or a mapping of the fields to change."""
+
+OnFallback = Callable[[ModelError, str], object]
+"""Hears the failure, and the name of the model that is tried next."""
 
 MEMORY_TIMEOUT = 5
 MEMORY_TOKENS = 2000

@@ -1,19 +1,18 @@
 """`agent()` and `gmi()`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from gateway.basics.errors import ConfigError
 from gateway.library.agents import Agent
-from gateway.library.contract import Surface
-from gateway.library.describing import given_only
-from gateway.library.hooks import GenerationRequest, GenerationResult, Hook, MemoryProvider, ToolRequest
-from gateway.library.lending import with_personas
-from gateway.library.metering import OnFallback
+from gateway.library.hooks import GenerationRequest, GenerationResult, Hook, MemoryProvider, OnFallback, ToolRequest
+from gateway.library.options.contract import Surface
+from gateway.library.options.describing import given_only
+from gateway.library.options.signatures import Documents, Fallbacks, Keys, Model, PolicyTier, Tools, with_parameters_of
 from gateway.library.reviewing import Handler
-from gateway.library.signatures import Documents, Fallbacks, Keys, Model, PolicyTier, Tools, with_parameters_of
 from gateway.screening.guardrail import Guardrail
+from gateway.teams.personas import as_persona
 
 
 def agent(
@@ -86,7 +85,7 @@ def agent(
     options = given_only(locals())
     if runtime not in (None, "gmi"):
         raise ConfigError(f"agent(): there is no runtime `{runtime}`. Write gmi, or leave it out.")
-    return Agent(Surface.GMI if runtime else Surface.AGENT, with_personas(options))
+    return Agent(Surface.GMI if runtime else Surface.AGENT, _with_personas(options))
 
 
 @with_parameters_of(agent)
@@ -100,3 +99,22 @@ def gmi(**options: Any) -> Agent:
         agencies: `{"launch": True}` and its bounds let it launch a team.
     """
     return agent(**{**options, "runtime": options.get("runtime") or "gmi"})
+
+
+def _with_personas(options: dict[str, Any]) -> dict[str, Any]:
+    """A program's agents, as the `members` that a `gmi()` may seat in the teams that it launches."""
+    agencies = options.get("agencies")
+    if not (isinstance(agencies, Mapping) and isinstance(members := agencies.get("members"), Mapping)):
+        return options
+    personas = {key: _persona(key, member, options.get("model")) for key, member in members.items()}
+    return options | {"agencies": {**agencies, "members": personas}}
+
+
+def _persona(key: str, member: object, model: object) -> object:
+    """A function that stands for a model answers all of an agent's requests, those of its teams too."""
+    if not isinstance(member, Agent):
+        return member
+    own = member.options.get("model", model)
+    if (callable(own) or callable(model)) and own != model:
+        raise ConfigError(f"gmi(): agencies.members.{key}: where a `model` is a function, both need the same one.")
+    return as_persona(member.seed.settings)

@@ -15,7 +15,7 @@ from gateway.basics.people import Actor
 from gateway.basics.threads import in_own_thread
 from gateway.config.project import Project
 from gateway.library.answers import ApprovalRequest
-from gateway.library.settings import Hitl
+from gateway.library.options.settings import Hitl
 from gateway.runtime import Runtime
 from gateway.store.tables import Approval
 from gateway.store.transaction import Tx

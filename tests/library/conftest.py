@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from gateway.library.observing import LEDGER_VARIABLES
+from gateway.library.calls.observing import LEDGER_VARIABLES
 from gateway.models.choice import PROVIDER_MODELS
 from gateway.models.sdk import litellm
 from tests.fakes.model import Model

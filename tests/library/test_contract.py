@@ -9,7 +9,7 @@ import pytest
 from pydantic import BaseModel
 
 from gateway.audit.verifying import read_export, verify
-from gateway.library.contract import CONTRACT, Surface, table
+from gateway.library.options.contract import CONTRACT, Surface, table
 from seedgate import ConfigError, File, Gateway, agent, generate_text, gmi, stream_text, tool
 from tests.fakes.telegram import Telegram
 from tests.harness import address

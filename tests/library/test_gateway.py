@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from gateway.library import conversations
+from gateway.library.roads import conversations
 from gateway.store.tables import Delivery, Post
 from seedgate import ActionError, ConfigError, Decision, Gateway, verify_output
 from tests.harness.site import person
@@ -113,7 +113,7 @@ async def test_a_programs_memory_reader_serves_memory_read():
 
 
 async def test_beside_a_running_gateway_reviewers_get_the_card_and_the_program_runs_the_turn(site, monkeypatch):
-    monkeypatch.setattr("gateway.library.opening.Clock", lambda: site.clock)
+    monkeypatch.setattr("gateway.library.roads.opening.Clock", lambda: site.clock)
     desk = await site.desk("discord", tools=["refund"])
     site.config["people"] = {"ana": person(desk.platform, "ana")}
     await site.start()

@@ -11,7 +11,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 import seedgate
-from gateway.library.choosing import fallbacks, model_keys
+from gateway.library.options.choosing import fallbacks, model_keys
 from gateway.screening.packs.redaction import Redaction
 from seedgate import ConfigError, LimitError, ModelError, OutputError, agent, generate_text, stream_text
 from tests.fakes.model import Reply, ToolCall

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from gateway.basics.errors import ConfigError
 from gateway.library.agents import Agent
-from gateway.library.outputs import Shape
+from gateway.library.calls.tidying import load_litellm
+from gateway.library.options.outputs import Shape
 from gateway.library.streams import Listener, TextStream
 from gateway.library.teams.charters import Charter
 from gateway.library.teams.convening import convene
 from gateway.library.teams.results import TeamAnswer
-from gateway.library.tidying import load_litellm
 from gateway.teams.crew import Said
 
 

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator
 
 from gateway.basics.settings import Count, Many, Settings
 from gateway.library.agents import Agent, Session
-from gateway.library.outputs import Shape
-from gateway.library.settings import Controls, Gates, Hitl, Positive
+from gateway.library.options.outputs import Shape
+from gateway.library.options.settings import Controls, Gates, Hitl, Positive
 from gateway.library.teams.results import EventName, TeamEvent
 from gateway.teams.plans import Plan
 

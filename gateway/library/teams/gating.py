@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from gateway.basics.errors import ConfigError
 from gateway.library.agents import Agent, Session
-from gateway.library.settings import Gates, Hitl
+from gateway.library.options.settings import Gates, Hitl
 from gateway.library.teams.charters import AGENCY, Charter, Member
 
 

@@ -7,12 +7,12 @@ from typing import Any, Literal, get_args
 from gateway.basics.errors import ConfigError
 from gateway.basics.settings import suggest
 from gateway.library.agents import Agent, Session
-from gateway.library.describing import given_only
 from gateway.library.making import agent
-from gateway.library.outputs import Shape
+from gateway.library.options.describing import given_only
+from gateway.library.options.outputs import Shape
+from gateway.library.options.settings import read
+from gateway.library.options.signatures import Keys, Model, Tools
 from gateway.library.reviewing import Handler
-from gateway.library.settings import read
-from gateway.library.signatures import Keys, Model, Tools
 from gateway.library.teams import rosters
 from gateway.library.teams.agencies import Agency
 from gateway.library.teams.charters import AGENCY, Callback, Charter, Panel, Specialists, TeamControls, TeamHitl

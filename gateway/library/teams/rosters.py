@@ -7,10 +7,10 @@ from typing import Any
 from gateway.basics.errors import ConfigError
 from gateway.basics.settings import Many, Settings, suggest
 from gateway.library.agents import Agent, Session
-from gateway.library.choosing import MODEL_OPTIONS
-from gateway.library.describing import tools_of
 from gateway.library.making import agent
-from gateway.library.settings import read
+from gateway.library.options.choosing import MODEL_OPTIONS
+from gateway.library.options.describing import tools_of
+from gateway.library.options.settings import read
 from gateway.library.teams.agencies import Agency
 from gateway.library.teams.charters import AGENCY, Member
 from gateway.teams.plans import Seat

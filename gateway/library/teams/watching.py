@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import partial
 
 from gateway.library.answers import ApprovalRequest, ToolCall, as_given
+from gateway.library.calls.watch import Watch
+from gateway.library.options.setup import Errand, Setup
 from gateway.library.reviewing import Decision
-from gateway.library.setup import Errand, Setup
 from gateway.library.streams import Listener, Part
 from gateway.library.teams.oversight import Stint
 from gateway.library.teams.results import TeamEvent
-from gateway.library.watch import Watch
 from gateway.loop.agent import Agent, Door
 from gateway.loop.turn import Call, Parked, Turn
 from gateway.models.usage import ModelCall

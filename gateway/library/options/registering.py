@@ -11,8 +11,8 @@ from gateway.config.given import Given
 from gateway.config.project import Project, Seed
 from gateway.config.security import ListedGuardrail
 from gateway.config.seed_file import SeedFile
-from gateway.library.describing import tools_of
 from gateway.library.hooks import called
+from gateway.library.options.describing import tools_of
 from gateway.memory.tools import Recollection, reading_with
 from gateway.scene import Scene
 from gateway.screening.guardrail import Guardrail

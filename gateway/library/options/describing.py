@@ -11,10 +11,10 @@ from gateway.catalogue import load
 from gateway.config.given import Given
 from gateway.config.minds import AgentPersonality, Personality
 from gateway.config.project import Project
-from gateway.library import choosing, contract
-from gateway.library.contract import Surface, switched
-from gateway.library.reusing import plain_project
-from gateway.library.settings import read, read_hitl
+from gateway.library.options import choosing, contract
+from gateway.library.options.contract import Surface, switched
+from gateway.library.options.reusing import plain_project
+from gateway.library.options.settings import read, read_hitl
 from gateway.scheduling.tools import SCHEDULING
 from gateway.screening.guardrail import Guardrail
 from gateway.tools.definition import Tool, tool

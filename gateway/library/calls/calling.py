@@ -7,12 +7,12 @@ from typing import Any
 from gateway.basics.errors import ActionError
 from gateway.library import hooks
 from gateway.library.answers import Answer, ApprovalRequest, FinishReason, ToolCall, calls_of, last_words
-from gateway.library.choosing import demand_a_model
+from gateway.library.calls.metering import METER
+from gateway.library.calls.tidying import load_litellm, tidily
+from gateway.library.calls.voice import Voice
+from gateway.library.calls.watch import Watch
 from gateway.library.errors import LimitError
-from gateway.library.metering import METER
-from gateway.library.tidying import load_litellm, tidily
-from gateway.library.voice import Voice
-from gateway.library.watch import Watch
+from gateway.library.options.choosing import demand_a_model
 from gateway.loop.reasoning import without_reasoning
 from gateway.loop.turn import Turn
 from gateway.runtime import Runtime

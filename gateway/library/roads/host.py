@@ -11,13 +11,15 @@ from gateway.audit import chain
 from gateway.basics.addresses import PROGRAM
 from gateway.basics.errors import ActionError
 from gateway.basics.people import OPERATOR
-from gateway.library import conversations, places, reviewing
-from gateway.library.calling import Outcome
-from gateway.library.contract import Surface
-from gateway.library.metering import METER
-from gateway.library.proving import Prover
-from gateway.library.setup import Errand, Setup
-from gateway.library.watch import Watch
+from gateway.library import reviewing
+from gateway.library.calls import users
+from gateway.library.calls.calling import Outcome
+from gateway.library.calls.metering import METER
+from gateway.library.calls.watch import Watch
+from gateway.library.options.contract import Surface
+from gateway.library.options.setup import Errand, Setup
+from gateway.library.roads import conversations
+from gateway.library.roads.provenance import Prover
 from gateway.loop.agent import Agent, Door
 from gateway.loop.turn import Call, Parked, Turn
 from gateway.places import conversation_id
@@ -44,7 +46,7 @@ class Host:
 
     async def take(self, watch: Watch, text: str) -> Outcome:
         errand, runtime = watch.errand, self.runtime
-        address, text = str(places.address_of(errand.requester, errand.session)), runtime.secrets.mask(text)
+        address, text = str(users.address_of(errand.requester, errand.session)), runtime.secrets.mask(text)
         turn = Turn(id=new_id(16), seed=errand.seed.id, requester=errand.requester, address=address, request=text)
         accept = partial(runtime.store.write, conversations.accept, turn, errand.untrusted, runtime.lease.process)
         return await self.follow(watch, turn, accept)

@@ -10,11 +10,12 @@ from gateway.basics.people import OPERATOR
 from gateway.guard.checking import resolve
 from gateway.guard.decision import Facts, Verdict, decide
 from gateway.guard.rules import Tier
-from gateway.library import places, reviewing
+from gateway.library import reviewing
 from gateway.library.answers import ApprovalRequest, ToolCall
-from gateway.library.calling import WITHHELD, Outcome, said_so_far
-from gateway.library.metering import MeteredPool
-from gateway.library.watch import Watch
+from gateway.library.calls import users
+from gateway.library.calls.calling import WITHHELD, Outcome, said_so_far
+from gateway.library.calls.metering import MeteredPool
+from gateway.library.calls.watch import Watch
 from gateway.loop.advance import advance
 from gateway.loop.agent import Agent
 from gateway.loop.events import Answered, Event, Text
@@ -32,7 +33,7 @@ from gateway.tools.running import Result
 from gateway.tools.signature import Arguments, BadArguments
 
 
-class Passing:
+class DirectTurn:
     """One turn. Close its `models` afterwards."""
 
     def __init__(self, watch: Watch, system: str) -> None:
@@ -42,7 +43,7 @@ class Passing:
         self.screen = screen_of(setup.project, self._seed, self._judge, clock)
         self._door = _Door(watch)
         requester, session = watch.errand.requester, watch.errand.session
-        address = str(places.address_of(requester, session))
+        address = str(users.address_of(requester, session))
         self._turn = Turn(id=new_id(16), seed=self._seed.id, requester=requester, address=address, request="")
 
     @property

@@ -2,13 +2,13 @@
 
 import contextlib
 import logging
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from gateway.library.answers import Fallback, Hop
 from gateway.library.errors import ModelError
-from gateway.library.hooks import called
+from gateway.library.hooks import OnFallback, called
 from gateway.loop.agent import ModelDown
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Message
@@ -19,9 +19,6 @@ from gateway.models.settings import ModelSettings
 from gateway.models.usage import ModelCall, OnCall, Usage
 
 log = logging.getLogger(__name__)
-
-OnFallback = Callable[[ModelError, str], object]
-"""Hears the failure, and the name of the model that is tried next."""
 
 
 @dataclass

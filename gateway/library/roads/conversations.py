@@ -12,7 +12,7 @@ from gateway.audit.chain import Words, record
 from gateway.basics.addresses import PROGRAM, Address
 from gateway.config.project import Project
 from gateway.library.answers import ToolCall
-from gateway.library.calling import WITHHELD, Outcome, said_so_far
+from gateway.library.calls.calling import WITHHELD, Outcome, said_so_far
 from gateway.library.reviewing import request_of
 from gateway.loop.turn import Item, Turn
 from gateway.places import conversation_id, place_of

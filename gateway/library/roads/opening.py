@@ -9,11 +9,11 @@ from gateway.basics.clock import Clock
 from gateway.basics.routines import repeating
 from gateway.bystander import open_bystander
 from gateway.config.project import Project
-from gateway.library import conversations
-from gateway.library.host import Host
-from gateway.library.metering import MeteredPool
-from gateway.library.proving import Prover
-from gateway.library.setup import Setup
+from gateway.library.calls.metering import MeteredPool
+from gateway.library.options.setup import Setup
+from gateway.library.roads import conversations
+from gateway.library.roads.host import Host
+from gateway.library.roads.provenance import Prover
 from gateway.running.worker import Worker
 from gateway.service import POLL_EVERY, Service, open_runtime
 from gateway.work import leases

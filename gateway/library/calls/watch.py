@@ -15,10 +15,10 @@ from gateway.basics.errors import ActionError
 from gateway.inference.caps import Amount
 from gateway.library import hooks, reviewing
 from gateway.library.answers import ApprovalRequest, Hop, ToolCall, as_given
+from gateway.library.calls.metering import Meter
+from gateway.library.calls.observing import Trace
 from gateway.library.errors import ApprovalTimeout, LimitError, ModelError
-from gateway.library.metering import Meter
-from gateway.library.observing import Trace
-from gateway.library.setup import Errand, Setup
+from gateway.library.options.setup import Errand, Setup
 from gateway.library.streams import Listener, Part, Pieces
 from gateway.loop.agent import Agent, Door, Model, ModelDown
 from gateway.loop.events import Text

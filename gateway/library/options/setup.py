@@ -1,20 +1,20 @@
 """A surface's options, checked: the project that they describe, and what the program adds around each turn."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any, Self
 
 from gateway.basics.errors import ConfigError
 from gateway.basics.people import Actor
 from gateway.basics.secrets import Secrets
 from gateway.config.project import Project, Seed
-from gateway.library import observing
-from gateway.library.contract import Surface
-from gateway.library.hooks import GenerationRequest, GenerationResult, Hook, MemoryProvider, ToolRequest
-from gateway.library.metering import OnFallback
-from gateway.library.outputs import Shape
-from gateway.library.settings import Controls, History, Hitl, Observability, Provenance, read, read_hitl
+from gateway.library.hooks import GenerationRequest, GenerationResult, Hook, MemoryProvider, OnFallback, ToolRequest
+from gateway.library.options.contract import Surface
+from gateway.library.options.outputs import Shape
+from gateway.library.options.settings import Controls, History, Hitl, Observability, Provenance, read, read_hitl
 from gateway.loop.turn import Item
 from gateway.models.backends import ModelCallback
 from gateway.models.prices import has_price
@@ -102,5 +102,16 @@ def _observability(surface: Surface, options: Mapping[str, Any]) -> Observabilit
     if "usage_ledger" in options:
         ledger = read(Observability, {"usage_ledger": options["usage_ledger"]}, "observability", surface)
         settings = settings.model_copy(update={"usage_ledger": ledger and ledger.usage_ledger})
-    observing.prepare(settings)
+    if settings.otel and not (find_spec("opentelemetry") and find_spec("opentelemetry.trace")):
+        raise ConfigError("`observability.otel` needs OpenTelemetry: pip install 'seedgate[otel]'")
+    if settings.log_level:
+        _set_log_level(settings.log_level)
     return settings
+
+
+def _set_log_level(level: str) -> None:
+    """Python's loggers belong to the process, and so does this."""
+    ours = logging.getLogger("gateway")
+    ours.setLevel(logging.CRITICAL + 1 if level == "silent" else level.upper())
+    if not ours.hasHandlers():
+        ours.addHandler(logging.StreamHandler())

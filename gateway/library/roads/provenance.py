@@ -9,8 +9,8 @@ from pathlib import Path
 from gateway.audit.keys import PUBLIC_KEY
 from gateway.audit.reading import Filter, entries
 from gateway.basics.errors import ActionError
-from gateway.library.calling import Outcome
-from gateway.library.settings import Provenance
+from gateway.library.calls.calling import Outcome
+from gateway.library.options.settings import Provenance
 from gateway.store.store import Store
 from gateway.store.transaction import Tx
 

@@ -1,6 +1,6 @@
 """The capability contract: each option is enforced on a surface, or refused there at construction.
 
-`python -m gateway.library.contract` prints the table that the manual shows.
+`python -m gateway.library.options.contract` prints the table that the manual shows.
 """
 
 from collections.abc import Mapping

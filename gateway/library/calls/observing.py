@@ -6,30 +6,17 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping
-from importlib.util import find_spec
 from pathlib import Path
 
 from gateway.basics.clock import iso
-from gateway.basics.errors import ConfigError
 from gateway.library.answers import Hop
-from gateway.library.settings import Observability
+from gateway.library.options.settings import Observability
 from gateway.models.usage import ModelCall, Usage
 
 log = logging.getLogger(__name__)
 
 LEDGER_VARIABLES = ("AGENTOS_USAGE_LEDGER_PATH", "WUNDERLAND_USAGE_LEDGER_PATH")
 DEFAULT_LEDGER = "~/.framers/usage-ledger.jsonl"
-
-
-def prepare(settings: Observability) -> None:
-    """Python's loggers belong to the process, and so does `log_level`."""
-    if settings.otel and not (find_spec("opentelemetry") and find_spec("opentelemetry.trace")):
-        raise ConfigError("`observability.otel` needs OpenTelemetry: pip install 'seedgate[otel]'")
-    if level := settings.log_level:
-        ours = logging.getLogger("gateway")
-        ours.setLevel(logging.CRITICAL + 1 if level == "silent" else level.upper())
-        if not ours.hasHandlers():
-            ours.addHandler(logging.StreamHandler())
 
 
 class Trace:

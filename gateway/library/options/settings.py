@@ -10,7 +10,7 @@ from gateway.basics.errors import ConfigError
 from gateway.basics.names import RelativePath
 from gateway.basics.settings import AnyCase, Count, Many, Settings
 from gateway.config.faults import Fault, explain
-from gateway.library.contract import Surface, switched
+from gateway.library.options.contract import Surface, switched
 
 S = TypeVar("S", bound=Settings)
 Positive = Annotated[float, Field(gt=0)]

@@ -10,13 +10,13 @@ from gateway import storage
 from gateway.audit import chain
 from gateway.basics.clock import Clock
 from gateway.basics.errors import ActionError
-from gateway.library import places
-from gateway.library.calling import Outcome
-from gateway.library.host import Host
-from gateway.library.metering import MeteredPool
-from gateway.library.proving import Prover
-from gateway.library.setup import Setup
-from gateway.library.watch import Watch
+from gateway.library.calls import users
+from gateway.library.calls.calling import Outcome
+from gateway.library.calls.metering import MeteredPool
+from gateway.library.calls.watch import Watch
+from gateway.library.options.setup import Setup
+from gateway.library.roads.host import Host
+from gateway.library.roads.provenance import Prover
 from gateway.places import conversation_id
 from gateway.running.worker import Worker
 from gateway.runtime import Runtime
@@ -75,7 +75,7 @@ class Home:
         """Drop what nothing will read again, or a long-lived agent would grow with every call."""
         errand = watch.errand
         if errand.earlier is not None:
-            conversation = conversation_id(errand.seed.id, places.address_of(errand.requester, errand.session))
+            conversation = conversation_id(errand.seed.id, users.address_of(errand.requester, errand.session))
             tx.delete(CallRow, turn=tuple(row.id for row in tx.find(TurnRow, conversation=conversation)))
             tx.delete(TurnRow, conversation=conversation)
             tx.delete(Approval, conversation=conversation)

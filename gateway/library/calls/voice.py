@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from gateway.basics.child import Unreadable
 from gateway.basics.clock import Clock
 from gateway.inference.metering import metered
-from gateway.library import places
 from gateway.library.answers import Answer
+from gateway.library.calls import users
+from gateway.library.calls.watch import Watch
 from gateway.library.errors import ModelError
-from gateway.library.watch import Watch
 from gateway.media import speech
 from gateway.models.meter import Meter
 from gateway.models.settings import ModelSettings
@@ -48,7 +48,7 @@ class Voice:
     @contextlib.asynccontextmanager
     async def _metering(self, role: str, model: ModelSettings, estimate: int) -> AsyncIterator[Meter]:
         errand = self.watch.errand
-        address = places.address_of(errand.requester, errand.session)
+        address = users.address_of(errand.requester, errand.session)
         scene = self.runtime and Scene(self.runtime, errand.seed, address, place_of(address), errand.requester)
         async with (
             metered(scene, role, model, estimate) if scene else contextlib.nullcontext(Meter(model, Clock())) as meter
