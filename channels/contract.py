@@ -112,6 +112,13 @@ class Adapter(ABC, Generic[PartT]):
         return
         yield
 
+    async def quiet_threads(self, place: Place, since: datetime) -> Collection[str]:
+        """Threads in which nothing was written after `since`, so that their `history` need not be read.
+
+        `place` is the thread that is read next. Name those of its room that one request can vouch for.
+        """
+        return ()
+
     async def thread_above(self, place: Place, message: str, limit: int) -> Sequence[Message]:
         """The last `limit` messages of others before `message` in its thread, starter included, oldest first."""
         return ()

@@ -74,6 +74,9 @@ class SlackAdapter(Adapter[Part]):
         async for message in self._history.since(place, since):
             yield message
 
+    async def quiet_threads(self, place: Place, since: datetime) -> Collection[str]:
+        return await self._history.quiet_threads(place, since)
+
     async def thread_above(self, place: Place, message: str, limit: int) -> Sequence[Message]:
         return await self._history.above(place, message, limit)
 

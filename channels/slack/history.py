@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator, Iterable
 from datetime import datetime
 
 from channels.events import Message, Place
+from channels.failures import Refused
 from channels.slack import inbound
-from channels.slack.api import Api, Json, pages
+from channels.slack.api import PAGE_SIZE, Api, Json, call, pages
 from channels.slack.directory import Directory
 from channels.slack.errors import ignoring
 
@@ -40,6 +41,18 @@ class History:
         here = [raw for raw in found if inbound.is_reply(raw) == bool(place.thread)]
         async for message in self._read(here, channel):
             yield message
+
+    async def quiet_threads(self, place: Place, since: datetime) -> set[str]:
+        """A room's history gives the time of each thread's last reply. This reads one page, from that thread back."""
+        channel = await self._api.channel_of(place)
+        page = self._api.web.conversations_history(
+            channel=channel, latest=place.thread, inclusive=True, limit=PAGE_SIZE
+        )
+        try:
+            starters = (await call(page))["messages"]
+        except Refused:
+            return set()
+        return {raw["ts"] for raw in starters if float(raw.get("latest_reply", "inf")) < since.timestamp()}
 
     async def above(self, place: Place, message: str, limit: int) -> list[Message]:
         if place.thread in (None, message) or limit < 1:
