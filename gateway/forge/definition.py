@@ -21,7 +21,7 @@ from pydantic.alias_generators import to_camel
 
 from gateway.config.emergent import SandboxApi
 from gateway.forge.references import references
-from gateway.tools.signature import Arguments, BadArguments
+from gateway.tools.signature import Arguments, BadArguments, faults_in
 
 FORGE_TOOL = "forge_tool"
 CATEGORY = "emergent"
@@ -143,8 +143,7 @@ class Definition(_Part):
         try:
             return cls.model_validate_json(json.dumps(given, allow_nan=False))
         except ValidationError as error:
-            faults = [(".".join(map(str, fault["loc"]))[:100], fault["msg"]) for fault in error.errors()[:5]]
-            raise BadArguments("; ".join(": ".join(filter(None, fault)) for fault in faults)) from None
+            raise BadArguments(faults_in(error)) from None
         except (ValueError, TypeError, RecursionError):
             raise BadArguments("they hold something that JSON cannot") from None
 

@@ -9,10 +9,10 @@ from gateway.forge.definition import Compose, Step
 from gateway.forge.references import Absent, Known
 from gateway.scene import BuiltInContext
 from gateway.tools.definition import Tool
+from gateway.tools.running import without_edit
 from gateway.tools.signature import Arguments
 
 _JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue, config={"allow_inf_nan": False})
-_EDITED = "A reviewer changed the arguments"
 
 
 class StepFailed(Exception):
@@ -33,13 +33,11 @@ async def run_step(key: str, step: Step, arguments: Arguments, context: BuiltInC
     result = await context.nest.call(key, step.tool, json.dumps(arguments, ensure_ascii=False))
     if result.ending != "done":
         raise StepFailed(step, result.text)
-    return _output(context.tools[step.tool], result.text)
+    return _output(context.tools[step.tool], without_edit(result.text))
 
 
 def _output(tool: Tool, text: str) -> JsonValue:
     """A result reaches us as text. It is JSON if it reads as such, but a tool that promises text may say "42"."""
-    if text.startswith(_EDITED):
-        text = text.partition("\n")[2]
     try:
         value = _JSON.validate_json(text)
     except ValueError:

@@ -14,6 +14,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from gateway.basics.clock import format_duration
 from gateway.basics.secrets import storable
+from gateway.tools.signature import faults_in
 
 MOST_AT_ONCE = 4
 LONGEST_RESULT = 100_000
@@ -163,8 +164,7 @@ async def _answer(apis: Mapping[str, Api], name: str, request: JsonValue) -> dic
     try:
         return {"value": await apis[name](request)}
     except ValidationError as error:
-        fault = error.errors()[0]
-        return {"error": f"{name}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}"}
+        return {"error": f"{name}: {faults_in(error)}"}
     except Denied as error:
         return {"error": f"{name}: {error}"}
 

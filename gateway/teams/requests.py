@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 from gateway.basics.settings import Count, Many, Settings
 from gateway.teams.plans import USUAL_ROUNDS, Plan, Seat, strategy_of
 from gateway.tools.definition import ToolError
-from gateway.tools.signature import BadArguments
+from gateway.tools.signature import BadArguments, faults_in
 
 LAUNCH_AGENCY = "launch_agency"
 LONGEST_TEXT = 8000
@@ -84,9 +84,7 @@ class Request(_Written):
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            faults = [(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()[:10]]
-            text = "; ".join(": ".join(filter(None, fault)) for fault in faults)
-            raise BadArguments(f"invalid_arguments: {text.replace('Value error, ', '')}") from None
+            raise BadArguments(f"invalid_arguments: {faults_in(error).replace('Value error, ', '')}") from None
 
     @model_validator(mode="after")
     def _makes_a_plan(self) -> Self:

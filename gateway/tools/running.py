@@ -2,8 +2,10 @@
 
 import asyncio
 import inspect
+import json
 import logging
 import reprlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -19,6 +21,7 @@ from gateway.tools.signature import Arguments
 log = logging.getLogger(__name__)
 
 LONGEST_RESULT = 100_000
+_EDITED = "A reviewer changed the arguments to"
 Ending = Literal["done", "failed", "unknown"]
 
 
@@ -31,6 +34,22 @@ class Result:
     untrusted: bool = False
     files: tuple[File, ...] = ()
     speakers: frozenset[Actor] = frozenset()
+
+
+CANCELLED = Result("Cancelled: the turn was stopped.", "failed")
+
+
+def refused(reasons: Iterable[str]) -> Result:
+    return Result(f"Refused: this call is not allowed, and did not run. {' '.join(reasons)}", "failed")
+
+
+def with_edit(result: Result, arguments: Arguments) -> Result:
+    """Its first line tells the model that other arguments ran than those that it gave."""
+    return replace(result, text=f"{_EDITED} {json.dumps(arguments, ensure_ascii=False)}.\n{result.text}")
+
+
+def without_edit(text: str) -> str:
+    return text.partition("\n")[2] if text.startswith(_EDITED) else text
 
 
 def outcome_unknown(cause: str) -> Result:

@@ -17,6 +17,12 @@ class BadArguments(Exception):
     """The text says what to correct, to a model or to a reviewer."""
 
 
+def faults_in(error: ValidationError) -> str:
+    """The first few, each as `path: problem`. No value is quoted, since one may be private."""
+    faults = [(".".join(map(str, fault["loc"]))[:100], fault["msg"]) for fault in error.errors()[:10]]
+    return "; ".join(": ".join(filter(None, fault)) for fault in faults)
+
+
 class _WithoutTitles(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
@@ -98,7 +104,6 @@ class Signature:
         try:
             return self._model.model_validate_json(json.dumps(given, allow_nan=False))
         except ValidationError as error:
-            faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:10]]
-            raise BadArguments("; ".join(": ".join(filter(None, fault)) for fault in faults)) from None
+            raise BadArguments(faults_in(error)) from None
         except Exception as error:  # not JSON, or the author's own validator raised
             raise BadArguments(f"{type(error).__name__}: {error}") from None

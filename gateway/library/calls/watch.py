@@ -26,7 +26,7 @@ from gateway.loop.prompt import Prompt, size
 from gateway.loop.reasoning import without_reasoning
 from gateway.loop.turn import Call, Item, Message, Parked, Turn
 from gateway.models.usage import Usage
-from gateway.tools.running import Result
+from gateway.tools.running import CANCELLED, Result
 
 log = logging.getLogger(__name__)
 
@@ -134,7 +134,7 @@ class Watch:
         self._tell("tool-call", ToolCall(call.tool, as_given(call.arguments)))
         step = await hooks.before_tool(hook, call, turn.steps - 1) if hook else call
         if not turn.parked and self.must_stop():
-            step = Result("Cancelled: the turn was stopped.", "failed")
+            step = CANCELLED
         result = await door(turn, step) if isinstance(step, Call) else step
         self.trace.tool_call(call.tool, result.ending if isinstance(result, Result) else "waiting", started)
         if isinstance(result, Result):

@@ -9,6 +9,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from gateway.basics.errors import ConfigError
 from gateway.library.errors import OutputError
+from gateway.tools.signature import faults_in
 
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL | re.IGNORECASE)
 
@@ -34,8 +35,7 @@ class Shape:
         try:
             return self._adapter.validate_json(fenced[1] if fenced else text)
         except ValidationError as error:
-            faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:10]]
-            raise OutputError("; ".join(": ".join(filter(None, fault)) for fault in faults), text) from None
+            raise OutputError(faults_in(error), text) from None
 
     def objection(self, text: str) -> str | None:
         try:

@@ -1,6 +1,8 @@
-"""The short road, for a turn that needs no store: the same loop, guard and screens, with its state in memory."""
+"""The short road, for a turn that needs no store: the same loop, guard and screens, with its state in memory.
 
-import json
+It exists for speed. A plain `generate_text` should not pay for tables, a signing key and an audit chain.
+"""
+
 from collections import Counter
 from dataclasses import replace
 
@@ -120,14 +122,13 @@ class _Door:
                 return Result(f"The edited arguments are wrong, so it did not run: {error}", "failed")
             verdict, approvers = self._judge(turn, tool, arguments), (OPERATOR.id,)
         if verdict.tier is Tier.DENY:
-            return Result(f"Refused: this call is not allowed, and did not run. {' '.join(verdict.reasons)}", "failed")
+            return running.refused(verdict.reasons)
         self._uses.update(verdict.counted)
         result = await self._run(
             tool, arguments, ToolContext(turn.seed, turn.requester.id, turn.address, call.id, approvers)
         )
         if arguments != resolved[1]:
-            edit = json.dumps(arguments, ensure_ascii=False)
-            result = replace(result, text=f"A reviewer changed the arguments to {edit}.\n{result.text}")
+            result = running.with_edit(result, arguments)
         self.guarded[call.id] = ToolCall(tool.name, arguments, result.text, result.ending == "done")
         return result
 
