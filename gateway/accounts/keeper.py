@@ -18,9 +18,14 @@ class Keeper:
         self._runtime = runtime
         self._has_rivals = runtime.store.database.url is not None
         self._watch: asyncio.Task[None] | None = None
+        self._keeping = asyncio.Lock()
         self.connections: dict[str, Connection] = {}
 
     async def keep(self) -> None:
+        async with self._keeping:  # an account that is still connecting would be connected a second time
+            await self._keep()
+
+    async def _keep(self) -> None:
         held = await self._runtime.store.write(self._claim)
         await self._let_go(self.connections.keys() - held)
         for name in held - self.connections.keys():

@@ -2,10 +2,11 @@
 
 import asyncio
 import contextvars
+import inspect
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -24,4 +25,19 @@ async def in_own_thread(function: Callable[[], T]) -> T:
             future.set_exception(error if ordinary else RuntimeError(repr(error)))
 
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
-    return await asyncio.wrap_future(future)
+    try:
+        return await asyncio.wrap_future(future)
+    except asyncio.CancelledError:
+        future.add_done_callback(_close_unawaited)
+        raise
+
+
+async def without_blocking(function: Callable[[], object]) -> Any:
+    """Call a user's function, which may be plain or async. A plain one runs in its own thread."""
+    value = function() if inspect.iscoroutinefunction(function) else await in_own_thread(function)
+    return await value if inspect.isawaitable(value) else value
+
+
+def _close_unawaited(future: Future[Any]) -> None:
+    if not future.exception() and inspect.iscoroutine(value := future.result()):
+        value.close()

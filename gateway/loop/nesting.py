@@ -1,13 +1,17 @@
 """Calls that are made of other calls, each of which passes the door by itself."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from pydantic import BaseModel, JsonValue
 
 from gateway.basics.people import Actor
 from gateway.loop.turn import Call, Parked
+from gateway.tools.definition import Tool
 from gateway.tools.running import Result
+
+Scope = Callable[[Mapping[str, Tool]], Mapping[str, Tool]]
+"""From the tools that the seed has now to those that a nested call may name: fewer, or the composite call's own."""
 
 
 class Waits(BaseException):
@@ -34,10 +38,10 @@ class Progress(BaseModel):
 
 @dataclass
 class Nest:
-    """A composite call's way to the door. `door` takes a call, and whether untrusted content came before it."""
+    """A composite call's way to the door. `door` is also told whether untrusted content came before a call."""
 
     id: str
-    door: Callable[[Call, bool], Awaitable[Result | Parked]]
+    door: Callable[[Call, bool, Scope], Awaitable[Result | Parked]]
     state: Progress
 
     @property
@@ -49,11 +53,11 @@ class Nest:
     def progress(self, value: JsonValue) -> None:
         self.state.own = value
 
-    async def call(self, key: str, tool: str, arguments: str, untrusted: bool = False) -> Result:
+    async def call(self, key: str, tool: str, arguments: str, untrusted: bool = False, scope: Scope = dict) -> Result:
         """A `key` that has run gives its stored result. What one call has read is untrusted for all later ones."""
         self.state.untrusted |= untrusted
         try:
-            result = await self.door(Call(f"{self.id}/{key}", key, tool, arguments), self.state.untrusted)
+            result = await self.door(Call(f"{self.id}/{key}", key, tool, arguments), self.state.untrusted, scope)
         except Exception as error:
             raise Halted(error) from error
         if isinstance(result, Parked):

@@ -1,7 +1,6 @@
 """What carries one request to a model: litellm, or a program's own function."""
 
 import asyncio
-import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any, Protocol
 
 from pydantic_core import to_json, to_jsonable_python
 
-from gateway.basics.threads import in_own_thread
+from gateway.basics.threads import without_blocking
 from gateway.loop.turn import Message
 from gateway.models.bookkeeping import Bookkeeper
 from gateway.models.failures import CallbackFailed
@@ -103,8 +102,7 @@ class Callback:
         messages, tools = to_jsonable_python((request.messages, request.tools))
         options = {**request.options, "model": self._name}
         try:
-            answer = await in_own_thread(partial(self._callback, messages, tools, options))
-            return to_jsonable_python(await answer if inspect.isawaitable(answer) else answer)
+            return to_jsonable_python(await without_blocking(partial(self._callback, messages, tools, options)))
         except Exception as error:
             raise CallbackFailed(f"the callback raised {type(error).__name__}: {error}") from error
 

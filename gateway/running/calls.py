@@ -21,12 +21,10 @@ from gateway.store.documents import Request
 from gateway.store.tables import Approval, CallRow, Kind, Status
 from gateway.store.transaction import Tx
 from gateway.tools.definition import Tool
-from gateway.tools.running import Result, outcome_unknown
+from gateway.tools.running import CANCELLED, Result, outcome_unknown, refused, with_edit
 from gateway.tools.signature import Arguments
 from gateway.work import turns
 from gateway.work.turns import Claim
-
-CANCELLED = Result("Cancelled: the turn was stopped.", "failed")
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,7 @@ class Calls:
         ruling = {"tool": tool.name, "tier": verdict.tier.written, "reasons": list(verdict.reasons)}
         self._record(tx, "verdict", call.id, json.dumps(arguments, ensure_ascii=False), **ruling)
         if verdict.tier is Tier.DENY:
-            return Result(f"Refused: this call is not allowed, and did not run. {' '.join(verdict.reasons)}", "failed")
+            return refused(verdict.reasons)
         tx.insert(
             CallRow,
             id=call.id,
@@ -191,8 +189,7 @@ class Calls:
         if row.approval:
             approval = records.change(tx, self.project, tx.one(Approval, id=row.approval), outcome=result.ending)
             if approval.editor:
-                edited = json.dumps(row.arguments, ensure_ascii=False)
-                result = replace(result, text=f"A reviewer changed the arguments to {edited}.\n{result.text}")
+                result = with_edit(result, row.arguments)
         if result.ending == "unknown":
             grounds = row.grounds.model_copy(update={"reasons": ("It was cut off, and is never repeated by itself.",)})
             self._open(tx, Kind.OUTCOME, row.id, row, grounds=grounds)

@@ -14,7 +14,7 @@ from gateway.approvals.editing import Proposal
 from gateway.basics.people import Actor
 from gateway.guard.checking import resolve
 from gateway.identities import afresh
-from gateway.loop.nesting import Halted, Nest, Progress, Waits
+from gateway.loop.nesting import Halted, Nest, Progress, Scope, Waits
 from gateway.loop.turn import Call, Parked, Turn
 from gateway.running.calls import Calls, Go
 from gateway.running.links import Given
@@ -49,15 +49,15 @@ class Passage:
         self._progress = _PROGRESS.validate_python((turn.parked and turn.parked.progress) or {})
         self._under_way: dict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def through(self, call: Call, untrusted: bool = False) -> Result | Parked:
+    async def through(self, call: Call, untrusted: bool = False, scope: Scope = dict) -> Result | Parked:
         seed = self._scene.seed
         with watching.tool_call(seed.id, call.tool if call.tool in seed.tools else "other", call.id) as watched:
-            result = await self._through(call, untrusted)
+            result = await self._through(call, untrusted, scope)
             watched.outcome = "waiting" if isinstance(result, Parked) else result.ending
             return result
 
-    async def _through(self, call: Call, untrusted: bool) -> Result | Parked:
-        tools = await toolbox(self._scene)
+    async def _through(self, call: Call, untrusted: bool, scope: Scope) -> Result | Parked:
+        tools = scope(await toolbox(self._scene))
         resolved = resolve(tools, call.tool, call.arguments)
         # Identical calls of parallel seats share one card, so the second has to wait for the first one's result.
         async with self._under_way[call.tool, "" if isinstance(resolved, str) else repr(sorted(resolved[1].items()))]:

@@ -92,6 +92,9 @@ class Worker:
             await self._store.write(endings.hold, claim)
         elif seed is None:
             await self._store.write(endings.fail, project, claim, "This seed has been removed.", "seed removed")
+        elif lacking := _guardrails_lacking(claim, seed):
+            why = f"its program's guardrail `{lacking[0]}` is not in the process that took it over"
+            await self._store.write(endings.fail, project, claim, f"This turn cannot go on: {why}.", why)
         elif claim.interruptions >= SET_ASIDE_AFTER:
             cause = f"it was cut off {claim.interruptions} times in a row, so it may be what crashes the gateway."
             await self._store.write(endings.set_aside, project, claim, cause)
@@ -110,3 +113,8 @@ class Worker:
             await self._store.write(endings.set_aside, self._runtime.project, claim, cause)
         finally:
             self._runs.pop(claim.row.id, None)
+
+
+def _guardrails_lacking(claim: Claim, seed: Seed) -> list[str]:
+    here = [each.name for each in seed.settings.security.guardrails]
+    return [name for name in claim.row.origin.guardrails if name not in here]

@@ -37,6 +37,7 @@ class Origin(_Document):
     """The message that began a turn, apart from its text. A `run` began with none.
 
     `public` says that anyone may talk there. With `thread_since`, the thread's messages after that time are context.
+    `guardrails` is those of the program that began the turn, which may not go on in a process that lacks one.
     """
 
     asked: Asked
@@ -49,6 +50,7 @@ class Origin(_Document):
     thread_since: float | None = None
     skill_command: str | None = None
     run: Run | None = None
+    guardrails: tuple[str, ...] = ()
 
 
 class Request(_Document):

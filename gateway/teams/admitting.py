@@ -14,7 +14,7 @@ from gateway.models.prices import has_price
 from gateway.scene import BuiltInContext, Scene
 from gateway.store.tables import CallRow, TurnRow
 from gateway.store.transaction import Tx
-from gateway.teams.launches import REASONS, TURN_BUDGET, Launch, Sitting, State
+from gateway.teams.launches import REASONS, TURN_BUDGET, Launch, State
 from gateway.teams.personas import persona_of
 from gateway.teams.requests import LAUNCH_AGENCY, Refused, Request, SeatRequest
 from gateway.tools.definition import Tool
@@ -27,12 +27,11 @@ FEWEST_TOKENS = 500  # with less, no seat could answer
 _PARENTS_ALONE = {"adapt_personality", "manage_skills", "create_workflow", "self_evaluate", "discover_capabilities"}
 
 
-async def admit(request: Request, context: BuiltInContext, within: Sitting | None) -> State:
-    scene, outer = context.scene, within.launch if within else None
+async def admit(request: Request, context: BuiltInContext, outer: Launch | None) -> State:
+    scene = context.scene
     _check_size(request, scene, outer)
-    own = {name: tool for name, tool in context.tools.items() if not within or name in within.seat.tools}
     for seat in request.seats:
-        _check_tools(seat, own)
+        _check_tools(seat, context.tools)
         _check_member(seat, scene, outer)
     for member, count in Counter(seat.member for seat in request.seats).items():
         if member and count > 1:

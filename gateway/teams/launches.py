@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
@@ -13,7 +12,7 @@ from gateway.loop.turn import Turn
 from gateway.models.usage import Usage
 from gateway.scene import BuiltInContext
 from gateway.teams.crew import Cut
-from gateway.teams.requests import Request, SeatRequest
+from gateway.teams.requests import Request
 
 Limit = Literal["budget_exhausted", "timed_out"]
 REASONS: dict[Limit, str] = {
@@ -45,15 +44,9 @@ class State(BaseModel):
     nested: set[str] = set()
 
 
-@dataclass(frozen=True)
-class Sitting:
-    """A seat at work, which may launch a team of its own."""
+WITHIN: ContextVar["Launch | None"] = ContextVar("within", default=None)
+"""The launch whose seat is making a call, which may launch a team of its own."""
 
-    launch: "Launch"
-    seat: SeatRequest
-
-
-SITTING: ContextVar[Sitting | None] = ContextVar("sitting", default=None)
 TURN_BUDGET: ContextVar[Callable[[], Amount] | None] = ContextVar("turn_budget", default=None)
 """Says what is left, where a program limits the whole turn."""
 

@@ -9,7 +9,7 @@ from gateway.models.usage import Usage
 from gateway.scene import BuiltInContext
 from gateway.teams.admitting import admit
 from gateway.teams.crew import Cut, Failed, Said
-from gateway.teams.launches import REASONS, SITTING, Launch, State, Step
+from gateway.teams.launches import REASONS, WITHIN, Launch, State, Step
 from gateway.teams.requests import Request, SeatRequest
 from gateway.teams.seats import Seats
 from gateway.teams.strategies import Team
@@ -19,10 +19,10 @@ LONGEST_ANSWER, LONGEST_SUMMARY = 16_000, 1000
 
 
 async def launch(request: Request, context: BuiltInContext) -> Result:
-    within, saved = SITTING.get(), context.nest.progress
-    state = State.model_validate(saved) if saved else await admit(request, context, within)
-    launched = Launch(request, context, state, within.launch if within else None)
-    siblings = within.launch.state.nested if within else set()
+    outer, saved = WITHIN.get(), context.nest.progress
+    state = State.model_validate(saved) if saved else await admit(request, context, outer)
+    launched = Launch(request, context, state, outer)
+    siblings = outer.state.nested if outer else set()
     siblings.add(context.call_id)
     answer, failure = None, None
     try:

@@ -1,27 +1,26 @@
 """A launched team's crew. Each task is a turn in the one loop, whose calls are nested in the parent's."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
-from gateway.guard.checking import resolve
 from gateway.inference.asking import chat_model
 from gateway.inference.budgets import OverBudget
 from gateway.loop.advance import advance
-from gateway.loop.agent import Agent, Door
+from gateway.loop.agent import Agent
 from gateway.loop.events import Answered, GaveUp
+from gateway.loop.nesting import Scope
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Call, Item, Message, Parked, Turn
 from gateway.models.settings import ModelSettings
 from gateway.models.usage import ModelCall
 from gateway.teams.admitting import ROLE, may_be_lent
 from gateway.teams.crew import Failed, Said
-from gateway.teams.launches import SITTING, Launch, Sitting, Step
+from gateway.teams.launches import WITHIN, Launch, Step
 from gateway.teams.personas import persona_of, system_text
 from gateway.teams.requests import SeatRequest
-from gateway.tools import running
-from gateway.tools.definition import Tool, ToolContext
+from gateway.tools.definition import Tool
 from gateway.tools.running import Result
 
 LEAD = "lead"
@@ -35,18 +34,15 @@ class Seats:
         self._seats = {seat.role: seat for seat in launch.request.seats}
 
     async def ask(self, key: str, member: str, task: Said) -> Said:
+        key = key.removeprefix(f"{self._context.call_id}/")  # a manager's call has the launch's id before its own
         seat, step = self._seats[member], self._step(key, member, task)
-        persona, offered = persona_of(self._scene, seat), self._context.tools
-        tools = [offered[name] for name in dict.fromkeys(seat.tools) if name in offered and may_be_lent(offered[name])]
+        persona = persona_of(self._scene, seat)
         model = _Bounded(self._launch, step, persona.model if persona else None)
-        system = system_text(persona, seat) if persona else None
-        return await self._take(step, model, system, tools, partial(self._nested, seat))
+        return await self._take(step, model, system_text(persona, seat) if persona else None, partial(_lent, seat))
 
     async def lead(self, instructions: str, task: Said, tools: Sequence[Tool] = ()) -> Said:
-        step = self._step(LEAD, None, task)
-        return await self._take(
-            step, _Bounded(self._launch, step), instructions, tools, partial(self._delegated, tools)
-        )
+        step, own = self._step(LEAD, None, task), {tool.name: replace(tool, unlisted=True) for tool in tools}
+        return await self._take(step, _Bounded(self._launch, step), instructions, lambda _: own)
 
     def _step(self, key: str, role: str | None, task: Said) -> Step:
         steps, parent = self._launch.state.steps, self._context.turn
@@ -57,15 +53,15 @@ class Seats:
             steps[key] = Step(role=role, turn=turn.add(item))
         return steps[key]
 
-    async def _take(self, step: Step, model: "_Bounded", system: str | None, tools: Sequence[Tool], door: Door) -> Said:
+    async def _take(self, step: Step, model: "_Bounded", system: str | None, scope: Scope) -> Said:
         async def instruct(turn: Turn, prompt: Prompt) -> Prompt:
             if not system:  # here, so that a call that was waiting is settled first
                 raise Failed("It may no longer be seated.")
             return prompt.instruct(self._scene.runtime.secrets.mask(system))
 
         if step.turn:
-            max_steps = self._scene.seed.settings.limits.max_steps
-            agent = Agent(model, partial(self._pass, step, tools, door), tools, [instruct], max_steps=max_steps)
+            tools, max_steps = list(scope(self._context.tools).values()), self._scene.seed.settings.limits.max_steps
+            agent = Agent(model, partial(self._door, step, scope), tools, [instruct], max_steps=max_steps)
             try:
                 step.answer = await _answer(step.turn, agent)
             except Failed as failure:
@@ -75,32 +71,21 @@ class Seats:
             raise Failed(f"`{step.role or LEAD}` failed: {step.failure}")
         return Said(step.answer, self._context.untrusted)
 
-    async def _pass(self, step: Step, tools: Sequence[Tool], door: Door, turn: Turn, call: Call) -> Result | Parked:
+    async def _door(self, step: Step, scope: Scope, turn: Turn, call: Call) -> Result:
         """A call that was under way is seen through whatever the limits, or its card would be left open."""
         if not turn.parked:
             self._launch.heed_limits()
-            if call.tool not in (names := [tool.name for tool in tools]):
-                return Result(
-                    f"Error: there is no tool `{call.tool}`. You have: {', '.join(names) or 'none'}.", "failed"
-                )
         step.turn = turn.replace(parked=Parked())
         self._launch.save()
-        return await door(turn, call)
-
-    async def _nested(self, seat: SeatRequest, turn: Turn, call: Call) -> Result:
-        previous = SITTING.set(Sitting(self._launch, seat))
+        previous = WITHIN.set(self._launch)
         try:
-            return await self._context.nest.call(call.id, call.tool, call.arguments, turn.untrusted)
+            return await self._context.nest.call(call.id, call.tool, call.arguments, turn.untrusted, scope)
         finally:
-            SITTING.reset(previous)
+            WITHIN.reset(previous)
 
-    async def _delegated(self, tools: Sequence[Tool], turn: Turn, call: Call) -> Result:
-        """Asking a seat is a step of the launch, which the guard has let through."""
-        if isinstance(resolved := resolve({tool.name: tool for tool in tools}, call.tool, call.arguments), str):
-            return Result(resolved, "failed")
-        scene = self._scene
-        context = ToolContext(scene.seed.id, scene.person, turn.address, call.id)
-        return await running.run(*resolved, context, scene.seed.settings.limits.tool_timeout, scene.runtime.secrets)
+
+def _lent(seat: SeatRequest, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
+    return {name: tools[name] for name in seat.tools if name in tools and may_be_lent(tools[name])}
 
 
 async def _answer(turn: Turn, agent: Agent) -> str:

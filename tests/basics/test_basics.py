@@ -1,6 +1,8 @@
 import asyncio
+import inspect
 import json
 import sys
+import threading
 
 import pytest
 from hypothesis import given
@@ -10,7 +12,7 @@ from gateway.basics.addresses import Address
 from gateway.basics.clock import backoff, format_duration, parse_duration
 from gateway.basics.people import OPERATOR, Actor, People
 from gateway.basics.secrets import Secrets, secrets_in
-from gateway.basics.threads import in_own_thread
+from gateway.basics.threads import in_own_thread, without_blocking
 
 
 @pytest.mark.parametrize(
@@ -90,3 +92,15 @@ def cancelled():
 async def test_what_asyncio_would_take_personally_leaves_a_thread_as_an_ordinary_error(function):
     with pytest.raises(RuntimeError):
         await in_own_thread(function)
+
+
+async def test_a_coroutine_that_comes_after_its_caller_has_left_is_closed():
+    left, late, before = threading.Event(), asyncio.sleep(0), set(threading.enumerate())
+    caller = asyncio.create_task(without_blocking(lambda: left.wait() and late))
+    await asyncio.sleep(0)
+    (thread,) = set(threading.enumerate()) - before
+    caller.cancel()
+    await asyncio.wait([caller])
+    left.set()
+    thread.join()
+    assert inspect.getcoroutinestate(late) == inspect.CORO_CLOSED

@@ -8,7 +8,7 @@ import pytest
 import seeds
 from gateway.catalogue import load
 from seedgate import ConfigError, gmi
-from tests.library.support import Scripted, call
+from tests.library.support import Scripted, ask, call
 from tests.teams.support import Hang, broken, meeting, verdict
 
 
@@ -143,6 +143,24 @@ async def test_a_managers_seat_waits_for_hitl_and_nothing_is_asked_twice(shop):
     start = launch({"tools": ["refund"]}, strategy="hierarchical")
     model = await run(start, *steps, tools=shop.tools, hitl=lambda _: True)
     assert report(model)["text"] == "managed" and len(shop.ran) == 1 and len(model.requests) == 6
+
+
+async def test_a_managers_calls_and_a_seats_stray_one_are_in_the_audit_chain(shop):
+    model = Scripted(launch({}, strategy="hierarchical"), call("delegate_to_s0", task="Go."), call("lookup", order=1))
+    answer = await ask("gmi", model, tools=shop.tools, agencies=True, provenance=True)
+    entries = [(each["action"], each["details"].get("tool")) for each in answer.provenance]
+    start = entries.index(("verdict", "delegate_to_s0"))
+    assert entries[start + 1 : start + 4] == [
+        ("call.started", "delegate_to_s0"),
+        ("call.invalid", None),
+        ("call.ended", "delegate_to_s0"),
+    ]
+
+
+async def test_a_rule_reaches_a_managers_calls():
+    steps = (launch({}, strategy="hierarchical"), *(call("delegate_to_s0", task=task) for task in ("No.", "Yes.")))
+    model = await run(*steps, rules=[{"tool": "*", "tier": 3}], hitl=lambda asked: asked.arguments.get("task") != "No.")
+    assert "denied" in model.seen(2) and report(model)["seats"][0]["calls"] == 1
 
 
 async def test_launches_share_one_turns_budget(shop):
