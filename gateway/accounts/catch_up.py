@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 
 from sqlmodel import col, select
 
@@ -34,6 +35,7 @@ class CatchUp:
         self._gap = asyncio.Event()
         self._since: asyncio.Task[float | None] | None = None
         self._reads: dict[tuple[str, str | None], asyncio.Task[None]] = {}
+        self._quiet: set[tuple[str, str | None]] = set()
 
     @property
     def complete(self) -> bool:
@@ -61,7 +63,7 @@ class CatchUp:
             finally:
                 for read in self._reads.values():
                     read.cancel()
-                self._since, self._reads = None, {}
+                self._since, self._reads, self._quiet = None, {}, set()
 
     async def _read_all(self, since: asyncio.Task[float | None]) -> None:
         """What is read may start threads, which then have to be read too."""
@@ -82,8 +84,9 @@ class CatchUp:
         failures, start = 0, await asyncio.shield(since)
         while start is not None:
             try:
-                async for message in self._adapter.history(place, utc(start)):
-                    await self._take(message)
+                if not await self._is_quiet(place, utc(start)):
+                    async for message in self._adapter.history(place, utc(start)):
+                        await self._take(message)
                 return
             except (Unavailable, StoreDown) as error:
                 failures += 1
@@ -91,6 +94,12 @@ class CatchUp:
             except ChannelError as error:
                 log.warning("%s: the history of %s cannot be read: %s", self._account, place.channel, error)
                 return
+
+    async def _is_quiet(self, place: Place, since: datetime) -> bool:
+        """A workspace gathers thousands of old threads, and one request may rule out hundreds."""
+        if place.thread and (place.channel, place.thread) not in self._quiet:
+            self._quiet.update((place.channel, thread) for thread in await self._adapter.quiet_threads(place, since))
+        return (place.channel, place.thread) in self._quiet
 
     def _start_of_gap(self, tx: Tx) -> float | None:
         """None on the first connection ever: what came before that is not ours to answer."""

@@ -52,9 +52,10 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
     with open_store(project, writes=True) as store:
         subject = _subject(project, store, person)
         rows = asyncio.run(erasure.erase(store, Clock(), project, subject))
+        # Before the step that may fail, since a second attempt would find no memories.
+        vectors_remain = "memories" in rows and not scrubbing.drop_vectors(data_dir)
         scrubbing.scrub(store.database, erasure.tables(project, subject))
         tools = store.read_now(erasure.tools_in_use, subject)
-    vectors_remain = "memories" in rows and not scrubbing.drop_vectors(data_dir)
     left = list(_out_of_reach(project, tools, vectors_remain))
     changed = ", ".join(f"{table} {count}" for table, count in rows.items())
     done = f"`{subject.key}` is erased. Rows: {changed}." if rows else f"No text of `{subject.key}` is stored."
