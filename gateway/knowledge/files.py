@@ -13,9 +13,6 @@ from gateway.media.documents import decode
 LARGEST_TEXT = 5_000_000
 LARGEST_PDF = 50_000_000
 PDF_SECONDS = 120
-_UNSEEN = ("script", "style", "template", "noscript", "nav", "svg")
-_BLOCKS = ("p", "div", "section", "article", "table", "ul", "ol", "dl", "pre", "blockquote", "header", "footer")
-_LINES = ("br", "li", "tr", "dt", "dd")
 
 
 class Found(NamedTuple):
@@ -41,11 +38,15 @@ def find(places: Sequence[Path], project: Path) -> dict[str, Found]:
 
 
 def _documents(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
+    """Also the folders that the walk does not enter, so that each is skipped by name."""
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=closed.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from filter(os.path.islink, (Path(parent, name) for name in folders))
         for name in sorted(names):
             if name.lower().endswith(DOCUMENT_SUFFIXES) and not name.startswith((".", "~")):
                 yield Path(parent, name)
+    yield from (Path(error.filename) for error in closed)
 
 
 def contents(file: Found, places: Sequence[Path]) -> bytes:
@@ -57,6 +58,8 @@ def contents(file: Found, places: Sequence[Path]) -> bytes:
         target = file.path.resolve(strict=True)
         if not any(map(target.is_relative_to, places)):
             raise Unreadable("it is a link that leads out of `knowledge`, so name its target there")
+        if target.is_dir():
+            raise Unreadable("it is a folder that cannot be opened, or a link to a folder")
         if not target.is_file():
             raise Unreadable("it is not an ordinary file")
         return target.read_bytes()
@@ -81,21 +84,13 @@ def _is_pdf(path: Path) -> bool:
 
 def _from_html(html: str) -> str:
     from bs4 import BeautifulSoup, ParserRejectedMarkup
-    from bs4.element import NavigableString
+
+    from gateway.media.markup import UNSEEN, as_text
 
     try:
         page = BeautifulSoup(html, "html.parser")
-    except ParserRejectedMarkup:
+    except (ParserRejectedMarkup, ValueError):  # the second is for a character reference of thousands of digits
         raise Unreadable("the HTML is damaged") from None
-    for tag in page.find_all(_UNSEEN):
-        tag.extract()
-    marks = dict.fromkeys(_BLOCKS, ("\n\n", "\n\n")) | dict.fromkeys(_LINES, ("\n", ""))
-    marks |= {f"h{level}": (f"\n\n{'#' * level} ", "\n\n") for level in range(1, 7)}
-    marks |= {"title": ("# ", "\n\n"), "td": ("", " | "), "th": ("", " | ")}
-    for string in page.find_all(string=True):
-        if type(string) is NavigableString and "\n" in string and not string.find_parent("pre"):
-            string.replace_with(string.replace("\n", " "))
-    for tag in page.find_all(list(marks)):
-        tag.insert(0, marks[tag.name][0])
-        tag.append(marks[tag.name][1])
-    return "\n".join(" ".join(line.split()) for line in page.get_text().split("\n"))
+    if page.title:
+        page.title.name = "h1"
+    return as_text(page, unseen=(*UNSEEN, "nav", "noscript"))

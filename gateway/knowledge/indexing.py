@@ -5,15 +5,16 @@ import contextlib
 import hashlib
 import logging
 from collections.abc import AsyncIterator, Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from sqlmodel import col
 
 from gateway.basics.child import Unreadable
-from gateway.basics.errors import Reported
 from gateway.knowledge import files, passages
 from gateway.knowledge.files import Found
 from gateway.retrieval import entries
+from gateway.retrieval.chores import Chore
 from gateway.retrieval.index import Index, backstage
 from gateway.retrieval.progress import progress
 from gateway.runtime import Runtime
@@ -34,34 +35,24 @@ class Indexer:
         self._runtime, self._seed = runtime, seed
         self._digests: dict[str, tuple[Found, str | None]] = {}
         self._places: Sequence[Path] = ()
-        self._fresh_until = self._wait_until = 0.0
-        self._idle = asyncio.Event()
-        self._idle.set()
+        self._fresh_until = 0.0
+        self._scanning = Chore(runtime, PATIENCE)
         self.current: set[str] = set()
 
     def start(self, scene: Scene) -> None:
         places, now = scene.seed.settings.knowledge, self._runtime.clock.now()
         if places != self._places:
             self.current = set()
-        if self._idle.is_set() and (places != self._places or now >= self._fresh_until):
-            self._idle.clear()
+        if self._scanning.is_idle and (places != self._places or now >= self._fresh_until):
             self._places, self._fresh_until = places, now + FRESH_FOR
-            self._wait_until = asyncio.get_running_loop().time() + PATIENCE
-            self._runtime.spawn(self._run(scene))
+            self._scanning.start(partial(self._run, scene))
 
     async def wait(self) -> None:
-        """Only in the first moments of a scan. After them, turns go on with what is there."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout_at(self._wait_until):
-                await self._idle.wait()
+        await self._scanning.wait()
 
     async def _run(self, scene: Scene) -> None:
-        try:
-            with contextlib.suppress(Reported):
-                await self._scan(self._places)
-                await (await index_of(scene)).keep_up()
-        finally:
-            self._idle.set()
+        await self._scan(self._places)
+        await (await index_of(scene)).keep_up()
 
     async def _scan(self, places: Sequence[Path]) -> None:
         store, seed = self._runtime.store, self._seed

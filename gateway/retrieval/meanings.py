@@ -1,11 +1,12 @@
 """Keeps a collection's vectors in step with its rows. Whatever fails here, a search goes on by keyword."""
 
 import asyncio
-import contextlib
 import logging
 from collections.abc import Sequence
+from functools import partial
 
 from gateway.basics.errors import Reported
+from gateway.retrieval.chores import Chore
 from gateway.retrieval.chroma import open_chroma
 from gateway.retrieval.embeddings import BATCH, PAUSE, QUERY_PATIENCE, Embedder, EmbeddingsDown, Vectors
 from gateway.retrieval.entries import Mark
@@ -17,7 +18,7 @@ from gateway.store.tables.memories import Entry
 
 log = logging.getLogger(__name__)
 
-FILL_PATIENCE = 2  # seconds from the start of a fill, so a long rebuild delays only its first moment's turns
+FILL_PATIENCE = 2
 
 
 class Meanings:
@@ -27,21 +28,19 @@ class Meanings:
         self._runtime, self._rows = runtime, rows
         self._vectors: VectorIndex | None = None
         self._filled: tuple[str, Mark] | None = None
-        self._idle = asyncio.Event()
-        self._idle.set()
-        self._wait_until = self._paused_until = 0.0
-        self._failing, self._kept = False, ""
+        self._filling = Chore(runtime, FILL_PATIENCE)
+        self._paused_until = 0.0
+        self._failing = False
+        self._only_model = ""
 
     def fill(self, embedder: Embedder) -> None:
         """Start on whatever is missing, in the background."""
-        if self._idle.is_set() and not self._is_current(embedder) and self._runtime.clock.now() >= self._paused_until:
-            self._idle.clear()
-            self._wait_until = asyncio.get_running_loop().time() + FILL_PATIENCE
-            self._runtime.spawn(self._fill(embedder))
+        if self._filling.is_idle and not self._is_current(embedder) and self._runtime.clock.now() >= self._paused_until:
+            self._filling.start(partial(self._fill, embedder))
 
     async def nearest(self, embedder: Embedder, query: str, among: Sequence[str], count: int) -> dict[str, float]:
         """Empty if vectors cannot serve just now."""
-        await self._filling()
+        await self._filling.wait()
         if not (vectors := self._vectors) or not self._filled or self._filled[0] != embedder.name:
             return {}
         try:
@@ -55,17 +54,12 @@ class Meanings:
             return {}
 
     async def of(self, ids: Sequence[str]) -> "Vectors | None":
-        await self._filling()
+        await self._filling.wait()
         try:
             return await self._vectors.vectors(ids) if self._vectors and self._vectors.held.issuperset(ids) else None
         except Exception as error:
             self._failed(error)
             return None
-
-    async def _filling(self) -> None:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout_at(self._wait_until):
-                await self._idle.wait()
 
     def _is_current(self, embedder: Embedder) -> bool:
         return self._filled == (embedder.name, self._rows.mark)
@@ -80,8 +74,6 @@ class Meanings:
             pass
         except Exception as error:
             self._failed(error)
-        finally:
-            self._idle.set()
 
     async def _catch_up(self, embedder: Embedder) -> Mark:
         rows, vectors = self._rows, self._vectors
@@ -97,9 +89,9 @@ class Meanings:
                 if entries := await rows.read(await vectors.lacking(batch)):
                     await vectors.add([row.id for row in entries], await embedder.embed([row.text for row in entries]))
                 advance(len(batch))
-        if self._kept != embedder.name:  # only now, so that a model that turns out not to work has cost nothing
+        if self._only_model != embedder.name:  # last, so that a model that turns out not to work has cost nothing
             await vectors.drop_other_models()
-            self._kept = embedder.name
+            self._only_model = embedder.name
         return mark
 
     def _failed(self, error: Exception) -> None:

@@ -1,3 +1,4 @@
+import errno
 import os
 
 import pytest
@@ -28,6 +29,10 @@ def put(site):
     return put
 
 
+def refuse(path):
+    raise PermissionError(errno.EACCES, "Permission denied", path)
+
+
 async def cited(one, query):
     await indexer_of(one.scene())
     await one.runtime.settle()
@@ -51,23 +56,28 @@ async def test_each_kind_of_file_is_read_as_people_save_it(site, put):
 
 
 async def test_an_unreadable_file_is_skipped_by_name_once(site, put, caplog, monkeypatch):
-    monkeypatch.setattr(files, "LARGEST_TEXT", 1000)
+    monkeypatch.setattr(files, "LARGEST_TEXT", 6000)
     bad = {
         "binary.txt": b"\0\1\2\3" * 9 + b"\xff",
         "empty.md": "",
-        "huge.txt": "rye " * 999,
+        "huge.txt": "rye " * 1999,
         "broken.pdf": b"%PDF-1.4 rye",
+        "absurd.html": f"rye &#{'9' * 5000};",
     }
     for name, data in {**bad, "good.md": "rye", ".hidden.md": "rye", "code.py": "rye"}.items():
         put(name, data)
     (site.folder / "private.md").write_text("rye")
     (site.folder / "docs" / "link.md").symlink_to(site.folder / "private.md")
+    (site.folder / "docs" / "linked").symlink_to(site.folder / "seeds")
     os.mkfifo(site.folder / "docs" / "pipe.txt")
+    closed, scandir = put("closed/more.md", "rye").parent, os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: refuse(path) if path == str(closed) else scandir(path))
     async with process(site) as one:
         await cited(one, "rye")
         site.clock.advance(FRESH_FOR)
         assert await cited(one, "rye") == [("docs/good.md", "good\nrye")]
-    assert [caplog.text.count(f"docs/{name} is skipped") for name in (*bad, "link.md", "pipe.txt")] == [1] * 6
+    skipped = (*bad, "link.md", "linked", "pipe.txt", "closed")
+    assert {name: caplog.text.count(f"docs/{name} is skipped") for name in skipped} == dict.fromkeys(skipped, 1)
 
 
 async def test_only_what_changed_is_embedded_again_and_what_is_gone_is_never_served(site, put):
@@ -111,3 +121,9 @@ def test_passages_are_short_and_lose_nothing(text):
     bodies = [passage.removeprefix("t\n") for passage in passages.split("t", text)]
     assert all(0 < len(body) <= passages.LONGEST for body in bodies)
     assert "".join("".join(bodies).split()) == "".join(text.split())
+
+
+def test_reading_html_never_searches_among_a_tags_siblings(monkeypatch):
+    """That made the time grow with the square of a page's length."""
+    monkeypatch.setattr("bs4.element.Tag.index", None)
+    assert files._from_html("<p>one\ntwo</p>\n<p>three</p>\n") == "one two\nthree"
