@@ -37,6 +37,11 @@ class Capability:
     def id(self) -> str:
         return f"{self.kind}:{self.name}"
 
+    @property
+    def group(self) -> str:
+        """The category that the overview lists it under."""
+        return self.category or f"other {self.kind}s"
+
     @cached_property
     def text(self) -> str:
         """All that it can be found by."""

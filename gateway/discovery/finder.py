@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gateway.basics.names import is_glob
@@ -47,15 +48,22 @@ class _Kept:
     entries: dict[object, _Entry] = field(default_factory=dict)
     vectors: "dict[str, Embedded]" = field(default_factory=dict)
 
+    def forget(self, model: str) -> None:
+        self.vectors.pop(model, None)
+        for entry in self.entries.values():
+            if embedding := entry.embeddings.pop(model, None):
+                embedding.task.cancel()
+
 
 @dataclass(frozen=True)
 class Finder:
-    """Without a `matrix` it goes by keyword."""
+    """Without a `matrix` it goes by keyword. `on_outdated` is called if the model's vectors no longer fit that."""
 
     index: Index
     boost: float
     embedder: Embedder | None = None
     matrix: "Vectors | None" = None
+    on_outdated: Callable[[], None] = lambda: None
 
     async def search(self, query: str, top: int, wanted: Filter | None = None) -> list[Match]:
         query = query.strip()[:LONGEST_QUERY]
@@ -64,7 +72,11 @@ class Finder:
             from gateway.discovery.meaning import fused
 
             with contextlib.suppress(EmbeddingsDown):
-                scores = fused(self.matrix, (await self.embedder.embed([query], query=True))[0], scores)
+                (vector,) = await self.embedder.embed([query], query=True)
+                if len(vector) == self.matrix.shape[1]:
+                    scores = fused(self.matrix, vector, scores)
+                else:  # another model now answers to the same name
+                    self.on_outdated()
         return self.index.best(scores, top, self.boost, wanted)
 
 
@@ -81,7 +93,7 @@ async def finder(scene: Scene, tools: Sequence[Tool], skills: Sequence[Skill] = 
         embedding = entry.embeddings[model.name] = _Embedding(task, now + PATIENCE)
     if not embedding.task.done():
         await asyncio.wait([embedding.task], timeout=None if patient else max(embedding.patient_until - now, 0))
-    return Finder(index, boost, model, _outcome(embedding.task))
+    return Finder(index, boost, model, _outcome(embedding.task), partial(kept.forget, model.name))
 
 
 def _entry(kept: _Kept, project: Project, tools: Sequence[Tool], skills: Sequence[Skill]) -> _Entry:

@@ -42,13 +42,12 @@ def equip(scene: Scene, agent: Agent) -> Agent:
             return prompt
         choice = choice_among(scene, prompt.tools)
         selection = selection or await select(scene, choice.findable, turn.request, prompt.history)
+        just_forged = [tool.name for tool in choice.findable if tool.unlisted and tool.name not in selection.among]
         names = (
             *selection.tools,
             *recent.carried_over(prompt.history),
             *recent.in_this_turn(turn.items, scene.seed.skills.skills),
-            *(
-                tool.name for tool in choice.findable if tool.unlisted and tool.name not in selection.among
-            ),  # just forged
+            *just_forged,
         )
         findable = {tool.name: tool for tool in choice.findable}
         found = [findable[name] for name in dict.fromkeys(names) if name in findable]

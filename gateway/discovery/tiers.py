@@ -31,7 +31,7 @@ def overview(capabilities: Sequence[Capability], budget: int, searchable: bool) 
     """Tier 0. The largest categories come first."""
     categories: dict[str, list[str]] = defaultdict(list)
     for capability in capabilities:
-        categories[capability.category or f"other {capability.kind}s"].append(capability.name)
+        categories[capability.group].append(capability.name)
     lines = (
         f"- {category} ({len(names)}): {', '.join(names[:NAMES_PER_CATEGORY])}"
         for category, names in sorted(categories.items(), key=lambda pair: -len(pair[1]))

@@ -42,7 +42,7 @@ async def discover_capabilities(
     from gateway.discovery.finder import finder
 
     def is_wanted(capability: Capability) -> bool:
-        return kind in ("any", capability.kind) and (not category or category.lower() == capability.category)
+        return kind in ("any", capability.kind) and (not category or category.lower() == capability.group)
 
     scene = context.scene
     tools = choice_among(scene, context.tools.values()).findable

@@ -39,7 +39,7 @@ async def test_it_turns_itself_on_above_twenty_tools(site, desk):
 
 async def test_a_discovered_tool_is_offered_from_the_next_step_and_in_a_follow_up(site, desk):
     await site.start()
-    steps = ToolCall(META, {"query": "book a room"}), ToolCall("bookRoom")
+    steps = ToolCall(META, {"query": "book a room", "category": "other tools"}), ToolCall("bookRoom")
     before, after, _ = await requests_for(site, desk, WEATHER, *steps)
     assert "bookRoom" not in before.tools and "bookRoom" in after.tools
     (again,) = await requests_for(site, desk, "do it again")
@@ -62,6 +62,10 @@ async def test_it_finds_by_meaning_and_outlives_the_embeddings(site, desk):
     (request,) = await requests_for(site, desk, "rain")
     assert request.tools[1] == "forecast"
     assert len(site.model.embedded) == 3 * len(DESCRIPTIONS) + 1
+    site.model.dimensions = 512  # another model, under the same name
+    (by_keyword,) = await requests_for(site, desk, "rain")
+    (embedded_again,) = await requests_for(site, desk, "rain")
+    assert by_keyword.tools == [META] and embedded_again.tools[1] == "forecast"
     site.model.dimensions = None
     (request,) = await requests_for(site, desk, "Please translate this long letter from my Spanish uncle")
     assert request.tools == [META, "translate"]
