@@ -10,13 +10,15 @@ import re
 import resource
 import signal
 import sys
-from collections.abc import Callable
+from asyncio.subprocess import PIPE
+from collections.abc import Callable, Mapping
 
 log = logging.getLogger(__name__)
 
 MOST_OF_A_KIND = 2
 MOST_MEMORY = 1 << 30
 TOO_HARD = "it takes too much time or memory to read"
+_OUR_FAULT = "something went wrong on my side"
 _REFUSED = 3
 _ORDINARY = r"PATH|HOME|LANG|LC_\w+|TMPDIR|XDG_CACHE_HOME|LD_LIBRARY_PATH|PYTHONDONTWRITEBYTECODE"
 _FOR_DOWNLOADS = r"HF_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE|(?i:\w+_proxy)|TERM|COLUMNS"
@@ -32,19 +34,29 @@ def clean_environment(downloads: bool = False) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if re.fullmatch(wanted, name)}
 
 
+async def start_module(
+    module: str, *arguments: str, environ: Mapping[str, str], quiet: bool = True
+) -> asyncio.subprocess.Process:
+    """Run one of our modules, with pipes to it. The standard error of a `quiet` one is a pipe too. Raises OSError."""
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", module, *arguments),
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=PIPE if quiet else None,
+        env={**environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        start_new_session=True,  # Ctrl-C is for the gateway, which may have turns to finish first
+    )
+
+
 async def in_child(module: str, data: bytes, *arguments: str, seconds: float, downloads: bool = False) -> bytes:
-    """Give `data` to a module that calls `serve`, and return what it makes of it."""
-    command = (sys.executable, "-P", "-m", module, str(math.ceil(seconds)), *arguments)
-    pipe = asyncio.subprocess.PIPE
+    """Give `data` to a module that calls `serve`, and return what it makes of it. Raises `Unreadable`."""
+    environ = clean_environment(downloads)
     async with slots(module, MOST_OF_A_KIND):
-        child = await asyncio.create_subprocess_exec(
-            *command,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            env=clean_environment(downloads) | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,  # Ctrl-C is for the gateway, which hands the turn back unfinished
-        )
+        try:
+            child = await start_module(module, str(math.ceil(seconds)), *arguments, environ=environ)
+        except OSError as error:
+            log.error("%s could not be started: %s", module, error.strerror)
+            raise Unreadable(_OUR_FAULT) from None
         try:
             async with asyncio.timeout(seconds):
                 output, complaints = await child.communicate(data)
@@ -59,7 +71,7 @@ async def in_child(module: str, data: bytes, *arguments: str, seconds: float, do
     if child.returncode == _REFUSED:
         raise Unreadable(output.decode())
     log.error("%s ended with %s: %s", module, child.returncode, complaints[-1000:].decode(errors="replace").strip())
-    raise Unreadable("something went wrong on my side")
+    raise Unreadable(_OUR_FAULT)
 
 
 def slots(purpose: str, count: int) -> asyncio.Semaphore:

@@ -1,4 +1,4 @@
-"""A child process that does one job, gives one answer, and cannot outlive its parent.
+"""A child process that gives one answer, stays for as long as it is wanted, and cannot outlive its parent.
 
 The request is a line of JSON on standard input, where no process list shows it. The parent then holds that
 pipe open. However the parent ends, the system closes the pipe, and the child exits.
@@ -12,6 +12,7 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Callable, Mapping
 
+from gateway.basics.child import start_module
 from gateway.local_model.errors import LocalModelError
 
 
@@ -59,14 +60,7 @@ class Child:
 async def spawn(module: str, environ: Mapping[str, str], *, quiet: bool) -> AsyncIterator[Child]:
     """Run a module that calls `work`, for the length of the block. A quiet one is kept off the terminal."""
     try:
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", module),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.PIPE if quiet else None,
-            env={**environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,  # Ctrl-C is for the parent, which may have turns to finish first
-        )
+        process = await start_module(module, environ=environ, quiet=quiet)
     except OSError as error:
         raise LocalModelError(
             f"Could not start a process for the local model ({error.strerror}). Close other programs and start again."

@@ -33,8 +33,10 @@ class HubModel:
     @property
     def path(self) -> Path:
         """Its place in the user's cache. A file appears there only when it is whole."""
-        cache = Path(os.environ.get("XDG_CACHE_HOME", ""))
-        if not cache.is_absolute():
-            cache = Path.home() / ".cache"
-        name = f"{self.repo}/{self.file}" if self.file else f"{self.repo}.gguf"
-        return cache / "seedgate" / "models" / name
+        return cache_folder() / (f"{self.repo}/{self.file}" if self.file else f"{self.repo}.gguf")
+
+
+def cache_folder() -> Path:
+    """Where all downloaded models are kept."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (cache if cache.is_absolute() else Path.home() / ".cache") / "seedgate" / "models"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from gateway.config.memory import ONNX_FILE, TOKENIZER_FILE
-from gateway.local_model.source import HubModel
+from gateway.local_model.source import cache_folder
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ def by_length(lengths: Sequence[int]) -> Iterator[list[int]]:
 
 
 def _fetched(file: str) -> Path:
-    folder = HubModel(REPOSITORY, REVISION).path
+    folder = cache_folder() / REPOSITORY / REVISION
     if not (folder / file).exists():
         from huggingface_hub import hf_hub_download
 

@@ -1,9 +1,11 @@
 import os
 from functools import partial
 
+import pytest
+
 from channels.content import Reply
 from channels.slack.render import render
-from gateway.basics.child import clean_environment, in_child, serve
+from gateway.basics.child import Unreadable, clean_environment, in_child, serve
 from gateway.outbox import rendering
 
 
@@ -14,6 +16,12 @@ async def test_a_child_gets_none_of_the_gateways_secrets(monkeypatch):
     assert b"PATH" in seen
     assert b"fake-key-9" not in seen
     assert [name for name, value in clean_environment(downloads=True).items() if value == "fake-key-9"] == ["HF_TOKEN"]
+
+
+async def test_a_child_that_cannot_be_started_costs_only_its_file(monkeypatch):
+    monkeypatch.setattr("sys.executable", "/no/such/python")
+    with pytest.raises(Unreadable, match="on my side"):
+        await in_child("gateway.media.pdf", b"", seconds=60)
 
 
 async def test_a_long_reply_is_rendered_in_a_child_to_the_same_parts(monkeypatch):
