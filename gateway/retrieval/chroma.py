@@ -30,6 +30,7 @@ T = TypeVar("T")
 
 FOLDER = "vectors"
 SERVER_PATIENCE = 30
+_LOCK, _TO_DISCARD = f"{FOLDER}.lock", f"{FOLDER}.discard"
 
 
 class Chroma:
@@ -73,7 +74,8 @@ async def open_chroma(runtime: Runtime) -> AsyncIterator[Chroma]:
                 client = await in_own_thread(partial(_connect, URL(server.get_secret_value())))
             chroma = stack.enter_context(contextlib.closing(Chroma(client, owner, is_remote=True)))
         elif runtime.folder and _take(runtime.folder, stack):
-            client = await asyncio.to_thread(_open_or_replace, runtime.folder / FOLDER)
+            stack.callback(_discard_if_due, runtime.folder)
+            client = await asyncio.to_thread(_open_or_replace, runtime.folder)
             chroma = stack.enter_context(contextlib.closing(Chroma(client, FOLDER)))
         else:
             client = await asyncio.to_thread(_connect, None)
@@ -90,17 +92,41 @@ def borrow_vectors(data_dir: Path, folder: Path) -> None:
         shutil.rmtree(folder / FOLDER, ignore_errors=True)
 
 
+def discard_vectors(data_dir: Path) -> bool:
+    """Chroma's files keep a deleted vector's bytes, so all of them go, and are made again.
+
+    False if a gateway has them open. It then deletes them when it stops, or after a crash when it next opens them.
+    """
+    if (data_dir / FOLDER).exists():
+        (data_dir / _TO_DISCARD).touch()
+        try:
+            with FileLock(data_dir / _LOCK, blocking=False):
+                _discard_if_due(data_dir)
+        except Timeout:
+            return False
+    return True
+
+
+def _discard_if_due(data_dir: Path) -> None:
+    if (data_dir / _TO_DISCARD).exists():
+        with contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(data_dir / FOLDER)
+        (data_dir / _TO_DISCARD).unlink()
+
+
 def _take(folder: Path, stack: contextlib.ExitStack) -> bool:
     try:
-        stack.enter_context(FileLock(folder / f"{FOLDER}.lock", blocking=False))
+        stack.enter_context(FileLock(folder / _LOCK, blocking=False))
     except Timeout:
         log.warning("Another process has the vectors in %s, so this one keeps its own in memory.", folder)
         return False
     return True
 
 
-def _open_or_replace(folder: Path) -> "ClientAPI":
+def _open_or_replace(data_dir: Path) -> "ClientAPI":
     """It is checked first, since Chroma cannot open a path again once it has failed there."""
+    _discard_if_due(data_dir)
+    folder = data_dir / FOLDER
     if (file := folder / "chroma.sqlite3").exists() and not _is_sound(file):
         log.warning("The vectors in %s are damaged, and are being made again.", folder)
         shutil.rmtree(folder)

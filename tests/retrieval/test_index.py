@@ -1,6 +1,7 @@
 """The index, through memory: it follows SQL, survives its own failures, and holds no text."""
 
 import contextlib
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 from gateway.basics.people import OPERATOR
 from gateway.memory import forgetting
 from gateway.retrieval import entries
-from gateway.retrieval.chroma import open_chroma
+from gateway.retrieval.chroma import discard_vectors, open_chroma
 from gateway.retrieval.embeddings import PAUSE
 from gateway.retrieval.vectors import VectorIndex
 from gateway.store.tables.memories import MemoryRow
@@ -87,6 +88,21 @@ async def test_damaged_files_are_made_again(site):
     async with process(site) as one:
         await one.keep(VAN)
         assert await one.recall("truck") == [VAN]
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+async def test_files_in_use_are_discarded_at_the_stop_or_else_at_the_next_start(site, crashes):
+    async with process(site) as one:
+        await one.keep(VAN)
+        assert not discard_vectors(site.folder / "own")
+        assert await one.recall("truck") == [VAN]
+        if crashes:
+            shutil.copytree(site.folder / "own", site.folder / "as left")
+    assert not (site.folder / "own" / "vectors").exists()
+    for _ in range(2):
+        async with process(site, "as left" if crashes else "own") as one:
+            assert await one.recall("truck") == [VAN]
+    assert site.model.embedded.count(VAN) == 2
 
 
 async def test_a_large_shelf_is_sifted_from_an_unfiltered_search(site, monkeypatch):
