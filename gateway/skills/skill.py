@@ -37,8 +37,12 @@ class Skill:
     def companion(self, path: str) -> str:
         """Another text in the skill's folder, such as an example. Raises ValueError."""
         folder = self.file.parent.resolve()
-        file = (folder / path).resolve()
-        if not (file.is_relative_to(folder) and file.suffix.lower() in (".md", ".txt") and file.is_file()):
+        try:
+            file = (folder / path).resolve()
+            is_ours = file.is_relative_to(folder) and file.suffix.lower() in (".md", ".txt") and file.is_file()
+        except (OSError, RuntimeError, ValueError):  # too long a name, a loop of links, or a NUL
+            is_ours = False
+        if not is_ours:
             raise ValueError("is not one of the skill's .md or .txt files")
         return _text(file)
 

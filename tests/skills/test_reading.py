@@ -77,7 +77,7 @@ def test_only_a_skills_own_texts_can_be_read_beside_it(read, tmp_path):
         (tmp_path / file).write_text("tanka")
     (tmp_path / "poems" / "link.md").symlink_to(tmp_path / "private.md")
     assert skill.companion("forms.md") == "tanka"
-    for path in ("keys.yaml", "../private.md", "link.md", str(tmp_path / "private.md")):
+    for path in ("keys.yaml", "../private.md", "link.md", str(tmp_path / "private.md"), "x" * 300 + ".md", "\0.md"):
         with pytest.raises(ValueError, match="not one of"):
             skill.companion(path)
 
