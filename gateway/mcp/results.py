@@ -1,7 +1,6 @@
 """A server's answer as a result for the model, and files for the chat."""
 
 import base64
-import binascii
 import json
 import mimetypes
 
@@ -40,7 +39,7 @@ def _attach(files: list[File], encoded: str, mime: str | None) -> str:
         return f"[A file was left out: the limit is {MOST_FILES} files of {LARGEST_FILE >> 20} MB.]"
     try:
         data = base64.b64decode(encoded)
-    except (binascii.Error, ValueError):
+    except ValueError:
         return "[A file was left out: it is not valid base64.]"
     extension = mimetypes.guess_extension(mime or "")
     files.append(File(f"result-{len(files) + 1}{extension or ''}", data, mime if extension else None))

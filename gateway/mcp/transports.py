@@ -78,9 +78,8 @@ async def _check_status(response: httpx2.Response) -> None:
         return
     if response.status_code in (401, 403):
         raise HttpRefusal(f"it answered {status}. Check its `headers`")
-    has_answer = response.status_code != 202 and response.headers.get("content-type", "").lower().startswith(
-        _ANSWER_TYPES
-    )
+    content_type = response.headers.get("content-type", "").lower()
+    has_answer = response.status_code != 202 and content_type.startswith(_ANSWER_TYPES)
     unanswered = response.is_server_error or (response.is_success and not has_answer)
     if unanswered and json.loads(request.content).get("method") == "tools/call":
         raise httpx2.RequestError(f"it answered {status}, with no result")  # the call may have gone through

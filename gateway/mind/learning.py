@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from gateway.basics.people import Actor
 from gateway.basics.settings import is_off
@@ -16,12 +15,6 @@ ANONYMOUS = ("", "anonymous", "anonymous_user", "system", "guest")
 FROZEN = "frozen: learning is frozen, so this seed cannot change itself."
 OFF = "off: learning is off, so this seed cannot change itself."
 NO_LEARNER = "no_learner: this seed changes itself only in a conversation with one known person."
-
-
-class Learner(NamedTuple):
-    tenant: str | None
-    seed: str
-    person: str
 
 
 @dataclass(frozen=True)
@@ -51,15 +44,13 @@ def manifest(seed: Seed, variables: Mapping[str, str]) -> Manifest:
     return Manifest(mode, forced_by, loops)
 
 
-def learner(scene: Scene, speakers: Iterable[Actor] = ()) -> Learner | None:
-    """`speakers` is everyone whose words the model has seen. With anyone else among them, there is no learner."""
+def has_learner(scene: Scene, speakers: Iterable[Actor] = ()) -> bool:
+    """Whether the requester is a known person, and the only one among `speakers`, whose words the model has seen."""
     anonymous = (*ANONYMOUS, *map(str.lower, scene.seed.settings.learning.anonymous_user_ids))
     names = (scene.requester.user, scene.requester.id, scene.person)
     if not is_person(scene.requester) or any(name.strip().lower() in anonymous for name in names):
-        return None
-    if any(scene.runtime.project.people.key(speaker.id) != scene.person for speaker in speakers):
-        return None
-    return Learner(scene.tenant, scene.seed.id, scene.person)
+        return False
+    return all(scene.runtime.project.people.key(speaker.id) == scene.person for speaker in speakers)
 
 
 def refusal(scene: Scene, speakers: Iterable[Actor] = ()) -> str | None:
@@ -67,7 +58,7 @@ def refusal(scene: Scene, speakers: Iterable[Actor] = ()) -> str | None:
     state = manifest(scene.seed, scene.runtime.project.variables)
     if state.forbids_change:
         return FROZEN if state.mode == "frozen" else OFF
-    return NO_LEARNER if state.mode == "on" and not learner(scene, speakers) else None
+    return NO_LEARNER if state.mode == "on" and not has_learner(scene, speakers) else None
 
 
 def is_person(actor: Actor) -> bool:
