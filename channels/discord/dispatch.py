@@ -16,7 +16,7 @@ from channels.discord.directory import Directory
 from channels.discord.inbound import MessageReader
 from channels.discord.interactions import Exchange
 from channels.discord.rest import Rest
-from channels.failures import ChannelError
+from channels.failures import ChannelError, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +98,13 @@ class Dispatcher:
     async def _hand_on(self, raw: wire.Message) -> None:
         # Tasks start in the order in which they were made, and a lock is fair.
         async with self._turns.setdefault(raw.channel_id, asyncio.Lock()):
-            if message := await self._reader.read(raw, direct=raw.guild_id is None):
+            try:
+                message = await self._reader.read(raw, direct=raw.guild_id is None)
+            except Unavailable:
+                if self.live:
+                    self._host.connected()  # Discord never sends it again, so it has to be fetched from history
+                raise
+            if message:
                 await self._host.receive(message)
 
     def _start(self, work: Coroutine[object, object, None], name: str) -> None:
