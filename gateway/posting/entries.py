@@ -14,12 +14,12 @@ class Entry(NamedTuple):
 
     @property
     def story(self) -> str:
-        """The same in every feed that carries it."""
+        """A digest that is the same in every feed that carries this item."""
         return _digest(f"{self.title}::{self.link or self.body}")
 
     @property
     def marks(self) -> tuple[str, ...]:
-        """It is old if either has been seen: some feeds correct their titles, and others change their ids."""
+        """The item is old if any of these has been seen: some feeds correct their titles, and others change ids."""
         return (self.story, _digest(self.id)) if self.id else (self.story,)
 
 

@@ -7,7 +7,6 @@ from sqlmodel import col, select
 from gateway.basics.clock import UNITS
 from gateway.config.posting import PostingSettings
 from gateway.config.project import Project
-from gateway.store.tables import TurnRow, TurnStatus
 from gateway.store.tables.posting import Observation
 from gateway.store.transaction import Tx
 
@@ -29,9 +28,8 @@ def posts_used_up(tx: Tx, project: Project, seed: str, posting: PostingSettings)
 
 
 def drafts_used_up(tx: Tx, seed: str, posting: PostingSettings) -> bool:
-    """Drafts that are never posted still cost money, and the reviewers' time. A pause piles up no more."""
-    held = col(Observation.turn).in_(select(TurnRow.id).where(TurnRow.status == TurnStatus.HELD))
-    drafts = tx.count(Observation, Observation.seed == seed, _DRAFTED, (col(Observation.at) > tx.now - HOUR) | held)
+    """Drafts that are never posted still cost money, and the reviewers' time."""
+    drafts = tx.count(Observation, Observation.seed == seed, _DRAFTED, col(Observation.at) > tx.now - HOUR)
     return drafts >= DRAFTS_PER_POST * posting.max_per_hour
 
 
@@ -48,7 +46,7 @@ def since_draft(tx: Tx, seed: str) -> float:
 
 
 def join(tx: Tx, seed: str) -> None:
-    """Its quarantine begins when a gateway first runs it with `posting`."""
+    """Note when a gateway first ran this seed with `posting`, which is when its quarantine begins."""
     if tx.recall(_joined(seed)) is None:
         tx.remember(_joined(seed), str(tx.now))
 

@@ -17,12 +17,13 @@ from gateway.posting.stimuli import Stimulus
 from gateway.posting.urge import urge, verdict
 from gateway.store.tables.posting import Observation
 from gateway.store.transaction import Tx
+from gateway.work import pauses
 
 KEPT = 7 * UNITS["d"]
 NOVELTY = Pad(arousal=0.02)
 SECOND_HAND = 0.3  # news stirs less than being spoken to, and a poll may bring many items
 
-Outcome = Literal["drafting", "too weak", "over the limit", "resting"]
+Outcome = Literal["drafting", "too weak", "over the limit", "resting", "paused"]
 
 
 def observe(tx: Tx, project: Project, seed: Seed, stimulus: Stimulus) -> Outcome | None:
@@ -51,11 +52,13 @@ def stir(stimulus: Stimulus, traits: Traits) -> Pad:
 
 
 def luck(seed: str, event: str) -> float:
-    """The same if the transaction runs again."""
+    """A random number from 0 to 1, which is the same if the transaction runs again."""
     return random.Random(f"{seed} {event}").random()
 
 
 def _hindrance(tx: Tx, project: Project, seed: str, posting: PostingSettings) -> Outcome | None:
+    if pauses.is_paused(tx, seed):  # or the resume would bring a burst of old news
+        return "paused"
     if limits.posts_used_up(tx, project, seed, posting) or limits.drafts_used_up(tx, seed, posting):
         return "over the limit"
     return "resting" if limits.is_resting(tx, seed) else None

@@ -29,16 +29,17 @@ class Publisher(Sponsor):
             return flaw
         if used_up := limits.posts_used_up(tx, project, seed.id, posting):
             return used_up
-        return (
-            "The seed has posted much the same within a day." if duplicates.repeats(tx, seed.id, draft.text) else None
-        )
+        if duplicates.repeats(tx, seed.id, draft.text):
+            return "The seed has posted much the same within a day."
+        return None
 
     def review(self, tx: Tx, project: Project, draft: Draft) -> str | None:
         seed = project.seeds[draft.turn.seed]
-        quarantine = seed.settings.posting.quarantine if seed.settings.posting else None
-        if quarantine and limits.since_joining(tx, seed.id) < quarantine:
+        if not (posting := seed.settings.posting):
+            return None
+        if (quarantine := posting.quarantine) and limits.since_joining(tx, seed.id) < quarantine:
             return f"The seed is in quarantine: every post of its first {format_duration(quarantine)} is reviewed."
-        return reason_to_review(draft, seed.settings.posting.approve) if seed.settings.posting else None
+        return reason_to_review(draft, posting.approve, f"seed {seed.id}")
 
     def manifest(self, scene: Scene, draft: Draft, signed: SignedAgentOutput) -> JsonValue:
         return manifests.sign(draft, signed, scene.runtime.keys.output_secret)

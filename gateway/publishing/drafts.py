@@ -16,12 +16,15 @@ from gateway.store.tables import Approval, Kind, Status
 from gateway.store.transaction import Tx
 
 
-def reason_to_review(draft: Draft, approve: bool | Literal["auto"]) -> str | None:
-    """It is asked for the setting that the run began with, and by the sponsor for the one that holds now."""
-    run = draft.run
+def reason_to_review(draft: Draft, approve: bool | Literal["auto"], writer: str | None = None) -> str | None:
+    """Why `approve` wants this draft reviewed, if it does. `writer` is what the card calls the run.
+
+    A draft has to pass both the setting that its run began with and the one that holds now.
+    """
+    writer = writer or f"{draft.run.kind} {draft.run.name}"
     if approve == "auto":
-        return f"The {run.kind} {run.name} read untrusted content." if draft.turn.untrusted else None
-    return f"Every post of the {run.kind} {run.name} is reviewed." if approve else None
+        return f"The {writer} read untrusted content." if draft.turn.untrusted else None
+    return f"Every post of the {writer} is reviewed." if approve else None
 
 
 def ask(tx: Tx, project: Project, draft: Draft, reason: str) -> Approval:

@@ -33,7 +33,10 @@ class Draft:
 
 
 class Sponsor:
-    """This one leaves everything to the run's own settings. A method with a `tx` commits with its step."""
+    """The hooks of one kind of run. By default they leave everything to the run's own settings.
+
+    A method that is given a `tx` runs inside the transaction of that step, and so commits with it.
+    """
 
     async def equip(self, scene: Scene, run: Run, agent: Agent) -> Agent:
         """The agent that writes, given the seed's usual one."""

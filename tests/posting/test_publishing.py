@@ -159,14 +159,15 @@ async def test_five_failures_rest_the_seed(news):
     assert news.posts == [STORIES[0]]
 
 
-async def test_a_long_pause_piles_up_only_a_few_drafts(news, site):
-    await news.open(every="1h", max_per_hour=1)
+async def test_a_paused_seed_piles_up_no_drafts(news, site):
+    await news.open(every="1h")
     await news.start()
     await site.runtime.store.write(pauses.pause, "shop", "operator")
-    for _ in range(5):
-        await news.wait(3601)
-    assert news.outcomes() == ["drafting"] * 3 + ["over the limit"] * 2
-    assert not site.model.requests
+    await news.wait(3601)
+    await site.runtime.store.write(pauses.resume, "shop", "operator")
+    await news.wait(3601)
+    assert news.outcomes() == ["paused", "posted"]
+    assert len(site.model.requests) == 1
 
 
 async def test_the_writer_has_three_rounds_of_tools(news, site):
