@@ -1,6 +1,5 @@
 """Who gets in. A route is closed unless it is listed as open."""
 
-import hashlib
 import hmac
 import secrets
 from collections.abc import Collection
@@ -10,6 +9,7 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from gateway.config.gateway_file import Http
+from gateway.console.credentials import has_bearer, is_same
 from gateway.console.drawing import draw
 
 LARGEST_BODY = 1024 * 1024
@@ -44,7 +44,7 @@ class Gate:
             return await handler(request)
         if not self._is_own_host(request) or not self._is_own_origin(request):
             raise web.HTTPForbidden(text="This is not the console's address. If it should be, set `http.public_url`.")
-        in_address = _same(request.query.get("token", ""), self._token)
+        in_address = is_same(request.query.get("token", ""), self._token)
         if in_address and request.method == "GET":
             return self._trade_for_cookie(request)
         if in_address or self._has_credentials(request):
@@ -66,9 +66,7 @@ class Gate:
         )
 
     def _has_credentials(self, request: web.Request) -> bool:
-        scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
-        has_bearer = scheme.lower() == "bearer" and _same(bearer.strip(), self._token)
-        return has_bearer or _same(request.cookies.get(self._cookie_name, ""), self._cookie)
+        return has_bearer(request, self._token) or is_same(request.cookies.get(self._cookie_name, ""), self._cookie)
 
     def _trade_for_cookie(self, request: web.Request) -> web.Response:
         """The address is relative, so it works under a proxy's prefix and cannot lead to another site."""
@@ -100,8 +98,3 @@ def _locked(tried: bool) -> web.Response:
 
 def _derived(token: str, purpose: str) -> str:
     return hmac.new(token.encode(), f"seedgate console {purpose}".encode(), "sha256").hexdigest()
-
-
-def _same(given: str, expected: str) -> bool:
-    """Digests are compared, so not even the length shows in the time taken."""
-    return hmac.compare_digest(*(hashlib.sha256(text.encode(errors="replace")).digest() for text in (given, expected)))

@@ -4,6 +4,7 @@ import asyncio
 
 from aiohttp import web
 
+from gateway.console.credentials import has_bearer, is_signed
 from gateway.runtime import Runtime
 from gateway.scheduling import webhooks
 
@@ -19,12 +20,14 @@ async def receive(runtime: Runtime, request: web.Request) -> web.Response:
     refused = web.HTTPUnauthorized(
         text=f"There is no such webhook, or the secret is wrong. Send it as a bearer token, or sign in {SIGNATURE}.\n"
     )
-    hook = webhooks.find(project, seed, request.match_info["name"])
-    has_token = hook is not None and webhooks.has_token(hook, headers.get("Authorization", ""))
-    if not (hook and (has_token or SIGNATURE in headers)):
+    if not (hook := webhooks.find(project, seed, request.match_info["name"])):
+        raise refused
+    secret = hook.secret.get_secret_value()
+    has_token = has_bearer(request, secret)
+    if not (has_token or SIGNATURE in headers):
         raise refused
     body = await _body(request)
-    if not (has_token or webhooks.is_signed(hook, headers[SIGNATURE], body)):
+    if not (has_token or is_signed(body, headers[SIGNATURE], secret)):
         raise refused
 
     id = next((headers[name] for name in DELIVERY_IDS if headers.get(name)), None)

@@ -43,7 +43,7 @@ def earliest(tx: Tx) -> float | None:
 
 
 def start_due(tx: Tx, project: Project) -> None:
-    """A few at a time, so that other writers get their turn."""
+    """Start the schedules that are due, a few at a time, so that other writers get their turn."""
     for row in tx.rows(Schedule, _DUE, now=tx.now):
         _fall_due(tx, project, row)
 
@@ -65,7 +65,7 @@ def _fall_due(tx: Tx, project: Project, row: Schedule) -> None:
 
 
 def _claim(tx: Tx, row: Schedule, due: float) -> bool:
-    """The row outlasts an edit that moves the schedule back, or removes it and adds it again."""
+    """False if that time was claimed before, even by an earlier version of a schedule that has since been edited."""
     if tx.get(Occurrence, seed=row.seed, name=row.name, due_at=due):
         return False
     before = tx.now - row.plan.grace - CLAIMS_KEPT
@@ -103,7 +103,7 @@ def start(tx: Tx, project: Project, row: Schedule) -> str:
 
 
 def run_now(tx: Tx, project: Project, row: Schedule, by: str) -> None:
-    """Even if it is paused. Its regular times stay as they are."""
+    """Start an extra run, even of a paused schedule. Its regular times stay as they are."""
     if is_running(tx, row):
         raise ActionError(f"The last run of {row.name} has not ended. `seedgate approvals list` shows if it waits.")
     record(tx, "schedule.asked", row.seed, by, name=row.name, turn=start(tx, project, row))

@@ -51,7 +51,7 @@ def differences(tx: Tx, plans: Mapping[Key, Plan]) -> list[tuple[Key, Plan | Non
 
 
 def put(tx: Tx, key: Key, plan: Plan | None, conversation: str | None = None) -> None:
-    """No plan removes it. One that is there keeps its pause, and unless its timing has changed, its next time."""
+    """Add, change or, with None, remove a schedule. A change keeps its pause and, if it can, its next time."""
     if plan is None:
         tx.delete(Schedule, **key._asdict())
     elif not (row := tx.get(Schedule, **key._asdict())):
@@ -86,7 +86,7 @@ def resume(tx: Tx, row: Schedule, by: str) -> None:
 
 
 def cancel(tx: Tx, row: Schedule, by: str) -> None:
-    """For one that was set in chat."""
+    """Remove a schedule that was set in chat. One from a file goes when its entry does."""
     forget(tx, row)
     record(tx, "schedule.cancelled", row.seed, by, name=row.name)
 

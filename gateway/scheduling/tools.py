@@ -87,7 +87,7 @@ SCHEDULING = frozenset(each.tool.name for each in BUILT_INS)
 
 
 def moment_of(written: str, now: datetime) -> float:
-    """A time of day alone is the next such."""
+    """The moment that a delay, a time of day or a date and time stands for. A past time of day means tomorrow."""
     written = written.strip().lower().removeprefix("in ").removeprefix("at ")
     with contextlib.suppress(ValueError):
         if written[-1:].isalpha() and not written.endswith("z"):
@@ -108,7 +108,7 @@ def _outside_run(context: BuiltInContext) -> Scene:
 
 
 def _add(tx: Tx, context: BuiltInContext, noun: str, plan: Plan) -> Result:
-    """Its name comes from the call, so one that is made again after a crash adds nothing."""
+    """The name comes from the call's id, so a call that is made again after a crash adds no second schedule."""
     scene, owner = context.scene, context.scene.requester
     key = timetable.Key(scene.seed.id, f"{noun}-{hashlib.sha256(context.call_id.encode()).hexdigest()[:10]}")
     if not tx.get(Schedule, **key._asdict()):

@@ -1,7 +1,6 @@
-"""A webhook's delivery: who may make one, and the transaction that turns it into a run."""
+"""Turns a webhook's delivery into a run, once."""
 
 import hashlib
-import hmac
 from typing import Literal
 
 from sqlalchemy import delete
@@ -28,22 +27,12 @@ def find(project: Project, seed: str, name: str) -> WebhookSettings | None:
     return next((hook for hook in hooks if hook.name == name), None)
 
 
-def has_token(hook: WebhookSettings, authorization: str) -> bool:
-    scheme, _, token = authorization.partition(" ")
-    return scheme.lower() == "bearer" and _same(token.strip(), hook.secret.get_secret_value())
-
-
-def is_signed(hook: WebhookSettings, signature: str, body: bytes) -> bool:
-    """As GitHub signs."""
-    digest = hmac.digest(hook.secret.get_secret_value().encode(), body, "sha256")
-    return _same(signature.strip().lower(), f"sha256={digest.hex()}")
-
-
 def accept(
     tx: Tx, project: Project, seed: str, hook: WebhookSettings, prompt: str, payload: str, id: str | None
 ) -> Receipt:
-    """`id` is the sender's, if it gave one."""
-    delivery = {"seed": seed, "name": hook.name, "key": _digest(id or new_id(32))}
+    """`id` is what the sender calls this delivery. Without one, no repeat can be recognised."""
+    key = hashlib.sha256((id or new_id(32)).encode(errors="replace")).hexdigest()
+    delivery = {"seed": seed, "name": hook.name, "key": key}
     if tx.get(HookDelivery, **delivery):
         return "repeated"
     ours = (col(HookDelivery.seed) == seed, col(HookDelivery.name) == hook.name)
@@ -64,11 +53,3 @@ class WebhookSponsor(Sponsor):
     def review(self, tx: Tx, project: Project, draft: Draft) -> str | None:
         hook = find(project, draft.turn.seed, draft.run.name)
         return reason_to_review(draft, hook.approve) if hook else None
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-
-def _same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(_digest(given), _digest(expected))
