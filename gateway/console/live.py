@@ -23,7 +23,7 @@ View = Callable[[Tx, Known], Scene]
 
 
 class Streams:
-    """They poll, since any process may make a change. Each starts with a whole scene, so none is ever missed."""
+    """Each stream polls, since any process may make a change, and starts with a whole scene, so it misses none."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._clock = store, Clock()  # screens go by real time, whatever the gateway's clock says

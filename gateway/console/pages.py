@@ -14,6 +14,7 @@ from channels.content import File
 from channels.events import Notice, Place, Prompt
 from channels.markdown.parse import parse
 from channels.markdown.plain import plain
+from gateway.basics.secrets import storable
 from gateway.config.project import INBOX, Seed
 from gateway.console import scenes
 from gateway.console.drawing import draw
@@ -106,7 +107,8 @@ class Pages:
 
     async def _file(self, request: web.Request) -> web.Response:
         """Always a download and never a page, whatever a tool says that it is."""
-        row = await self._store.read(lambda tx: tx.get(ConsoleMessage, key=request.match_info["key"]))
+        key = storable(request.match_info["key"])
+        row = await self._store.read(lambda tx: tx.get(ConsoleMessage, key=key))
         if not row or not isinstance(row.content, File):
             raise web.HTTPNotFound(text="There is no such file.")
         headers = {

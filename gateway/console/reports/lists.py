@@ -1,6 +1,7 @@
 """The schedules and the forged tools, as their commands list them."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 from sqlalchemy import literal, tuple_
@@ -17,18 +18,26 @@ from gateway.store.transaction import Tx
 PER_PAGE = 50
 
 
-class ScheduleKey(BaseModel):
+class After(BaseModel):
+    """The last schedule on the page before, and the list that it is in."""
+
+    of: Literal["files", "chat"] = "chat"
     seed: str = ""
     name: str = ""
 
 
 @dataclass(frozen=True)
-class Schedules:
-    """Those in the seeds' files come whole, and those set in chat a page at a time."""
+class Listing:
+    """`following` is the query of its next page."""
 
-    from_files: list[tuple[Schedule, dict[str, object]]]
-    from_chat: list[tuple[Schedule, dict[str, object]]]
-    has_more: bool
+    schedules: list[tuple[Schedule, dict[str, object]]]
+    following: dict[str, str] | None
+
+
+@dataclass(frozen=True)
+class Schedules:
+    from_files: Listing
+    from_chat: Listing
 
 
 @dataclass(frozen=True)
@@ -37,15 +46,22 @@ class ForgedTools:
     has_more: bool
 
 
-def schedules(tx: Tx, after: ScheduleKey) -> Schedules:
-    def summed_up(rows: list[Schedule]) -> list[tuple[Schedule, dict[str, object]]]:
-        return [(row, summary(tx, Key.of(row), row.plan, row)) for row in rows]
+def schedules(tx: Tx, after: After) -> Schedules:
+    """The list that is not being paged starts at its top."""
+    starts = {"files": After(of="files"), "chat": After(of="chat"), after.of: after}
+    return Schedules(_listing(tx, starts["files"]), _listing(tx, starts["chat"]))
 
-    key = (col(Schedule.seed), col(Schedule.name))
-    following = tuple_(*key) > tuple_(literal(after.seed), literal(after.name))
-    query = select(Schedule).where(following, col(Schedule.person).is_not(None)).order_by(*key).limit(PER_PAGE + 1)
-    from_chat, from_files = tx.rows(Schedule, query), tx.find(Schedule, "seed name", person=None)
-    return Schedules(summed_up(from_files), summed_up(from_chat[:PER_PAGE]), len(from_chat) > PER_PAGE)
+
+def _listing(tx: Tx, after: After) -> Listing:
+    key, person = (col(Schedule.seed), col(Schedule.name)), col(Schedule.person)
+    query = select(Schedule).where(
+        person.is_(None) if after.of == "files" else person.is_not(None),
+        tuple_(*key) > tuple_(literal(after.seed), literal(after.name)),
+    )
+    rows = tx.rows(Schedule, query.order_by(*key).limit(PER_PAGE + 1))
+    shown = rows[:PER_PAGE]
+    following = {"of": after.of, **Key.of(shown[-1])._asdict()} if len(rows) > PER_PAGE else None
+    return Listing([(row, summary(tx, Key.of(row), row.plan, row)) for row in shown], following)
 
 
 def forged_tools(tx: Tx, before: Before) -> ForgedTools:

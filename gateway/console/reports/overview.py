@@ -15,7 +15,7 @@ from gateway.work import leases, pauses
 
 MOST_FAILURES = 10
 ENDINGS_READ = 200
-_FAILURES = ("turn.failed", "post.failed", "schedule.missed")
+_FAILURES = ("turn.failed", "post.failed", "schedule.missed", "feed.failed")
 _ENDINGS = ("call.ended", "run.ended")
 
 

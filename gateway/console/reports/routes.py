@@ -66,7 +66,7 @@ class Reports:
         return await self._page(request, "audit", lambda tx: chain.find(tx, self._runtime.project, search), **about)
 
     async def _schedules(self, request: web.Request) -> web.Response:
-        after = await read(lists.ScheduleKey, request)
+        after = await read(lists.After, request)
         return await self._page(request, "schedules", lambda tx: lists.schedules(tx, after))
 
     async def _forged(self, request: web.Request) -> web.Response:
