@@ -144,7 +144,7 @@ def _is_note_about(subject: Subject) -> Condition:
 
 
 def _names(subject: Subject) -> list[Sweep]:
-    """Decisions about them, and by them, go on holding."""
+    """Take their display name out of rows that have to stay: decisions about them, and by them, go on holding."""
 
     def unname_giver(tx: Tx, row: Grant) -> int:
         giver = subject.unnamed(row.granted_by)

@@ -96,7 +96,7 @@ def _is_yet_to_run(row: Approval) -> bool:
 
 
 def blank_post(tx: Tx, row: Post) -> bool:
-    """A card goes with its approval, unless that is gone."""
+    """A card is left to `blank_approval`, unless its approval no longer exists."""
     if row.topic and row.topic.startswith(CARD_TOPIC) and tx.get(Approval, id=row.topic.removeprefix(CARD_TOPIC)):
         return False
     _blank(tx, row)

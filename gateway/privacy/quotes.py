@@ -29,7 +29,7 @@ COMPARED = 80  # characters at the start of a quotation
 
 @dataclass(frozen=True)
 class Quotes:
-    """`told` has the letters of what seeds have posted for the person, by account and room."""
+    """Finds what others quoted. `told` is what seeds posted for the person, as bare letters, by account and room."""
 
     subject: Subject
     told: Mapping[tuple[str, str], list[str]]
@@ -68,7 +68,7 @@ class Quotes:
         return bool(start) and any(start in post for post in self.told.get((at.account, at.chat), ()))
 
     def _redacted(self, item: Item, lost_quote: bool) -> Item:
-        """It keeps its place and its marks, so the history stays valid and the guard as strict as it was."""
+        """The item keeps its place and marks, so the history stays valid and the guard as strict as it was."""
         subject, message = self.subject, item.message
         recalled = message["role"] == "tool" and subject.is_among(item.speakers)
         quoted = lost_quote and message["role"] == "user" and not item.author
