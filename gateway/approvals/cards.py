@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Literal
 
-import regex
 from pydantic import JsonValue
 
 from channels.content import Card, Fact
 from gateway.approvals.buttons import buttons
 from gateway.approvals.panel import Panel
+from gateway.basics.invisible import visible
 from gateway.basics.people import Actor
 from gateway.config.project import Project
 from gateway.store.tables import Approval, Kind, Status
@@ -18,9 +18,6 @@ from gateway.tools.running import shorten
 Tone = Literal["waiting", "good", "bad", "neutral"]
 
 LONGEST_QUOTE = 1000
-_INVISIBLE = regex.compile(
-    r"(?![ \n\t]|(?<=\p{Extended_Pictographic})\uFE0F)[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]"
-)
 _TITLES = {
     Kind.CALL: "{seed} asks to run {tool}",
     Kind.REVIEW: "{seed} ran {tool}",
@@ -57,11 +54,6 @@ _STATUSES: dict[tuple[Status, Kind | None], tuple[str, Tone | None]] = {
     (Status.EXPIRED, Kind.SHARE): ("Expired. Nothing was shared.", "neutral"),
     (Status.CANCELLED, None): ("Cancelled by {closer}", "neutral"),
 }
-
-
-def visible(text: str) -> str:
-    """Characters that would hide, join or reorder others are spelt out."""
-    return _INVISIBLE.sub(lambda match: f"⟨U+{ord(match[0]):04X}⟩", text)
 
 
 def card_of(approval: Approval, panel: Panel, project: Project) -> Card:

@@ -11,11 +11,11 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 from psycopg.sql import SQL, Identifier
 from sqlalchemy import Connection, column, func, inspect, select, table
-from sqlmodel import SQLModel
 
 from gateway.basics.child import clean_environment
 from gateway.basics.errors import ActionError
 from gateway.store import postgres, schema
+from gateway.store.tables.everything import METADATA
 
 _COPY = re.compile(rb'COPY .+\."?(\w+)"? \(([\w", ]+)\) FROM stdin;\n')
 _END_OF_ROWS = b"\\.\n"
@@ -41,7 +41,7 @@ def load(connection: Connection, source: Path, revision: str) -> None:
     script = source.with_suffix(".sql")
     _run(["pg_restore", "--data-only", f"--file={script}", str(source)], {})
     schema.upgrade(connection)  # now its tables are the ones that this version knows
-    SQLModel.metadata.drop_all(connection)
+    METADATA.drop_all(connection)
     connection.exec_driver_sql("DELETE FROM alembic_version")
     others = set(inspect(connection).get_table_names())
     schema.upgrade(connection, revision)

@@ -2,19 +2,31 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
 
 from gateway.config.gateway_file import GatewayFile
 from gateway.config.seed_file import SeedFile
 from gateway.tools.definition import Tool
+
+Lacks = Callable[[GatewayFile, Mapping[str, str]], str | None]
+"""From the settings and the environment to what is missing for a tool to work."""
 
 
 @dataclass(frozen=True)
 class BuiltIn:
     """A tool with `implied_by` comes with a setting, and any other has to be listed.
 
-    `lacks` takes the settings and the environment, and says what is missing for the tool to work.
+    It is among the `TOOLS` of `package`.tools, which is imported only once something needs the tool itself.
     """
 
-    tool: Tool
+    name: str
+    package: str
     implied_by: Callable[[SeedFile], bool] | None = None
-    lacks: Callable[[GatewayFile, Mapping[str, str]], str | None] | None = None
+    lacks: Lacks | None = None
+
+    @cached_property
+    def tool(self) -> Tool:
+        tools: tuple[Tool, ...] = import_module(f"gateway.{self.package}.tools").TOOLS
+        (found,) = (tool for tool in tools if tool.name == self.name)
+        return found

@@ -1,6 +1,7 @@
 """Faults that show only between settings: each of them is valid alone."""
 
 from collections.abc import Collection, Mapping, Sequence
+from fnmatch import fnmatchcase
 
 from gateway.basics.addresses import ANY_DM, CONSOLE, Address
 from gateway.basics.names import locate
@@ -43,9 +44,8 @@ class Checker:
         for name, group in self._settings.reviewers.items():
             self._group(name, group)
         seeds = self._project.seeds.values()
-        tools = list(self._project.code.tools.values())
-        self._rules(self._source, (), self._settings.rules, tools, set().union(*map(self._groups, seeds)))
-        self._capabilities(tools)
+        self._shared_rules((), self._settings.rules, set().union(*map(self._groups, seeds)))
+        self._capabilities()
         for location, problem in shared_budget_faults(self._project):
             self._source.report(location, problem)
         if self._settings.chroma and not self._settings.embeddings:
@@ -58,7 +58,7 @@ class Checker:
                 problem = "this changes nothing. Give it `rules` or `reviewers`, or a `budget`"
                 self._warn(self._source, ("tenants", name), problem)
             groups = [tenant.reviewers] if tenant.reviewers else {seed.policy.reviewers for seed in seeds}
-            self._rules(self._source, ("tenants", name), tenant.rules, tools, groups)
+            self._shared_rules(("tenants", name), tenant.rules, groups)
         for seed in seeds:
             self._seed(seed, self._seed_sources[seed.id])
         return self._warnings
@@ -66,8 +66,8 @@ class Checker:
     def _warn(self, source: Source, at: Location, problem: str) -> None:
         self._warnings.append(source.at(at, problem))
 
-    def _capabilities(self, tools: Sequence[Tool]) -> None:
-        for tool in tools:
+    def _capabilities(self) -> None:
+        for tool in self._project.code.own.values():
             for name in sorted(tool.capabilities - SENSITIVE_CAPABILITIES):
                 if near := nearest(name, SENSITIVE_CAPABILITIES, likeness=0.75):
                     problem = f"`{tool.name}` has the capability `{name}`. Only `{near}` would mean Tier 3"
@@ -140,6 +140,12 @@ class Checker:
                 f"Name them under `people`, in place of {', '.join(unnamed)}"
             )
         return None
+
+    def _shared_rules(self, at: Location, rules: Sequence[Rule], groups: Collection[str]) -> None:
+        """They may cover any tool. Looking at a built-in one imports it, so those that no rule names are left out."""
+        tools, patterns = self._project.code.tools, {"*" if rule.category else rule.tool or "*" for rule in rules}
+        named = [tools[name] for name in tools if any(fnmatchcase(name, pattern) for pattern in patterns)]
+        self._rules(self._source, at, rules, named, groups)
 
     def _rules(
         self,

@@ -6,9 +6,8 @@ import importlib
 import importlib.util
 import sys
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from fnmatch import fnmatchcase
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -19,8 +18,7 @@ from gateway.basics.names import locate
 from gateway.config.built_ins import BuiltIn
 from gateway.config.seed_file import SeedFile
 from gateway.config.source import Source
-from gateway.screening.guardrail import Guardrail
-from gateway.screening.screen import Screen
+from gateway.screening.guardrail import Guardrail, validate
 from gateway.skills.skill import Skill
 from gateway.tools.definition import Tool
 
@@ -29,12 +27,9 @@ GROUP = "seedgate.tools"
 
 @dataclass
 class Code:
-    """It is not `complete` if a module failed to load.
+    """It is not `complete` if a module failed to load. `lacking` says why a built-in tool is unavailable."""
 
-    Among `tools` are the `built_ins` and the `remote` ones. `lacking` says why a built-in one is unavailable.
-    """
-
-    tools: dict[str, Tool] = field(default_factory=dict)
+    own: dict[str, Tool] = field(default_factory=dict)
     guardrails: dict[str, Guardrail] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)
     complete: bool = True
@@ -43,10 +38,13 @@ class Code:
     remote: Mapping[str, Tool] = field(default_factory=dict)
     skills: Mapping[str, Skill] = field(default_factory=dict)
 
+    @property
+    def tools(self) -> Mapping[str, Tool]:
+        return _AllTools(self)
+
     def add_built_ins(self, built_ins: Sequence[BuiltIn]) -> None:
         """A project's own tool keeps its name."""
-        self.built_ins = {each.tool.name: each for each in built_ins if each.tool.name not in self.tools}
-        self.tools |= {name: each.tool for name, each in self.built_ins.items()}
+        self.built_ins = {each.name: each for each in built_ins if each.name not in self.own}
 
     def is_for(self, name: str, seed: SeedFile) -> bool:
         if (built_in := self.built_ins.get(name)) and built_in.implied_by:
@@ -57,12 +55,31 @@ class Code:
 
     def take(self, provider: object) -> None:
         for thing in vars(provider).values() if isinstance(provider, ModuleType) else [provider]:
-            if isinstance(thing, Tool) and self.tools.setdefault(thing.name, thing) is not thing:
+            if isinstance(thing, Tool) and self.own.setdefault(thing.name, thing) is not thing:
                 raise ValueError(f"another module has a tool `{thing.name}` too. Rename one")
             if isinstance(thing, Guardrail):
-                Screen([thing], datetime.now)  # refuses one whose attributes contradict each other
+                validate(thing)
                 if self.guardrails.setdefault(thing.name, thing) is not thing:
                     raise ValueError(f"another module has a guardrail `{thing.name}` too. Rename one")
+
+
+class _AllTools(Mapping[str, Tool]):
+    """The project's own, the built-in and the remote ones. Going through their names imports no built-in one."""
+
+    def __init__(self, code: Code) -> None:
+        self._own, self._built_ins, self._remote = code.own, code.built_ins, code.remote
+
+    def __getitem__(self, name: str) -> Tool:
+        return self._own.get(name) or self._remote.get(name) or self._built_ins[name].tool
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._own or name in self._built_ins or name in self._remote
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((*self._own, *self._built_ins, *self._remote))
+
+    def __len__(self) -> int:
+        return len(self._own) + len(self._built_ins) + len(self._remote)
 
 
 def load_code(source: Source, modules: Sequence[str], own: Sequence[object] = (), plugins: bool = True) -> Code:

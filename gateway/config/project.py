@@ -132,9 +132,9 @@ class Project:
 
     def with_remote_tools(self, remote: Mapping[str, Tool]) -> Self:
         """These replace the earlier ones, and never a tool of the project's own."""
-        own = {name: tool for name, tool in self.code.tools.items() if name not in self.code.remote}
-        remote = {name: tool for name, tool in remote.items() if name not in own}
-        code, groups = replace(self.code, tools=own | remote, remote=remote), list(self.names.groups)
+        taken = {*self.code.own, *self.code.built_ins}
+        remote = {name: tool for name, tool in remote.items() if name not in taken}
+        code, groups = replace(self.code, remote=remote), list(self.names.groups)
         seeds = {id: Seed.of(id, seed.settings, code, groups) for id, seed in self.seeds.items()}
         return replace(self, code=code, seeds=seeds)
 

@@ -9,8 +9,7 @@ from pydantic import BaseModel, Field, PlainValidator, ValidationInfo
 from gateway.basics.names import Names
 from gateway.basics.settings import Many, OrOff, Settings, suggest
 from gateway.guard.levels import LEVELS, Level, LevelName, Permissions, Triggers
-from gateway.screening.classifier import CustomPattern
-from gateway.screening.packs import PACKS
+from gateway.screening.custom_patterns import CustomPattern
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -33,6 +32,8 @@ class ListedGuardrail:
 
 
 def _guardrail(value: object, info: ValidationInfo) -> ListedGuardrail:
+    from gateway.screening.packs import PACKS  # few seeds list any
+
     options = dict(value) if isinstance(value, Mapping) else {"name": value}
     name = str(options.pop("name", ""))
     own = info.context.guardrails if isinstance(info.context, Names) else ()

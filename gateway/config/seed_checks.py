@@ -60,9 +60,11 @@ def _idle_keys(project: Project, seed: Seed) -> Findings:
 def _capability_faults(project: Project, seed: Seed, source: Source) -> Findings:
     if source.data and source.data.get("capabilities", ()) is None:
         yield ("capabilities",), "this is empty. Write [] to allow none, or remove the key to allow all"
+    if not (seed.settings.capabilities and project.code.complete):
+        return
     known = SENSITIVE_CAPABILITIES.union(*(tool.capabilities for tool in project.code.tools.values()))
-    for index, name in enumerate(seed.settings.capabilities or ()):
-        if project.code.complete and name not in known:
+    for index, name in enumerate(seed.settings.capabilities):
+        if name not in known:
             hint = suggest(name, known, "capabilities")
             yield ("capabilities", index), f"no tool has the capability `{name}`. {hint}"
 
@@ -70,7 +72,7 @@ def _capability_faults(project: Project, seed: Seed, source: Source) -> Findings
 def _tool_faults(project: Project, seed: Seed) -> Findings:
     code = project.code
     for index, name in enumerate(seed.settings.tools):
-        if name == "*" and code.complete and code.tools.keys() <= code.built_ins.keys() and not project.names.servers:
+        if name == "*" and code.complete and not code.own and not project.names.servers:
             yield ("tools", index), "`*` is the project's own tools, and it has none. Name each built-in tool"
         elif lack := code.lacking.get(name):
             yield ("tools", index), f"`{name}` is not available: {lack}"

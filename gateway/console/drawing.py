@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from channels.markdown.parse import parse
 from channels.web.markup import card_html, document_html
-from gateway.approvals.cards import visible
 from gateway.basics.clock import iso
+from gateway.basics.invisible import visible
 from gateway.console.scenes import Scene
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Literal
 
 from gateway.basics.settings import suggest
-from gateway.config.built_ins import BuiltIn
 from gateway.discovery.capabilities import Capability
 from gateway.discovery.choice import choice_among, is_on
 from gateway.scene import BuiltInContext, Scene
@@ -66,10 +65,7 @@ async def discover_capabilities(
 # Under `auto`, whether a seed has it depends on how many tools its servers and its conversation have just then.
 _DISCOVER = replace(discover_capabilities, unlisted=True)
 
-BUILT_INS = (
-    BuiltIn(read_skill, implied_by=lambda seed: bool(seed.skills)),
-    BuiltIn(_DISCOVER, implied_by=lambda seed: seed.discovery.enabled == "on" and seed.discovery.register_meta_tool),
-)
+TOOLS = (read_skill, _DISCOVER)
 
 
 def with_meta_tool(scene: Scene, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:

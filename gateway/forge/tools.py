@@ -1,9 +1,8 @@
-"""`forge_tool`. Every command loads this module, so the work itself is imported on first use."""
+"""`forge_tool`. Commands load this module too, so the work itself is imported on first use."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from gateway.config.built_ins import BuiltIn
 from gateway.forge.definition import CATEGORY, FORGE_TOOL, Definition
 from gateway.forge.sources import MALFORMED
 from gateway.scene import BuiltInContext
@@ -76,4 +75,4 @@ async def _forge(definition: Definition, context: BuiltInContext) -> Result:
 
 
 forge_tool = Tool(_forge, FORGE_TOOL, _ForgingSignature(), category=CATEGORY, confined=True, composite=True)
-BUILT_INS = (BuiltIn(forge_tool, implied_by=lambda seed: seed.emergent is not None),)
+TOOLS = (forge_tool,)

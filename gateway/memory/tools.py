@@ -5,8 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from gateway.basics.people import Actor
-from gateway.config.built_ins import BuiltIn
-from gateway.config.seed_file import SeedFile
 from gateway.memory.keeping import keep
 from gateway.memory.recall import day_of, recall
 from gateway.scene import BuiltInContext, Scene
@@ -81,8 +79,4 @@ async def _own_memory(scene: Scene, query: str, count: int) -> list[Recollection
     return found
 
 
-def _has_memory(seed: SeedFile) -> bool:
-    return bool(seed.memory)
-
-
-BUILT_INS = (BuiltIn(confined(remember), _has_memory), BuiltIn(reading_with(_own_memory), _has_memory))
+TOOLS = (confined(remember), reading_with(_own_memory))

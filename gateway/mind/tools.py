@@ -5,8 +5,6 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gateway.audit.chain import record
-from gateway.config.built_ins import BuiltIn
-from gateway.config.seed_file import SeedFile
 from gateway.mind import learning
 from gateway.scene import BuiltInContext, Scene
 from gateway.store.tables.minds import Adaptation
@@ -58,8 +56,4 @@ def _bounded(shift: float) -> float:
     return min(LARGEST_SHIFT, max(-LARGEST_SHIFT, shift))
 
 
-def _adapts(settings: SeedFile) -> bool:
-    return settings.learning.mode != "off" and settings.learning.traits
-
-
-BUILT_INS = (BuiltIn(confined(adapt_personality), implied_by=_adapts),)
+TOOLS = (confined(adapt_personality),)

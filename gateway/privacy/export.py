@@ -6,12 +6,13 @@ from typing import Any
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 from sqlalchemy import Table, select
-from sqlmodel import SQLModel, col
+from sqlmodel import col
 
 from gateway.basics.clock import iso
 from gateway.loop.turn import Item
 from gateway.privacy.subject import Subject
 from gateway.store.tables import AuditEntry, AuditText, CallRow, ConsoleMessage, TurnRow
+from gateway.store.tables.everything import METADATA
 from gateway.store.transaction import Tx, table_of
 
 Record = dict[str, JsonValue]
@@ -22,7 +23,7 @@ _SHAPED = {table_of(table) for table in (TurnRow, CallRow, AuditText, ConsoleMes
 
 def export(tx: Tx, subject: Subject) -> dict[str, object]:
     """Any table with a `person` column is in it, under its own name. Empty parts are left out."""
-    plain = (table for table in SQLModel.metadata.sorted_tables if "person" in table.c and table not in _SHAPED)
+    plain = (table for table in METADATA.sorted_tables if "person" in table.c and table not in _SHAPED)
     typed = col(ConsoleMessage.from_person).is_(True)
     parts = {
         "turns": [_turn(subject, row) for row in _turns(tx, subject.owns(TurnRow.person))],

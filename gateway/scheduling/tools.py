@@ -12,7 +12,6 @@ from sqlmodel import col
 
 from gateway.audit.chain import Words, record
 from gateway.basics.clock import LONGEST_DURATION, parse_duration
-from gateway.config.built_ins import BuiltIn
 from gateway.config.schedules import GRACE, Cron, parse_time
 from gateway.scene import BuiltInContext, Scene
 from gateway.scheduling import timetable
@@ -82,8 +81,8 @@ async def schedule_task(
     )
 
 
-BUILT_INS = (BuiltIn(confined(remind)), BuiltIn(schedule_task))
-SCHEDULING = frozenset(each.tool.name for each in BUILT_INS)
+TOOLS = (confined(remind), schedule_task)
+SCHEDULING = frozenset(each.name for each in TOOLS)
 
 
 def moment_of(written: str, now: datetime) -> float:

@@ -1,52 +1,19 @@
 """Scores a message for the marks of prompt injection."""
 
-import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import regex
-from pydantic import BaseModel, ConfigDict, Field, field_validator
-
 from gateway.screening import injection
+from gateway.screening.custom_patterns import CustomPattern, compiled, matches
 from gateway.screening.normalise import fold, reveal
 
 BLOCK_THRESHOLD = 0.95
 _ALWAYS_FLAGGED_RISK = 0.8
-_CUSTOM_PATTERN_SECONDS = 0.25
-_MAX_REPEATS = 10_000
 
-_COUNTED_REPEAT = re.compile(r"(\)\s*)?\{(\d+)")
 _WORD = re.compile(r"\w+")
 _PROGRAMMING = frozenset({"function", "eval", "exec", "import", "require", "subprocess"})
 _PRIVILEGE = frozenset({"sudo", "root", "admin", "password", "secret", "token", "credentials", "api_key"})
-
-
-class CustomPattern(BaseModel):
-    """A seed's own pattern, in the syntax of Python's `re`. Matching ignores case."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    id: str = Field(pattern=r"^[\w.-]+$", max_length=64)
-    regex: str = Field(max_length=1000)
-    risk: float = Field(gt=0, le=1)
-
-    @field_validator("regex")
-    @classmethod
-    def _is_usable(cls, source: str) -> str:
-        # `regex` unrolls counted repeats as it compiles, which no time-out covers.
-        repeats = [(bool(group), max(int(count), 1)) for group, count in _COUNTED_REPEAT.findall(source)]
-        of_groups = math.prod(count for is_group, count in repeats if is_group)
-        if of_groups * max((count for is_group, count in repeats if not is_group), default=1) > _MAX_REPEATS:
-            raise ValueError(f"its counted repeats multiply to over {_MAX_REPEATS:,}; use + or smaller counts")
-        try:
-            re.compile(source)  # rules out recursion and fuzzy matching, which `regex` would accept
-            matches_nothing = _matches(_compile(source), "")
-        except (re.error, regex.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"not a valid regular expression: {error}") from None
-        if matches_nothing:
-            raise ValueError("it matches the empty text; make some part of it required")
-        return source
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +33,7 @@ class Classifier:
         if not 0 < threshold <= 1:
             raise ValueError(f"The classifier's threshold must be above 0 and at most 1, not {threshold}.")
         self._threshold = threshold
-        self._custom = [(pattern, _compile(pattern.regex)) for pattern in patterns]
+        self._custom = [(pattern, compiled(pattern.regex)) for pattern in patterns]
         self.has_custom_patterns = bool(self._custom)
 
     def classify(self, text: str) -> Classification:
@@ -77,8 +44,8 @@ class Classifier:
         # Folding would garble the words that a pattern in Cyrillic or Greek looks for, so both forms are tried.
         found += [
             (pattern.risk, pattern.id)
-            for pattern, compiled in self._custom
-            if _matches(compiled, revealed) or _matches(compiled, folded)
+            for pattern, expression in self._custom
+            if matches(expression, revealed) or matches(expression, folded)
         ]
         found.sort(reverse=True)
 
@@ -88,17 +55,6 @@ class Classifier:
         is_telling = "base64_injection" in built_in or any(risk >= _ALWAYS_FLAGGED_RISK for risk in risks)
         flagged = blocked or is_telling or score >= self._threshold
         return Classification(score, tuple(name for _, name in found), flagged, blocked)
-
-
-def _compile(source: str) -> "regex.Pattern[str]":
-    return regex.compile(source, regex.IGNORECASE)
-
-
-def _matches(pattern: "regex.Pattern[str]", text: str) -> bool:
-    try:
-        return pattern.search(text, timeout=_CUSTOM_PATTERN_SECONDS, concurrent=True) is not None
-    except TimeoutError:
-        return True  # or stalling a pattern would be a way past it
 
 
 def _combined(descending_risks: list[float]) -> float:

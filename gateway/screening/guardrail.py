@@ -79,3 +79,16 @@ class Guardrail:
     @property
     def checks_output(self) -> bool:
         return type(self).check_output is not Guardrail.check_output
+
+
+def validate(guardrail: Guardrail) -> None:
+    """Raises ValueError if its attributes contradict each other."""
+    name = guardrail.name
+    if not name:
+        raise ValueError(f"The guardrail {type(guardrail).__name__} has no name: set its `name` attribute.")
+    if not (guardrail.checks_input or guardrail.checks_output):
+        raise ValueError(f"The guardrail {name} checks nothing: override check_input or check_output.")
+    if guardrail.flags_only and (guardrail.can_sanitize or guardrail.fail_closed):
+        raise ValueError(f"The guardrail {name} only flags, so it cannot set can_sanitize or fail_closed.")
+    if guardrail.checks_chunks and not guardrail.flags_only:
+        raise ValueError(f"The guardrail {name} checks chunks, which are already on screen: set flags_only too.")

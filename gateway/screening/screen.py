@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from gateway.screening.guardrail import Action, Guardrail, GuardrailContext, GuardrailResult
+from gateway.screening.guardrail import Action, Guardrail, GuardrailContext, GuardrailResult, validate
 from gateway.screening.pipeline import SecurityPipeline
 from gateway.screening.signed import IntentStep, hash_text
 
@@ -56,7 +56,8 @@ class Screen:
     def __init__(self, guardrails: Iterable[Guardrail], now: Callable[[], datetime]) -> None:
         listed = list(guardrails)
         for guardrail in listed:
-            _validate(guardrail)
+            if not isinstance(guardrail, SecurityPipeline):  # with both of its layers off, that checks nothing
+                validate(guardrail)
         self._now = now
         self._on_input = [guardrail for guardrail in listed if guardrail.checks_input]
         self._on_output = [guardrail for guardrail in listed if guardrail.checks_output]
@@ -135,18 +136,6 @@ class Screen:
             security_flags=() if allowed else (f"{'BLOCKED' if blocked else 'FLAGGED'}_BY_{layer}",),
             metadata={"reasonCode": result.code} if result.code else None,
         )
-
-
-def _validate(guardrail: Guardrail) -> None:
-    name = guardrail.name
-    if not name:
-        raise ValueError(f"The guardrail {type(guardrail).__name__} has no name: set its `name` attribute.")
-    if not (guardrail.checks_input or guardrail.checks_output or isinstance(guardrail, SecurityPipeline)):
-        raise ValueError(f"The guardrail {name} checks nothing: override check_input or check_output.")
-    if guardrail.flags_only and (guardrail.can_sanitize or guardrail.fail_closed):
-        raise ValueError(f"The guardrail {name} only flags, so it cannot set can_sanitize or fail_closed.")
-    if guardrail.checks_chunks and not guardrail.flags_only:
-        raise ValueError(f"The guardrail {name} checks chunks, which are already on screen: set flags_only too.")
 
 
 async def _check(guardrail: Guardrail, side: _Side, text: str, context: GuardrailContext) -> _Check:

@@ -1,15 +1,16 @@
-"""`launch_agency`. Every command loads this module, so the work itself is imported on first use."""
+"""`launch_agency`. Commands load this module too, so the work itself is imported on first use."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from gateway.config.built_ins import BuiltIn
-from gateway.scene import BuiltInContext
 from gateway.teams.plans import STRATEGIES
 from gateway.teams.requests import LAUNCH_AGENCY, Request
 from gateway.tools.definition import Tool
 from gateway.tools.running import Result
 from gateway.tools.signature import Arguments, Signature
+
+if TYPE_CHECKING:
+    from gateway.scene import BuiltInContext
 
 _DESCRIPTION = (
     "Start a temporary team for a goal that needs several roles or opinions, and get its answer. "
@@ -56,11 +57,11 @@ class _LaunchingSignature(Signature):
         return {"request": Request.read(arguments)}
 
 
-async def _launch(request: Request, context: BuiltInContext) -> Result:
+async def _launch(request: Request, context: "BuiltInContext") -> Result:
     from gateway.teams.launching import launch
 
     return await launch(request, context)
 
 
 launch_agency = Tool(_launch, LAUNCH_AGENCY, _LaunchingSignature(), category="agency", composite=True)
-BUILT_INS = (BuiltIn(launch_agency, implied_by=lambda seed: seed.agencies.launch),)
+TOOLS = (launch_agency,)

@@ -7,8 +7,7 @@ from pathlib import Path
 from gateway.config.project import Project
 from gateway.fences.hosts import Fence
 from gateway.fences.workspace import PathError, Workspace, explained
-
-NO_WORKSPACE = "set `tools.workspace` to the folder that it may use"
+from gateway.toolkit.needs import NO_WORKSPACE
 
 
 def fence_of(project: Project) -> Fence:

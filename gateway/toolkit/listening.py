@@ -7,11 +7,11 @@ from pydantic import Field, JsonValue
 
 from gateway.scene import BuiltInContext
 from gateway.toolkit.bounds import fence_of
+from gateway.toolkit.needs import LISTENERS
 from gateway.toolkit.vendors import Vendor, chosen, first_to_answer, rows_at, text_at, value_at, without_none
 from gateway.tools.definition import ToolError, tool
 from gateway.tools.running import LONGEST_RESULT
 
-LISTENERS = ("openai", "deepgram", "whisper")
 SECONDS = 90
 MOST_BYTES = 25_000_000  # OpenAI's limit
 MODELS = {"openai": "gpt-transcribe", "deepgram": "nova-3", "whisper": "whisper-1"}

@@ -9,11 +9,11 @@ from pydantic import Field
 from gateway.runtime import Runtime
 from gateway.scene import BuiltInContext
 from gateway.toolkit.engines import Hit
+from gateway.toolkit.needs import PHOTO_LIBRARIES
 from gateway.toolkit.searching import NOTHING
 from gateway.toolkit.vendors import DOWN, Query, Vendor, chosen, first_to_answer, table_at, text_at
 from gateway.tools.definition import tool
 
-LIBRARIES = ("pexels", "unsplash", "pixabay")
 CREDITS = {
     "pexels": "Credit the photographer, and link to the photo's page on Pexels.",
     "unsplash": "Credit the photographer and Unsplash, with links to `by_url` and `page`.",
@@ -69,7 +69,7 @@ async def image_search(
             found = await (_pexels if vendor.name == "pexels" else _unsplash)(vendor, wanted)
         return {"results": found[:limit], "credit": CREDITS[vendor.name]} if found else NOTHING
 
-    return await first_to_answer(chosen(runtime.project, LIBRARIES, provider), ask)
+    return await first_to_answer(chosen(runtime.project, PHOTO_LIBRARIES, provider), ask)
 
 
 async def _pexels(vendor: Vendor, wanted: Wanted) -> list[Hit]:

@@ -10,10 +10,10 @@ from pydantic import Field
 from gateway.config.project import Project
 from gateway.scene import BuiltInContext
 from gateway.toolkit.engines import ENGINES, Hit, Search
+from gateway.toolkit.needs import SEARCH_ENGINES
 from gateway.toolkit.vendors import DOWN, Query, Vendor, chosen, first_to_answer, set_up, table_at, text_at
 from gateway.tools.definition import ToolError, tool
 
-PROVIDERS = ("serper", "serpapi", "brave", "searxng")
 KEYLESS = "duckduckgo"
 NOTHING = "Nothing was found."
 RANK_DAMPING = 60  # the usual constant of reciprocal rank fusion
@@ -68,7 +68,7 @@ async def news_search(
 
 def providers(project: Project) -> list[Vendor]:
     """DuckDuckGo is no fallback for a provider that fails: the operator may have chosen theirs for privacy."""
-    return set_up(project, PROVIDERS) or set_up(project, [KEYLESS])
+    return set_up(project, SEARCH_ENGINES) or set_up(project, [KEYLESS])
 
 
 async def search(vendors: Sequence[Vendor], asked: Search, ask_all: bool) -> list[Hit]:

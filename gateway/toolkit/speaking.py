@@ -5,10 +5,10 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field, StringConstraints
 
 from gateway.scene import BuiltInContext
+from gateway.toolkit.needs import SPEAKERS
 from gateway.toolkit.vendors import Vendor, chosen, first_to_answer, without_none
 from gateway.tools.definition import File, tool
 
-SPEAKERS = ("elevenlabs", "openai")
 SECONDS = 55
 MOST_BYTES = 20_000_000
 ELEVENLABS_VOICE, ELEVENLABS_MODEL = "JBFqnCBsd6RMkjVDRZzb", "eleven_multilingual_v2"

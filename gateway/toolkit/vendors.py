@@ -105,12 +105,6 @@ def chosen(project: Project, names: Sequence[str], wanted: str | None = None) ->
     raise ToolError(f"the provider {wanted or names[0]} is not set up here. Those that are: {others}.")
 
 
-def how_to_set_up(names: Sequence[str]) -> str:
-    services = [SERVICES[name] for name in names]
-    variables = (service.key or f"{service.url_from[0]} (an http:// or https:// address)" for service in services)
-    return f"set {' or '.join(variables)}"
-
-
 async def first_to_answer(vendors: Sequence[Vendor], ask: Callable[[Vendor], Awaitable[T]]) -> T:
     failures = []
     for vendor in vendors:

@@ -23,7 +23,7 @@ def check(config: Config = None, as_json: AsJson = False) -> None:
     parts = {
         "seeds": project.seeds,
         "accounts": project.accounts,
-        "tools": project.code.tools.keys() - project.code.built_ins,
+        "tools": project.code.own,
     }
     summary = " ".join(f"{noun.capitalize()}: {', '.join(names) or 'none'}." for noun, names in parts.items())
     emit({"ok": True, "faults": [], "warnings": list(map(str, project.warnings))}, as_json, f"No faults. {summary}")

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 from pydantic import JsonValue
 
-from gateway.approvals.cards import visible
 from gateway.basics.errors import ActionError, ConfigError
+from gateway.basics.invisible import visible
 from gateway.basics.people import OPERATOR
 from gateway.basics.settings import suggest
 from gateway.config.project import Project

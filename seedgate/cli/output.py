@@ -7,7 +7,7 @@ import logging
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
-from gateway.approvals.cards import visible
+from gateway.basics.invisible import visible
 from gateway.basics.secrets import Secrets
 from gateway.telemetry.logs import JsonFormatter, TextFormatter
 

@@ -4,7 +4,7 @@ import typer
 
 from gateway.config.project import Project
 from gateway.mcp.looking import last_offers, with_offers
-from gateway.toolkit.tools import caveat
+from gateway.toolkit.needs import caveat
 from seedgate.cli import tools_search
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, table

@@ -1,9 +1,8 @@
 import asyncio
 import subprocess
 
-from sqlmodel import SQLModel
-
 from gateway.store.tables import TurnRow
+from gateway.store.tables.everything import METADATA
 from gateway.work.turns import RUNNABLE
 
 
@@ -29,9 +28,7 @@ def tables_with(site, word):
     """Every table whose stored text has it."""
 
     def search(tx):
-        dumps = {
-            name: tx.connection.exec_driver_sql(f"SELECT * FROM {name}").all() for name in SQLModel.metadata.tables
-        }
+        dumps = {name: tx.connection.exec_driver_sql(f"SELECT * FROM {name}").all() for name in METADATA.tables}
         return {name for name, rows in dumps.items() if any(word in str(value) for row in rows for value in row)}
 
     return site.runtime.store.read_now(search)

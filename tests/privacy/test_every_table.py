@@ -1,10 +1,9 @@
 """A new table fails here until it has a sweep in gateway/privacy, or a reason below to have none."""
 
-from sqlmodel import SQLModel
-
 from gateway.catalogue import load
 from gateway.privacy import erasure, retention
 from gateway.privacy.subject import Subject
+from gateway.store.tables.everything import METADATA
 
 NO_TEXT = {
     "accounts": "a connection's state",
@@ -42,9 +41,9 @@ def test_erasure_has_decided_about_every_table(site):
     site.seed("shop")
     site.write()
     swept = erasure.tables(load(site.folder / "gateway.yaml"), Subject("ana", ("chat:user:1",)))
-    assert sorted([*swept, *NOT_ERASED]) == sorted(SQLModel.metadata.tables)
+    assert sorted([*swept, *NOT_ERASED]) == sorted(METADATA.tables)
 
 
 def test_retention_has_decided_about_every_table():
     swept = {sweep.name for sweep in retention.expiring(0)} | WITH_THEIR_TURN
-    assert sorted([*swept, *NEVER_EXPIRES]) == sorted(SQLModel.metadata.tables)
+    assert sorted([*swept, *NEVER_EXPIRES]) == sorted(METADATA.tables)

@@ -6,11 +6,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from filelock import FileLock
 from sqlalchemy import inspect
-from sqlmodel import SQLModel
 
 from gateway.basics.errors import ActionError
 from gateway.store import schema
 from gateway.store.tables import Process
+from gateway.store.tables.everything import METADATA
 from gateway.work.leases import LEASE
 from tests.store.support import jot, jotted, opened
 
@@ -55,8 +55,8 @@ def test_the_migrations_make_exactly_the_declared_tables(store):
 
     with store.database.transaction(write=False) as connection:
         context = MigrationContext.configure(connection, opts={"include_name": is_ours, "compare_type": True})
-        assert compare_metadata(context, SQLModel.metadata) == []
-        for name, table in SQLModel.metadata.tables.items():  # which Alembic does not compare
+        assert compare_metadata(context, METADATA) == []
+        for name, table in METADATA.tables.items():  # which Alembic does not compare
             assert (
                 inspect(connection).get_pk_constraint(name)["constrained_columns"] == table.primary_key.columns.keys()
             )

@@ -8,12 +8,12 @@ from gateway.guard.decision import Facts, Policy, decide
 from gateway.guard.levels import LEVELS
 from gateway.guard.rules import Rule, RuleSet, Tier
 from gateway.store.tables import Approval, Kind, Post
-from gateway.toolkit.tools import BUILT_INS
+from gateway.toolkit import tools as toolkit
 from tests.fakes import ToolCall
 from tests.harness import address
 from tests.security.chats import clickable
 
-TOOLS = {each.tool.name: each.tool for each in BUILT_INS}
+TOOLS = {tool.name: tool for tool in toolkit.TOOLS}
 
 
 def tier(tool, arguments, level="balanced", rules=(), **facts):

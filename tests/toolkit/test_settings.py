@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from gateway.basics.errors import ConfigError
-from gateway.toolkit.tools import BUILT_INS
+from gateway.toolkit.tools import TOOLS
 from seedgate.cli import app
 from tests.toolkit.bench import KEY
 
@@ -43,7 +43,7 @@ def test_a_faulty_key_is_refused(bench, tools, advice):
 def test_a_glob_skips_what_is_unavailable_or_forbidden_and_a_name_is_a_fault(bench):
     bench.tools["workspace"] = "files"
     bench.seed["security"] = {"permissions": {"network": False}}
-    usable = set(bench.load().seeds["clerk"].tools) & {each.tool.name for each in BUILT_INS}
+    usable = set(bench.load().seeds["clerk"].tools) & {tool.name for tool in TOOLS}
     assert usable == {"file_read", "list_directory", "generate_text", "post_message"}
     bench.seed |= {"tools": ["news_search"], "security": "balanced"}
     with pytest.raises(ConfigError, match="NEWSAPI_API_KEY"):

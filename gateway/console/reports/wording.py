@@ -7,9 +7,9 @@ from datetime import datetime
 from jinja2 import Environment
 from markupsafe import Markup
 
-from gateway.approvals.cards import visible
 from gateway.audit.reading import Entry
 from gateway.basics.clock import format_duration
+from gateway.basics.invisible import visible
 from gateway.console.drawing import templates
 from gateway.inference.caps import dollars
 from gateway.runtime import Runtime

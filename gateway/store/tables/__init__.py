@@ -1,9 +1,8 @@
 """The tables. Times are seconds since 1970. Every row that holds someone's text names them in `person`.
 
-The core's are named here, and a feature's come from its own module.
+The core's are named here, and a feature's come from its own module, so that a command declares only those it reads.
 """
 
-from gateway.store.tables import forged, memories, minds, pauses, posting, schedules, usage
 from gateway.store.tables.approvals import Admission, Approval, Flag, Grant, Kind, RuleUse, Status
 from gateway.store.tables.audit import AuditEntry, AuditText
 from gateway.store.tables.outbox import ConsoleMessage, Delivery, Post
@@ -31,11 +30,4 @@ __all__ = [
     "Status",
     "TurnRow",
     "TurnStatus",
-    "forged",
-    "memories",
-    "minds",
-    "pauses",
-    "posting",
-    "schedules",
-    "usage",
 ]
