@@ -1,6 +1,6 @@
 """What comes in from a platform, in terms that are the same for all of them. Every id is text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 
@@ -10,11 +10,13 @@ class Place:
 
     `channel` is the room even for a thread that the platform treats as a channel of its own.
     `peer` is the other person of a direct chat. With a peer, `channel` may be empty: the adapter opens the chat.
+    A `private` thread is one that not everyone in its room can read. That has no part in which place it is.
     """
 
     channel: str
     thread: str | None = None
     peer: str | None = None
+    private: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

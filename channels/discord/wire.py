@@ -66,7 +66,7 @@ class Channel(Identified):
     def place(self) -> Place:
         # The parent of anything but a thread is only its category.
         if self.type in _THREADS and self.parent_id:
-            return Place(self.parent_id, thread=self.id)
+            return Place(self.parent_id, thread=self.id, private=self.type == ChannelType.private_thread.value)
         return Place(self.id, peer=self.recipients[0].id if self.recipients else None)
 
 

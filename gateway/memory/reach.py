@@ -27,7 +27,7 @@ def collection(seed: str) -> str:
 
 def home(scene: Scene) -> Shelf:
     """Where what is said here goes. What is said in private stays that person's, under the scope `seed` too."""
-    if _scope(scene) == "conversation" or scene.run:
+    if _scope(scene) == "conversation" or scene.run or scene.place.private:
         return _conversation(scene)
     if not scene.shared:
         return Shelf("person", scene.requester.id)

@@ -29,6 +29,10 @@ async def test_a_thread_belongs_to_its_room_but_a_room_not_to_its_category():
     assert (await read()).place == Place("20")
 
 
+def test_a_private_thread_says_so():
+    assert [wire.Channel(**THREAD | {"type": kind}).place.private for kind in (11, 12)] == [False, True]
+
+
 async def test_mentions_read_as_names():
     message = await read(content="<@1> ask <@!3>, <@&31> in <#20> <a:wave:9>", mentions=[ME, BOB], mention_roles=["31"])
     assert message.text == "ask @Bobby, @finance in #support :wave:"

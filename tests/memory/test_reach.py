@@ -1,5 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
+from channels.events import Place
+from gateway.memory import reach
 from gateway.store.documents import Run
 from tests.retrieval.support import process
 
@@ -39,6 +43,17 @@ async def test_a_memory_is_recalled_only_where_its_scope_reaches(site, scope, sa
         await one.keep("I leave in May", address=PLACES[said_in])
         assert {name for name, at in PLACES.items() if await one.recall("leave", 5, False, address=at)} == recalled_in
         assert not await one.recall("leave", address=PLACES[said_in], seed="neighbour")
+
+
+@pytest.mark.parametrize("scope", ["person", "seed"])
+async def test_what_is_said_in_a_private_thread_stays_there(site, scope):
+    site.seed("sam", memory={"scope": scope})
+    async with process(site) as one:
+        room = one.scene("chat:-5")
+        thread = replace(one.scene("chat:-5/3"), place=Place("-5", "3", private=True))
+        of_room, of_thread = (reach.home(scene).name(None, False) for scene in (room, thread))
+        assert {of_room, of_thread} <= set(reach.within_reach(thread, untrusted=False))
+        assert of_thread not in reach.within_reach(room, untrusted=True)
 
 
 async def test_a_wider_scope_keeps_old_memories_where_they_were(site):
