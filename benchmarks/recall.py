@@ -30,10 +30,9 @@ from gateway.loop.turn import Turn
 from gateway.memory import reach, recall
 from gateway.retrieval import entries
 from gateway.retrieval.chroma import open_chroma
-from gateway.retrieval.index import backstage
 from gateway.retrieval.local import LocalModel
 from gateway.retrieval.vectors import PAGE, VectorIndex
-from gateway.scene import Scene
+from gateway.scene import Scene, backstage
 from gateway.store.tables.memories import MemoryRow, Source
 
 TARGET, TARGET_SIZE = 0.060, 10_000

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from channels.content import Reply
 from channels.events import Place
 from gateway.basics.addresses import CONSOLE, Address
-from gateway.basics.people import Actor
+from gateway.basics.people import OPERATOR, Actor
 from gateway.config.project import Seed
 from gateway.loop.nesting import Nest
 from gateway.loop.turn import Turn
-from gateway.places import conversation_id, covering, run_conversation
+from gateway.places import conversation_id, covering, place_of, run_conversation
 from gateway.runtime import Runtime
 from gateway.store.documents import Run
 from gateway.tools.definition import Tool, ToolContext
@@ -45,6 +45,12 @@ class Scene:
     def shared(self) -> bool:
         """Whether others can read along."""
         return not self.address.peer and self.address.account != CONSOLE
+
+
+def backstage(runtime: Runtime, seed: Seed) -> Scene:
+    """For work that a seed does for nobody in particular."""
+    address = Address(CONSOLE, seed.id)
+    return Scene(runtime, seed, address, place_of(address), OPERATOR)
 
 
 @dataclass(frozen=True, kw_only=True)

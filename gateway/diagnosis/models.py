@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from channels.findings import Finding
-from gateway.basics.addresses import CONSOLE, Address
-from gateway.basics.people import OPERATOR
 from gateway.config.memory import AUTO
 from gateway.config.project import Project, Seed
 from gateway.diagnosis.checks import Examiner, Outcome, together
@@ -18,10 +16,9 @@ from gateway.models.choice import choose
 from gateway.models.client import question
 from gateway.models.fallback import answer_of
 from gateway.models.settings import ModelSettings
-from gateway.places import place_of
 from gateway.retrieval.embeddings import EmbeddingsDown, embedder
 from gateway.runtime import Runtime
-from gateway.scene import Scene
+from gateway.scene import backstage
 
 _FIX = "Check the model's `name`, `api_key` and `api_base`, and your account with its provider"
 _EMBEDDINGS_FIX = "Search is by keyword alone meanwhile. Check `embeddings` in gateway.yaml, or set it to `off`"
@@ -97,8 +94,7 @@ def _embedded(source: str) -> Finding:
 
 
 async def _embed(runtime: Runtime, seed: Seed, may_move_on: bool = True) -> Finding:
-    address = Address(CONSOLE, seed.id)
-    scene = Scene(runtime, seed, address, place_of(address), OPERATOR)
+    scene = backstage(runtime, seed)
     if not (model := await embedder(scene)):
         return Finding("skipped", "they are off")
     try:

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from gateway.basics.addresses import CONSOLE, Address
-from gateway.basics.people import OPERATOR
 from gateway.discovery import recent, tiers
 from gateway.discovery.capabilities import Capability
 from gateway.discovery.choice import choice_among, is_on
@@ -12,10 +10,9 @@ from gateway.discovery.finder import Finder, finder
 from gateway.loop.agent import Agent
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Item, Turn
-from gateway.places import place_of
 from gateway.retrieval.keywords import terms
 from gateway.runtime import Runtime
-from gateway.scene import Scene
+from gateway.scene import Scene, backstage
 from gateway.tools.definition import Tool
 
 SHORT_REQUEST = 4  # telling words
@@ -78,8 +75,7 @@ async def select(
 async def warm_up(runtime: Runtime) -> None:
     """Index each seed's tools, so that no turn has to."""
     for seed in list(runtime.project.seeds.values()):
-        address = Address(CONSOLE, seed.id)
-        scene = Scene(runtime, seed, address, place_of(address), OPERATOR)
+        scene = backstage(runtime, seed)
         if is_on(scene, seed.tools.values()):
             findable = choice_among(scene, seed.tools.values()).findable
             await finder(scene, findable, list(seed.skills.for_model.values()), patient=True)

@@ -15,10 +15,10 @@ from gateway.knowledge import files, passages
 from gateway.knowledge.files import Found
 from gateway.retrieval import entries
 from gateway.retrieval.chores import Chore
-from gateway.retrieval.index import Index, backstage
+from gateway.retrieval.index import Index
 from gateway.retrieval.progress import progress
 from gateway.runtime import Runtime
-from gateway.scene import Scene
+from gateway.scene import Scene, backstage
 from gateway.store.tables.memories import Document, Passage
 from gateway.store.transaction import Tx, new_id
 

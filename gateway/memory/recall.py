@@ -10,10 +10,10 @@ from gateway.memory import mechanisms, reach
 from gateway.memory.keeping import exchange, index_of
 from gateway.mind import mood
 from gateway.personality.pad import Pad
-from gateway.retrieval.index import Hit, backstage
+from gateway.retrieval.index import Hit
 from gateway.retrieval.noting import noting
 from gateway.runtime import Runtime
-from gateway.scene import Scene
+from gateway.scene import Scene, backstage
 from gateway.store.tables.memories import MemoryRow
 from gateway.store.transaction import Tx
 

@@ -1,16 +1,12 @@
 """A deleted row's bytes stay in the files until something overwrites them."""
 
 import contextlib
-import shutil
 import sqlite3
 from collections.abc import Iterable
-from pathlib import Path
 
-from filelock import FileLock, Timeout
 from sqlalchemy.exc import DBAPIError
 
 from gateway.basics.errors import ActionError
-from gateway.retrieval.chroma import FOLDER
 from gateway.store.database import Database
 
 PATIENCE = 10
@@ -45,17 +41,6 @@ def empty_log(database: Database) -> bool:
         busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return not busy
     return False
-
-
-def drop_vectors(data_dir: Path) -> bool:
-    """Chroma's files keep a deleted vector's bytes. False if a gateway has them open: it drops them itself."""
-    if (data_dir / FOLDER).exists():
-        try:
-            with FileLock(data_dir / f"{FOLDER}.lock", blocking=False):
-                shutil.rmtree(data_dir / FOLDER)
-        except Timeout:
-            return False
-    return True
 
 
 def _vacuum(database: Database, tables: Iterable[str]) -> None:

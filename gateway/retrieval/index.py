@@ -8,17 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Generic, Self
 
-from gateway.basics.addresses import CONSOLE, Address
-from gateway.basics.people import OPERATOR
-from gateway.config.project import Seed
-from gateway.places import place_of
 from gateway.retrieval.embeddings import LONGEST_TEXT, Embedder, embedder
 from gateway.retrieval.fusion import fuse
 from gateway.retrieval.keywords import terms
 from gateway.retrieval.meanings import Meanings
 from gateway.retrieval.rows import E, Rows
 from gateway.runtime import Runtime
-from gateway.scene import Scene
+from gateway.scene import Scene, backstage
 from gateway.store.tables.memories import Entry
 
 KEEP_UP_EVERY = 60
@@ -91,12 +87,6 @@ class Index(Generic[E]):
     ) -> dict[str, float]:
         among = await self._rows.ids(shelves) if model else []
         return await self._meanings.nearest(model, query, among, count) if model and among else {}
-
-
-def backstage(runtime: Runtime, seed: Seed) -> Scene:
-    """For work that a seed does for nobody in particular."""
-    address = Address(CONSOLE, seed.id)
-    return Scene(runtime, seed, address, place_of(address), OPERATOR)
 
 
 def _likeness_of_words(some: Sequence[Entry], others: Sequence[Entry]) -> list[float]:

@@ -46,6 +46,7 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
     Example: seedgate people erase telegram:user:501
     """
     from gateway.privacy import erasure, scrubbing
+    from gateway.retrieval.chroma import discard_vectors
 
     project = load_project(config)
     data_dir = project.settings.data_dir
@@ -53,7 +54,7 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
         subject = _subject(project, store, person)
         rows = asyncio.run(erasure.erase(store, Clock(), project, subject))
         # Before the step that may fail, since a second attempt would find no memories.
-        vectors_remain = "memories" in rows and not scrubbing.drop_vectors(data_dir)
+        vectors_remain = "memories" in rows and not discard_vectors(data_dir)
         scrubbing.scrub(store.database, erasure.tables(project, subject))
         tools = store.read_now(erasure.tools_in_use, subject)
     left = list(_out_of_reach(project, tools, vectors_remain))
@@ -85,5 +86,5 @@ def _out_of_reach(project: Project, tools: list[str], vectors_remain: bool) -> I
     if project.settings.database:
         yield "Postgres's log, replicas and freed space, until they are reused. VACUUM FULL rewrites the tables."
     if vectors_remain:
-        yield f"Bytes of their memories' vectors, which hold no text. Delete {data_dir / 'vectors'} after a stop."
+        yield "Bytes of their memories' vectors, which hold no text. The running gateway deletes them when it stops."
     yield from (f"The forged tool {id}, which a seed uses. `emergent demote` it, and erase again." for id in tools)
