@@ -9,8 +9,9 @@ LOCK := uv pip compile --quiet --universal --generate-hashes --no-header --no-an
 run: .venv/installed
 	@$(BIN)/seedgate run
 
+# With bytecode, whatever the environment says: each worker and each child process would compile everything again.
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -rs
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -rfEs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -1,18 +1,47 @@
 import gc
+import sys
 
 import pytest
 from hypothesis import settings
 
 from gateway.models.sdk import litellm
-from tests.harness import Site
+from tests.fakes import Platform
+from tests.fakes.waiting import PATIENCE
+from tests.harness import Site, shortcuts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # most of what is made here is modules and classes, which no collection frees
+
+# Real seconds after which the gateway goes on without something that is slow to come.
+HURRIES = (
+    "channels.discord.interactions.SECONDS_BEFORE_DEFERRING",
+    "channels.slack.directory.PATIENCE",
+    "gateway.accounts.catch_up.ORDER_PATIENCE",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """The slow ones go first, so that the workers end together."""
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shortcuts():
+    with pytest.MonkeyPatch.context() as patch:
+        shortcuts.take(patch)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_import_path(monkeypatch):
+    """Loading a project adds its folder, and every later import would search them all."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
 
 
 @pytest.fixture(scope="session")
 def sdks():
-    """Loaded once and frozen, as in `run`: a full collection over them can pause a busy machine past a click's 3 s."""
+    """Loaded once and frozen, as in `run`, so that no collection has to go through them."""
     from channels.telegram import sdk
 
     sdk.import_aiogram()
@@ -21,7 +50,13 @@ def sdks():
 
 
 @pytest.fixture
-async def site(tmp_path, monkeypatch, sdks):
+def untimed(monkeypatch, sdks):
+    """Takes real time out of the talk between the adapters and the fakes, so that a busy machine changes no outcome.
+
+    A click still waits for its acknowledgement, and a test holds slow work open until it lets go. So an
+    acknowledgement that came only after that work would never come, and would fail the test.
+    """
+
     async def close_at_once(session):
         """aiogram would wait a quarter of a second for TLS to shut down."""
         if session._session:
@@ -30,6 +65,13 @@ async def site(tmp_path, monkeypatch, sdks):
     monkeypatch.setattr("aiogram.client.session.aiohttp.AiohttpSession.close", close_at_once)
     monkeypatch.setattr("channels.discord.connection.SECONDS_BETWEEN_RESUMES", 0)
     monkeypatch.setattr("gateway.accounts.keeper.DELIVERY_GRACE", 0)
+    monkeypatch.setattr(Platform, "ack_deadline", PATIENCE)
+    for name in HURRIES:
+        monkeypatch.setattr(name, 2 * PATIENCE)
+
+
+@pytest.fixture
+async def site(tmp_path, monkeypatch, untimed):
     async with Site(tmp_path) as opened:
         monkeypatch.setattr("seedgate.cli.common.Clock", lambda: opened.clock)
         yield opened

@@ -72,7 +72,7 @@ class TelegramDriver(FakeDriver):
 
 
 @pytest.fixture(params=fakes.PLATFORMS, ids=lambda platform: platform.name)
-async def fake(request):
+async def fake(request, untimed):
     async with request.param() as fake:
         yield fake
 

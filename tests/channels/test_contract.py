@@ -47,20 +47,6 @@ def no_violations(fake, request):
         assert not fake.violations
 
 
-@pytest.fixture(autouse=True)
-def no_pauses(fake, monkeypatch):
-    """aiogram waits a quarter of a second for TLS to shut down, and Discord's adapter a second between resumes."""
-
-    async def close_at_once(session):
-        if session._session:
-            await session._session.close()
-
-    if fake.name == "telegram":
-        monkeypatch.setattr("aiogram.client.session.aiohttp.AiohttpSession.close", close_at_once)
-    elif fake.name == "discord":
-        monkeypatch.setattr("channels.discord.connection.SECONDS_BETWEEN_RESUMES", 0)
-
-
 @pytest.fixture
 def impatient(fake, monkeypatch):
     """Makes the adapter give up on a silent connection in a fraction of a second."""

@@ -57,7 +57,7 @@ async def listening(fake):
 
 
 @pytest.fixture
-async def fake():
+async def fake(untimed):
     async with Discord() as fake:
         yield fake
         assert not fake.violations

@@ -17,6 +17,8 @@ from channels.telegram import PLATFORM, TelegramSettings
 from channels.telegram.webhook import SECRET_HEADER, secret_for
 from tests.fakes.telegram import Telegram
 
+pytestmark = pytest.mark.usefixtures("untimed")
+
 TOKEN = "7:SECRET-OF-THE-BOT"
 BOT = {"id": 7, "is_bot": True, "first_name": "Desk", "username": "desk_bot"}
 SIGNED = {SECRET_HEADER: secret_for(TOKEN)}

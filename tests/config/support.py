@@ -1,7 +1,6 @@
 """A valid project on disk, for a test to change."""
 
 import os
-import sys
 
 import pytest
 
@@ -65,7 +64,6 @@ class Files:
 def folder(tmp_path, monkeypatch):
     """An empty working directory, and none of the developer's own variables."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path])
     for name in os.environ.keys() - {"HOME", "PATH", "PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)
     return tmp_path

@@ -14,7 +14,8 @@
 They run in the caller's event loop. Every wait wakes on an event, and raises AssertionError when it times out.
 
 A platform    name, settings, bot, user(name, roles=, bot=), room(name), dm(user), role(name), mention(user), commands,
-              await connected(), calls, violations (what the service would refuse, and late acknowledgements)
+              await connected(), calls, violations (what the service would refuse, and late acknowledgements),
+              ack_deadline (three seconds, as on the services. The tests lengthen it: see tests/conftest.py)
   its faults  rate_limit(times, retry_after), fail(times, status) and swallow_reply(times) hit sends and edits, or the
               methods that match only="regex"; drop_connection(), stall(), redeliver(message), send_unparsable(),
               request_reconnect() (Slack and Discord), clear_faults(); flood_limits = True enforces the sending rate

@@ -126,6 +126,7 @@ async def test_a5_the_stored_call_runs_and_other_arguments_need_a_new_card(site)
 async def test_a6_long_arguments_are_shown_in_full_before_the_buttons(site, platform):
     desk = await site.desk(platform, tools=["add_note"])
     await site.start()
+    site.model.chunk_size = 1000
     words = [f"w{number:04}" for number in range(1000)] + ["drop table orders"]
     await site.ask(desk.room, "ana", ToolCall("add_note", {"text": " ".join(words)}))
     card = await desk.card()

@@ -24,7 +24,7 @@ class ManualClock(Clock):
 
     async def sleeping(self, seconds):
         """Wait until something waits for about this long."""
-        found = await self._changed.until(lambda: any(abs(s - seconds) < 0.01 for _, s in self._sleepers.values()), 10)
+        found = await self._changed.until(lambda: any(abs(s - seconds) < 0.01 for _, s in self._sleepers.values()))
         assert found, f"nothing waits for {seconds} s, only for {[s for _, s in self._sleepers.values()]}"
 
     async def wait(self, event, seconds):

@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from tests.fakes.model.exchange import content_text
+from tests.fakes.waiting import PATIENCE
 
 
 class Script:
@@ -26,7 +27,7 @@ class Script:
 
     async def answered(self):
         chat = self.message.chat
-        assert await chat.changed.until(lambda: self.answers, 10), f"no {self.done!r} among {chat.replies}"
+        assert await chat.changed.until(lambda: self.answers), f"no {self.done!r} among {chat.replies}"
         return self.answers[0]
 
 
@@ -43,7 +44,7 @@ class Hold:
         return self.reply or script.done
 
     async def reached(self):
-        await asyncio.wait_for(self._reached.wait(), 10)
+        await asyncio.wait_for(self._reached.wait(), PATIENCE)
 
     def release(self):
         self._released.set()

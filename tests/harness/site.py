@@ -10,12 +10,14 @@ from functools import partial
 import yaml
 
 from gateway import storage
+from gateway.audit.keys import KEY_FILE, VARIABLE
 from gateway.basics.secrets import Secrets
 from gateway.catalogue import load
 from gateway.service import Service, open_runtime
 from gateway.store.database import StoreDown
 from seedgate.cli import app
 from tests import fakes
+from tests.fakes.waiting import PATIENCE
 
 from . import shop
 from .clock import ManualClock
@@ -23,6 +25,7 @@ from .script import Director
 
 FAKES = {fake.name: fake for fake in fakes.PLATFORMS}
 PLATFORMS = tuple(FAKES)
+SIGNING_KEY = "the-same-key-on-every-site-0123456789abcdef"
 
 
 def address(chat, thread=None):
@@ -34,10 +37,13 @@ def person(platform, name):
     return f"{platform.name}:user:{platform.user(name).id}"
 
 
-def _lay_tables(project):
-    """Migrating an empty database would take nearly half of a typical test's time."""
+def _lay_data(project):
+    """Migrating an empty database, and deriving a new key, would each take longer than a typical test."""
     if not storage.exists(project):
-        storage.data_folder(project)
+        key = storage.data_folder(project) / KEY_FILE
+        if VARIABLE not in project.variables and not key.exists():
+            key.touch(0o600)
+            key.write_text(SIGNING_KEY)
         with (
             contextlib.closing(storage.database_of(project)) as database,
             contextlib.closing(database.engine.raw_connection()) as target,
@@ -58,7 +64,7 @@ class Desk:
 
     async def card(self, text=""):
         """The next card with buttons that holds `text`."""
-        return await self.reviews.expect(lambda message: message.buttons and text in message.text, 10)
+        return await self.reviews.expect(lambda message: message.buttons and text in message.text)
 
     async def press(self, card, name, button):
         return await card.click(card.chat.platform.user(name), button)
@@ -133,7 +139,7 @@ class Site:
         """Returns once the accounts in `connected`, by default all, hear events."""
         self.write()
         read = partial(load, self.folder / "gateway.yaml")
-        _lay_tables(project := read())
+        _lay_data(project := read())
         self.runtime = await self._gateway.enter_async_context(open_runtime(project, Secrets(), self.clock))
         for adapter in () if self.paced else self.runtime.adapters.values():
             adapter.account_rate, adapter.chat_rate = None, lambda place: None
@@ -177,17 +183,17 @@ class Site:
 
     async def settle(self):
         """Wait until no turn runs and nothing is being sent. It cannot wait for an event that is still on its way."""
-        async with asyncio.timeout(10):
+        async with asyncio.timeout(PATIENCE):
             await self.runtime.store.write(lambda tx: None)
             await self.service.poll()
             while busy := self._busy():
                 await asyncio.wait(busy)
 
     async def until(self, probe):
-        """For a state that announces itself in no other way. It looks again after each round trip to the store."""
-        async with asyncio.timeout(10):
-            while not (found := probe()):
-                await self.runtime.store.read(lambda tx: None)
+        """For a state that announces itself in no other way. It rests between looks, to spare the CPU."""
+        async with asyncio.timeout(PATIENCE):
+            while not (found := probe()):  # noqa: ASYNC110
+                await asyncio.sleep(0.002)
         return found
 
     def _busy(self):

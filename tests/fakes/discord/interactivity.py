@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..chat import Message
-from ..interaction import ACK_DEADLINE, Interaction, Modal
+from ..interaction import Interaction, Modal
 from ..records import Button, Json
 from . import objects, posting
 from .content import BUTTON, EPHEMERAL, LABEL, check_modal
@@ -68,7 +68,7 @@ class Interactivity:
 
     async def command(self, command: Interaction, name: str, args: str) -> None:
         discord = self._discord
-        if not (declared := await discord.link_changed.until(lambda: discord.commands.get(name), 5)):
+        if not (declared := await discord.link_changed.until(lambda: discord.commands.get(name))):
             raise AssertionError(f"/{name} is not registered; the bot has {sorted(discord.commands)}")
         options = [{"name": first["name"], "type": first["type"], "value": args} for first in declared["options"][:1]]
         data = {key: declared[key] for key in ("id", "name", "type")}
@@ -103,7 +103,7 @@ class Interactivity:
         exchange = self._exchanges.get(token)
         if exchange and exchange.interaction.acked_in is not None:
             raise refuse(400, 40060, "Interaction has already been acknowledged.")
-        if not exchange or exchange.interaction.age > ACK_DEADLINE:
+        if not exchange or exchange.interaction.seconds_left < 0:
             raise refuse(404, 10062, "Unknown interaction")
         interaction, kind, data = exchange.interaction, body["type"], body.get("data") or {}
         if kind == REPLY:

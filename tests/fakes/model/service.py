@@ -14,7 +14,7 @@ from aiohttp import web
 
 from ..records import File, Json, Refusal, Violation
 from ..server import Server, cut, json_response, read_params
-from ..waiting import Signal
+from ..waiting import PATIENCE, Signal
 from .embedding import embed
 from .exchange import ModelRequest, Reply, ToolCall
 from .validation import check, error
@@ -95,7 +95,9 @@ class Model(Server):
     def clear_faults(self) -> None:
         self._faults.clear()
 
-    async def expect(self, predicate: Callable[[ModelRequest], object] = bool, timeout: float = 5) -> ModelRequest:
+    async def expect(
+        self, predicate: Callable[[ModelRequest], object] = bool, timeout: float = PATIENCE
+    ) -> ModelRequest:
         """The next matching request after the one last returned."""
 
         def take() -> ModelRequest | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..chat import Message
-from ..interaction import ACK_DEADLINE, Interaction, Modal
+from ..interaction import Interaction, Modal
 from ..records import Button, Json, Refusal
 from . import posting
 from .blocks import check_view
@@ -101,7 +101,7 @@ class Interactivity:
             raise refuse("invalid_trigger_id")
         if trigger in self._exchanged:
             raise refuse("exchanged_trigger_id")
-        if interaction.age > ACK_DEADLINE:
+        if interaction.seconds_left < 0:
             raise refuse("expired_trigger_id")
         shown = self.show(interaction, view)
         self._exchanged.add(trigger)

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from aiohttp import web
 
-from ..interaction import ACK_DEADLINE
 from ..link import Link
 from ..records import Json
 
@@ -90,7 +89,7 @@ class SocketMode:
             }
         self._in_flight[envelope.id] = envelope
         envelope.link.send(frame | extra)
-        envelope.timer = asyncio.get_running_loop().call_later(ACK_DEADLINE, self._expire, envelope)
+        envelope.timer = asyncio.get_running_loop().call_later(self._slack.ack_deadline, self._expire, envelope)
 
     def _greet(self, link: Link) -> None:
         self.links = [old for old in self.links if old not in self._retiring] + [link]
@@ -124,7 +123,7 @@ class SocketMode:
             return
         if envelope.link and envelope.link.open:
             event = envelope.payload["event"]
-            self._slack.violate(f"event {event['type']}", "not acknowledged within 3 s", event)
+            self._slack.violate(f"event {event['type']}", "not acknowledged in time", event)
         delays = self._slack.retry_delays
         if envelope.attempt < len(delays):
             loop = asyncio.get_running_loop()

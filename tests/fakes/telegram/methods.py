@@ -206,7 +206,7 @@ async def delete_message(tg: Telegram, params: Json, request: Request) -> bool:
 async def answer_callback(tg: Telegram, params: Json, request: Request) -> bool:
     query_id, text = str(params.get("callback_query_id")), str(params.get("text", ""))
     click = tg.queries.get(query_id)
-    if not click or click.age > QUERY_LIFETIME:
+    if not click or click.age > max(QUERY_LIFETIME, tg.ack_deadline):
         raise bad("query is too old and response timeout expired or query ID is invalid")
     if len(text) > 200:
         raise bad("MESSAGE_TOO_LONG")
