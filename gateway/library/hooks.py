@@ -8,8 +8,10 @@ import logging
 import sys
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
+from gateway.basics.threads import without_blocking
 from gateway.guard.checking import parse_arguments
 from gateway.library.answers import Hop, ToolCall, as_given
 from gateway.library.errors import ModelError
@@ -73,8 +75,9 @@ class MemoryProvider(Protocol):
         """What the model should know before it answers `text`."""
 
 
-async def called(function: Callable[..., object], *args: object, **keywords: object) -> Any:
-    result = function(*args, **keywords)
+async def called(function: Callable[..., object], *args: object) -> Any:
+    """A plain hook runs on the event loop, where it may touch the program's own queues and tasks."""
+    result = function(*args)
     return await result if inspect.isawaitable(result) else result
 
 
@@ -153,7 +156,7 @@ async def _patiently(function: Callable[..., object], *args: object, **keywords:
     """A turn goes on without its memory."""
     try:
         async with asyncio.timeout(MEMORY_TIMEOUT):
-            return await called(function, *args, **keywords)
+            return await without_blocking(partial(function, *args, **keywords))
     except Exception as error:
         log.warning("The memory provider failed: %r", error)
         return None

@@ -94,7 +94,7 @@ def gmi(**options: Any) -> Agent:
 
     Args:
         cognition: "light", or "full" for memory, sentiment, moods and metaprompts.
-        cognitive_mechanisms: Which mechanisms shape its memories, as a seed's `memory.mechanisms`.
+        cognitive_mechanisms: Which mechanisms shape its memories, as a seed's `memory.mechanisms`. It needs "full".
         learning: "on", "frozen" or "off": whether it may adapt itself to a user.
         agencies: `{"launch": True}` and its bounds let it launch a team.
     """

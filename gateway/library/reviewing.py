@@ -2,19 +2,20 @@
 
 import asyncio
 import copy
-import inspect
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from gateway.approvals import deciding
 from gateway.approvals.buttons import Action, Choice
 from gateway.approvals.editing import Proposal
 from gateway.basics.people import Actor
-from gateway.basics.threads import in_own_thread
+from gateway.basics.threads import without_blocking
 from gateway.config.project import Project
 from gateway.library.answers import ApprovalRequest
+from gateway.library.errors import ApprovalTimeout
 from gateway.library.options.settings import Hitl
 from gateway.runtime import Runtime
 from gateway.store.tables import Approval
@@ -48,14 +49,18 @@ async def consult(hitl: Hitl | None, request: ApprovalRequest) -> Decision:
     own, deadline = copy.deepcopy(request), asyncio.timeout(hitl.timeout_ms / 1000)
     try:
         async with deadline:
-            is_async = inspect.iscoroutinefunction(hitl.handler)
-            answer = hitl.handler(own) if is_async else await in_own_thread(lambda: hitl.handler(own))
-            decision = _decision(await answer if inspect.isawaitable(answer) else answer)
+            decision = _decision(await without_blocking(partial(hitl.handler, own)))
     except Exception:
         if not deadline.expired():
             log.exception("`hitl` failed, so the call of %s is denied", request.tool)
         decision = _FAILED
     return TOO_LATE if deadline.expired() else decision
+
+
+def timeout_error(hitl: Hitl | None, request: ApprovalRequest, decision: Decision) -> ApprovalTimeout | None:
+    if decision is TOO_LATE and hitl and hitl.on_timeout == "error":
+        return ApprovalTimeout(f"Nobody decided on `{request.tool}` in time, so it did not run.")
+    return None
 
 
 def _decision(answer: object) -> Decision:

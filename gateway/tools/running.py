@@ -1,12 +1,12 @@
 """Runs one call that the guard has let through. Whatever happens comes back as a result."""
 
 import asyncio
-import inspect
 import json
 import logging
 import reprlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from pydantic_core import to_json
@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from gateway.basics.clock import format_duration
 from gateway.basics.people import Actor
 from gateway.basics.secrets import Secrets
-from gateway.basics.threads import in_own_thread
+from gateway.basics.threads import without_blocking
 from gateway.tools.definition import File, Tool, ToolContext, ToolError
 from gateway.tools.signature import Arguments
 
@@ -97,10 +97,7 @@ async def _invoke(tool: Tool, arguments: Arguments, context: ToolContext) -> obj
     keywords = tool.signature.keywords(arguments)
     if tool.signature.hidden_parameter:
         keywords[tool.signature.hidden_parameter] = context
-    if inspect.iscoroutinefunction(tool.function):
-        return await tool.function(**keywords)
-    value = await in_own_thread(lambda: tool.function(**keywords))
-    return await value if inspect.isawaitable(value) else value
+    return await without_blocking(partial(tool.function, **keywords))
 
 
 def _presented(value: Any) -> Result:

@@ -9,7 +9,7 @@ from gateway.library.roads import conversations
 from gateway.store.tables import Delivery, Post
 from seedgate import ActionError, ConfigError, Decision, Gateway, verify_output
 from tests.harness.site import person
-from tests.library.support import Scripted, call, gateway_of
+from tests.library.support import NoPineapple, Scripted, call, gateway_of
 
 REFUND = call("refund", order=17, amount=20)
 PAIR = {
@@ -66,6 +66,17 @@ async def test_a_waiting_call_survives_the_program_and_runs_once_at_the_quorum(s
             await gw.deny(request)
         assert (await gw.result(waiting.id)).signed == answer.signed
     assert shop.ran == [("refund", 17, 20)]
+
+
+async def test_a_turn_does_not_go_on_in_a_process_that_lacks_its_programs_guardrail(shop):
+    async with shop_gateway(Scripted(REFUND, REFUND), shop, guardrails=[NoPineapple()]) as gw:
+        first, second = [(await gw.process("desk", "Refund.")).approvals[0] for _ in range(2)]
+    async with shop_gateway(model := Scripted("Try pineapple."), shop) as gw:
+        with pytest.raises(ActionError, match="guardrail `no_pineapple`"):
+            await gw.approve(first)
+    assert not shop.ran and not model.requests
+    async with shop_gateway(model, shop, guardrails=[NoPineapple()]) as gw:
+        assert (await gw.approve(second)).finish_reason == "blocked" and shop.ran
 
 
 async def test_a_vote_on_what_was_edited_since_is_refused(shop):
@@ -132,3 +143,9 @@ async def test_a_program_takes_back_its_waiting_turns_and_leaves_those_of_anothe
         runtime = other._host.runtime
         assert await runtime.store.read(conversations.orphans, runtime.project) == []
         assert await runtime.store.read(conversations.orphans, gw._setup.project) == [request.id]
+
+
+@pytest.mark.parametrize(("serve", "serves"), [(None, True), (False, False)])
+async def test_settings_with_http_are_served_unless_the_program_says_not(serve, serves):
+    async with gateway_of(Scripted(), {"http": {"port": 0}}, {"learning": "frozen"}, serve=serve) as gw:
+        assert bool(gw.console_link) == serves and gw.learning("desk").mode == "frozen"

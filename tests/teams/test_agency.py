@@ -38,6 +38,7 @@ def pair(**options):
         (pair(), {"hitl": {"handler": print, "approvals": {"before_agent": "zed"}}}, "`zed`"),
         (pair(), {"hitl": {"handler": print, "approvals": {"before_tool": "zed"}}}, "`zed`"),
         (pair(), {"hitl": {"approvals": {"before_return": True}}}, "handler"),
+        (pair(), {"provenance": {"export": "chain"}}, "a chain of its own"),
         (pair(security="dangerous"), {"security": "strict"}, "both set `security`"),
     ],
 )
@@ -172,6 +173,19 @@ async def test_callbacks_hear_the_work_and_a_failing_one_is_ignored(shop):
 async def test_an_answer_that_does_not_fit_output_is_restated():
     answer = await agency({"a": member("One and two.")}, model=Scripted("[1, 2]"), output=list[int]).generate(GOAL)
     assert answer.output == [1, 2]
+
+
+@pytest.mark.parametrize(("retries", "ending"), [(0, "error"), (2, "stop")])
+async def test_the_lead_restates_as_often_as_controls_allow(retries, ending):
+    lead, controls = Scripted("No.", "Still no.", "[1]"), {"max_validation_retries": retries}
+    answer = await agency({"a": member("One.")}, model=lead, controls=controls).generate(GOAL, output=list[int])
+    assert (answer.finish_reason, len(lead.requests)) == (ending, retries + 1)
+
+
+async def test_the_members_traces_and_proofs_reach_the_caller():
+    answer = await agency(pair(), provenance=True, observability={"trace_events": True}).generate(GOAL)
+    assert [event["type"] for event in answer.trace] == ["model", "model"]
+    assert [each.answer.provenance[-1]["action"] for each in answer.agent_calls] == ["answer", "answer"]
 
 
 async def test_a_stream_has_the_members_calls_and_then_the_answer(shop):

@@ -123,6 +123,27 @@ async def test_a_panel_needs_two_answers_unless_told_otherwise():
     assert (await panel(quorum={"on_shortfall": "proceed"}).generate(GOAL)).text == "## a\nrye"
 
 
+async def test_a_panel_seats_only_so_many_at_once_and_waits_only_so_long_for_its_chair():
+    events, bounds = [], {"concurrency": 1, "chair_deadline_ms": 1}
+    on = dict.fromkeys(("agent_start", "agent_end"), lambda event: events.append(event.agent))
+    team = agency({"a": member(), "b": member()}, strategy="panel", model=Scripted(Hang()), panel=bounds, on=on)
+    answer = await team.generate(GOAL)
+    assert events == ["a", "a", "b", "b"] and answer.finish_reason == "error" and "deadline" in answer.text
+
+
+async def test_a_manager_is_given_its_instructions_its_members_descriptions_and_a_cap_on_specialists():
+    spawns = [call("spawn_specialist", role=role, instructions="Work.") for role in ("miller", "cook")]
+    script, described = Scripted(spawns[0], "milled", spawns[1]), []
+
+    async def model(messages, tools, options):
+        described.extend(each["function"]["description"] for each in tools)
+        return await script(messages, tools, options)
+
+    options = {"model": model, "instructions": "Be thrifty.", "emergent": {"max_specialists": 1}}
+    await agency({"a": member(description="Knows rye.")}, strategy="hierarchical", **options).generate(GOAL)
+    assert "Be thrifty." in script.seen(0) and "Knows rye." in described[0] and "most specialists" in script.results[1]
+
+
 def test_one_model_behind_two_providers_is_one_vendor():
     models = ["anthropic/claude-sonnet-4-6", "openrouter/anthropic/claude-sonnet-4-6"]
     assert Quorum(min_providers=2).objection(models, 1) is None

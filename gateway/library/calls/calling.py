@@ -11,7 +11,6 @@ from gateway.library.calls.metering import METER
 from gateway.library.calls.tidying import load_litellm, tidily
 from gateway.library.calls.voice import Voice
 from gateway.library.calls.watch import Watch
-from gateway.library.errors import LimitError
 from gateway.library.options.choosing import demand_a_model
 from gateway.loop.reasoning import without_reasoning
 from gateway.loop.turn import Turn
@@ -74,7 +73,7 @@ def _answer(watch: Watch, outcome: Outcome) -> Answer:
     setup, meter, reason = watch.setup, watch.meter, outcome.finish_reason
     trouble = ActionError(f"The turn has no answer: {outcome.trouble}") if outcome.trouble else None
     problem = watch.halt or trouble or watch.limit_reached()
-    if problem and not (isinstance(problem, LimitError) and setup.controls.on_limit_reached == "stop"):
+    if problem and setup.controls.raises(problem):
         raise problem
     output = setup.shape.parse(outcome.text) if setup.shape and reason in ("stop", "tool-calls") else None
     if reason == "stop" and meter.last and meter.last.finish_reason == "length":

@@ -9,7 +9,6 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 from gateway.basics.errors import ActionError
 from gateway.inference.caps import Amount
@@ -17,7 +16,7 @@ from gateway.library import hooks, reviewing
 from gateway.library.answers import ApprovalRequest, Hop, ToolCall, as_given
 from gateway.library.calls.metering import Meter
 from gateway.library.calls.observing import Trace
-from gateway.library.errors import ApprovalTimeout, LimitError, ModelError
+from gateway.library.errors import LimitError, ModelError
 from gateway.library.options.setup import Errand, Setup
 from gateway.library.streams import Listener, Part, Pieces
 from gateway.loop.agent import Agent, Door, Model, ModelDown
@@ -68,22 +67,25 @@ class Watch:
 
     async def consult(self, request: ApprovalRequest) -> reviewing.Decision:
         decision = await reviewing.consult(self.setup.hitl, request)
-        if decision is reviewing.TOO_LATE and self.setup.hitl and self.setup.hitl.on_timeout == "error":
-            self.halt = ApprovalTimeout(f"Nobody decided on `{request.tool}` in time, so it did not run.")
+        self.halt = reviewing.timeout_error(self.setup.hitl, request, decision) or self.halt
         return decision
 
     @contextlib.asynccontextmanager
     async def in_time(self) -> AsyncIterator[None]:
         """At `max_duration_ms` it cancels what is inside, and goes on after it."""
         controls = self.setup.controls
-        limit = None if controls.on_limit_reached == "warn" else controls.max_duration_ms
         try:
-            async with asyncio.timeout(limit and limit / 1000) as deadline:
+            async with asyncio.timeout(controls.deadline) as deadline:
                 yield
         except TimeoutError:
-            if not (limit and deadline.expired()):
+            if not (controls.max_duration_ms and deadline.expired()):
                 raise
-            self.halt = LimitError("max_duration_ms", limit)
+            self.halt = LimitError("max_duration_ms", controls.max_duration_ms)
+
+    async def tell(self, part: Part) -> None:
+        """Of a tool call, before it and after it."""
+        if self._listener:
+            self._listener(part)
 
     def must_stop(self) -> bool:
         if not self.halt and (reached := self.limit_reached()):
@@ -91,16 +93,9 @@ class Watch:
         return bool(self.halt)
 
     def limit_reached(self) -> LimitError | None:
-        """A cost that is not known counts as too high."""
-        controls, usage = self.setup.controls, self.meter.usage
-        used = {
-            "max_total_tokens": usage.total_tokens,
-            "max_cost_usd": float("inf") if usage.cost_usd is None else usage.cost_usd,
-            "max_duration_ms": (time.monotonic() - self._started) * 1000,
-        }
-        limits = ((name, getattr(controls, name)) for name in used)
-        reached = next((LimitError(name, most) for name, most in limits if most and used[name] >= most), None)
-        if not reached or controls.on_limit_reached != "warn":
+        controls = self.setup.controls
+        reached = next(iter(controls.reached(self.meter.usage, time.monotonic() - self._started)), None)
+        if not reached or controls.binding:
             return reached
         if not self._warned:
             log.warning("%s", reached)
@@ -110,7 +105,7 @@ class Watch:
     def left(self) -> Amount:
         """Of the limits on tokens and cost, for a team that the turn launches."""
         controls, usage = self.setup.controls, self.meter.usage
-        if controls.on_limit_reached == "warn":
+        if not controls.binding:
             return Amount(sys.maxsize, math.inf)
         tokens, usd = controls.max_total_tokens or sys.maxsize, controls.max_cost_usd or math.inf
         return Amount(tokens - usage.total_tokens, usd - (usage.cost_usd or 0))
@@ -131,21 +126,16 @@ class Watch:
     async def _door(self, door: Door, turn: Turn, call: Call) -> Result | Parked:
         """A call that resumes has been through the hook, and runs as the reviewers saw it."""
         started, hook = time.time(), None if turn.parked else self.setup.on_before_tool_execution
-        self._tell("tool-call", ToolCall(call.tool, as_given(call.arguments)))
+        asked = ToolCall(call.tool, as_given(call.arguments))
+        await self.tell(Part("tool-call", call=asked))
         step = await hooks.before_tool(hook, call, turn.steps - 1) if hook else call
         if not turn.parked and self.must_stop():
             step = CANCELLED
         result = await door(turn, step) if isinstance(step, Call) else step
         self.trace.tool_call(call.tool, result.ending if isinstance(result, Result) else "waiting", started)
         if isinstance(result, Result):
-            self._tell(
-                "tool-result", ToolCall(call.tool, as_given(call.arguments), result.text, result.ending == "done")
-            )
+            await self.tell(Part("tool-result", call=replace(asked, result=result.text, ok=result.ending == "done")))
         return result
-
-    def _tell(self, kind: Literal["tool-call", "tool-result"], call: ToolCall) -> None:
-        if self._listener:
-            self._listener(Part(kind, call=call))
 
 
 class _Watched:
@@ -186,7 +176,7 @@ class _Watched:
         watch, controls = self._watch, self._setup.controls
         if watch.must_stop():
             raise ModelDown(str(watch.halt))
-        if controls.max_total_tokens and controls.on_limit_reached != "warn":
+        if controls.max_total_tokens and controls.binding:
             watch.meter.most_tokens = controls.max_total_tokens - watch.meter.usage.total_tokens
         watch.meter.answering = True
         try:

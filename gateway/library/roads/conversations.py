@@ -40,9 +40,10 @@ from gateway.work.leases import is_alive
 NOTICES = {"input blocked": BLOCKED, "output blocked": WITHHELD, "empty answer": ""}
 
 
-def accept(tx: Tx, turn: Turn, untrusted: bool, process: str) -> None:
+def accept(tx: Tx, turn: Turn, untrusted: bool, process: str, guardrails: tuple[str, ...] = ()) -> None:
     """The turn is kept for this process while it lives, since no other has the program's tools and hooks."""
-    origin = Origin(asked=content.Asked(message=turn.id, user=turn.requester.user), untrusted=untrusted)
+    asked = content.Asked(message=turn.id, user=turn.requester.user)
+    origin = Origin(asked=asked, untrusted=untrusted, guardrails=guardrails)
     turns.enqueue(tx, _opened(tx, turn), turn, origin)
     tx.update(TurnRow, {"id": turn.id}, owner=process)
     person = turn.requester.id

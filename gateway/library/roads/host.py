@@ -48,8 +48,8 @@ class Host:
         errand, runtime = watch.errand, self.runtime
         address, text = str(users.address_of(errand.requester, errand.session)), runtime.secrets.mask(text)
         turn = Turn(id=new_id(16), seed=errand.seed.id, requester=errand.requester, address=address, request=text)
-        accept = partial(runtime.store.write, conversations.accept, turn, errand.untrusted, runtime.lease.process)
-        return await self.follow(watch, turn, accept)
+        terms = (errand.untrusted, runtime.lease.process, watch.setup.guardrails)
+        return await self.follow(watch, turn, partial(runtime.store.write, conversations.accept, turn, *terms))
 
     async def follow(self, watch: Watch, turn: Turn, start: Callable[[], Awaitable[object]] | None = None) -> Outcome:
         """Until it has ended or waits. `start` queues it, once the conversation's earlier callers are done."""

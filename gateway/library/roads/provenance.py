@@ -24,7 +24,7 @@ class Prover:
         """Other turns' entries may lie between this one's, so all come without anyone's text."""
         if self._file:
             await asyncio.to_thread(self._export, self._file)
-        found = entries(self._store, Filter(after=since))
+        found = await asyncio.to_thread(list, entries(self._store, Filter(after=since)))
         bare = tuple({key: value for key, value in entry.items() if key not in ("text", "salt")} for entry in found)
         return replace(outcome, provenance=bare, public_key=await self._store.read(Tx.recall, PUBLIC_KEY))
 

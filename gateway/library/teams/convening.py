@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from operator import itemgetter
 
 from gateway.library.answers import FinishReason, Hop
 from gateway.library.errors import LimitError
@@ -42,6 +43,7 @@ async def convene(charter: Charter, goal: Said, within: Stint | None, listener: 
         output=charter.shape.parse(said.text) if charter.shape and reason == "stop" else None,
         untrusted=goal.untrusted or any(answer.untrusted for answer in crew.answers),
         files=tuple(file for answer in crew.answers for file in answer.files),
+        trace=tuple(sorted((event for answer in crew.answers for event in answer.trace), key=itemgetter("at"))),
         agent_calls=tuple(crew.calls),
     )
 
@@ -49,16 +51,15 @@ async def convene(charter: Charter, goal: Said, within: Stint | None, listener: 
 async def _in_time(oversight: Oversight, crew: Members, goal: Said) -> tuple[Said, FinishReason]:
     """At a limit, the text is that of the last member that had one."""
     controls = oversight.charter.controls
-    most = None if controls.on_limit_reached == "warn" else controls.max_duration_ms
     try:
-        async with asyncio.timeout(most and most / 1000):
+        async with asyncio.timeout(controls.deadline):
             return await _work(oversight.charter, crew, goal), "stop"
     except Shortfall as shortfall:
         raise QuorumError(str(shortfall), tuple(crew.calls)) from None
     except Failed as failure:
         return Said(str(failure)), "error"
     except TimeoutError:
-        oversight.reach(LimitError("max_duration_ms", most or 0))
+        oversight.reach(LimitError("max_duration_ms", controls.max_duration_ms or 0))
     except Cut:
         pass
     return Said(next((call.output for call in reversed(crew.calls) if call.status == "ok"), "")), "limit"
@@ -80,6 +81,5 @@ async def _released(oversight: Oversight, said: Said, reason: FinishReason) -> t
 
 
 def _raise_halt(oversight: Oversight) -> None:
-    halt, stops = oversight.halt, oversight.charter.controls.on_limit_reached != "error"
-    if halt and not (isinstance(halt, LimitError) and stops):
+    if (halt := oversight.halt) and oversight.charter.controls.raises(halt):
         raise halt

@@ -60,10 +60,7 @@ class Members:
                 return await self._recorded(place, stint, task)
             except _Unanswered as failure:
                 self._note(place, status=failure.status, error=str(failure))
-                await self._oversight.emit(TeamEvent("error", member, str(failure)))
-                if self._oversight.halt:
-                    raise Cut(str(self._oversight.halt)) from None
-                raise Failed(f"`{member}` failed: {failure}") from None
+                raise await self._reported(member, failure) from None
             finally:
                 self._note(place, usage=stint.usage, duration_ms=(time.monotonic() - started) * 1000)
                 await self._oversight.emit(TeamEvent("agent_end", member, call=self.calls[place]))
@@ -73,15 +70,13 @@ class Members:
         self._heed_limits()
         own = self._charter.lead.get("instructions")
         options = {"instructions": f"{instructions}\n\n{own}" if own else instructions, "tools": tools}
-        lead = await self._make({**self._charter.lead, **options, "output": output})
+        retries = {"max_validation_retries": self._charter.controls.max_validation_retries}
+        lead = await self._make({**self._charter.lead, **options, "output": output, "controls": retries})
         try:
             answer = await self._answer(lead, task, Stint(self._oversight, None), self._charter.panel.chair_deadline_ms)
             return _said(answer, (), shortest=1)
         except _Unanswered as failure:
-            await self._oversight.emit(TeamEvent("error", text=str(failure)))
-            if self._oversight.halt:
-                raise Cut(str(self._oversight.halt)) from None
-            raise Failed(f"The team's own model failed: {failure}") from None
+            raise await self._reported(None, failure) from None
 
     async def hire(self, role: str, instructions: str) -> None:
         charter, known = self._charter, self._specialists
@@ -115,7 +110,7 @@ class Members:
         self._note(place, input=task.text)
         member = self._specialists.get(name) or self._charter.members[name]
         answer = await self._answer(member, task, stint, panel.seat_deadline_ms)
-        self._note(place, output=answer.text, tool_calls=answer.tool_calls)
+        self._note(place, output=answer.text, tool_calls=answer.tool_calls, answer=answer)
         said = _said(answer, (name,), panel.min_chars)
         self._note(place, status="ok", error=None)
         return said
@@ -140,6 +135,13 @@ class Members:
         seated, session = (member.agent, member) if isinstance(member, Session) else (member, None)
         watched = partial(MemberWatch, stint)
         return await seated.perform(task.text, session=session, untrusted=task.untrusted, watched=watched)
+
+    async def _reported(self, member: str | None, failure: _Unanswered) -> Cut | Failed:
+        """What the strategy is to hear of it. With no `member`, it is the lead's."""
+        await self._oversight.emit(TeamEvent("error", member, str(failure)))
+        if self._oversight.halt:
+            return Cut(str(self._oversight.halt))
+        return Failed(f"`{member}` failed: {failure}" if member else f"The team's own model failed: {failure}")
 
     async def _make(self, options: dict[str, Any]) -> Agent:
         return await self._made.enter_async_context(gated_agent(agent(**options), self._charter.gated))

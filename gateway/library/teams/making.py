@@ -157,7 +157,10 @@ def _check_uses(charter: Charter, all_given: bool) -> None:
         raise ConfigError(f"{AGENCY}: `{option}` is for members that are mappings, and all of these are built.")
     if charter.controls.max_emergent_agents and not hires:
         raise ConfigError(f"{AGENCY}: `controls.max_emergent_agents` needs `emergent`.")
-    agents = [*charter.agents(), *([agent(**charter.shared)] if hires else ())]
+    agents = {*charter.agents(), *([agent(**charter.shared)] if hires else ())}
+    exports = [each.setup.provenance.export for each in agents if each.setup.provenance]
+    for file in {each for each in exports if each and exports.count(each) > 1}:
+        raise ConfigError(f"{AGENCY}: each member has a chain of its own, so two cannot export `provenance` to {file}.")
     tools = {name for each in agents for name in each.seed.tools}
     if charter.plan.strategy == "hierarchical":
         tools |= {*map(delegation_name, charter.members), *["spawn_specialist"] * hires}

@@ -10,7 +10,7 @@ from functools import partial
 from gateway.basics.errors import ActionError
 from gateway.library import reviewing
 from gateway.library.answers import ApprovalRequest
-from gateway.library.errors import ApprovalTimeout, LimitError
+from gateway.library.errors import LimitError
 from gateway.library.hooks import called
 from gateway.library.reviewing import Decision
 from gateway.library.streams import Listener
@@ -57,21 +57,14 @@ class Oversight:
         return min(outer, self.charter.controls.max_steps_per_agent or outer)
 
     def must_stop(self) -> bool:
-        """A cost that is not known counts as too high."""
         if self.within and self.within.oversight.must_stop():
             self.halt = self.halt or self.within.oversight.halt
-        used = {
-            "max_total_tokens": self.usage.total_tokens,
-            "max_cost_usd": math.inf if self.usage.cost_usd is None else self.usage.cost_usd,
-            "max_duration_ms": (time.monotonic() - self._started) * 1000,
-        }
-        for name, amount in used.items():
-            if (most := getattr(self.charter.controls, name)) and amount >= most:
-                self.reach(LimitError(name, most))
+        for limit in self.charter.controls.reached(self.usage, time.monotonic() - self._started):
+            self.reach(limit)
         return bool(self.halt)
 
     def reach(self, limit: LimitError) -> None:
-        if self.charter.controls.on_limit_reached != "warn":
+        if self.charter.controls.binding:
             self.halt = self.halt or limit
         elif limit.limit not in self._reached:
             log.warning("%s", limit)
@@ -110,8 +103,6 @@ class Oversight:
         return passed
 
     async def _decide(self, request: ApprovalRequest) -> Decision:
-        hitl = self.charter.hitl
-        decision = await reviewing.consult(hitl, request)
-        if decision is reviewing.TOO_LATE and hitl and hitl.on_timeout == "error":
-            self.halt = ApprovalTimeout(f"Nobody decided on `{request.tool}` in time, so it did not go ahead.")
+        decision = await reviewing.consult(self.charter.hitl, request)
+        self.halt = reviewing.timeout_error(self.charter.hitl, request, decision) or self.halt
         return decision

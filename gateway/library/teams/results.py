@@ -31,6 +31,7 @@ class AgentCall:
         status: `ok`; `empty`; `error`; `timeout`; `rejected` by `hitl` or a guardrail; `unseated` if it has no model;
             or `limit` for one of `controls`.
         error: Why the status is not `ok`.
+        answer: The member's own `Answer`, if it gave one, with its `provenance` and `fallback`.
     """
 
     agent: str
@@ -41,6 +42,7 @@ class AgentCall:
     tool_calls: tuple[ToolCall, ...] = ()
     usage: Usage = field(default_factory=Usage)
     duration_ms: float = 0
+    answer: Answer | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

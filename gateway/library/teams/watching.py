@@ -1,19 +1,15 @@
 """A member's turn, under its own limits and its team's."""
 
 from dataclasses import replace
-from functools import partial
 
-from gateway.library.answers import ApprovalRequest, ToolCall, as_given
+from gateway.library.answers import ApprovalRequest
 from gateway.library.calls.watch import Watch
 from gateway.library.options.setup import Errand, Setup
 from gateway.library.reviewing import Decision
 from gateway.library.streams import Listener, Part
 from gateway.library.teams.oversight import Stint
 from gateway.library.teams.results import TeamEvent
-from gateway.loop.agent import Agent, Door
-from gateway.loop.turn import Call, Parked, Turn
 from gateway.models.usage import ModelCall
-from gateway.tools.running import Result
 
 
 class MemberWatch(Watch):
@@ -26,12 +22,14 @@ class MemberWatch(Watch):
     def max_steps(self) -> int:
         return int(min(super().max_steps, self._team.max_steps))
 
-    def equip(self, agent: Agent) -> Agent:
-        equipped = super().equip(agent)
-        return replace(equipped, door=partial(self._reported, equipped.door))
-
     async def consult(self, request: ApprovalRequest) -> Decision:
         return await self._team.consult(replace(request, seed=self._stint.member or request.seed), super().consult)
+
+    async def tell(self, part: Part) -> None:
+        if self._team.listener:
+            self._team.listener(part)
+        if part.type == "tool-result":
+            await self._team.emit(TeamEvent("tool_call", self._stint.member, tool_call=part.call))
 
     def must_stop(self) -> bool:
         if self._team.must_stop():
@@ -41,12 +39,3 @@ class MemberWatch(Watch):
     def _count(self, call: ModelCall) -> None:
         self.trace.model_call(call)
         self._stint.count(call.usage)
-
-    async def _reported(self, door: Door, turn: Turn, call: Call) -> Result | Parked:
-        asked, tell = ToolCall(call.tool, as_given(call.arguments)), self._team.listener or (lambda _: None)
-        tell(Part("tool-call", call=asked))
-        if isinstance(result := await door(turn, call), Result):
-            ended = replace(asked, result=result.text, ok=result.ending == "done")
-            tell(Part("tool-result", call=ended))
-            await self._team.emit(TeamEvent("tool_call", self._stint.member, tool_call=ended))
-        return result
