@@ -30,7 +30,7 @@ class Traits(NamedTuple):
 
     @property
     def behaviour(self) -> dict[str, float]:
-        """The derived behaviour traits and the six raw ones, under the reference's names."""
+        """The derived behaviour traits and the six raw ones, under Wunderland's names."""
         _, e, x, a, c, o = self
         return {
             "humor_level": 0.5 * x + 0.3 * o,
