@@ -46,4 +46,4 @@ async def _receive_message(runtime: Runtime, account: str, message: Message, key
         quoted = message.quoted and replace(message.quoted, text=mask(message.quoted.text))
         masked = replace(message, text=mask(message.text), quoted=quoted)
         author = await identify(runtime, account, message.author)
-        await runtime.store.write(messages.accept, project, here, masked, author, key, follows_threads)
+        await runtime.store.write_ahead(messages.accept, project, here, masked, author, key, follows_threads)

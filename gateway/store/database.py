@@ -1,6 +1,7 @@
 """Where the data is, and the little that differs between SQLite and Postgres."""
 
 import contextlib
+import os
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from gateway.basics.errors import ActionError, ConfigError, Reported
 
 WRITE_LOCK = 0x5EED6A7E
 _NO_TIME_LIMITS = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0"
+_AS_IS = contextlib.nullcontext()
 _TOO_LARGE = "54"  # Postgres's class of errors for a statement past its limits
 
 
@@ -61,10 +63,13 @@ class Database:
         return cls(postgres.connect(url), url=url)
 
     @contextlib.contextmanager
-    def transaction(self, write: bool, slow: bool = False) -> Iterator[Connection]:
-        """A reader sees one moment throughout. A `slow` writer, such as a migration, has no time limits."""
+    def transaction(self, write: bool, slow: bool = False, flushed: bool = True) -> Iterator[Connection]:
+        """A reader sees one moment throughout. A `slow` writer, such as a migration, has no time limits.
+
+        A commit that is not `flushed` survives `kill -9`, and a power cut only once a later one is flushed.
+        """
         try:
-            with self.engine.connect() as connection:
+            with self.engine.connect() as connection, _unflushed(connection) if self.file and not flushed else _AS_IS:
                 self._begin(connection, write, slow)
                 yield connection
                 connection.commit()
@@ -75,6 +80,14 @@ class Database:
                 raise
             cause = str(error.orig).strip().partition("\n")[0]
             raise StoreDown(f"The database {self.file or 'server'} cannot be used: {cause}") from error
+
+    def flush(self) -> None:
+        """Put every commit so far on disk, as SQLite does for a flushed one: by syncing its write-ahead log."""
+        try:
+            with Path(f"{self.file}-wal").open("rb", buffering=0) as log:
+                getattr(os, "fdatasync", os.fsync)(log)
+        except OSError as error:
+            raise StoreDown(f"The database {self.file} cannot be used: {error.strerror}") from error
 
     def close(self) -> None:
         self.engine.dispose()
@@ -88,6 +101,17 @@ class Database:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
         else:
             connection.execution_options(isolation_level="REPEATABLE READ")
+
+
+@contextlib.contextmanager
+def _unflushed(connection: Connection) -> Iterator[None]:
+    driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+    driver.execute("PRAGMA synchronous=NORMAL")
+    try:
+        yield
+    finally:
+        driver.rollback()  # the setting cannot change in a transaction that a fault has left open
+        driver.execute("PRAGMA synchronous=FULL")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -7,8 +7,8 @@ import queue
 import secrets
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from gateway.basics.clock import Clock, backoff
@@ -31,6 +31,7 @@ PROBE_BYTES = 256 * 1024
 class _Job:
     work: Callable[[Tx], Any]
     done: asyncio.Future[Any]
+    flushed: bool = False
 
 
 class Store:
@@ -51,6 +52,8 @@ class Store:
         self._jobs: queue.SimpleQueue[list[_Job] | None] = queue.SimpleQueue()
         self._riders: list[_Job] = []
         self._reader = ThreadPoolExecutor(1, "store-reader")
+        self._flusher = ThreadPoolExecutor(1, "store-flusher")
+        self._next_flush: Future[None] | None = None
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
         self._start()
 
@@ -59,9 +62,26 @@ class Store:
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once it is on disk."""
+        return await self._submit(lambda tx: work(tx, *args, **kwargs), flushed=True)
+
+    async def write_ahead(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Returns once it is on disk, but its signals go out before that, so what they wake need not wait."""
+        result = await self.write_unflushed(work, *args, **kwargs)
+        if self.database.file:
+            flush = self._next_flush
+            if not flush or flush.running() or flush.done():  # one that has yet to start serves all who wait
+                flush = self._next_flush = self._flusher.submit(self.database.flush)
+            await asyncio.shield(asyncio.wrap_future(flush))
+        return result
+
+    async def write_unflushed(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """For what would do no harm if a power cut undid it. The next `write` takes it to disk."""
+        return await self._submit(lambda tx: work(tx, *args, **kwargs), flushed=False)
+
+    async def _submit(self, work: Callable[[Tx], T], flushed: bool) -> T:
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         riders, self._riders = self._riders, []
-        self._jobs.put([*riders, _Job(lambda tx: work(tx, *args, **kwargs), done)])
+        self._jobs.put([*riders, _Job(work, done, flushed)])
         return await done
 
     def write_later(self, work: Work[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
@@ -98,10 +118,11 @@ class Store:
             return work(Tx(connection, self._clock.now(), self._sign), *args, **kwargs)
 
     def close(self) -> None:
-        self._jobs.put(self._riders or None)
+        self._jobs.put([replace(rider, flushed=True) for rider in self._riders] or None)
         self._jobs.put(None)
         self._writer.join(timeout=5)
         self._reader.shutdown(wait=False, cancel_futures=True)
+        self._flusher.shutdown(wait=False, cancel_futures=True)
         self.database.close()
 
     def _write_forever(self) -> None:
@@ -117,7 +138,7 @@ class Store:
         outcome: list[Any] | Exception
         signals: list[Signal] = []
         try:
-            outcome, signals = self._commit([job.work for job in batch])
+            outcome, signals = self._commit([job.work for job in batch], any(job.flushed for job in batch))
         except Exception as error:
             if len(batch) > 1 and not isinstance(error, StoreDown):  # one job's fault must not fail the others
                 for job in batch:
@@ -128,8 +149,8 @@ class Store:
         with contextlib.suppress(RuntimeError):  # the loop has closed
             batch[0].done.get_loop().call_soon_threadsafe(self._report, batch, outcome, signals)
 
-    def _commit(self, works: list[Callable[[Tx], Any]]) -> tuple[list[Any], list[Signal]]:
-        with self.database.transaction(write=True) as connection:
+    def _commit(self, works: list[Callable[[Tx], Any]], flushed: bool = True) -> tuple[list[Any], list[Signal]]:
+        with self.database.transaction(write=True, flushed=flushed) as connection:
             tx = Tx(connection, self._clock.now(), self._sign)
             results = [work(tx) for work in works]
             for hook in self.hooks:
@@ -155,6 +176,8 @@ class Store:
         return True
 
     def _report(self, batch: list[_Job], outcome: list[Any] | Exception, signals: list[Signal]) -> None:
+        """Signals go first, so that an answer is on its way before its turn is tidied up."""
+        self._announce(signals)
         for index, job in enumerate(batch):
             if job.done.cancelled():
                 continue
@@ -162,7 +185,6 @@ class Store:
                 job.done.set_exception(outcome)
             else:
                 job.done.set_result(outcome[index])
-        self._announce(signals)
 
     def _announce(self, signals: list[Signal]) -> None:
         for signal in dict.fromkeys(signals):
@@ -176,8 +198,8 @@ class InlineStore(Store):
     def _start(self) -> None:
         """It needs no thread."""
 
-    async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        results, signals = self._commit([lambda tx: work(tx, *args, **kwargs)])
+    async def _submit(self, work: Callable[[Tx], T], flushed: bool) -> T:
+        results, signals = self._commit([work])
         self._announce(signals)
         result: T = results[0]
         return result

@@ -1,4 +1,6 @@
 import asyncio
+import errno
+import os
 import random
 import threading
 
@@ -6,9 +8,10 @@ import pytest
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from gateway.audit.chain import Words, record
+from gateway.store.database import Database, StoreDown
 from gateway.store.tables import AuditText, Note
 from gateway.store.transaction import PostDue, Tx
-from tests.store.support import only_postgres, verified_entries
+from tests.store.support import only_postgres, only_sqlite, verified_entries
 
 
 async def together(store, *works):
@@ -103,3 +106,45 @@ async def test_a_key_that_is_too_long_is_not_an_outage(store):
     with pytest.raises(DBAPIError):
         await store.write(Tx.remember, random.Random(0).randbytes(8000).hex(), "x")
     assert store.writable
+
+
+@only_sqlite
+async def test_a_write_ahead_is_heard_of_before_it_is_on_disk_but_returns_only_then(store, monkeypatch):
+    heard, disk, flush = asyncio.Event(), threading.Event(), Database.flush
+    store.listeners.append(lambda signal: heard.set())
+    monkeypatch.setattr(Database, "flush", lambda database: disk.wait() and flush(database))
+
+    def post(tx):
+        tx.signals.append(PostDue("slack", "C1"))
+        tx.insert(Note, key="posted", value="x")
+
+    writing = asyncio.create_task(store.write_ahead(post))
+    await heard.wait()
+    await store.write(Tx.remember, "later", "x")
+    assert not writing.done()
+    disk.set()
+    await writing
+    assert keys(store) == {"posted", "later"}
+
+
+@only_sqlite
+async def test_a_write_ahead_that_cannot_reach_the_disk_is_an_outage(store, monkeypatch):
+    def fail(file):
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(os, "fdatasync", fail, raising=False)
+    with pytest.raises(StoreDown, match="Input/output error"):
+        await store.write_ahead(Tx.remember, "key", "x")
+
+
+@only_sqlite
+async def test_only_a_commit_that_nobody_needs_on_disk_skips_the_wait_for_it(store):
+    def waits_for_disk(tx):
+        return tx.connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+
+    assert not await store.write_unflushed(waits_for_disk)
+    with pytest.raises(ZeroDivisionError):
+        await store.write_unflushed(lambda tx: 1 / 0)
+    assert await store.write(waits_for_disk) and await store.read(waits_for_disk)
+    _, flushed = await asyncio.gather(store.write_unflushed(waits_for_disk), store.write(waits_for_disk))
+    assert flushed
