@@ -1,8 +1,10 @@
 """What the model is sent, and how it is made to fit the context window."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from pydantic_core import to_json
@@ -56,19 +58,26 @@ class Prompt:
 
     @property
     def speakers(self) -> frozenset[Actor]:
-        authors = frozenset(item.author for item in self._items() if item.author)
-        return authors.union(*(note.speakers for note in self.notes), *(item.speakers for item in self._items()))
+        items = list(self._items())
+        authors = frozenset(item.author for item in items if item.author)
+        return authors.union(*(each.speakers for each in (*self.notes, *items) if each.speakers))
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         """An estimate, before any cut."""
-        messages = [*self._system(mark_stable=False), *(item.message for item in self._items())]
-        return size(messages) + size([tool.schema for tool in self.tools])
+        return self.fixed_tokens + size([item.message for item in self._items()])
+
+    @property
+    def fixed_tokens(self) -> int:
+        """Those of the system prompt and the tools, which are never cut."""
+        return size(self._system(mark_stable=False)) + size([tool.schema for tool in self.tools])
 
     def messages(self, tokens: int, mark_stable: bool = False) -> list[Message]:
         """The current turn, and as many earlier ones as fit. Turns go whole, so no call loses its result."""
         system = self._system(mark_stable)
-        room = tokens - size(system) - len(to_json([tool.schema for tool in self.tools])) // BYTES_PER_TOKEN
+        if self.tokens <= tokens // 2:
+            return system + [_well_formed(item.message) for item in self._items()]
+        room = tokens - self.fixed_tokens
         # Up to half is kept for earlier turns, so that a huge result leaves room for what was said before it.
         earlier = sum(size([item.message for item in items]) for items in self.history)
         turns = [_squeezed(self.current, room - min(earlier, room // 2))]
@@ -91,15 +100,14 @@ class Prompt:
 
 
 def size(messages: Sequence[Message]) -> int:
-    """An estimate, in tokens."""
-    total = 0
+    """An estimate, in tokens. It is rounded up, so that parts that fit also fit together."""
+    images, texts = 0, []
     for message in messages:
-        content = message.get("content")
-        if isinstance(content, list):
-            total += TOKENS_PER_IMAGE * sum(part["type"] != "text" for part in content)
+        if isinstance(content := message.get("content"), list):
+            images += sum(part["type"] != "text" for part in content)
             message = message | {"content": [part.get("text") for part in content]}
-        total += len(to_json(message)) // BYTES_PER_TOKEN
-    return total
+        texts.append(message)
+    return images * TOKENS_PER_IMAGE + math.ceil(len(to_json(texts)) / BYTES_PER_TOKEN) if texts else 0
 
 
 def _squeezed(items: Sequence[Item], tokens: int) -> list[Message]:
@@ -122,7 +130,9 @@ def _cut(message: Message, limit: int) -> Message:
 
 def _well_formed(message: Message) -> Message:
     """Some providers refuse a history with broken arguments, even though the call's result explains them."""
-    if all(_is_object(call["function"]["arguments"]) for call in message.get("tool_calls") or ()):
+    if not message.get("tool_calls") or all(
+        _is_object(call["function"]["arguments"]) for call in message["tool_calls"]
+    ):
         return message
     calls = [
         call

@@ -39,7 +39,7 @@ def equip(scene: Scene, agent: Agent) -> Agent:
 async def _shorten(scene: Scene, prompt: Prompt) -> tuple[History, tuple[Note, ...]]:
     runtime, history = scene.runtime, prompt.history
     model = await runtime.models.get(scene.seed.settings.model or runtime.project.settings.model)
-    room = max(model.longest_prompt - replace(prompt, history=(), current=()).tokens, model.longest_prompt // 4)
+    room = max(model.longest_prompt - prompt.fixed_tokens, model.longest_prompt // 4)
     if not _is_long(history, room) or not (found := await runtime.store.read(_standing, scene)):
         return history, ()
     position, summary, since = found
@@ -54,6 +54,9 @@ async def _shorten(scene: Scene, prompt: Prompt) -> tuple[History, tuple[Note, .
 
 
 def _is_long(history: History, room: int) -> bool:
+    whole = size([item.message for items in history for item in items])
+    if len(history) <= MOST_TURNS and whole <= MOST_OF_ROOM * room:  # as most are, and this is quick to tell
+        return False
     return _fitting(history, MOST_TURNS, MOST_OF_ROOM, room) < len(history)
 
 

@@ -81,8 +81,8 @@ class Courier:
                     return
                 if post and (wait := self._claim_slot(post)) > 0:
                     await self._clock.wait(chat.woken, wait)
-                elif post:
-                    await self._attempt(chat, post)
+                elif post and not await self._attempt(chat, post) and not chat.woken.is_set():
+                    return
         except (StoreDown, LostClaim):
             return  # the next poll, here or elsewhere, finds the chat again
         finally:
@@ -106,18 +106,19 @@ class Courier:
             self._account_pacer.note(now)
         return free_at - now
 
-    async def _attempt(self, chat: _Chat, post: Post) -> None:
+    async def _attempt(self, chat: _Chat, post: Post) -> bool:
+        """Returns whether more may be due in the chat."""
         place = post.place if post.receipts else self._moves.outward(post.place)
         try:
             parts = await self._parts(chat, post)
             receipts = await self._step(post, place, parts)
         except Moved as moved:
             await self._moves.add(place.channel, moved.channel)
-            await self._advance(post, replace(place, channel=moved.channel), (), complete=False)
+            return await self._advance(post, replace(place, channel=moved.channel), (), complete=False)
         except Exception as error:
             await self._failed(post, error)
-        else:
-            await self._advance(post, place, receipts, [r.digest for r in receipts] == [p.digest for p in parts])
+            return True
+        return await self._advance(post, place, receipts, [r.digest for r in receipts] == [p.digest for p in parts])
 
     async def _parts(self, chat: _Chat, post: Post) -> Sequence[Rendered]:
         if chat.rendered[0] != (post.id, post.revision):
@@ -145,8 +146,8 @@ class Courier:
         # If an earlier attempt got through, it may show an earlier revision.
         return (*shown, Receipt(message=message, digest="" if tried and post.revision > 1 else digest))
 
-    async def _advance(self, post: Post, place: Place, receipts: tuple[Receipt, ...], complete: bool) -> None:
-        await self._store.insist(progress.advance, self._process, post, place, receipts, complete)
+    async def _advance(self, post: Post, place: Place, receipts: tuple[Receipt, ...], complete: bool) -> bool:
+        return await self._store.insist(progress.advance, self._process, post, place, receipts, complete)
 
     async def _failed(self, post: Post, error: Exception) -> None:
         cause = self._runtime.secrets.mask(str(error) or type(error).__name__)

@@ -24,8 +24,8 @@ def next_due(tx: Tx, account: str, chat: str) -> Post | None:
     return tx.get(Post, "draft id", status=Delivery.DUE, account=account, chat=chat)
 
 
-def advance(tx: Tx, process: str, post: Post, place: Place, receipts: tuple[Receipt, ...], complete: bool) -> None:
-    """Record what the chat now shows. A post that was revised meanwhile stays due."""
+def advance(tx: Tx, process: str, post: Post, place: Place, receipts: tuple[Receipt, ...], complete: bool) -> bool:
+    """Record what the chat now shows, and return whether more is due there. A post revised meanwhile stays due."""
     hold_account(tx, post.account, process)
     # A platform answers a repeated key with the message that had it, even one that is gone.
     key = new_id(16) if len(receipts) < len(post.receipts) else post.key
@@ -38,6 +38,7 @@ def advance(tx: Tx, process: str, post: Post, place: Place, receipts: tuple[Rece
             where = {"account": post.account, "chat": post.chat, "message": receipt.message}
             tx.delete(PostedMessage, **where)  # a room that has moved counts its messages from 1 again
             tx.insert(PostedMessage, **where, turn=post.topic.removeprefix(OF_RUN), at=tx.now)
+    return next_due(tx, post.account, post.chat) is not None
 
 
 def note_failure(tx: Tx, process: str, post: Post, error: str) -> None:

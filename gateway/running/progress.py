@@ -14,7 +14,8 @@ from gateway.store.database import StoreDown
 from gateway.work.leases import LostClaim
 from gateway.work.turns import Claim
 
-QUICK = 0.1  # an answer that comes within this needs no sign and no draft
+BEFORE_DRAFT = 0.1  # an answer that comes within this needs no draft
+BEFORE_SIGN = 0.5  # nor, within this, a typing sign: it would only flicker, and it costs a request
 SLOW_TOOL = 1.0
 BETWEEN_DRAFTS = 0.25
 _WORD = string.ascii_letters + string.digits + string.punctuation
@@ -44,7 +45,7 @@ class Progress:
                 task.cancel()
 
     async def _signal(self) -> None:
-        talk, wait = self._claim.conversation, QUICK
+        talk, wait = self._claim.conversation, BEFORE_SIGN
         adapter = self._runtime.adapters.get(talk.account)
         with contextlib.suppress(ChannelError):
             while adapter and wait:
@@ -54,7 +55,7 @@ class Progress:
     async def _draft(self) -> None:
         clock, text = self._runtime.clock, ""
         await self._changed.wait()
-        await clock.sleep(QUICK)
+        await clock.sleep(BEFORE_DRAFT)
         with contextlib.suppress(LostClaim, StoreDown):
             while await self._changed.wait():
                 self._changed.clear()
