@@ -1,4 +1,4 @@
-"""How a run differs from a turn that answers somebody: in its opening, and in what becomes of its text."""
+"""A run, which is a turn that ends in a post: its opening, and what becomes of its text."""
 
 import string
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from gateway.identities import afresh
 from gateway.loop.agent import Agent
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Parked, Turn
+from gateway.models.fallback import NamedModel
 from gateway.publishing import drafts
 from gateway.publishing.releasing import Sealed, release
 from gateway.publishing.sponsor import NO_POST, Draft, Ending
@@ -46,7 +47,6 @@ class RunSteps:
         self._claim, self._run, self._screens, self._sponsor = claim, run, screens, SPONSORS[run.kind]
 
     async def open(self) -> Turn | None:
-        """The turn for the loop. None means that it needed no model, and has been put down."""
         turn = self._claim.row.turn
         if turn.parked and turn.answer is not None:
             return await self._after_decision(turn, turn.parked.approval)
@@ -77,21 +77,21 @@ class RunSteps:
         agent = replace(agent, max_steps=steps, stream=False).with_source(brief)
         return await self._sponsor.equip(self._scene, self._run, agent)
 
-    async def conclude(self, turn: Turn, text: str, model: str) -> None:
-        """The model has answered."""
+    async def conclude(self, turn: Turn, text: str, model: NamedModel) -> bool:
         if says_no_post(text):
             await self._store.write(self._end, turn, "quiet")
-        else:
-            await self._submit(turn, await self._screens.output(turn, text), model)
+            return True
+        return await self._submit(turn, await self._screens.output(turn, text), model.name)
 
-    async def _submit(self, turn: Turn, screened: Screened, model: str) -> None:
+    async def _submit(self, turn: Turn, screened: Screened, model: str) -> bool:
         if screened.blocked or not screened.text.strip():
             why = "output blocked" if screened.blocked else "empty answer"
             notice = "A safety check held its text back." if screened.blocked else "The model gave an empty answer."
             unanswered = turn.replace(items=turn.items[:-1])
             await self._store.write(endings.fail, self._runtime.project, self._claim, notice, why, unanswered)
-        else:
-            await self._store.write(self._post_or_ask, await self._seal(self._draft(turn, screened, model)))
+            return False
+        await self._store.write(self._post_or_ask, await self._seal(self._draft(turn, screened, model)))
+        return True
 
     async def _after_decision(self, drafted: Turn, id: str) -> Turn | None:
         approval = await self._store.read(lambda tx: tx.one(Approval, id=id))

@@ -5,33 +5,43 @@ import contextlib
 import logging
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Protocol
 
-from channels.content import Reply
 from gateway.basics.addresses import Address
-from gateway.basics.clock import utc
 from gateway.config.project import Seed
 from gateway.inference import budgets
 from gateway.inference.asking import chat_model
 from gateway.loop.advance import advance
 from gateway.loop.agent import Agent
 from gateway.loop.events import Answered, Calling, GaveUp, Text, Waiting
-from gateway.loop.turn import Call, Item, Parked, Turn
+from gateway.loop.turn import Call, Parked, Turn
+from gateway.models.fallback import NamedModel
 from gateway.places import place_of
-from gateway.running import endings, faculties, senses
+from gateway.running import endings
+from gateway.running.answers import AnswerSteps
 from gateway.running.door import Passage, Stopped
-from gateway.running.links import Given
-from gateway.running.opening import open_turn
 from gateway.running.progress import Progress
 from gateway.running.runs import RunSteps
 from gateway.running.screens import Screens
 from gateway.runtime import Runtime
 from gateway.scene import Scene
-from gateway.screening.signed import final_output_step, sign_output
 from gateway.telemetry import watching
 from gateway.tools.running import Result, shorten
 from gateway.work.turns import Claim
 
 log = logging.getLogger(__name__)
+
+
+class Steps(Protocol):
+    """What comes before and after the loop. It differs between a turn that answers somebody and a run that posts."""
+
+    async def open(self) -> Turn | None:
+        """The turn for the loop. None means that it needs no model, and has been put down."""
+
+    async def equip(self, turn: Turn, agent: Agent) -> Agent: ...
+
+    async def conclude(self, turn: Turn, text: str, model: NamedModel) -> bool:
+        """Put down a turn that the model has answered. Returns False if its text could not be used."""
 
 
 class TurnRun:
@@ -40,24 +50,22 @@ class TurnRun:
         turn = claim.row.turn
         address, run = Address.parse(turn.address), claim.row.origin.run
         place = place_of(address) if run else claim.conversation.place
-        self._scene = Scene(runtime, seed, address, place, turn.requester, turn.id, run)
-        self._screens, self._equip = Screens(self._scene), equip
-        self._run = run and RunSteps(self._scene, claim, run, self._screens)
+        self._scene = scene = Scene(runtime, seed, address, place, turn.requester, turn.id, run)
+        self._screens = screens = Screens(scene)
+        self._steps: Steps = RunSteps(scene, claim, run, screens) if run else AnswerSteps(scene, claim, screens)
+        self._equip = equip
         self._interruption = asyncio.timeout(None)
         self._interrupted, self._calls_in_door = False, 0
 
     async def run(self) -> None:
-        with watching.turn(self._seed.id, self._claim.row.id, self._claim.row.conversation) as self._watched:
-            await self._run_until_interrupted()
-
-    async def _run_until_interrupted(self) -> None:
-        try:
-            async with self._interruption:
-                await self._advance()
-        except (Stopped, TimeoutError) as error:
-            if isinstance(error, TimeoutError) and not self._interruption.expired():
-                raise
-            await self._store.write(endings.interrupt, self._runtime.project, self._claim)
+        with watching.turn(self._seed.id, self._claim.row.id, self._claim.row.conversation) as watched:
+            try:
+                async with self._interruption:
+                    watched.outcome = await self._advance()
+            except (Stopped, TimeoutError) as error:
+                if isinstance(error, TimeoutError) and not self._interruption.expired():
+                    raise
+                await self._store.write(endings.interrupt, self._runtime.project, self._claim)
 
     def interrupt(self) -> None:
         """Cuts a model call at once. A tool is left to finish, so that its outcome is known."""
@@ -66,37 +74,39 @@ class TurnRun:
             with contextlib.suppress(RuntimeError):  # it is ending already
                 self._interruption.reschedule(0)
 
-    async def _advance(self) -> None:
+    async def _advance(self) -> str:
+        """Returns the outcome, for the log and the metrics."""
         runtime, claim, settings = self._runtime, self._claim, self._seed.settings
         if not claim.row.turn.items and (refusal := await budgets.refusal(self._scene)):
-            await self._give_up(claim.row.turn, refusal.notice, str(refusal))
-            return
+            return await self._give_up(claim.row.turn, refusal.notice, str(refusal))
         stream = settings.stream and self._screens.allows_streaming
         progress = Progress(runtime, claim, stream, partial(self._screens.chunk, claim.row.turn))
         async with progress.shown():
-            opening = self._run.open() if self._run else open_turn(self._scene, claim, self._screens)
-            if not (turn := await opening):
-                self._watched.outcome = "skipped"
-                return
+            if not (turn := await self._steps.open()):
+                return "skipped"
             model = await chat_model(self._scene)
             agent = Agent(model, self._door, history=claim.history, max_steps=settings.limits.max_steps, stream=stream)
-            agent = self._equip(self._scene, agent)
-            async for event in advance(turn, await self._run.equip(turn, agent) if self._run else agent):
+            agent = await self._steps.equip(turn, self._equip(self._scene, agent))
+            async for event in advance(turn, agent):
                 # A tool's name is shown only if it is ours: one that the model made up could be a link.
                 if isinstance(event, Text) or (isinstance(event, Calling) and event.call.tool in self._seed.tools):
                     progress.note(event)
-        self._watched.outcome = "waiting" if isinstance(event, Waiting) else "answered"
         match event:
             case Waiting(turn, approval):
                 await self._store.write(endings.wait, runtime.project, claim, turn, approval)
                 log.info("%s waits for a decision on the request %s.", turn.seed, approval)
-            case Answered(turn, text) if self._run:
-                await self._run.conclude(turn, text, model.name)
+                return "waiting"
             case Answered(turn, text):
-                turn = turn if model.sees_images else await senses.admit_unseen(runtime, claim, turn)
-                await self._answer(turn, text, model.name)
+                return "answered" if await self._steps.conclude(turn, text, model) else "failed"
             case GaveUp(turn, reason, detail):
-                await self._give_up(turn, reason, detail)
+                return await self._give_up(turn, reason, detail)
+        raise AssertionError(f"The loop ended with {type(event).__name__}.")
+
+    async def _give_up(self, turn: Turn, reason: str, detail: str) -> str:
+        known = detail and not self._claim.row.origin.public
+        notice = f"{reason} ({shorten(detail, 300)})" if known else reason
+        await self._store.write(endings.fail, self._runtime.project, self._claim, notice, reason, turn)
+        return "failed"
 
     async def _door(self, turn: Turn, call: Call) -> Result | Parked:
         return await Passage(self._scene, self._claim, turn, self._undisturbed).through(call)
@@ -112,36 +122,3 @@ class TurnRun:
             self._calls_in_door -= 1
             if self._interrupted:
                 self.interrupt()
-
-    async def _answer(self, turn: Turn, text: str, model: str) -> None:
-        screened = await self._screens.output(turn, text)
-        # What people may not see is kept from later turns too, or the model would repeat it.
-        unanswered = turn.replace(items=turn.items[:-1])
-        if screened.blocked:
-            await self._fail(unanswered, "I had an answer, but a safety check held it back.", "output blocked")
-            return
-        if not screened.text.strip():
-            await self._fail(unanswered, "The model gave an empty answer. Please try again.", "empty answer")
-            return
-        if screened.text != text:
-            turn = turn.replace(items=(*unanswered.items, _reworded(turn.items[-1], screened.text)))
-        now = utc(self._runtime.clock.now())
-        steps = (*turn.intent_chain, *screened.steps, final_output_step(screened.text, model, now))
-        signed = sign_output(turn.seed, screened.text, steps, self._runtime.keys.output_secret, now)
-        links = await Given(self._scene, self._claim.history, turn).clickable(screened.text)
-        reply = Reply(markdown=screened.text, links=links)
-        await self._store.write(endings.answer, self._claim, turn, reply, signed)
-        await senses.answer_aloud(self._scene, self._claim, screened.text)
-        await faculties.reflect(self._scene, turn)
-
-    async def _give_up(self, turn: Turn, reason: str, detail: str) -> None:
-        known = detail and not self._claim.row.origin.public
-        await self._fail(turn, f"{reason} ({shorten(detail, 300)})" if known else reason, reason)
-
-    async def _fail(self, turn: Turn, notice: str, why: str) -> None:
-        self._watched.outcome = "failed"
-        await self._store.write(endings.fail, self._runtime.project, self._claim, notice, why, turn)
-
-
-def _reworded(item: Item, text: str) -> Item:
-    return item.model_copy(update={"message": {"role": "assistant", "content": text}})
