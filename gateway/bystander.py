@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from gateway import storage
+from gateway.assembly import assembled
 from gateway.basics.clock import Clock
 from gateway.basics.secrets import Secrets
 from gateway.config.project import Project
 from gateway.models.pool import ModelPool
 from gateway.runtime import Runtime
-from gateway.work.leases import Lease
 
 
 @contextlib.asynccontextmanager
@@ -21,12 +21,5 @@ async def open_bystander(
     """Its `folder` is a scratch one, since the files in `data_dir` belong to the running gateway."""
     secrets.add(project.secrets)
     with storage.opened(project, clock, writes=True) as data, tempfile.TemporaryDirectory() as scratch:
-        secrets.add([data.keys.secret, data.keys.output_secret])
-        lease, models = Lease(data.store, clock, serves=False), models or ModelPool(secrets, clock)
-        runtime = Runtime(
-            project, data.store, data.keys, lease, clock, secrets, models, adapters={}, folder=Path(scratch)
-        )
-        async with contextlib.AsyncExitStack() as stack:
-            stack.push_async_callback(models.close)
-            stack.push_async_callback(runtime.close)
+        async with assembled(project, data, secrets, clock, Path(scratch), models=models) as runtime:
             yield runtime

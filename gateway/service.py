@@ -5,13 +5,13 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import Any
 
-from channels.contract import Adapter
 from channels.web.adapter import WebAdapter
 from gateway import storage
 from gateway.accounts.keeper import Keeper
+from gateway.accounts.states import held_accounts
 from gateway.approvals import deadlines
+from gateway.assembly import assembled, open_adapters
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.clock import Clock
 from gateway.basics.routines import repeating
@@ -32,8 +32,7 @@ from gateway.running.worker import Worker
 from gateway.runtime import Runtime
 from gateway.scheduling.keeper import Timekeeper
 from gateway.store.database import StoreDown
-from gateway.store.tables import AccountState
-from gateway.store.transaction import PostDue, Signal, TurnQueued, Tx
+from gateway.store.transaction import PostDue, Signal, TurnQueued
 from gateway.telemetry import traces
 from gateway.work import idling, leases
 
@@ -57,7 +56,7 @@ class Service:
     async def is_ready(self) -> bool:
         """Whether the database works and every account is connected, by this process or another."""
         with contextlib.suppress(StoreDown):
-            states = await self.runtime.store.read(_live_states)
+            states = {name: row.state for name, row in (await self.runtime.store.read(held_accounts)).items()}
             states |= {name: connection.state for name, connection in self.keeper.connections.items()}
             return self.runtime.store.writable and all(
                 states.get(name) == "connected" for name in self.runtime.adapters
@@ -72,9 +71,7 @@ class Service:
             await runtime.store.write(note_config, runtime.project)
             await runtime.part(open_servers)
             runtime.spawn(warm_up(runtime))
-            await runtime.lease.renew()
-            stack.push_async_callback(runtime.lease.release)
-            await stack.enter_async_context(repeating(runtime.clock, runtime.lease.renew, leases.RENEW_EVERY))
+            await stack.enter_async_context(runtime.lease.kept())
             stack.push_async_callback(self.keeper.close)
             self._queue = await stack.enter_async_context(open_queue(runtime, self.worker))
             stack.push_async_callback(self.keeper.stop_listening)
@@ -121,27 +118,13 @@ async def open_runtime(
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(storage.sole_run(project))
         data = stack.enter_context(storage.opened(project, clock, writes=True))
-        secrets.add([data.keys.secret, data.keys.output_secret])
         if data.store.database.file:
             data.store.write_now(leases.end_earlier_runs)
-        models = models or ModelPool(secrets, clock)
-        stack.push_async_callback(models.close)
-        adapters: dict[str, Adapter[Any]] = {CONSOLE: WebAdapter(StoredBoard(data.store))}
-        for name, account in project.accounts.items():
-            adapters[name] = account.platform.connect(account.settings, webhook_address(project, name))
-            stack.push_async_callback(adapters[name].close)
-        lease = leases.Lease(data.store, clock, serves=True)
+        adapters = await stack.enter_async_context(open_adapters(project))
+        adapters = {CONSOLE: WebAdapter(StoredBoard(data.store)), **adapters}
         folder = project.settings.data_dir
-        runtime = Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters, folder)
-        stack.push_async_callback(runtime.close)
+        runtime = await stack.enter_async_context(
+            assembled(project, data, secrets, clock, folder, models=models, adapters=adapters, serves=True)
+        )
         await prepare_models(runtime, project)
         yield runtime
-
-
-def webhook_address(project: Project, account: str) -> str | None:
-    http = project.settings.http
-    return f"{http.public_url.rstrip('/')}/platforms/{account}" if http and http.public_url else None
-
-
-def _live_states(tx: Tx) -> dict[str, str]:
-    return {account.name: account.state for account in tx.find(AccountState) if leases.is_alive(tx, account.owner)}

@@ -73,9 +73,7 @@ class StandIn:
             stack.push_async_callback(runtime.models.close)
             seed = runtime.project.seeds[self._room.place.channel]
             await runtime.models.get(seed.settings.model or runtime.project.settings.model)
-            await runtime.lease.renew()
-            stack.push_async_callback(runtime.lease.release)
-            await stack.enter_async_context(repeating(runtime.clock, runtime.lease.renew, leases.RENEW_EVERY))
+            await stack.enter_async_context(runtime.lease.kept())
             stack.push_async_callback(keeper.close)
             stack.push_async_callback(worker.close, runtime.project.settings.shutdown_grace)
             stack.push_async_callback(keeper.stop_listening)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from gateway import storage
+from gateway.assembly import assembled, open_adapters
 from gateway.basics.clock import Clock
 from gateway.basics.secrets import Secrets
 from gateway.config.project import Project
@@ -14,11 +15,8 @@ from gateway.diagnosis.checks import Examiner, Outcome, together
 from gateway.diagnosis.database import examine_database
 from gateway.diagnosis.models import embedding_seeds, examine_embeddings, examine_model, models_in_use
 from gateway.diagnosis.servers import examine_chroma, examine_mcp
-from gateway.models.pool import ModelPool
 from gateway.models.sdk import litellm
 from gateway.runtime import Runtime
-from gateway.service import webhook_address
-from gateway.work.leases import Lease
 
 
 async def examine(project: Project, secrets: Secrets, seconds: float) -> list[Outcome]:
@@ -45,13 +43,7 @@ async def _scratch_runtime(project: Project, secrets: Secrets) -> AsyncIterator[
     """Its data is in memory, so a database that is down hides no other fault. None of its adapters listens."""
     async with contextlib.AsyncExitStack() as stack:
         clock, folder = Clock(), Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        data, models, adapters = storage.in_memory(project, clock), ModelPool(secrets, clock), {}
+        data = storage.in_memory(project, clock)
         stack.callback(data.store.close)
-        stack.push_async_callback(models.close)
-        for name, account in project.accounts.items():
-            adapters[name] = account.platform.connect(account.settings, webhook_address(project, name))
-            stack.push_async_callback(adapters[name].close)
-        lease = Lease(data.store, clock, serves=False)
-        runtime = Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters, folder)
-        stack.push_async_callback(runtime.close)
-        yield runtime
+        adapters = await stack.enter_async_context(open_adapters(project))
+        yield await stack.enter_async_context(assembled(project, data, secrets, clock, folder, adapters=adapters))

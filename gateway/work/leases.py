@@ -3,11 +3,13 @@
 import contextlib
 import os
 import socket
+from collections.abc import AsyncIterator
 
 from sqlalchemy import Connection, delete, select
 from sqlmodel import col
 
 from gateway.basics.clock import Clock
+from gateway.basics.routines import repeating
 from gateway.store.database import StoreDown
 from gateway.store.store import Store
 from gateway.store.tables import AccountState, Process
@@ -38,6 +40,16 @@ class Lease:
         """Returns once it is no longer held."""
         while self.held:
             await self._clock.sleep(self._expires_at - self._clock.now())
+
+    @contextlib.asynccontextmanager
+    async def kept(self) -> AsyncIterator[None]:
+        """It is held on entering, and released on leaving."""
+        await self.renew()
+        try:
+            async with repeating(self._clock, self.renew, RENEW_EVERY):
+                yield
+        finally:
+            await self.release()
 
     async def renew(self) -> None:
         self._expires_at = await self._store.write(self._renew)

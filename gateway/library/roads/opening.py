@@ -16,7 +16,6 @@ from gateway.library.roads.host import Host
 from gateway.library.roads.provenance import Prover
 from gateway.running.worker import Worker
 from gateway.service import POLL_EVERY, Service, open_runtime
-from gateway.work import leases
 
 
 @contextlib.asynccontextmanager
@@ -38,9 +37,7 @@ async def beside(setup: Setup) -> AsyncIterator[tuple[Host, None]]:
             for conversation in await store.read(conversations.with_work, runtime.project):
                 worker.wake(conversation)
 
-        await runtime.lease.renew()
-        stack.push_async_callback(runtime.lease.release)
-        await stack.enter_async_context(repeating(clock, runtime.lease.renew, leases.RENEW_EVERY))
+        await stack.enter_async_context(runtime.lease.kept())
         stack.push_async_callback(worker.close, setup.project.settings.shutdown_grace)
         await stack.enter_async_context(repeating(clock, poll, POLL_EVERY))
         yield host, None
