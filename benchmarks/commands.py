@@ -20,17 +20,35 @@ from gateway.catalogue import load
 from seedgate.starter import write_starter
 
 TARGET = 1.5
+# {n} makes a name new in each run. The project in `new` has never run.
 COMMANDS = (
     "--help",
+    "init project-{n}",
+    "schema seed",
+    "import agent.config.json --output imported-{n}.yaml",
     "check",
     "status",
+    "status -c new/gateway.yaml",
+    'explain support lookup_order {"order":1001}',
+    "usage",
+    "pause support",
+    "resume support",
+    "backup {n}.backup",
+    "restore {n}.backup",
     "approvals list",
     "audit list",
     "audit verify",
-    'explain support lookup_order {"order":1001}',
-    "schedules list",
+    "access list",
+    "flags list",
+    "outbox list",
     "tools list",
-    "usage",
+    "skills list",
+    "emergent list",
+    "schedules list",
+    "schedules pause digest daily",
+    "posts feeds",
+    "people export web:user:operator",
+    "people erase web:user:operator",
 )
 
 
@@ -46,15 +64,22 @@ def _processor_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def prepare(folder: Path) -> None:
+    write_starter(folder)
+    write_starter(folder / "new")
+    (folder / "agent.config.json").write_text('{"systemPrompt": "Be brief."}')
+    with storage.opened(load(folder / "gateway.yaml"), Clock(), writes=True):
+        for package in ("seedgate", "gateway", "channels"):  # as an install does
+            compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
+
+
 async def measure(runs: int) -> Report:
     report = Report("Median", "Of that, CPU")
     with tempfile.TemporaryDirectory() as folder:
-        write_starter(Path(folder))
-        with storage.opened(load(Path(folder, "gateway.yaml")), Clock(), writes=True):
-            for package in ("seedgate", "gateway", "channels"):  # as an install does
-                compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
+        prepare(Path(folder))
         for command in COMMANDS:
-            wall, cpu = map(statistics.median, zip(*(timed(command, folder) for _ in range(runs)), strict=True))
+            times = [timed(command.replace("{n}", str(run)), folder) for run in range(runs)]
+            wall, cpu = map(statistics.median, zip(*times, strict=True))
             report.add(f"`{command}`", milliseconds(wall), milliseconds(cpu), target="under 1.5 s", met=wall < TARGET)
     return report
 

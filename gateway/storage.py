@@ -74,6 +74,14 @@ def in_memory(project: Project, clock: Clock) -> Storage:
     return Storage(store, keys)
 
 
+def empty(clock: Clock) -> Store:
+    """A store with no rows, which a command throws away. It is not migrated, since importing Alembic is slow."""
+    from gateway.store.tables.everything import METADATA
+
+    METADATA.create_all((database := Database.in_memory()).engine)
+    return InlineStore(database, clock, _passing_keys(None, None).sign)
+
+
 @cache
 def _blank() -> Database:
     """Copying it is far quicker than migrating again."""

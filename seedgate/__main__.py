@@ -1,19 +1,18 @@
-import gc
 import sys
+
+from seedgate import collector
 
 
 def main() -> None:
-    gc.disable()  # what the imports build stays for good, and scanning it for garbage would slow every command
     try:
-        from seedgate import cli
-        from seedgate.cli import registry
+        with collector.paused():
+            from seedgate import cli
+            from seedgate.cli import registry
 
-        for name in registry.COMMANDS.keys() & sys.argv[1:2]:
-            registry.load(name)
+            for name in registry.COMMANDS.keys() & sys.argv[1:2]:
+                registry.load(name)
     except KeyboardInterrupt:  # the imports take long enough to be interrupted
         sys.exit(130)
-    gc.freeze()
-    gc.enable()
     cli.main()
 
 

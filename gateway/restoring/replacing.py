@@ -100,7 +100,8 @@ def _into_postgres(project: Project, database: Database, backup: Unpacked, now: 
 
 
 def _make_ready(connection: Connection, keys: Keys, backup: Unpacked, now: float) -> Cancelled:
-    schema.upgrade(connection)
+    if schema.is_older(backup.manifest.revision):
+        schema.upgrade(connection)
     tx = Tx(connection, now, keys.sign)
     keys.bind(tx)
     return cancel_open_work(tx, backup.manifest.taken_at)

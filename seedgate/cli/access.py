@@ -14,7 +14,7 @@ from gateway.store.tables import Admission
 from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 
-app = typer.Typer(name="access", help="List and revoke the access that reviewers or pairing gave.")
+app = typer.Typer()
 
 
 @app.command("list")

@@ -19,7 +19,7 @@ from gateway.store.tables import Approval, Kind, Status
 from seedgate.cli.common import AsJson, AsPerson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
-app = typer.Typer(name="approvals", help="List and decide what waits for reviewers.")
+app = typer.Typer()
 
 Revision = Annotated[int | None, typer.Option(help="Refuse if it has been edited since `show` gave this revision.")]
 

@@ -22,7 +22,7 @@ from gateway.store.transaction import Tx
 from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 
-app = typer.Typer(name="audit", help="Read, export and verify the audit chain.")
+app = typer.Typer()
 
 LISTED = ("seq", "at", "action", "seed", "actor", "details")
 

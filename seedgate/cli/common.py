@@ -1,27 +1,27 @@
-"""The options that commands share, and how they reach a project and its data."""
+"""The options that commands share, and how they reach a project and its data.
+
+The store is half of a command's start, so it is imported only by those that open it.
+"""
 
 import contextlib
 import os
-import tempfile
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway import storage
 from gateway.basics.addresses import Address
 from gateway.basics.clock import Clock
 from gateway.basics.errors import ConfigError
 from gateway.basics.people import OPERATOR, Actor, is_role
 from gateway.catalogue import load
 from gateway.config.project import Project
-from gateway.store.store import Store
 from seedgate.cli.output import SECRETS
 
 if TYPE_CHECKING:
     from gateway.scene import Scene
+    from gateway.store.store import Store
 
 DEFAULT_CONFIG = Path("gateway.yaml")
 
@@ -41,13 +41,16 @@ def load_project(config: Path | None) -> Project:
 
 
 @contextlib.contextmanager
-def open_store(project: Project, writes: bool = False) -> Iterator[Store]:
+def open_store(project: Project, writes: bool = False) -> Iterator["Store"]:
     """A project that has never run reads as empty, and is left without a data folder."""
-    with contextlib.ExitStack() as stack:
-        if not storage.exists(project):
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            project = replace(project, settings=project.settings.model_copy(update={"data_dir": scratch}))
-        yield stack.enter_context(storage.opened(project, Clock(), writes)).store
+    from gateway import storage
+
+    if storage.exists(project):
+        with storage.opened(project, Clock(), writes) as data:
+            yield data.store
+    else:
+        with contextlib.closing(storage.empty(Clock())) as store:
+            yield store
 
 
 @contextlib.asynccontextmanager

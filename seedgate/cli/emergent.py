@@ -24,7 +24,7 @@ from gateway.store.transaction import Tx
 from seedgate.cli.common import AsJson, Config, load_project, open_scene, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
-app = typer.Typer(name="emergent", help="List, move and share the tools that seeds have forged.")
+app = typer.Typer()
 
 Name = Annotated[str, typer.Argument(metavar="TOOL", help="Its id or its name.")]
 SeedId = Annotated[str | None, typer.Option("--seed", envvar="WUNDERLAND_SEED_ID", help="By default, any seed.")]
@@ -41,14 +41,17 @@ class Format(StrEnum):
     JSON = "json"
 
 
-@app.command("list", epilog="Example: seedgate emergent list --seed support --tier agent")
+@app.command("list")
 def list_(
     seed: SeedId = None,
     tier: Annotated[Tier | None, typer.Option("--tier", "--scope", case_sensitive=False)] = None,
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the forged tools, with the shared ones and those that are no longer active."""
+    """List the forged tools, with the shared ones and those that are no longer active.
+
+    Example: seedgate emergent list --seed support --tier agent
+    """
     project = _project(config, seed)
     with open_store(project) as store:
         rows = store.read_now(lambda tx: [records.summary(tx, each) for each in records.listed(tx, seed)])
@@ -56,9 +59,12 @@ def list_(
     emit_rows((row for row in rows if tier in (None, row["scope"])), as_json, columns, "There are no forged tools.")
 
 
-@app.command(epilog="Example: seedgate emergent inspect parse_invoice --seed support")
+@app.command()
 def inspect(name: Name, seed: SeedId = None, config: Config = None, as_json: AsJson = False) -> None:
-    """Show a tool's source or its hash, its verdicts and its use."""
+    """Show a tool's source or its hash, its verdicts and its use.
+
+    Example: seedgate emergent inspect parse_invoice --seed support
+    """
     with open_store(_project(config, seed)) as store:
         tool = store.read_now(_named, name, seed)
         facts = store.read_now(records.summary, tool) | {"source": tool.row.origin} | tool.definition.written()
@@ -66,7 +72,7 @@ def inspect(name: Name, seed: SeedId = None, config: Config = None, as_json: AsJ
     emit(facts, as_json, dump_yaml(facts).rstrip())
 
 
-@app.command(epilog="Example: seedgate emergent export parse_invoice --seed support --output invoice.yaml")
+@app.command()
 def export(
     name: Name,
     seed: SeedId = None,
@@ -75,7 +81,10 @@ def export(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a tool as a package."""
+    """Write a tool as a package.
+
+    Example: seedgate emergent export parse_invoice --seed support --output invoice.yaml
+    """
     with open_store(_project(config, seed)) as store:
         tool, now = store.read_now(lambda tx: (_named(tx, name, seed), tx.now))
     format = format or (Format.JSON if output and output.suffix.lower() == ".json" else Format.YAML)
@@ -90,9 +99,12 @@ def export(
     emit({"id": tool.row.id, "file": str(output), "warnings": warnings}, as_json, f"Wrote {output}.")
 
 
-@app.command("import", epilog="Example: seedgate emergent import invoice.yaml --seed billing")
+@app.command("import")
 def import_(file: Path, seed: SeedId = None, config: Config = None, as_json: AsJson = False) -> None:
-    """Test and judge the tool in a package, and give it to a seed. With one seed that forges, --seed is optional."""
+    """Test and judge the tool in a package, and give it to a seed. With one seed that forges, --seed is optional.
+
+    Example: seedgate emergent import invoice.yaml --seed billing
+    """
     from gateway.forge.importing import adopt
 
     project = _project(config, seed)
@@ -114,9 +126,12 @@ def import_(file: Path, seed: SeedId = None, config: Config = None, as_json: AsJ
     emit(row, as_json, f"`{row['name']}` now belongs to {row['seed']}, as {row['id']}.")
 
 
-@app.command(epilog="Example: seedgate emergent promote parse_invoice --seed support")
+@app.command()
 def promote(name: Name, seed: SeedId = None, config: Config = None, as_json: AsJson = False) -> None:
-    """Ask the seed's reviewers to share a tool with all seeds. It is shared once they approve."""
+    """Ask the seed's reviewers to share a tool with all seeds. It is shared once they approve.
+
+    Example: seedgate emergent promote parse_invoice --seed support
+    """
     project = _project(config, seed)
     with open_store(project, writes=True) as store:
         try:
@@ -127,9 +142,12 @@ def promote(name: Name, seed: SeedId = None, config: Config = None, as_json: AsJ
     emit({"id": card.subject, "name": card.tool, "approval": card.id}, as_json, text)
 
 
-@app.command(epilog="Example: seedgate emergent demote parse_invoice --seed support")
+@app.command()
 def demote(name: Name, seed: SeedId = None, config: Config = None, as_json: AsJson = False) -> None:
-    """Take a tool out of use, wherever it reaches. Its record stays."""
+    """Take a tool out of use, wherever it reaches. Its record stays.
+
+    Example: seedgate emergent demote parse_invoice --seed support
+    """
     project = _project(config, seed)
 
     def stop(tx: Tx) -> str:
@@ -142,9 +160,12 @@ def demote(name: Name, seed: SeedId = None, config: Config = None, as_json: AsJs
         emit({"id": store.write_now(stop), "active": False}, as_json, f"`{name}` is no longer active.")
 
 
-@app.command(epilog="Example: seedgate emergent audit parse_invoice --seed support --json")
+@app.command()
 def audit(name: Name, seed: SeedId = None, config: Config = None, as_json: AsJson = False) -> None:
-    """List what has happened to a tool, from the audit chain."""
+    """List what has happened to a tool, from the audit chain.
+
+    Example: seedgate emergent audit parse_invoice --seed support --json
+    """
     with open_store(_project(config, seed)) as store:
         events = history_of(store, store.read_now(_named, name, seed))
     emit_rows(events, as_json, ("id", "timestamp", "eventType", "data"), "The chain has no entries about it.")

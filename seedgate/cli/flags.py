@@ -10,7 +10,7 @@ from gateway.store.tables import Flag
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 
-app = typer.Typer(name="flags", help="List and clear the tools that reviewers have flagged.")
+app = typer.Typer()
 
 
 @app.command("list")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gateway.importing.converting import convert
 from seedgate.cli.common import DEFAULT_CONFIG, AsJson, Config
 from seedgate.cli.output import emit
 
@@ -19,8 +20,6 @@ def import_(
 
     Example: seedgate import agent.config.json --output seeds/sam.yaml
     """
-    from gateway.importing.converting import convert
-
     draft = convert(path, output, config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None))
     left = [omission._asdict() for omission in draft.omissions]
     listed = [f"  {key}: {reason}" for key, reason in draft.omissions]

@@ -20,7 +20,7 @@ from gateway.scene import Scene
 from seedgate.cli.common import AsJson, AsPerson, Config, load_project, open_scene, open_store
 from seedgate.cli.output import emit, emit_rows
 
-app = typer.Typer(name="memory", help="Search a seed's long-term memory, and remove from it.")
+app = typer.Typer()
 
 Place = Annotated[str | None, typer.Option("--in", metavar="ADDRESS", help="Only what can be found in this chat.")]
 Top = Annotated[int, typer.Option(min=1, max=1000, help="How many to list at most.")]

@@ -13,7 +13,7 @@ from gateway.store.tables import Delivery, Post
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 
-app = typer.Typer(name="outbox", help="List and retry what has not been delivered.")
+app = typer.Typer()
 
 
 @app.command("list")

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,15 +12,13 @@ from gateway.basics.addresses import ACCOUNT_NAME
 from gateway.basics.clock import Clock
 from gateway.basics.errors import ConfigError
 from gateway.config.project import Project
+from gateway.privacy.subject import Subject
 from gateway.store.store import Store
 from gateway.store.tables import AuditEntry
 from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit
 
-if TYPE_CHECKING:
-    from gateway.privacy.subject import Subject
-
-app = typer.Typer(name="people", help="Export or erase what is stored about one person.")
+app = typer.Typer()
 
 Person = Annotated[str, typer.Argument(help="A name from `people`, or account:user:ID. All their ids are covered.")]
 
@@ -64,10 +62,8 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
     emit({"person": subject.key, "ids": subject.ids, "rows": rows, "not_reached": left}, as_json, text)
 
 
-def _subject(project: Project, store: Store, person: str) -> "Subject":
+def _subject(project: Project, store: Store, person: str) -> Subject:
     """An id that the chain knows is taken as it is, since data outlasts its account's place in the config."""
-    from gateway.privacy.subject import Subject
-
     try:
         return Subject.of(project, actor_named(project, person).id)
     except ConfigError:

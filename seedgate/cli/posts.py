@@ -7,25 +7,29 @@ from typing import Annotated, Any
 import typer
 
 from gateway import storage
+from gateway.audit.keys import KEY_FILE, OUTPUT_VARIABLE, VARIABLE
 from gateway.audit.reading import Filter, entries
-from gateway.basics.clock import Clock, iso
+from gateway.basics.clock import iso
 from gateway.basics.errors import ActionError, ConfigError
 from gateway.config.project import Project
 from gateway.store.tables.posting import Observation, Watch
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
-app = typer.Typer(name="posts", help="Follow autonomous posting, and verify its posts.")
+app = typer.Typer()
 
 
-@app.command("list", epilog="Example: seedgate posts list --seed news --count 50")
+@app.command("list")
 def list_(
     seed: str | None = None,
     count: Annotated[int, typer.Option(min=1, max=100_000)] = 20,
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the latest stimuli, each with its urge and what came of it. A draft's id is its post's too."""
+    """List the latest stimuli, each with its urge and what came of it. A draft's id is its post's too.
+
+    Example: seedgate posts list --seed news --count 50
+    """
     project = load_project(config)
     only = {"seed": project.seed(seed).id} if seed else {}
     with open_store(project) as store:
@@ -38,9 +42,12 @@ def list_(
     emit_rows(rows, as_json, ("at", "seed", "kind", "urge", "outcome", "id"), "No seed has had a stimulus lately.")
 
 
-@app.command(epilog="Example: seedgate posts feeds --json")
+@app.command()
 def feeds(config: Config = None, as_json: AsJson = False) -> None:
-    """List the feeds, each with its last poll, its next, and what is wrong with it."""
+    """List the feeds, each with its last poll, its next, and what is wrong with it.
+
+    Example: seedgate posts feeds --json
+    """
     from gateway.posting import watches
 
     project = load_project(config)
@@ -53,30 +60,42 @@ def feeds(config: Config = None, as_json: AsJson = False) -> None:
     emit_rows(rows, as_json, ("seed", "feed", "polled", "next", "failures", "error"), "No seed has a feed.")
 
 
-@app.command(epilog="Example: seedgate posts show k3v9x2m7q4t8c5bn --json > post.json")
+@app.command()
 def show(id: str, config: Config = None, as_json: AsJson = False) -> None:
-    """Print a post's text and its manifest."""
+    """Print a post's text and its manifest.
+
+    Example: seedgate posts show k3v9x2m7q4t8c5bn --json > post.json
+    """
     post = _recorded(load_project(config), id)
     emit(post, as_json, json.dumps(post, indent=2, ensure_ascii=False))
 
 
-@app.command(epilog="Example: seedgate posts verify post.json")
+@app.command()
 def verify(
     post: Annotated[str, typer.Argument(help="A post's id, or a file that `posts show` wrote.")],
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check that this gateway signed a post's manifest for that very text. Exit 1 means that it did not."""
+    """Check that this gateway signed a post's manifest for that very text. Exit 1 means that it did not.
+
+    Example: seedgate posts verify post.json
+    """
     from gateway.posting.manifests import is_valid
 
     project = load_project(config)
     found = _recorded(project, post) if post.isalnum() and not Path(post).exists() else _saved(Path(post))
-    with storage.opened(project, Clock(), False) as data:
-        valid = is_valid(found["manifest"], found["content"], data.keys.output_secret)
+    valid = is_valid(found["manifest"], found["content"], _output_secret(project))
     verdict = "is valid for this text." if valid else "is NOT valid: it or the text has changed, or the key is another."
     emit({"valid": valid}, as_json, f"The manifest {verdict}")
     if not valid:
         raise typer.Exit(1)
+
+
+def _output_secret(project: Project) -> str:
+    """Asking for a key that is missing would generate one, and no post was signed with that."""
+    if not (project.variables.keys() & {VARIABLE, OUTPUT_VARIABLE} or (project.settings.data_dir / KEY_FILE).exists()):
+        raise ConfigError(f"There is no key to verify with. Run this where the gateway runs, or set {OUTPUT_VARIABLE}.")
+    return storage.keys_of(project, writes=False).output_secret
 
 
 def _standing(row: Watch | None) -> dict[str, object]:

@@ -1,63 +1,74 @@
-"""Where each command is. Its module is imported only when it is run, or when the help lists it."""
+"""Where each command is. Its module is imported only when it is run."""
 
 from functools import cache
 from importlib import import_module
-from typing import cast
+from typing import Any, NamedTuple, cast
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-# A name stands for a function, or for a Typer that holds a group of commands.
+
+class Entry(NamedTuple):
+    """`place` is `module:name`, of a function or of a Typer that holds a group of commands."""
+
+    place: str
+    summary: str
+
+
 COMMANDS = {
-    "init": "init:init",
-    "run": "serve:run",
-    "chat": "chat:chat",
-    "check": "check:check",
-    "doctor": "doctor:doctor",
-    "status": "status:status",
-    "explain": "explain:explain",
-    "usage": "usage:usage",
-    "pause": "pausing:pause",
-    "resume": "pausing:resume",
-    "import": "importing:import_",
-    "schema": "schema:schema",
-    "backup": "backup:backup",
-    "restore": "backup:restore",
-    "approvals": "approvals:app",
-    "audit": "audit:app",
-    "access": "access:app",
-    "flags": "flags:app",
-    "outbox": "outbox:app",
-    "tools": "tools:app",
-    "skills": "skills:app",
-    "emergent": "emergent:app",
-    "schedules": "schedules:app",
-    "posts": "posts:app",
-    "memory": "memory:app",
-    "people": "people:app",
+    "init": Entry("init:init", "Write a starter project."),
+    "run": Entry("serve:run", "Serve the seeds."),
+    "chat": Entry("chat:chat", "Talk to a seed in the terminal."),
+    "check": Entry("check:check", "Validate the files, offline."),
+    "doctor": Entry("doctor:doctor", "Try the tokens, channels, models, servers and database."),
+    "status": Entry("status:status", "Show the processes, accounts, queues and paused seeds."),
+    "explain": Entry("explain:explain", "Show what the guard would do with a call, and why."),
+    "usage": Entry("usage:usage", "Show the tokens and dollars that models have used."),
+    "pause": Entry("pausing:pause", "Stop a seed at once."),
+    "resume": Entry("pausing:resume", "Let a paused seed go on."),
+    "import": Entry("importing:import_", "Turn a Wunderland agent into a seed."),
+    "schema": Entry("schema:schema", "Print the JSON Schema of gateway.yaml or of a seed."),
+    "backup": Entry("backup:backup", "Copy all data into one file."),
+    "restore": Entry("backup:restore", "Replace all data with a backup."),
+    "approvals": Entry("approvals:app", "List and decide what waits for reviewers."),
+    "audit": Entry("audit:app", "Read, export and verify the audit chain."),
+    "access": Entry("access:app", "List and revoke the access that reviewers or pairing gave."),
+    "flags": Entry("flags:app", "List and clear the tools that reviewers have flagged."),
+    "outbox": Entry("outbox:app", "List and retry what has not been delivered."),
+    "tools": Entry("tools:app", "List and search the tools."),
+    "skills": Entry("skills:app", "List the skills in the gateway's `skills` folders."),
+    "emergent": Entry("emergent:app", "List, move and share the tools that seeds have forged."),
+    "schedules": Entry("schedules:app", "List, start and pause scheduled posts and reminders."),
+    "posts": Entry("posts:app", "Follow autonomous posting, and verify its posts."),
+    "memory": Entry("memory:app", "Search a seed's long-term memory, and remove from it."),
+    "people": Entry("people:app", "Export or erase what is stored about one person."),
 }
 EXAMPLE = "Example:"
 
 
 @cache
 def load(name: str) -> TyperCommand | TyperGroup:
-    module, _, attribute = COMMANDS[name].partition(":")
+    module, _, attribute = COMMANDS[name].place.partition(":")
     found = getattr(import_module(f"seedgate.cli.{module}"), attribute)
     holder = typer.Typer(rich_markup_mode=None)
     if isinstance(found, typer.Typer):
-        holder.add_typer(found, name=name, no_args_is_help=True)
+        holder.add_typer(found, name=name, help=COMMANDS[name].summary, no_args_is_help=True)
     else:
         holder.command(name)(found)
     command = cast(TyperCommand | TyperGroup, typer.main.get_group(holder).commands[name])
     if isinstance(command, TyperGroup):
         first = next(iter(command.commands.values()))
-        command.epilog = first.epilog or "".join((first.help or "").partition(EXAMPLE)[1:])
+        command.epilog = "".join((first.help or "").partition(EXAMPLE)[1:])
     return command
 
 
 class Commands(TyperGroup):
     def list_commands(self, ctx: object) -> list[str]:
         return list(COMMANDS)
+
+    def format_commands(self, ctx: object, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
 
     def get_command(self, ctx: object, cmd_name: str) -> TyperCommand | TyperGroup | None:
         if cmd_name in COMMANDS:

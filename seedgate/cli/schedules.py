@@ -23,19 +23,22 @@ from gateway.store.transaction import Tx
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
-app = typer.Typer(name="schedules", help="List, start and pause scheduled posts and reminders.")
+app = typer.Typer()
 
 
-@app.command("list", epilog="Example: seedgate schedules list --json")
+@app.command("list")
 def list_(config: Config = None, as_json: AsJson = False) -> None:
-    """List the seeds' schedules, and what was set in chat."""
+    """List the seeds' schedules, and what was set in chat.
+
+    Example: seedgate schedules list --json
+    """
     project = load_project(config)
     with open_store(project) as store:
         rows = store.read_now(summaries, timetable.planned(project, SECRETS))
     emit_rows(rows, as_json, ("seed", "name", "when", "status", "next", "last", "to"), "There are no schedules.")
 
 
-@app.command("next", epilog="Example: seedgate schedules next digest daily --after 2027-01-04T12:00 --count 3")
+@app.command("next")
 def next_(
     seed: str,
     name: str,
@@ -44,7 +47,10 @@ def next_(
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a schedule's next times, in its own time zone."""
+    """Show a schedule's next times, in its own time zone.
+
+    Example: seedgate schedules next digest daily --after 2027-01-04T12:00 --count 3
+    """
     project, key = load_project(config), Key(seed, name)
     with open_store(project) as store:
         plan, row, now = store.read_now(lambda tx: (_plan(tx, project, key), tx.get(Schedule, **key._asdict()), tx.now))
@@ -57,10 +63,12 @@ def next_(
     emit(times, as_json, "\n".join(times) or "It does not run after that.")
 
 
-@app.command(epilog="Example: seedgate schedules run digest daily")
+@app.command()
 def run(seed: str, name: str, config: Config = None, as_json: AsJson = False) -> None:
-    """Queue a run now, even if it is paused. Its regular times stay as they are."""
+    """Queue a run now, even if it is paused. Its regular times stay as they are.
 
+    Example: seedgate schedules run digest daily
+    """
     _change(
         config,
         Key(seed, name),
@@ -70,21 +78,30 @@ def run(seed: str, name: str, config: Config = None, as_json: AsJson = False) ->
     )
 
 
-@app.command(epilog="Example: seedgate schedules pause digest daily")
+@app.command()
 def pause(seed: str, name: str, config: Config = None, as_json: AsJson = False) -> None:
-    """Start no more runs until it is resumed."""
+    """Start no more runs until it is resumed.
+
+    Example: seedgate schedules pause digest daily
+    """
     _change(config, Key(seed, name), lambda tx, _, row: timetable.pause(tx, row, OPERATOR.id), as_json, "Paused.")
 
 
-@app.command(epilog="Example: seedgate schedules resume digest daily")
+@app.command()
 def resume(seed: str, name: str, config: Config = None, as_json: AsJson = False) -> None:
-    """Go on from its next time."""
+    """Go on from its next time.
+
+    Example: seedgate schedules resume digest daily
+    """
     _change(config, Key(seed, name), lambda tx, _, row: timetable.resume(tx, row, OPERATOR.id), as_json, "Resumed.")
 
 
-@app.command(epilog="Example: seedgate schedules cancel assistant task-3f9a1c07be")
+@app.command()
 def cancel(seed: str, name: str, config: Config = None, as_json: AsJson = False) -> None:
-    """Remove a reminder or a task that was set in chat."""
+    """Remove a reminder or a task that was set in chat.
+
+    Example: seedgate schedules cancel assistant task-3f9a1c07be
+    """
 
     def remove(tx: Tx, project: Project, row: Schedule) -> None:
         if not row.person:

@@ -2,18 +2,18 @@
 
 import asyncio
 import contextlib
-import gc
 import logging
 import os
 import resource
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from gateway.basics.clock import Clock
 from gateway.config.project import Project
 from gateway.intake import pairing
+from seedgate import collector
 from seedgate.cli.common import DEFAULT_CONFIG, Config, load_project
 from seedgate.cli.output import SECRETS, log_as_json, say
 from seedgate.starter import load_bundled
@@ -48,9 +48,10 @@ def loader(config: Path | None) -> Callable[[], Project]:
 
 
 async def _serve(project: Project, load: Callable[[], Project]) -> None:
-    from gateway.console.server import serving, take_port  # no other command needs what these import
-    from gateway.models.rehearsal import rehearse
-    from gateway.service import Service, open_runtime
+    with collector.paused():  # imported here, so that a fault in the files is reported at once
+        from gateway.console.server import serving, take_port
+        from gateway.models.rehearsal import rehearse
+        from gateway.service import Service, open_runtime
 
     loop, stop, http = asyncio.get_running_loop(), asyncio.Event(), project.settings.http
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the files are being read anyway
@@ -61,7 +62,7 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
         log.warning("%s", warning)
     async with contextlib.AsyncExitStack() as stack:
         port = stack.enter_context(take_port(http)) if http else None
-        with _collector_paused():
+        with collector.paused():
             runtime = await stack.enter_async_context(open_runtime(project, SECRETS, Clock()))
             await rehearse()
         service = Service(runtime, load)
@@ -79,14 +80,3 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
             say(f"On Slack, that is:  /seedgate pair {code}\n")
         await stop.wait()
         log.info("Stopping.")
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """What the SDKs build on import stays for good. Scanning it for garbage would add seconds, and pauses later."""
-    gc.disable()
-    try:
-        yield
-        gc.freeze()
-    finally:
-        gc.enable()

@@ -5,7 +5,7 @@ import typer
 from seedgate.cli.common import AsJson, Config, load_project
 from seedgate.cli.output import SECRETS, emit_rows
 
-app = typer.Typer(name="skills", help="List the skills in the gateway's `skills` folders.")
+app = typer.Typer()
 
 
 @app.command("list")

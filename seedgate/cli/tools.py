@@ -9,7 +9,7 @@ from seedgate.cli import tools_search
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, table
 
-app = typer.Typer(name="tools", help="List and search the tools.")
+app = typer.Typer()
 app.command()(tools_search.search)
 
 

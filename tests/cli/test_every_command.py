@@ -38,11 +38,7 @@ def required(name):
 @pytest.mark.parametrize("name", LEAVES)
 def test_it_has_an_example_that_parses_and_a_line_in_the_manual(name, seedgate):
     assert "Example" in seedgate(*name.split(), "--help").out
-    example = (
-        re.search(rf"seedgate {name}\b(.*)", LEAVES[name].epilog or LEAVES[name].help)[1]
-        .partition(" > ")[0]
-        .partition(" < ")[0]
-    )
+    example = re.search(rf"seedgate {name}\b(.*)", LEAVES[name].help)[1].partition(" > ")[0].partition(" < ")[0]
     options = {option for each in LEAVES[name].params for option in each.opts}
     assert {word for word in shlex.split(example) if re.match(r"--?[a-z]", word)} <= options
     assert "--json" in options or name in WITHOUT_JSON
@@ -73,18 +69,41 @@ def test_an_unknown_command_gets_a_suggestion(seedgate):
     assert refused.code == 2 and "'doctor'" in refused.err
 
 
-def test_everyday_commands_import_nothing_heavy(folder, seedgate):
+def test_a_command_imports_only_what_it_needs(folder, seedgate):
+    """Imports are most of a command's time. One process runs them all, the lightest first."""
+    sdks = {"aiogram", "aiohttp", "chromadb", "discord", "litellm", "mcp", "numpy", "openai", "slack_sdk"}
+    never = {*sdks, "alembic", "gateway.service", "gateway.screening.injection", "gateway.screening.packs"}
+    never |= {f"gateway.{package}.tools" for package in ("toolkit", "memory", "mind", "forge", "discovery")}
+    unwanted = {
+        "--help": {"pydantic", "gateway.config"},
+        "check": {"sqlalchemy"},
+        "skills list": {"sqlalchemy"},
+        "tools list": {"gateway.store.tables.memories", "gateway.store.tables.minds"},
+        "status": set(),
+        "approvals list": set(),
+        "schedules list": set(),
+        "usage": set(),
+    }
     seedgate("init")
     program = """
-import sys
+import contextlib, io, sys
 from seedgate.cli import app
-for words in (["check"], ["status"], ["approvals", "list"]):
-    app(words, standalone_mode=False)
-print(*sys.modules)
+for command in sys.argv[1:]:
+    with contextlib.redirect_stdout(io.StringIO()):
+        app(command.split(), standalone_mode=False)
+    print(*sys.modules)
 """
-    output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
-    heavy = {"aiogram", "aiohttp", "chromadb", "discord", "litellm", "mcp", "numpy", "openai", "slack_sdk"}
-    assert not {*heavy, "seedgate.cli.chat"} & set(output.splitlines()[-1].split())
+    ran = subprocess.run([sys.executable, "-c", program, *unwanted], capture_output=True, text=True, check=True)
+    for (command, modules), loaded in zip(unwanted.items(), ran.stdout.splitlines(), strict=True):
+        assert not (never | modules) & set(loaded.split()), command
+
+
+def test_verifying_a_post_makes_up_no_key(folder, seedgate):
+    seedgate("init")
+    (folder / "post.json").write_text('{"content": "Hi", "manifest": {}}')
+    refused = seedgate("posts", "verify", "post.json")
+    assert refused.code == 2 and "no key" in refused.err
+    assert not (folder / ".seedgate").exists()
 
 
 def test_an_argument_in_another_encoding_is_bad_usage(folder, seedgate):

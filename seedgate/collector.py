@@ -1,0 +1,16 @@
+"""Keeps Python's garbage collector from slowing a start."""
+
+import contextlib
+import gc
+from collections.abc import Iterator
+
+
+@contextlib.contextmanager
+def paused() -> Iterator[None]:
+    """What imports build stays for good. Scanning it would add seconds to a start, and pauses later."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
