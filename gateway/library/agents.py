@@ -63,7 +63,7 @@ class Agent:
         self.setup, self.seed = Setup.of(surface, project, options), project.seeds[SEED]
         self.learning = Learning(self.setup)
         self._sessions: dict[str, Session] = {}
-        self._totals: dict[str | None, Totals] = {}
+        self._totals: dict[object, Totals] = {}
 
     async def generate(self, prompt: str | File, *, output: Any = None) -> Answer:
         """Answer one message, with no history and for no user."""
@@ -118,8 +118,8 @@ class Agent:
         try:
             return await calling.call(watch, self.home.take)
         finally:
-            for key in {None, session.id if session else None}:
-                self._totals[key] = self.usage(key).after(watch.meter.usage)
+            for key in (None, session.id, (session.id, session.user_id)) if session else (None,):
+                self._totals[key] = self._totals.get(key, Totals()).after(watch.meter.usage)
 
     @cached_property
     def home(self) -> Home:
@@ -173,7 +173,8 @@ class Session:
             self.agent.home.store.write_now(conversations.imprint, turn)
 
     def usage(self) -> Totals:
-        return self.agent.usage(self.id)
+        """Without that of another user's session with the same id."""
+        return self.agent._totals.get((self.id, self.user_id), Totals())
 
 
 def _without_keys(value: Any) -> Any:

@@ -25,6 +25,7 @@ async def test_a_session_has_its_own_history_and_generate_has_none():
     await sam.session("a", user_id="someone else").send("5")
     assert list(map(said, model.requests)) == [["1"], ["2"], ["3"], ["1", "4"], ["5"]]
     assert (sam.usage().calls, sam.usage().total_tokens, sam.session("b").usage().total_tokens) == (5, 550, 110)
+    assert (sam.usage("a").calls, sam.session("a", user_id="someone else").usage().calls) == (3, 1)
 
 
 async def test_messages_sent_at_once_are_answered_in_order_each_with_its_own_usage():

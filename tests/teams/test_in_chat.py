@@ -66,7 +66,8 @@ async def test_a_crash_repeats_only_the_model_call_that_it_cut(site, desk):
 
 
 async def test_a_waiting_team_is_in_flight_until_it_is_stopped(site, desk):
-    call, _ = launch(site, (refund(17),))
+    manager = site.director.script(ToolCall("delegate_to_s0", {"task": "Refund."}))
+    call, _ = launch(site, (refund(17),), strategy="hierarchical", goal=manager.tag)
     await site.ask(desk.room, "ana", call)
     await desk.card("refund")
     second = await site.ask(desk.room, "ana", call)

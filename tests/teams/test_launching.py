@@ -8,7 +8,7 @@ import pytest
 import seeds
 from gateway.catalogue import load
 from seedgate import ConfigError, gmi
-from tests.library.support import Scripted, ask, call
+from tests.library.support import Scripted, ask, call, gateway_of
 from tests.teams.support import Hang, broken, meeting, verdict
 
 
@@ -169,6 +169,13 @@ async def test_launches_share_one_turns_budget(shop):
     assert report(model)["status"] == "budget_exhausted" and not shop.ran
     assert [seat["status"] for seat in report(model)["seats"]] == ["cut", "not_run"]
     assert "budget_unavailable" in model.results[1]
+
+
+async def test_a_launch_keeps_to_the_dollars_that_it_asked_for():
+    priced = {"model": {"name": "openai/x", "price": {"input": 10_000, "output": 0}}}
+    async with gateway_of(model := Scripted(launch({}, {}, budgetUsd=0.5)), priced, {"agencies": True}) as gw:
+        await gw.process("desk", "Go.")
+    assert (report(model)["status"], report(model)["seats"][1]["status"]) == ("budget_exhausted", "not_run")
 
 
 async def test_a_nested_launch_spends_its_outer_ones_budget():

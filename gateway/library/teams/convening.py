@@ -9,7 +9,7 @@ from gateway.library.answers import FinishReason, Hop
 from gateway.library.errors import LimitError
 from gateway.library.streams import Listener, Part
 from gateway.library.teams.charters import Charter
-from gateway.library.teams.crews import Members
+from gateway.library.teams.members import Members
 from gateway.library.teams.oversight import Oversight, Stint
 from gateway.library.teams.results import QuorumError, TeamAnswer
 from gateway.store.transaction import new_id
