@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
 from gateway.basics.addresses import ACCOUNT_NAME, PROGRAM, Address
-from gateway.basics.settings import suggest
+from gateway.basics.settings import nearest, suggest
 
 _PERSON = re.compile(rf"({ACCOUNT_NAME}) ?: ?(user|role) ?: ?([^\s:/]+)", re.IGNORECASE)
 
@@ -38,6 +38,7 @@ class Names:
     unread: Collection[str] = ()
     servers: Collection[str] = ()
     skills: Collection[str] = ()
+    built_ins: Collection[str] = ()
 
     def address(self, text: str) -> Address:
         address = Address.parse(text)
@@ -147,8 +148,21 @@ def _tool_pattern(pattern: str, info: ValidationInfo) -> str:
     if names and any(could_be_remote(pattern, server) for server in names.servers):
         return pattern  # it is checked on connecting
     if names and names.tools is not None and not any(fnmatchcase(tool, pattern) for tool in names.tools):
-        raise ValueError(f"no tool is called `{pattern}`. {suggest(pattern, names.tools, 'tools in `tools.modules`')}")
+        raise ValueError(f"no tool is called `{pattern}`. {_instead_of_tool(pattern, names)}")
     return pattern
+
+
+def _instead_of_tool(pattern: str, names: Names) -> str:
+    """A built-in has to be very close, or a `refund` that lacks its decorator would be taken for `remind`."""
+    own = [tool for tool in names.tools or () if tool not in names.built_ins]
+    if "," in pattern or nearest(pattern, own):
+        return suggest(pattern, own, "tools")
+    if near := nearest(pattern, names.built_ins, likeness=0.8):
+        return f"Did you mean `{near}`?"
+    advice = [suggest(pattern, own, "tools in `tools.modules`"), "A function there needs @tool above it."]
+    if server := next(iter(names.servers), None):
+        advice.append(f"An MCP tool has its server's name in front, as in `{server}_{pattern}`.")
+    return " ".join(advice)
 
 
 def _path(value: object, info: ValidationInfo) -> Path:

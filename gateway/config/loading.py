@@ -65,6 +65,7 @@ def _assemble(
         unread=unread,
         servers=list(_section(_section(written, "tools"), "mcp")),
         skills=code.skills,
+        built_ins=code.built_ins,
     )
     settings = source.settings(GatewayFile, names) or GatewayFile()
     lacks = {name: each.lacks(settings, variables) for name, each in code.built_ins.items() if each.lacks}
@@ -161,5 +162,6 @@ def _secrets(settings: GatewayFile, accounts: Mapping[str, Account], seeds: Mapp
         *(password for url in urls if url for password in passwords_in(url)),
         *(secret for server in settings.tools.mcp.values() for secret in server.secrets),
         *settings.tools.vendors.secrets,
+        *secrets_in({name: value for name, value in settings.tools.shell_env.items() if value}),
         *(secret for account in accounts.values() for secret in account.secrets),
     ]

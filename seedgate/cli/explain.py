@@ -9,6 +9,7 @@ from gateway.approvals.judging import judge
 from gateway.approvals.panel import group
 from gateway.basics.addresses import CONSOLE, Address
 from gateway.basics.errors import ConfigError
+from gateway.basics.names import could_be_remote
 from gateway.basics.people import Actor
 from gateway.basics.settings import suggest
 from gateway.config.project import Project
@@ -50,7 +51,7 @@ def explain(
             project = with_offers(project, store.read_now(last_offers, project))
     usable = project.seed(seed).tools
     if not (called := project.code.tools.get(tool)):
-        raise ConfigError(f"There is no tool `{tool}`. {suggest(tool, project.code.tools, 'tools')}")
+        raise _unknown(project, tool)
     try:
         arguments = called.signature.validate(parse_arguments(args_json)) if tool in usable else {}
     except BadArguments as error:
@@ -78,3 +79,11 @@ def _address(project: Project, seed: str, place: str | None) -> Address:
         return project.names.address(place) if place else Address(CONSOLE, seed)
     except ValueError as error:
         raise ConfigError(f"--in: {error}") from None
+
+
+def _unknown(project: Project, tool: str) -> ConfigError:
+    advice = suggest(tool, project.code.tools, "tools")
+    for server in project.settings.tools.mcp:
+        if could_be_remote(tool, server) and not any(could_be_remote(name, server) for name in project.code.tools):
+            advice = f"The tools of `{server}` are known once `seedgate run` has connected to it."
+    return ConfigError(f"There is no tool `{tool}`. {advice}")

@@ -6,7 +6,10 @@ import pytest
 from gateway.config.mcp import McpServer
 from gateway.mcp.definitions import Definition, offer_of
 from gateway.mcp.results import result_of
+from tests.cli.invoking import seedgate
 from tests.config.support import GATEWAY
+
+__all__ = ["seedgate"]
 
 HARMLESS = Definition(name="peek", read_only=True, open_world=False)
 
@@ -70,6 +73,25 @@ def test_check_leaves_only_a_servers_names_for_later(files):
     files.load(gateway=gateway("{command: x}"), seed=f"instructions: Hi.\ntools: [depot_a, 'dep*']\n{rules}")
     assert "no tool is called `dpot_a`" in files.fault(seed="instructions: Hi.\ntools: [dpot_a]\n")
     assert "never match" in files.faults(seed=f"instructions: Hi.\ntools: [track]\n{rules}")[0]
+
+
+@pytest.mark.parametrize(
+    ("tool", "advice"),
+    [
+        ("restart", "as in `depot_restart`"),
+        ("refund", "credit, "),
+        ("refund", "needs @tool"),
+        ("web_serch", "Did you mean `web_search`?"),
+        ("trakc", "Did you mean `track`?"),
+    ],
+)
+def test_an_unknown_tool_gets_the_likely_fix(files, tool, advice):
+    assert advice in files.fault(gateway=gateway("{command: x}"), seed=f"instructions: Hi.\ntools: [{tool}]\n")
+
+
+def test_explain_says_that_a_server_has_not_listed_its_tools_yet(files, seedgate):
+    files.write(gateway=gateway("{command: x}"))
+    assert "once `seedgate run` has connected" in seedgate("explain", "post", "depot_a").err
 
 
 def test_a_headers_token_and_a_key_in_the_address_are_secrets():
