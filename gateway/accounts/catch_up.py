@@ -94,6 +94,9 @@ class CatchUp:
             except ChannelError as error:
                 log.warning("%s: the history of %s cannot be read: %s", self._account, place.channel, error)
                 return
+            except Exception:  # one place's fault must not end catching up, for all places and for good
+                log.exception("%s: the history of %s could not be taken in", self._account, place.channel)
+                return
 
     async def _is_quiet(self, place: Place, since: datetime) -> bool:
         """A workspace gathers thousands of old threads, and one request may rule out hundreds."""

@@ -3,6 +3,7 @@
 import asyncio
 
 from channels.conformance.account import RecordingHost
+from channels.discord.adapter import DiscordAdapter
 from channels.discord.dispatch import Dispatcher
 from channels.failures import Unavailable
 from gateway.accounts import catch_up
@@ -28,6 +29,24 @@ async def test_slack_reads_only_the_threads_that_have_a_new_reply(site, monkeypa
     await site.until(lambda: site.service.keeper.connections["slack"]._catch_up.complete)
     read = {call.params["ts"] for call in desk.platform.calls if call.method == "conversations.replies"}
     assert read == {oldest.message.id}
+
+
+async def test_a_fault_in_one_rooms_history_is_logged_and_the_next_room_is_read(site, monkeypatch, caplog):
+    broken, sound = await site.desk("discord", "first"), await site.desk("discord", "second")
+    await site.start()
+    await site.until(lambda: site.service.keeper.connections["discord"]._catch_up.complete)
+    await site.crash()
+    missed, history = await site.ask(sound.room, "ana"), DiscordAdapter.history
+
+    def faulty(adapter, place, since):
+        if place.channel == broken.room.id:
+            raise KeyError("messages")
+        return history(adapter, place, since)
+
+    monkeypatch.setattr(DiscordAdapter, "history", faulty)
+    await site.start()
+    await missed.answered()
+    assert "could not be taken in" in caplog.text
 
 
 async def test_a_discord_message_whose_channel_cannot_be_looked_up_is_left_to_history():
