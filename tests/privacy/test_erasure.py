@@ -144,7 +144,7 @@ async def test_the_operators_console_chat_goes_and_usage_keeps_its_totals(site):
     assert [row.person for row in (*site.rows(UsageRow), *site.rows(UsageDay))] == ["(erased)", "web:user:operator"]
 
 
-async def test_it_names_what_it_cannot_reach_and_knows_a_removed_account(site):
+async def test_it_names_what_it_cannot_reach_and_knows_a_removed_account(site, monkeypatch):
     desk = await site.desk("telegram", memory=True)
     await site.start()
     await talk(site, desk.room, "ana", ToolCall("remember", {"text": HERS}))
@@ -158,9 +158,12 @@ async def test_it_names_what_it_cannot_reach_and_knows_a_removed_account(site):
     site.write()
     with pytest.raises(ConfigError, match="telegram"):
         await cli(site, "people", "erase", "telegram:user:1")
+    with monkeypatch.context() as patch, pytest.raises(ActionError, match="Run this again"):
+        patch.setattr(scrubbing, "empty_log", lambda database: False)
+        await cli(site, "people", "erase", person(desk.platform, "ana"))
     erased = await cli(site, "people", "erase", person(desk.platform, "ana"))
     assert any(str(data / "backups" / "old") in line for line in erased["not_reached"])
-    assert erased["rows"]["memories"] == 1 and not (data / "vectors").exists()
+    assert not (data / "vectors").exists()
 
 
 async def test_a_reader_that_keeps_the_log_fails_the_command(site, monkeypatch):
