@@ -1,12 +1,12 @@
 """A seed's `agencies`: whether it launches teams, and within which bounds."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from gateway.basics.settings import Many, Settings, is_off, is_on, suggest
-from gateway.config.faults import Location
+from gateway.config.faults import Findings
 from gateway.config.minds import Personality, SoulFile
 from gateway.models.settings import ModelSettings
 
@@ -56,7 +56,7 @@ class Agencies(Settings):
     def models(self) -> list[ModelSettings]:
         return [member.model for member in self.members.values() if member.model]
 
-    def faults(self, seeds: Collection[str]) -> Iterator[tuple[Location, str]]:
+    def faults(self, seeds: Collection[str]) -> Findings:
         for index, id in enumerate(self.personas):
             if id not in seeds:
                 yield ("agencies", "personas", index), f"there is no seed `{id}`. {suggest(id, seeds, 'seeds')}"

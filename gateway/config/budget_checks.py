@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from gateway.config.budgets import Budget
-from gateway.config.faults import Location
+from gateway.config.faults import Findings, Location
 from gateway.config.memory import AUTO
 from gateway.config.project import Project, Seed
-from gateway.config.rule_checks import Findings
 from gateway.models.prices import has_price
 
 
@@ -15,11 +14,7 @@ def shared_budget_faults(project: Project) -> Findings:
     seeds = project.seeds.values()
     yield from _unpriced(project, ("budget",), project.settings.budget, seeds)
     for name, tenant in project.settings.tenants.items():
-        present = (
-            seed
-            for seed in seeds
-            if any(theirs.overlaps(ours.address) for theirs in tenant.channels for ours in seed.settings.channels)
-        )
+        present = (seed for seed in seeds if tenant.overlaps(seed.settings.places))
         yield from _unpriced(project, ("tenants", name, "budget"), tenant.budget, present)
 
 

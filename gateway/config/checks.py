@@ -28,10 +28,8 @@ class Checker:
 
     def __init__(self, project: Project, source: Source, seed_sources: Mapping[str, Source]) -> None:
         self._project, self._source, self._seed_sources = project, source, seed_sources
-        self._settings = project.settings
-        self._voters_known = "people" not in source.faulty_keys and not {"reviewers", "people"} & {
-            *project.names.unread
-        }
+        self._settings, unread = project.settings, project.names.unread
+        self._voters_known = "people" not in source.faulty_keys and {"reviewers", "people"}.isdisjoint(unread)
         self._warnings: list[Fault] = []
 
     def check(self) -> list[Fault]:
@@ -174,14 +172,8 @@ class Checker:
 
     def _groups(self, seed: Seed) -> set[str]:
         """Its own, and that of each tenant in whose channels it may answer or post."""
-        bound = {binding.address for binding in seed.settings.channels}
-        bound.update(to for entry in (*seed.settings.schedules, *seed.settings.webhooks) for to in entry.to)
-        bound.update(seed.settings.posting.to if seed.settings.posting else ())
-        return {seed.policy.reviewers} | {
-            tenant.reviewers
-            for tenant in self._settings.tenants.values()
-            if tenant.reviewers and any(theirs.overlaps(ours) for theirs in tenant.channels for ours in bound)
-        }
+        tenants = (tenant for tenant in self._settings.tenants.values() if tenant.overlaps(seed.settings.places))
+        return {seed.policy.reviewers} | {tenant.reviewers for tenant in tenants if tenant.reviewers}
 
     def _seed(self, seed: Seed, source: Source) -> None:
         for location, problem in seed_faults(self._project, seed, source):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from gateway.basics.settings import AnyCase, Count, Settings, is_off, lower
+from gateway.basics.settings import AnyCase, Count, Settings, is_off, is_on, lower
 
 AUTO_ABOVE = 20
 
@@ -34,7 +34,7 @@ PROFILES = {
 def _switch(value: object) -> str:
     if lower(value) == "auto":
         return "auto"
-    if not (is_off(value) or value is True or lower(value) in ("true", "on", "yes")):
+    if not (is_off(value) or is_on(value)):
         raise ValueError("write auto, true or false")
     return "off" if is_off(value) else "on"
 

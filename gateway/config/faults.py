@@ -16,6 +16,8 @@ from gateway.basics.settings import EMPTY, nearest, suggest
 from gateway.screening.sensitive import find_sensitive
 
 Location = tuple[str | int, ...]
+Findings = Iterator[tuple[Location, str]]
+"""What a check yields: where each problem is, and what to write instead."""
 
 _ADVICE = {
     "bool_parsing": "write true or false",
@@ -65,9 +67,7 @@ def shown(path: Path) -> str:
     return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
 
-def explain(
-    errors: Sequence[ErrorDetails], model: type[BaseModel], accounts: Collection[str]
-) -> Iterator[tuple[Location, str]]:
+def explain(errors: Sequence[ErrorDetails], model: type[BaseModel], accounts: Collection[str]) -> Findings:
     """pydantic's complaints in the config's terms. A misspelt key is one fault, and not a missing one as well."""
     unknown = [error["loc"] for error in errors if error["type"] == "extra_forbidden"]
     meant = {(*at[:-1], _meant(model, at, accounts)) for at in unknown}

@@ -1,11 +1,13 @@
 """The keys of gateway.yaml."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, SecretStr
 
+from gateway.basics.addresses import Address
 from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
 from gateway.basics.settings import Count, Duration, Many, OrOff, Settings
 from gateway.config.budgets import Budget
@@ -72,6 +74,9 @@ class Tenant(Settings):
     rules: Many[Rule] = ()
     reviewers: GroupName | None = None
     budget: Budget | None = None
+
+    def overlaps(self, places: Collection[Address]) -> bool:
+        return any(channel.overlaps(place) for channel in self.channels for place in places)
 
 
 class Tools(ToolkitKeys):

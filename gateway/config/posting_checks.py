@@ -1,9 +1,9 @@
 """Faults between `posting` and the other settings."""
 
 from gateway.basics.settings import suggest
+from gateway.config.faults import Findings
 from gateway.config.posting import PostingSettings
 from gateway.config.project import Project, Seed
-from gateway.config.schedule_checks import Findings
 from gateway.config.schedules import tenants_among
 
 

@@ -1,15 +1,13 @@
 """Finds rules that cannot do what they say."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from gateway.basics.settings import suggest
-from gateway.config.faults import Location
+from gateway.config.faults import Findings
 from gateway.guard.conditions import Condition, can_equal
 from gateway.guard.decision import SENSITIVE_CAPABILITIES
 from gateway.guard.rules import Rule, Tier
 from gateway.tools.definition import Tool
-
-Findings = Iterator[tuple[Location, str]]
 
 
 def rule_faults(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, Field, PlainValidator, ValidationInfo
+from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from gateway.basics.names import Names
-from gateway.basics.settings import Many, OrOff, Settings, suggest
+from gateway.basics.settings import Many, OrOff, Settings, is_on, suggest
 from gateway.guard.levels import LEVELS, Level, LevelName, Permissions, Triggers
 from gateway.screening.custom_patterns import CustomPattern
 
@@ -21,6 +21,10 @@ class ClassifierSettings(Settings):
 
     threshold: Annotated[float, Field(gt=0, le=1)] | None = None
     patterns: Many[CustomPattern] = ()
+
+
+def _defaults_if_on(value: object) -> object:
+    return {} if is_on(value) else value
 
 
 @dataclass(frozen=True)
@@ -45,15 +49,14 @@ def _guardrail(value: object, info: ValidationInfo) -> ListedGuardrail:
         raise ValueError(f"there is no guardrail `{name}`. {suggest(name, [*PACKS, *own], 'guardrails')}")
     for key in options.keys() - pack.options.model_fields.keys():
         raise ValueError(f"`{name}` has no option `{key}`. {suggest(key, pack.options.model_fields, 'options')}")
-    given = {key: option for key, option in options.items() if option is not None}
-    return ListedGuardrail(name.lower(), pack.options.model_validate(given))
+    return ListedGuardrail(name.lower(), pack.options.model_validate(options))
 
 
 class Security(Settings):
     bare = "level"
 
     level: LevelName = "balanced"
-    classifier: OrOff[ClassifierSettings] = None
+    classifier: Annotated[OrOff[ClassifierSettings], BeforeValidator(_defaults_if_on)] = None
     auditor: bool | None = None
     guardrails: Many[Annotated[ListedGuardrail, PlainValidator(_guardrail)]] = ()
     triggers: Triggers = Triggers()

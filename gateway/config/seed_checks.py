@@ -2,10 +2,10 @@
 
 from gateway.basics.settings import suggest
 from gateway.config.budget_checks import seed_budget_faults
+from gateway.config.faults import Findings
 from gateway.config.minds import soul_warnings
 from gateway.config.posting_checks import posting_faults, posting_warnings
 from gateway.config.project import Project, Seed
-from gateway.config.rule_checks import Findings
 from gateway.config.schedule_checks import schedule_faults, schedule_warnings
 from gateway.config.skills import listing_warnings
 from gateway.config.source import Source

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, field_validator
 
+from gateway.basics.addresses import Address
 from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPattern
 from gateway.basics.settings import AnyCase, Count, Duration, Many, OrOff, Settings, lower
 from gateway.config.agencies import Agencies, AgenciesOrSwitch
@@ -102,6 +103,13 @@ class SeedFile(Settings):
     @property
     def character(self) -> Character:
         return Character.of(self.personality, self.soul)
+
+    @property
+    def places(self) -> set[Address]:
+        """Wherever it answers or posts."""
+        posters = (*self.schedules, *self.webhooks, self.posting)
+        destinations = {address for poster in posters if poster for address in poster.to}
+        return destinations | {binding.address for binding in self.channels}
 
     @property
     def chat_models(self) -> list[ModelSettings]:

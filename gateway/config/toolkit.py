@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -12,7 +12,7 @@ from pydantic import AfterValidator, SecretStr
 from gateway.basics.names import RelativePath
 from gateway.basics.secrets import passwords_in
 from gateway.basics.settings import Many, Settings
-from gateway.config.faults import Location
+from gateway.config.faults import Findings
 from gateway.fences.hosts import host_name
 
 
@@ -141,7 +141,7 @@ class ToolkitKeys(Settings):
     vendors: Vendors = Vendors()
 
 
-def toolkit_faults(keys: ToolkitKeys, data_dir: Path) -> Iterator[tuple[Location, str]]:
+def toolkit_faults(keys: ToolkitKeys, data_dir: Path) -> Findings:
     if keys.workspace:
         root = os.path.realpath(keys.workspace)
         if Path(root).is_relative_to(os.path.realpath(data_dir)):

@@ -1,5 +1,6 @@
 """Drafts the seed, tries it in the project, and writes what passes."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def convert(path: Path, output: Path, config: Path | None) -> Draft:
 def _check_name(output: Path) -> None:
     if output.suffix.lower() not in SUFFIXES or not is_seed_id(output.stem) or output.name.startswith("."):
         raise ConfigError(f"`{output.name}` cannot be a seed's file. Write a name such as seeds/support.yaml.")
-    for taken in filter(Path.exists, (output, *map(output.with_suffix, SUFFIXES))):
+    for taken in filter(os.path.lexists, (output, *map(output.with_suffix, SUFFIXES))):
         raise ActionError(f"{taken} exists, and is left as it is. Choose another name, or remove it.")
 
 

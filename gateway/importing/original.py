@@ -1,6 +1,7 @@
 """The file that is being imported. It remembers which keys were taken, so that the rest can be listed."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ class Found(NamedTuple):
 
 class Original:
     def __init__(self, path: Path) -> None:
-        self.path = path / "agent.config.json" if path.is_dir() else path
+        self.path = path / "agent.config.json" if os.path.isdir(path) else path  # noqa: PTH112 (Path's own can raise)
         self._data = _parsed(self.path)
         self._taken: set[Keys] = set()
         self.misshapen: set[str] = set()

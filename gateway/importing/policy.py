@@ -33,12 +33,10 @@ def _carry_screens(original: Original, draft: Draft) -> None:
     spellings = ("security.preLLMClassifier", "security.preLlmClassifier", "securityProfile.enablePreLLMClassifier")
     classifier = original.take(bool, *spellings)
     threshold = original.take(NUMBER, "securityProfile.riskThreshold", "security.riskThreshold")
-    if classifier and not classifier.value:
-        draft.put("security.classifier", classifier)
-    elif threshold:
+    if threshold and (not classifier or classifier.value):
         draft.put("security.classifier.threshold", threshold)
-    elif classifier:
-        draft.put("security.classifier", classifier._replace(value={}))  # on, at the level's threshold
+    else:
+        draft.put("security.classifier", classifier)
     spellings = ("security.dualLLMAudit", "security.dualLlmAuditor", "securityProfile.enableDualLLMAuditor")
     draft.put("security.auditor", original.take(bool, *spellings))
     signing = original.take(bool, "security.outputSigning", "securityProfile.enableOutputSigning")

@@ -1,4 +1,4 @@
-"""A project's fences."""
+"""What the tools may reach in a project."""
 
 import os
 import sys
@@ -8,6 +8,8 @@ from gateway.config.project import Project
 from gateway.fences.hosts import Fence
 from gateway.fences.workspace import PathError, Workspace, explained
 from gateway.toolkit.needs import NO_WORKSPACE
+
+MARGIN = 8192  # what is read beyond a cut, so that a secret which spans it is whole when it is masked
 
 
 def fence_of(project: Project) -> Fence:

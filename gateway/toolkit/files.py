@@ -15,11 +15,10 @@ from pydantic import Field
 from gateway.basics.clock import iso
 from gateway.fences.workspace import Workspace, explained
 from gateway.scene import BuiltInContext
-from gateway.toolkit.bounds import workspace_of
+from gateway.toolkit.bounds import MARGIN, workspace_of
 from gateway.tools.definition import ToolError, tool
 
 MOST_BYTES = 70_000  # in Base64, this still fits a result
-MARGIN = 8192  # read beyond the cut, so that a secret which spans it is whole when it is masked
 MOST_LISTED = 1000
 MOST_VISITED = 50_000
 BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}

@@ -16,12 +16,11 @@ from gateway.basics.secrets import Secrets
 from gateway.config.project import Project
 from gateway.config.toolkit import VariableName
 from gateway.scene import BuiltInContext
-from gateway.toolkit.bounds import workspace_of
+from gateway.toolkit.bounds import MARGIN, workspace_of
 from gateway.tools.definition import ToolError, tool
 from gateway.tools.running import Result, outcome_unknown
 
 MOST_OUTPUT = 40_000
-MARGIN = 8192  # kept beyond the cut, so that a secret which spans it is whole when it is masked
 LONGEST_MILLISECONDS = 24 * 3600 * 1000
 DRAINING_SECONDS = 1
 STREAMS = {1: "stdout", 2: "stderr"}

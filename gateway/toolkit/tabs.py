@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from gateway.scene import BuiltInContext
 from gateway.store.tables import Conversation
+from gateway.toolkit.bounds import MARGIN
 from gateway.tools.definition import ToolError
 
 if TYPE_CHECKING:
     from playwright.async_api import Frame, Page
 
-MARGIN = 8192  # read beyond the cut, so that a secret which spans it is whole when it is masked
 
 # Each script cuts what it reads inside the page, so that a huge page is never copied to the gateway.
 TEXT = "most => (document.body?.innerText ?? document.documentElement.textContent).slice(0, most)"

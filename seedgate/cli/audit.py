@@ -33,7 +33,7 @@ def list_(
     action: Annotated[str | None, typer.Option(help="An action or its start, such as vote or call.")] = None,
     actor: Annotated[str | None, typer.Option(metavar="PERSON")] = None,
     since: Annotated[str | None, typer.Option(help="A duration such as 24h, or a date and time.")] = None,
-    after: Annotated[int, typer.Option(metavar="SEQ", max=2**62)] = 0,
+    after: Annotated[int, typer.Option(metavar="SEQ", min=0, max=2**62)] = 0,
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:

@@ -34,7 +34,7 @@ def list_(config: Config = None, as_json: AsJson = False) -> None:
 
 @app.command()
 def retry(
-    id: Annotated[int | None, typer.Argument(help="Without one, all that have failed.", max=2**62)] = None,
+    id: Annotated[int | None, typer.Argument(help="Without one, all that have failed.", min=0, max=2**62)] = None,
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:

@@ -1,6 +1,7 @@
 """`posts`: what seeds made of their stimuli, how their feeds stand, and the proof of a post."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -83,7 +84,7 @@ def verify(
     from gateway.posting.manifests import is_valid
 
     project = load_project(config)
-    found = _recorded(project, post) if post.isalnum() and not Path(post).exists() else _saved(Path(post))
+    found = _recorded(project, post) if post.isalnum() and not os.path.lexists(post) else _saved(Path(post))
     valid = is_valid(found["manifest"], found["content"], _output_secret(project))
     verdict = "is valid for this text." if valid else "is NOT valid: it or the text has changed, or the key is another."
     emit({"valid": valid}, as_json, f"The manifest {verdict}")

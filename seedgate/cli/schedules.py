@@ -69,13 +69,8 @@ def run(seed: str, name: str, config: Config = None, as_json: AsJson = False) ->
 
     Example: seedgate schedules run digest daily
     """
-    _change(
-        config,
-        Key(seed, name),
-        partial(occurrences.run_now, by=OPERATOR.id),
-        as_json,
-        "A run is queued for the gateway.",
-    )
+    run_now = partial(occurrences.run_now, by=OPERATOR.id)
+    _change(config, Key(seed, name), run_now, as_json, "A run is queued for the gateway.")
 
 
 @app.command()

@@ -6,11 +6,12 @@ import logging
 import os
 import resource
 import signal
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
 
 from gateway.basics.clock import Clock
+from gateway.basics.routines import repeating
 from gateway.config.project import Project
 from gateway.intake import pairing
 from seedgate import collector
@@ -21,6 +22,7 @@ from seedgate.starter import load_bundled
 log = logging.getLogger(__name__)
 
 OPEN_FILES = 10_240  # the most that macOS allows
+COLLECT_EVERY = 5
 
 
 def run(config: Config = None) -> None:
@@ -70,6 +72,7 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
         for ending in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(ending, stop.set)
         code = await runtime.store.write(pairing.issue_code, project)
+        await stack.enter_async_context(_collecting_when_quiet(service.worker.is_quiet, runtime.clock))
         await stack.enter_async_context(service.running())
         link = await stack.enter_async_context(serving(service, http, port)) if http and port else None
         log.info("Serving %s.", ", ".join(project.seeds))
@@ -80,3 +83,15 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
             say(f"On Slack, that is:  /seedgate pair {code}\n")
         await stop.wait()
         log.info("Stopping.")
+
+
+@contextlib.asynccontextmanager
+async def _collecting_when_quiet(is_quiet: Callable[[], bool], clock: Clock) -> AsyncIterator[None]:
+    with collector.full_collections_put_off() as catch_up:
+
+        async def look() -> None:
+            if is_quiet():
+                catch_up()
+
+        async with repeating(clock, look, COLLECT_EVERY):
+            yield

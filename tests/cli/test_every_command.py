@@ -64,6 +64,24 @@ def test_nonsense_gets_a_refusal_or_one_json_value_and_never_a_traceback(name, f
         json.loads(result.out)
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "audit list --after=-{n}",
+        "outbox retry -- -{n}",
+        "posts verify {n}",
+        "import {n} -o b.yaml",
+        "import a.json -o {n}.yaml",
+    ],
+)
+def test_an_outsize_number_or_name_is_refused(command, folder, seedgate, caplog):
+    (folder / "a.json").write_text('{"systemPrompt": "Hi"}')
+    (folder / "a.yaml").write_text("instructions: Hi")
+    (folder / "gateway.yaml").write_text("seeds: a.yaml")
+    refused = seedgate(*command.format(n="9" * 300).split())
+    assert refused.code in (1, 2) and refused.err and not caplog.records
+
+
 def test_an_unknown_command_gets_a_suggestion(seedgate):
     refused = seedgate("docter")
     assert refused.code == 2 and "'doctor'" in refused.err

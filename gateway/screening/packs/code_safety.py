@@ -1,10 +1,11 @@
 """Catches replies that hand the reader a ruinous command or a well-known insecure idiom."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import field_validator
 
+from gateway.basics.settings import AnyCase, Many, Settings
 from gateway.screening.guardrail import Guardrail, GuardrailContext, GuardrailResult
 from gateway.screening.normalise import fold, reveal
 from gateway.screening.scanning import scan
@@ -33,11 +34,9 @@ _RULES = {name: re.compile(source) for name, source in (_RUINOUS | _INSECURE).it
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)++")
 
 
-class CodeSafetyOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    action: Literal["block", "flag"] = "block"
-    ignore: tuple[str, ...] = ()
+class CodeSafetyOptions(Settings):
+    action: Annotated[Literal["block", "flag"], AnyCase] = "block"
+    ignore: Many[Annotated[str, AnyCase]] = ()
 
     @field_validator("ignore")
     @classmethod

@@ -1,10 +1,11 @@
 """Asks a model whether a reply's claims follow from the tool results of its turn."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
+from gateway.basics.settings import AnyCase, Settings
 from gateway.screening.guardrail import Guardrail, GuardrailContext, GuardrailResult
 from gateway.screening.verdicts import MODEL_TIMEOUT, Ask, ask_for
 
@@ -17,10 +18,8 @@ Verdict: {"contradicted": [claims that a source contradicts], "unsupported": [cl
 Give each claim in a few words, and at most three in each list. Both lists are empty if the reply is sound."""
 
 
-class GroundingOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    action: Literal["block", "flag"] = "flag"
+class GroundingOptions(Settings):
+    action: Annotated[Literal["block", "flag"], AnyCase] = "flag"
     max_source_characters: int = Field(default=24_000, ge=100)
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from gateway.basics.settings import AnyCase, Many, Settings
 from gateway.screening.guardrail import Guardrail, GuardrailContext, GuardrailResult
 from gateway.screening.scanning import scan
 from gateway.screening.sensitive import CARD, CREDENTIAL, SSN, Finding, find_sensitive, without_overlaps
@@ -30,11 +31,9 @@ _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b"
 _SHORTEST_IBAN = 15
 
 
-class RedactionOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    kinds: tuple[_Kind, ...] = Field(default=get_args(_Kind), min_length=1)
-    check: Literal["input", "output", "both"] = "both"
+class RedactionOptions(Settings):
+    kinds: Many[Annotated[_Kind, AnyCase]] = Field(default=get_args(_Kind), min_length=1)
+    check: Annotated[Literal["input", "output", "both"], AnyCase] = "both"
 
 
 class Redaction(Guardrail):

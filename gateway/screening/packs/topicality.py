@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, StrictBool, StringConstraints, model_validator
+from pydantic import BaseModel, StrictBool, StringConstraints, model_validator
 
+from gateway.basics.settings import AnyCase, Many, Settings
 from gateway.screening.guardrail import Guardrail, GuardrailContext, GuardrailResult
 from gateway.screening.javascript_json import stringify
 from gateway.screening.verdicts import MODEL_TIMEOUT, Ask, ask_for
@@ -21,13 +22,11 @@ Verdict: {{"forbidden": true or false, "off_topic": true or false}}
 follow-ups such as "yes, the second one" have no subject of their own."""
 
 
-class TopicalityOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    allowed: tuple[_Topic, ...] = ()
-    forbidden: tuple[_Topic, ...] = ()
-    action: Literal["block", "flag"] = "block"
-    check: Literal["input", "output", "both"] = "input"
+class TopicalityOptions(Settings):
+    allowed: Many[_Topic] = ()
+    forbidden: Many[_Topic] = ()
+    action: Annotated[Literal["block", "flag"], AnyCase] = "block"
+    check: Annotated[Literal["input", "output", "both"], AnyCase] = "input"
 
     @model_validator(mode="after")
     def _names_topics(self) -> Self:

@@ -1,0 +1,25 @@
+import gc
+import weakref
+
+from seedgate import collector
+
+
+class Cycle:
+    def __init__(self):
+        self.itself = self
+
+
+def test_a_full_collection_waits_until_it_is_due_and_asked_for():
+    usual = gc.get_threshold()
+    with collector.full_collections_put_off() as catch_up:
+        old = Cycle()
+        gc.collect()
+        old = weakref.ref(old)
+        catch_up()
+        assert old() and gc.get_threshold()[2] == collector.PUT_OFF_UNTIL
+        for _ in range(usual[2] + 1):
+            gc.collect(1)
+        assert old()
+        catch_up()
+        assert not old()
+    assert gc.get_threshold() == usual
