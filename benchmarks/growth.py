@@ -135,6 +135,7 @@ async def measure_load(report: Report, waiting: int) -> None:
             let_go.set()
             await asyncio.sleep(0.005)
         await asyncio.gather(*(chat.expect("warehouse", PATIENCE) for chat in chats))
+        add_stall("as their answers come, 200 a second", await longest_stall(site))
 
 
 async def measure(share: float) -> Report:

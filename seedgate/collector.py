@@ -1,4 +1,4 @@
-"""Keeps Python's garbage collector from slowing a start."""
+"""Keeps Python's garbage collector from slowing a start, or a busy gateway."""
 
 import contextlib
 import gc

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 MOST_CONVERSATIONS = 2500  # past this, the backlog waits in the database
 SET_ASIDE_AFTER = 5
+QUIET_UP_TO = 50  # turns under way
 
 
 class Worker:
@@ -38,6 +39,9 @@ class Worker:
         if task := self._draining.get(conversation):
             self._woken.add(conversation)
         return task
+
+    def is_quiet(self) -> bool:
+        return len(self._draining) <= QUIET_UP_TO
 
     async def poll(self) -> None:
         """Find what other processes have queued, or left behind."""
