@@ -3,11 +3,14 @@
 import asyncio
 import contextlib
 import string
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from channels.content import Reply
+from channels.contract import Rate
 from channels.failures import ChannelError
 from gateway.loop.events import Calling, Text
+from gateway.outbox.pacing import Pacer
 from gateway.running import endings
 from gateway.runtime import Runtime
 from gateway.store.database import StoreDown
@@ -16,6 +19,8 @@ from gateway.work.turns import Claim
 
 BEFORE_DRAFT = 0.1  # an answer that comes within this needs no draft
 BEFORE_SIGN = 0.5  # nor, within this, a typing sign: it would only flicker, and it costs a request
+SIGNS = Rate(10, 1)  # for each account: in a crowd they would use up the requests that answers need
+NO_ROOM_FOR_SIGN = 5
 SLOW_TOOL = 1.0
 BETWEEN_DRAFTS = 0.25
 _WORD = string.ascii_letters + string.digits + string.punctuation
@@ -45,11 +50,16 @@ class Progress:
                 task.cancel()
 
     async def _signal(self) -> None:
-        talk, wait = self._claim.conversation, BEFORE_SIGN
+        clock, talk, wait = self._runtime.clock, self._claim.conversation, BEFORE_SIGN
         adapter = self._runtime.adapters.get(talk.account)
         with contextlib.suppress(ChannelError):
             while adapter and wait:
-                await self._runtime.clock.sleep(wait)
+                await clock.sleep(wait)
+                pacer = (await self._runtime.part(_sign_pacers))[talk.account]
+                if pacer.free_at() > clock.now():
+                    wait = NO_ROOM_FOR_SIGN
+                    continue
+                pacer.note(clock.now())
                 wait = await adapter.show_working(talk.place, self._claim.row.origin.asked.message) or 0
 
     async def _draft(self) -> None:
@@ -83,3 +93,8 @@ class Progress:
         untrusted = event.turn.untrusted or any(item.untrusted for items in self._claim.history for item in items)
         activity = f"Running {event.call.tool[:64]}…" if isinstance(event, Calling) else None
         return Reply(markdown=text, links=frozenset() if untrusted else None, unfinished=True, activity=activity)
+
+
+@contextlib.asynccontextmanager
+async def _sign_pacers(runtime: Runtime) -> AsyncIterator[defaultdict[str, Pacer]]:
+    yield defaultdict(lambda: Pacer(SIGNS))

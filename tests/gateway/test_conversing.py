@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from channels.contract import Rate
 from gateway.running import progress
 from gateway.store.tables import Approval, Status
 from tests.fakes import Reply, ToolCall
@@ -239,3 +240,18 @@ async def test_stop_cancels_the_senders_requests_and_no_one_elses(site):
     assert his.buttons
     assert sorted(approval.status for approval in site.rows(Approval)) == [Status.CANCELLED, Status.PENDING]
     assert len(turns[0].requests) == 1
+
+
+async def test_typing_signs_give_way_in_a_crowd(site, monkeypatch):
+    monkeypatch.setattr(progress, "SIGNS", Rate(1, 1))
+    desk = await site.desk()
+    rooms = [desk.room, desk.platform.room("other")]
+    desk.seed["channels"].append(address(rooms[1]))
+    await site.start()
+    for room in rooms:
+        await site.ask(room, "ana", hold := Hold("Here."))
+        await hold.reached()
+    await site.advance(progress.BEFORE_SIGN)
+    await site.clock.sleeping(progress.NO_ROOM_FOR_SIGN)
+    await site.until(lambda: any(room.typing for room in rooms))
+    assert not all(room.typing for room in rooms)
