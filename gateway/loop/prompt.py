@@ -60,7 +60,7 @@ class Prompt:
     def speakers(self) -> frozenset[Actor]:
         items = list(self._items())
         authors = frozenset(item.author for item in items if item.author)
-        return authors.union(*(each.speakers for each in (*self.notes, *items) if each.speakers))
+        return authors.union(*(note.speakers for note in self.notes), *(item.speakers for item in items))
 
     @cached_property
     def tokens(self) -> int:

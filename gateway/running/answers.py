@@ -13,6 +13,8 @@ from gateway.scene import Scene
 from gateway.screening.signed import final_output_step, sign_output
 from gateway.work.turns import Claim
 
+WITHHELD = "I had an answer, but a safety check held it back."
+
 
 class AnswerSteps:
     def __init__(self, scene: Scene, claim: Claim, screens: Screens) -> None:
@@ -32,7 +34,7 @@ class AnswerSteps:
         # What people may not see is kept from later turns too, or the model would repeat it.
         unanswered = turn.replace(items=turn.items[:-1])
         if screened.blocked:
-            return await self._fail(unanswered, "I had an answer, but a safety check held it back.", "output blocked")
+            return await self._fail(unanswered, WITHHELD, "output blocked")
         if not screened.text.strip():
             return await self._fail(unanswered, "The model gave an empty answer. Please try again.", "empty answer")
         if screened.text != text:

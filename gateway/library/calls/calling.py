@@ -18,8 +18,6 @@ from gateway.runtime import Runtime
 from gateway.screening.signed import SignedAgentOutput
 from gateway.tools.definition import File
 
-WITHHELD = "I had an answer, but a safety check held it back."
-
 
 @dataclass(frozen=True)
 class Outcome:

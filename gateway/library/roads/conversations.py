@@ -12,10 +12,11 @@ from gateway.audit.chain import Words, record
 from gateway.basics.addresses import PROGRAM, Address
 from gateway.config.project import Project
 from gateway.library.answers import ToolCall
-from gateway.library.calls.calling import WITHHELD, Outcome, said_so_far
+from gateway.library.calls.calling import Outcome, said_so_far
 from gateway.library.reviewing import request_of
 from gateway.loop.turn import Item, Turn
 from gateway.places import conversation_id, place_of
+from gateway.running.answers import WITHHELD
 from gateway.running.opening import BLOCKED
 from gateway.screening.signed import SignedAgentOutput
 from gateway.store.documents import Origin

@@ -15,7 +15,7 @@ from gateway.guard.rules import Tier
 from gateway.library import reviewing
 from gateway.library.answers import ApprovalRequest, ToolCall
 from gateway.library.calls import users
-from gateway.library.calls.calling import WITHHELD, Outcome, said_so_far
+from gateway.library.calls.calling import Outcome, said_so_far
 from gateway.library.calls.metering import MeteredPool
 from gateway.library.calls.watch import Watch
 from gateway.loop.advance import advance
@@ -25,6 +25,7 @@ from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Call, Item, Turn
 from gateway.models.client import question
 from gateway.models.fallback import FallbackChain, answer_of, in_haste
+from gateway.running.answers import WITHHELD
 from gateway.running.opening import BLOCKED
 from gateway.running.screens import judge_of, screen_of
 from gateway.screening.guardrail import GuardrailContext
