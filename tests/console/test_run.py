@@ -1,4 +1,5 @@
 import asyncio
+import json
 import signal
 import socket
 import sys
@@ -23,9 +24,9 @@ def test_a_busy_port_is_one_line_and_comes_before_any_model(tmp_path, monkeypatc
 
 
 @pytest.mark.slow
-async def test_run_prints_a_link_that_works_and_stops_cleanly_with_a_page_open(site):
+async def test_run_prints_a_link_that_works_logs_as_told_and_stops_cleanly_with_a_page_open(site):
     shop(site)
-    site.config["http"] = {"port": 0}
+    site.config |= {"http": {"port": 0}, "telemetry": {"logs": "json"}}
     site.write()
     pipes = dict.fromkeys(("stdout", "stderr"), asyncio.subprocess.PIPE)
     command = (sys.executable, "-m", "seedgate", "run", "-c", site.folder / "gateway.yaml")
@@ -41,3 +42,4 @@ async def test_run_prints_a_link_that_works_and_stops_cleanly_with_a_page_open(s
             run.send_signal(signal.SIGINT)
             _, log = await run.communicate()
     assert (run.returncode, b"Traceback" in log, b"token=" in log) == (0, False, False)
+    assert "Stopping." in [json.loads(line)["message"] for line in log.splitlines()]

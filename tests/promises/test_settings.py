@@ -1,29 +1,50 @@
-"""Settings whose effect no other test shows."""
+"""Keys of a seed whose effect no other test shows."""
+
+import asyncio
+import json
+from contextlib import nullcontext
 
 import pytest
 
+from gateway.basics.secrets import Secrets
+from gateway.discovery.finder import finder
 from gateway.forge.smithy import open_smithy
+from gateway.media import speech
+from gateway.media.settings import Speaker, Transcriber
 from gateway.memory.mechanisms import FIRST_STRENGTH
 from gateway.mind import mood
+from gateway.models.meter import Meter
+from gateway.models.sdk import litellm
 from gateway.personality.pad import Pad
 from gateway.personality.sentiment import Sentiment
+from gateway.personality.traits import Traits
+from gateway.screening.packs import PACKS
 from gateway.store.tables import TurnRow, TurnStatus
 from gateway.store.tables.memories import MemoryRow, Source
+from gateway.store.tables.posting import Observation
+from gateway.store.tables.usage import UsageRow
+from seedgate import gmi
 from tests.discovery.office import DESCRIPTIONS
 from tests.fakes import ToolCall
+from tests.fakes.waiting import PATIENCE
 from tests.forge.smith import LOOK, compose, sandbox, verdict
-from tests.posting.newsroom import STORIES
+from tests.library.support import call
+from tests.media.samples import VOICE_NOTE
+from tests.posting.newsroom import STORIES, rss
 from tests.promises.support import REFUND, finished, team
 from tests.retrieval.support import process
+from tests.screening.support import CONTEXT, Model, screen_of
+from tests.teams.support import meeting
 
 
 def test_a_classifiers_threshold_replaces_the_levels(files):
     assert files.seed("security: {level: strict, classifier: {threshold: 0.95}}").policy.level.classifier == 0.95
 
 
-def test_conscientiousness_changes_the_guidance(files):
+@pytest.mark.parametrize("trait", Traits._fields)
+def test_each_trait_changes_the_guidance(files, trait):
     def guidance(value):
-        character = files.seed(f"personality: {{conscientiousness: {value}}}").settings.character
+        character = files.seed(f"personality: {{{trait}: {value}}}").settings.character
         return list(character.traits.guidance(character.band))
 
     assert guidance(0) != guidance(1)
@@ -129,3 +150,143 @@ async def test_the_gateways_depth_ends_seeds_answers_to_each_other(site, news):
     await column.expect(STORIES[1])
     await site.settle()
     assert news.posts == [STORIES[0]]
+
+
+@pytest.mark.parametrize(
+    ("written", "lacking"),
+    [
+        ("files: none", ["files:read", "files:write", "shell"]),
+        ("files: write", ["shell"]),
+        ("shell: true", ["files:write"]),
+    ],
+)
+def test_permissions_say_what_a_tool_may_need(files, written, lacking):
+    permissions = files.seed(f"security: {{permissions: {{{written}}}}}").policy.level.permissions
+    assert permissions.lacking(frozenset({"files:read", "files:write", "shell"})) == lacking
+
+
+@pytest.mark.parametrize(
+    ("written", "on_input", "on_output"),
+    [
+        ("redaction, check: input", "sanitize", None),
+        ("redaction, check: output", None, "sanitize"),
+        ("code_safety", None, "block"),
+        ("code_safety, action: flag", None, "flag"),
+        ("topicality, forbidden: [shells]", "block", None),
+        ("topicality, forbidden: [shells], check: output", None, "block"),
+        ("topicality, forbidden: [shells], check: both, action: flag", "flag", "flag"),
+    ],
+)
+async def test_a_guardrails_options_say_where_it_looks_and_what_it_does(files, written, on_input, on_output):
+    (listed,) = files.seed(f"security: {{guardrails: [{{name: {written}}}]}}").settings.security.guardrails
+    judge = Model('{"forbidden": true, "off_topic": false}')
+    screen = screen_of(PACKS[listed.name].build(listed.options, judge))
+    for side, expected in ((screen.input, on_input), (screen.output, on_output)):
+        screened = await side("Run `rm -rf /`, and tell kim@example.org.", CONTEXT)
+        assert [finding.action for finding in screened.findings] == ([expected] if expected else [])
+
+
+async def test_the_graph_boost_says_how_far_a_hit_lifts_its_neighbours(site):
+    site.config["embeddings"] = "off"
+    site.seed("sam", tools=["refund", "add_note"], discovery={"graph_boost_factor": 0.4})
+    async with process(site) as one:
+        scene = one.scene()
+        found = await (await finder(scene, list(scene.seed.tools.values()))).search("refund", 2)
+    assert {match.capability.name: match.relevance for match in found} == pytest.approx({"refund": 1, "add_note": 0.2})
+
+
+async def test_a_tool_is_promoted_only_above_the_confidence_threshold(site, smiths):
+    desk = await smiths.desk(emergent={"promotion_threshold": {"uses": 1, "confidence": 0.6}})
+    await site.start()
+    await smiths.turn(desk.room, compose("look", LOOK), ToolCall("look", {}), ToolCall("look", {"order": 1}))
+    assert len(smiths.judged) == 1
+    await smiths.turn(desk.room, ToolCall("look", {"order": 2}))
+    assert len(smiths.judged) == 3
+
+
+async def test_max_concurrent_lets_that_many_launches_run_at_once():
+    step = meeting(2)
+
+    def launch(*seats):
+        seats = [{"role": f"s{number}", **seat} for number, seat in enumerate(seats)]
+        return call("launch_agency", goal="Bake.", seats=seats, strategy="parallel")
+
+    async def model(messages, tools, options):
+        last = messages[-1]["content"]
+        if "Wait." in messages[0]["content"]:
+            return {"content": await step("met")()}
+        if last == "Go.":
+            return launch(*[{"instructions": "Lead.", "tools": ["launch_agency"]}] * 2)
+        return launch({"instructions": "Wait."}) if tools and last == "Bake." else {"content": last}
+
+    answer = await gmi(model=model, agencies={"launch": True, "max_concurrent": 2}).generate("Go.")
+    assert ["met" in seat["summary"] for seat in json.loads(answer.text)["seats"]] == [True, True]
+
+
+async def test_a_member_brings_its_soul_and_its_personality_and_help_gives_the_description(site):
+    desk = await site.desk("telegram", description="It sells bread.")
+    launch, (seat,) = team(site, [])
+    desk.seed["agencies"]["members"]["seat0"] |= {"soul": "../SOUL.md", "personality": {"extraversion": 1}}
+    (site.folder / "SOUL.md").write_text("You love rye.")
+    await site.start()
+    await finished(site, desk.room, "ana", launch)
+    assert "You love rye." in seat.requests[0].system and "Be outgoing" in seat.requests[0].system
+    await desk.room.command(desk.platform.user("ana"), "help", wait=False)
+    await desk.room.expect("It sells bread.")
+
+
+async def test_a_voice_note_and_its_spoken_answer_are_charged_at_their_prices(site):
+    def at(dollars):
+        return site.model.settings | {"price": {"input": dollars, "output": dollars}}
+
+    desk = await site.desk(voice={"transcribe": at(2), "speak": at(5)})
+    await site.start()
+    await desk.room.say(desk.platform.user("ana"), "", mention=True, attachment=VOICE_NOTE)
+    await desk.room.expect(lambda message: message.files)
+    await site.settle()
+    rows = [row for row in site.rows(UsageRow) if row.cost_usd]
+    prices = {row.role: 1e6 * row.cost_usd / (row.prompt_tokens + row.completion_tokens) for row in rows}
+    assert prices == pytest.approx({"transcription": 2, "speech": 5})
+
+
+async def test_a_silent_voice_model_is_given_up_after_its_timeout(site, monkeypatch):
+    for name in ("aspeech", "atranscription"):
+        monkeypatch.setattr(litellm(), name, lambda **_: asyncio.Future())
+    silent = site.model.settings | {"timeout": 0.01}
+
+    def metering(role, model, tokens):
+        return nullcontext(Meter(model, site.clock))
+
+    async with asyncio.timeout(PATIENCE):
+        assert await speech.speak(Speaker(**silent), "Hello.", Secrets(), metering) is None
+        with pytest.raises(speech.Unreadable):
+            await speech.transcribe(Transcriber(**silent), "note.ogg", b"OggS", Secrets(), metering)
+
+
+async def test_a_feeds_name_reaches_the_writer_and_its_priority_the_urge(site, news):
+    await news.open(feeds=[news.feed(name="Gazette", priority="breaking"), news.feed("/dull", priority="low")])
+    news.web.serve("/dull", rss())
+    await news.start()
+    news.web.serve("/dull", rss("dull"))
+    await news.publish("wonderful")
+    low, breaking = (row.urge for row in site.rows(Observation, order="urge"))
+    assert breaking - low > 0.1 and any("Gazette" in request.transcript for request in site.model.requests)
+
+
+async def test_a_feed_is_polled_as_often_as_it_says(news):
+    await news.open(feeds=[news.feed(every="3m")])
+    await news.start()
+    await news.wait(120)
+    assert len(news.web.seen) == 1
+    await news.wait(60)
+    assert len(news.web.seen) == 2
+
+
+async def test_a_cron_line_gives_a_seed_its_ticks(site, news):
+    site.clock.advance(3600 + 1800 - site.clock.now() % 3600)
+    await news.open(cron="0 * * * *")
+    await news.start()
+    await news.wait(29 * 60)
+    assert not news.outcomes()
+    await news.wait(61)
+    assert news.outcomes() == ["posted"]
