@@ -45,8 +45,7 @@ def known_facts(model: str) -> dict[str, Any]:
 @functools.cache
 def listed_costs(model: str) -> dict[str, float]:
     """In dollars, under names such as `input_cost_per_token`. Reading the list's file spares a command the import."""
-    facts = known_facts(model) if "litellm" in sys.modules else _entry(json.loads(_price_list() or b"{}"), model)
-    return {name: cost for name, cost in facts.items() if "put_cost_per_" in name}
+    return _costs(known_facts(model)) if "litellm" in sys.modules else _entry(_costs_in_file(), model)
 
 
 @functools.cache
@@ -67,6 +66,15 @@ def has_provider(model: str) -> bool:
 
 def _entry(listed: Mapping[str, dict[str, Any]], model: str) -> dict[str, Any]:
     return dict(listed.get(model) or listed.get(model.partition("/")[2]) or {})
+
+
+def _costs(facts: Mapping[str, Any]) -> dict[str, float]:
+    return {name: cost for name, cost in facts.items() if "put_cost_per_" in name}
+
+
+@functools.cache
+def _costs_in_file() -> dict[str, dict[str, float]]:
+    return {model: _costs(facts) for model, facts in json.loads(_price_list() or b"{}").items()}
 
 
 def _price_list() -> bytes:

@@ -236,3 +236,14 @@ def test_a_rules_quorum_must_be_met_by_the_reviewers_of_each_tenant_where_the_se
         assert "`solo` has only 1" in files.fault(gateway=gateway, seed=seed)
     else:
         assert files.load(gateway=gateway, seed=seed).seeds
+
+
+def test_a_tenant_s_dollars_need_the_price_of_a_seed_that_only_posts_there(files):
+    tenant = "tenants: {acme: {channels: 'telegram:-7', budget: {usd_per_day: 1}}}\n"
+    poster = "model: openai/unlisted\nschedules: {name: news, every: 1h, prompt: Hi, to: 'telegram:-7'}\n"
+    assert "price of `openai/unlisted`" in files.fault(gateway=GATEWAY + tenant, seed=SEED + poster)
+
+
+def test_a_gateway_s_rule_can_cover_a_built_in_tool_that_no_seed_lists(files):
+    files.load(gateway=GATEWAY + "rules: [{tool: 'web_*', when: {url: x}, tier: 3}, {category: system, tier: deny}]")
+    assert "the argument `uri`" in files.fault(gateway=GATEWAY + "rules: {tool: web_fetch, when: {uri: x}, tier: 3}")

@@ -157,3 +157,21 @@ def test_the_most_specific_tenant_applies_and_brings_its_reviewers(files):
     project = files.load(gateway=gateway, seed=SEED + "reviewers: desk")
     policy = project.policy(project.seeds["post"], [Address("telegram", "-5"), Address("telegram", "*")])
     assert (policy.tenant.owner, policy.reviewers) == ("the tenant vip", "top")
+
+
+def test_a_pack_s_options_are_read_as_other_settings_are(files):
+    packs = "[{name: topicality, allowed: orders, action: Flag}, {name: redaction, kinds: Email, check: }]"
+    topicality, redaction = files.seed(f"security: {{guardrails: {packs}}}").settings.security.guardrails
+    assert (topicality.options.allowed, topicality.options.action) == (("orders",), "flag")
+    assert (redaction.options.kinds, redaction.options.check) == (("email",), "both")
+
+
+@pytest.mark.parametrize(("level", "threshold"), [("dangerous", 0.7), ("strict", 0.5)])
+def test_the_classifier_can_be_switched_on_without_a_threshold(files, level, threshold):
+    assert files.seed(f"security: {{level: {level}, classifier: true}}").policy.level.classifier == threshold
+
+
+def test_a_token_for_the_shell_is_a_secret(files):
+    shell = "  workspace: files\n  shell_env: {GH_TOKEN: opensesame42, AISLE: number-nine}\n"
+    secrets = files.load(gateway=GATEWAY + shell).secrets
+    assert "opensesame42" in secrets and "number-nine" not in secrets
