@@ -3,13 +3,16 @@
 It all holds in the tests' own process only: a gateway that a test starts as a program takes no shortcut.
 """
 
+import contextlib
 import functools
 import hashlib
 import ssl
 import sys
 from importlib.metadata import entry_points
 
-from gateway.store import database
+from sqlalchemy import event, inspect
+
+from gateway.store import database, schema
 
 
 def take(patch):
@@ -17,6 +20,7 @@ def take(patch):
     patch.setattr(ssl, "create_default_context", functools.cache(ssl.create_default_context))
     patch.setattr("gateway.config.modules.entry_points", lambda group: _plugins(group, sys.path[0]))
     patch.setattr(database, "_configure_sqlite", _never_syncing(database._configure_sqlite))
+    patch.setattr(schema, "upgrade", _replaying(schema.upgrade))
 
 
 @functools.cache
@@ -34,3 +38,37 @@ def _never_syncing(configure):
         connection.execute("PRAGMA synchronous=OFF")
 
     return configured
+
+
+def _replaying(upgrade):
+    """Alembic migrates the first empty database of each kind. The others are sent the very same statements."""
+    recorded = {}
+
+    def replayed(connection, revision="head"):
+        key = connection.dialect.name, schema.MIGRATIONS, revision
+        if inspect(connection).get_table_names():
+            upgrade(connection, revision)
+        elif key in recorded:
+            for statement, parameters in recorded[key]:
+                connection.exec_driver_sql(statement, parameters, {"no_parameters": not parameters})
+        else:
+            with _changes_on(connection) as changes:
+                upgrade(connection, revision)
+            recorded[key] = changes
+
+    return replayed
+
+
+@contextlib.contextmanager
+def _changes_on(connection):
+    changes = []
+
+    def note(connection, cursor, statement, parameters, context, many):
+        if not statement.lstrip().startswith(("SELECT", "PRAGMA")):
+            changes.append((statement, parameters))
+
+    event.listen(connection, "before_cursor_execute", note)
+    try:
+        yield changes
+    finally:
+        event.remove(connection, "before_cursor_execute", note)
