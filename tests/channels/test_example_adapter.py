@@ -57,7 +57,7 @@ class FakeCorkboard(Server):
     async def deliver(self, **fields):
         self.pending.append(event := {"id": next(self.ids), "user": self.user} | fields)
         self.changed.fire()
-        assert await self.changed.until(lambda: not self.pending, 15)
+        assert await self.changed.until(lambda: not self.pending)
         return event
 
     async def say(self, place, text, *, mention=False):

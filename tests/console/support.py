@@ -11,6 +11,7 @@ from gateway.console.server import serving, take_port
 from gateway.store.tables import TurnRow
 from gateway.work.turns import RUNNABLE
 from tests.fakes.model import ToolCall
+from tests.fakes.waiting import PATIENCE
 
 REFUND = ToolCall("refund", {"order": 17, "amount": 20})
 
@@ -74,7 +75,7 @@ class Console:
         async with self._http.get(self.url + path, headers=self.bearer | {"Accept": "text/event-stream"}) as response:
 
             async def until(probe=bool):
-                async with asyncio.timeout(10):
+                async with asyncio.timeout(PATIENCE):
                     while not probe(update := json.loads((await response.content.readuntil(b"\n\n"))[6:])):
                         pass
                 return update

@@ -116,7 +116,7 @@ async def test_only_a_person_shares_a_tool_and_every_decision_is_on_record(site,
         assert SHOUT in card.text and "Makes it loud." in card.text
         assert "shout" not in await smiths.offered(neighbour.room)
         await desk.press(card, "ravi", button)
-        await desk.reviews.changed.until(lambda card=card: not card.buttons, 10)
+        await desk.reviews.changed.until(lambda card=card: not card.buttons)
         assert ("FIG" in (await smiths.results(neighbour.room, use))[0]) is shared
 
     await smiths.cli("demote", "shout")

@@ -137,7 +137,7 @@ async def test_a_slow_answer_is_shown_as_it_grows_and_ends_as_one_message(site, 
     draft, rest = await half_streamed(site, desk)
     assert "one two three four five".startswith(draft.text.strip())
     await site.advance(progress.BEFORE_SIGN)
-    assert await desk.room.changed.until(lambda: desk.room.typing, 5)
+    assert await desk.room.changed.until(lambda: desk.room.typing)
     rest.set()
     await draft.until(lambda message: message.text == "one two three four five six seven eight nine ten")
     await site.settle()

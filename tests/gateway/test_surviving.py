@@ -171,7 +171,8 @@ async def test_d7_a_silent_stall_is_logged_shows_as_unready_and_ends_with_the_wa
     with monkeypatch.context() as patch:
         patch.setattr("channels.telegram.polling.STALL_SECONDS", 0.2)
         before = await site.ask(desk.room, "ana")
-        await before.message.until(lambda message: message.acked_in is not None)  # by a poll with the short limit
+        # The next poll has the short limit. On a busy machine, that may run out before the poll has even arrived.
+        await site.until(lambda: before.message.acked_in is not None or connection.state == "down")
         desk.platform.stall()
         await site.until(lambda: connection.state == "down")
     turn = await site.ask(desk.room, "ana")

@@ -119,7 +119,7 @@ async def test_a_broken_server_is_reported_with_its_last_words(site, desk, wareh
     warehouse.settings["env"] = {"PASS": "gooseberry-jam"}
     (warehouse.folder / "broken").touch()
     await site.start()
-    report = await desk.reviews.expect("cannot be reached", 10)
+    report = await desk.reviews.expect("cannot be reached")
     assert "depot" in report.text and "cannot sign in with [secret]" in report.text
     await (await site.ask(desk.room, "ana")).answered()
 
@@ -131,7 +131,7 @@ async def test_names_are_checked_on_connecting(site, desk, warehouse):
     desk.seed["tools"] = ["depot_order", "depot_ordr"]
     desk.seed["rules"] = [{"tool": "depot_order", "when": {"itme": "x"}, "tier": "deny"}]
     await site.start()
-    report = (await desk.reviews.expect("depot_ordr", 10)).text
+    report = (await desk.reviews.expect("depot_ordr")).text
     assert [words for words in ("gte_*", "`odd`", "itme", "Did you mean `depot_order`") if words not in report] == []
 
 

@@ -20,6 +20,7 @@ from tests.mcp_servers.warehouse import answer
 ON_THE_SDK = """
 from mcp.server.mcpserver import Context, MCPServer
 
+from tests.fakes.waiting import PATIENCE
 server = MCPServer("abacus")
 
 @server.tool()
@@ -110,4 +111,4 @@ async def test_a_server_of_the_newest_protocol_is_heard_when_its_tools_change(tm
         (definition,) = await session.definitions()
         assert definition.parameters["required"] == ["a", "b"]
         assert (await session.call("add", {"a": 2, "b": 3})).text == "5"
-        await asyncio.wait_for(news.wait(), 10)
+        await asyncio.wait_for(news.wait(), PATIENCE)

@@ -9,6 +9,7 @@ from gateway.models.bookkeeping import CALLBACK_LISTS, FOR_CALLBACKS
 from gateway.models.rehearsal import rehearse
 from gateway.models.sdk import litellm
 from tests.fakes.server import json_response
+from tests.fakes.waiting import PATIENCE
 from tests.models.test_client import both_ways, provider
 from tests.models.test_usage import heard
 
@@ -75,7 +76,7 @@ async def test_a_programs_own_callback_still_hears_of_each_call(provider, monkey
     for name in CALLBACK_LISTS:
         monkeypatch.setattr(litellm(), name, [callback] if name == "success_callback" else [])
     await heard(provider.client())
-    await asyncio.wait_for(logged.wait(), 5)
+    await asyncio.wait_for(logged.wait(), PATIENCE)
 
 
 async def test_a_rehearsal_needs_no_key_and_loads_no_tokenizer(monkeypatch):

@@ -91,7 +91,7 @@ async def test_a_slow_feed_holds_up_no_other(news, site):
     news.web.routes["/slow"] = slow
     news.web.serve("/feed", rss("ferry"))
     await site.advance(60)
-    await news.desk.room.expect(STORIES[0], 10)
+    await news.desk.room.expect(STORIES[0])
     released.set()
 
 

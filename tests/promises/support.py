@@ -4,6 +4,7 @@ import asyncio
 
 from gateway.store.tables import AuditEntry
 from tests.fakes import ToolCall
+from tests.fakes.waiting import PATIENCE
 
 READ = ToolCall("read_page", {"name": "news"})
 REFUND = ToolCall("refund", {"order": 17, "amount": 20})
@@ -40,7 +41,7 @@ async def finished(site, room, user, *steps, **how):
 
 
 async def entered(site, gate):
-    await asyncio.wait_for(site.ledger.entered[gate].wait(), 10)
+    await asyncio.wait_for(site.ledger.entered[gate].wait(), PATIENCE)
 
 
 async def command(site, *arguments):

@@ -19,6 +19,7 @@ from gateway.store.database import Database
 from gateway.store.store import Store
 from gateway.store.tables import AccountState, Delivery, Post
 from gateway.work.leases import LEASE, Lease, claim_account
+from tests.fakes.waiting import PATIENCE
 from tests.harness import ManualClock
 
 
@@ -68,7 +69,7 @@ class Chat:
 
     async def deliver(self):
         await self.courier.poll()
-        await asyncio.wait_for(asyncio.gather(*self.courier._tasks), 10)
+        await asyncio.wait_for(asyncio.gather(*self.courier._tasks), PATIENCE)
         return list(self.shown.values())
 
     async def fail_once(self, error):

@@ -12,6 +12,7 @@ from gateway.restoring.cancelling import cancel_open_work
 from gateway.scheduling import occurrences
 from gateway.scheduling.keeper import Timekeeper
 from tests.fakes import ToolCall
+from tests.fakes.waiting import PATIENCE
 from tests.harness import Hold, address
 from tests.scheduling.support import add_job, entries, posts, set_clock, start, tick
 
@@ -169,6 +170,6 @@ async def test_the_alarm_rings_by_the_real_clock():
     keeper = Timekeeper(SimpleNamespace(store=None))
     keeper._set_alarm(Clock().now() + DAY)
     keeper._set_alarm(Clock().now() - DAY)
-    await asyncio.wait_for(keeper._woken.wait(), 10)
+    await asyncio.wait_for(keeper._woken.wait(), PATIENCE)
     assert not keeper._alarms.get_jobs()
     keeper._alarms.shutdown(wait=False)

@@ -2,6 +2,7 @@ import asyncio
 import json
 
 from tests.fakes import ToolCall
+from tests.fakes.waiting import PATIENCE
 
 TOOLS = ["lookup_order", "read_page", "add_note", "send_email", "refund", "delete"]
 OPEN_RULES = [{"tool": name, "tier": 1} for name in TOOLS]
@@ -48,7 +49,7 @@ class Stream:
 
 async def tick_until(site, probe):
     """Drafts wait on the clock, so it has to move."""
-    async with asyncio.timeout(10):
+    async with asyncio.timeout(PATIENCE):
         while not (found := probe()):
             await site.advance(0.25)
     return found

@@ -26,7 +26,7 @@ async def test_a_command_gives_the_model_the_skill_and_the_persons_words(site, p
     script = site.director.script()
     name, words = {"telegram": ("ship_it", ""), "slack": ("seedgate", "ship-it ")}.get(platform, ("ship-it", ""))
     await desk.room.command(desk.platform.user("ana"), name, f"{words}to staging {script.tag}", wait=False)
-    await desk.room.expect(script.done, 10)
+    await desk.room.expect(script.done)
     assert "Ring the gong." in script.requests[0].transcript and "to staging" in script.requests[0].last_user
     assert list(site.service.keeper.connections[platform].commands)[-2:] == ["help", "ship-it"]
 

@@ -10,6 +10,7 @@ from gateway.store.tables import TurnRow
 from gateway.store.transaction import Tx
 from gateway.work.leases import LEASE, RENEW_EVERY
 from tests.fakes import ToolCall
+from tests.fakes.waiting import PATIENCE
 from tests.store.support import only_postgres, only_sqlite, verified_entries
 
 LONG = "word " * 1500  # more than is free in any page
@@ -84,7 +85,7 @@ def refused(monkeypatch):
 
 async def in_time(site, probe):
     """Let time pass, in steps that no lease lapses over, until the probe holds."""
-    async with asyncio.timeout(30):
+    async with asyncio.timeout(PATIENCE):
         while not await probe():
             site.clock.advance(0.25)
             with contextlib.suppress(StoreDown):
@@ -110,7 +111,7 @@ async def test_nothing_is_acknowledged_during_a_fault_and_all_is_answered_after_
 
     with fault():
         turn = await site.ask(desk.room, "ana", text=LONG)
-        async with asyncio.timeout(10):
+        async with asyncio.timeout(PATIENCE):
             await refused.wait()
         assert not await site.service.is_ready()
         assert turn.message.acked_in is None and not turn.requests
@@ -147,7 +148,7 @@ async def test_a_long_outage_disconnects_the_accounts_and_a_running_tool_keeps_i
     with lost(postgres_server):
         site.ledger.released["g"].set()
         site.clock.advance(LEASE + RENEW_EVERY)
-        assert await desk.platform.link_changed.until(lambda: not desk.platform.online, 10)
+        assert await desk.platform.link_changed.until(lambda: not desk.platform.online)
 
     await in_time(site, holds(lambda: turn.answers))
     assert turn.results == ["write finished"] and len(site.calls("slow_write")) == 1

@@ -53,7 +53,7 @@ async def test_saved_data_opens_and_its_approval_runs_once(deployed, url, dump, 
     (pending,) = site.cli("approvals", "list")
     site.cli("approvals", "approve", pending["id"])
     await site.service.poll()
-    await desk.room.expect("It is refunded.", 10)
+    await desk.room.expect("It is refunded.")
     await site.settle()
 
     assert site.calls("refund") == [write.CALL]

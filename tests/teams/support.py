@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+from tests.fakes.waiting import PATIENCE
 from tests.library.support import Scripted
 
 
@@ -46,7 +47,7 @@ def meeting(count):
 
     def step(text):
         async def wait():
-            await asyncio.wait_for(barrier.wait(), 10)
+            await asyncio.wait_for(barrier.wait(), PATIENCE)
             return text
 
         return wait

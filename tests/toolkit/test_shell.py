@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from gateway.toolkit.shell import WATCHED
+from tests.fakes.waiting import PATIENCE
 from tests.toolkit.bench import KEY
 
 LEAVES_A_CHILD = "sleep 600 & echo $! > child.tmp; mv child.tmp child"
@@ -21,7 +22,7 @@ def workspace(bench):
 async def child_ends(bench):
     pid = int((bench.folder / "files/child").read_text())
     with contextlib.suppress(psutil.NoSuchProcess):
-        async with asyncio.timeout(10):
+        async with asyncio.timeout(PATIENCE):
             while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:  # noqa: ASYNC110 (it is not our child)
                 await asyncio.sleep(0)
 
