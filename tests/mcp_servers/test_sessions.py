@@ -15,12 +15,12 @@ from gateway.config.mcp import McpServer
 from gateway.mcp import transports
 from gateway.mcp.errors import CutOff, ServerDown
 from gateway.mcp.session import Session, open_session
+from tests.fakes.waiting import PATIENCE
 from tests.mcp_servers.warehouse import answer
 
 ON_THE_SDK = """
 from mcp.server.mcpserver import Context, MCPServer
 
-from tests.fakes.waiting import PATIENCE
 server = MCPServer("abacus")
 
 @server.tool()
