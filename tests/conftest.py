@@ -13,11 +13,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # most of what is made here is modules and classes, which no collection frees
 
-# Real seconds after which the gateway goes on without something that is slow to come.
+# Real seconds after which the gateway goes on without something that is slow to come. A test of one shortens it.
 HURRIES = (
     "channels.discord.interactions.SECONDS_BEFORE_DEFERRING",
     "channels.slack.directory.PATIENCE",
     "gateway.accounts.catch_up.ORDER_PATIENCE",
+    "gateway.approvals.editing.PREVIEW_TIMEOUT",
+    "gateway.knowledge.indexing.PATIENCE",
+    "gateway.retrieval.embeddings.QUERY_PATIENCE",
+    "gateway.retrieval.meanings.QUERY_PATIENCE",
+    "gateway.running.background.PATIENCE",
 )
 
 

@@ -7,20 +7,20 @@ from tests.config.support import GATEWAY, SEED, TOKEN
 
 
 @pytest.mark.parametrize("id", ["1234567890123456789", "-100200", "0123"])
-def test_c1_an_unquoted_id_keeps_every_digit(files, id):
+def test_an_unquoted_id_keeps_every_digit(files, id):
     gateway = GATEWAY + f"alerts:\n  - telegram: {id}"
     project = files.load(gateway=gateway, seed=SEED + f"channels: telegram:{id}")
     assert Address("telegram", id) in project.bindings
     assert project.settings.alerts == (Address("telegram", id),)
 
 
-def test_c1_a_long_number_in_a_rule_is_compared_exactly(files):
+def test_a_long_number_in_a_rule_is_compared_exactly(files):
     (rule,) = files.seed("rules: {tool: track, tier: 2, when: {parcel: 1234567890123456789}}").settings.rules
     assert rule.when["parcel"].holds(1234567890123456789) and not rule.when["parcel"].holds(1234567890123456788)
 
 
 @pytest.mark.parametrize("value", [None, "", " "])
-def test_c2_a_variable_with_no_value_is_named_with_its_field(files, monkeypatch, value):
+def test_a_variable_with_no_value_is_named_with_its_field(files, monkeypatch, value):
     if value is not None:
         monkeypatch.setenv("DESK_TOKEN", value)
     fault = files.fault(gateway=GATEWAY.replace(TOKEN, "${DESK_TOKEN}"))
@@ -28,7 +28,7 @@ def test_c2_a_variable_with_no_value_is_named_with_its_field(files, monkeypatch,
 
 
 @pytest.mark.parametrize("written", ["$BOT", "%BOT%", "${BOT", "${BOT-x}", "${NO:-${BOT}}", "{{ BOT }}", "!env BOT"])
-def test_c2_a_placeholder_in_another_syntax_is_never_taken_for_the_token(files, monkeypatch, written):
+def test_a_placeholder_in_another_syntax_is_never_taken_for_the_token(files, monkeypatch, written):
     monkeypatch.setenv("BOT", TOKEN)
     text = f"'{written}'" if written.startswith("%") else written
     assert files.fault(gateway=GATEWAY.replace(TOKEN, text)).startswith("gateway.yaml:3: accounts.telegram.token: ")

@@ -11,14 +11,14 @@
         await room.expect("done")
         assert not slack.violations
 
-They run in the caller's event loop. Every wait wakes on an event, and raises AssertionError when it times out.
+They run in the caller's event loop. Every wait wakes on an event, and raises AssertionError after PATIENCE.
 
 A platform    name, settings, bot, user(name, roles=, bot=), room(name), dm(user), role(name), mention(user), commands,
               await connected(), calls, violations (what the service would refuse, and late acknowledgements),
               ack_deadline (three seconds, as on the services. The tests lengthen it: see tests/conftest.py)
   its faults  rate_limit(times, retry_after), fail(times, status) and swallow_reply(times) hit sends and edits, or the
               methods that match only="regex"; drop_connection(), stall(), redeliver(message), send_unparsable(),
-              request_reconnect() (Slack and Discord), clear_faults(); flood_limits = True enforces the sending rate
+              request_reconnect() (Slack and Discord), clear_faults()
 A chat        await say(user, text, mention=, thread=, reply_to=, attachment=), open_thread(user),
               command(user, name, args), expect(substring or predicate); replies, messages, typing
 A message     text (as a person sees it), raw, thread, reply_to, buttons, files, pinged, only_for, edits, deleted,

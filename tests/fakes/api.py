@@ -3,7 +3,6 @@
 import re
 import time
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -29,10 +28,8 @@ class Api(Server, ABC):
         super().__init__()
         self.calls: list[Call] = []
         self.violations: list[Violation] = []
-        self.flood_limits = False
         self._faults: list[Fault] = []
         self._blocked: dict[str, tuple[float, float]] = {}
-        self._recent: dict[str, deque[float]] = {}
 
     def rate_limit(self, times: int = 1, retry_after: float = 1, *, only: str | None = None) -> None:
         """Answer 429. Calling for that chat again too early is a violation."""
@@ -73,8 +70,6 @@ class Api(Server, ABC):
                     raise self._block(bucket, fault.value)
                 if fault.kind == "fail":
                     raise self.server_error(int(fault.value))
-            if sends and self.flood_limits:
-                self._check_flood(scope)
             try:
                 response = await handler()
             except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
@@ -107,16 +102,6 @@ class Api(Server, ABC):
             refusal = self.too_many_requests(until - call.at)
             refusal.reason = "called again before retry_after had passed"
             raise refusal
-
-    def _check_flood(self, scope: str) -> None:
-        count, window = self.flood_limit(scope)
-        recent, now = self._recent.setdefault(scope, deque(maxlen=count)), time.monotonic()
-        if len(recent) == count and now - recent[0] < window:
-            raise self._block(scope, recent[0] + window - now)
-        recent.append(now)
-
-    @abstractmethod
-    def flood_limit(self, scope: str) -> tuple[int, float]: ...
 
     @abstractmethod
     def too_many_requests(self, retry_after: float) -> Refusal: ...

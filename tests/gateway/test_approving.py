@@ -16,7 +16,7 @@ async def ends(card, *words):
 
 
 @on_every_platform
-async def test_a1_a_card_survives_a_restart_and_the_answer_goes_to_the_thread_that_asked(site, platform):
+async def test_a_card_survives_a_restart_and_the_answer_goes_to_the_thread_that_asked(site, platform):
     desk = await site.desk(platform, tools=["refund"])
     await site.start()
     thread = await desk.room.open_thread(desk.platform.user("ana"))
@@ -58,7 +58,7 @@ async def test_a_card_shows_the_preview_first_and_all_that_a_reviewer_needs(site
 
 
 @on_every_platform
-async def test_a2_a_click_by_someone_else_is_answered_privately_and_recorded(site, platform):
+async def test_a_click_by_someone_else_is_answered_privately_and_recorded(site, platform):
     desk = await site.desk(platform, tools=["refund"])
     await site.start()
     turn = await site.ask(desk.room, "ana", REFUND)
@@ -74,7 +74,7 @@ async def test_a2_a_click_by_someone_else_is_answered_privately_and_recorded(sit
 
 
 @pytest.mark.parametrize("second", ["Approve", "Deny"])
-async def test_a3_of_two_clicks_at_once_one_wins_and_the_other_hears_so(site, second):
+async def test_of_two_clicks_at_once_one_wins_and_the_other_hears_so(site, second):
     desk = await site.desk(tools=["refund"])
     await site.start()
     turn = await site.ask(desk.room, "ana", REFUND)
@@ -89,7 +89,7 @@ async def test_a3_of_two_clicks_at_once_one_wins_and_the_other_hears_so(site, se
 
 
 @pytest.mark.parametrize("swept", [True, False], ids=["after the sweep", "before the sweep"])
-async def test_a4_a_late_click_finds_the_request_expired(site, swept):
+async def test_a_late_click_finds_the_request_expired(site, swept):
     desk = await site.desk(tools=["refund"], group={"timeout": "15m"})
     await site.start()
     turn = await site.ask(desk.room, "ana", REFUND)
@@ -109,7 +109,7 @@ async def test_a4_a_late_click_finds_the_request_expired(site, swept):
     assert not site.calls("refund")
 
 
-async def test_a5_the_stored_call_runs_and_other_arguments_need_a_new_card(site):
+async def test_the_stored_call_runs_and_other_arguments_need_a_new_card(site):
     desk = await site.desk(tools=["refund"])
     await site.start()
     amounts = iter([40, 400])
@@ -123,7 +123,7 @@ async def test_a5_the_stored_call_runs_and_other_arguments_need_a_new_card(site)
 
 
 @on_every_platform
-async def test_a6_long_arguments_are_shown_in_full_before_the_buttons(site, platform):
+async def test_long_arguments_are_shown_in_full_before_the_buttons(site, platform):
     desk = await site.desk(platform, tools=["add_note"])
     await site.start()
     site.model.chunk_size = 1000
@@ -135,7 +135,19 @@ async def test_a6_long_arguments_are_shown_in_full_before_the_buttons(site, plat
     assert [message for message in desk.reviews.replies if message.buttons] == [card] == desk.reviews.replies[-1:]
 
 
-async def test_a7_a_click_settles_only_its_own_card(site):
+@on_every_platform
+async def test_a_click_is_acknowledged_before_the_call_that_it_approves_has_ended(site, platform):
+    desk = await site.desk(platform, tools=["slow_write"])
+    await site.start()
+    turn = await site.ask(desk.room, "ana", ToolCall("slow_write", {"gate": "a"}))
+    click = await desk.press(await desk.card(), "ravi", "Approve")
+    await site.ledger.entered["a"].wait()
+    assert click.acked_in is not None
+    site.ledger.released["a"].set()
+    await turn.answered()
+
+
+async def test_a_click_settles_only_its_own_card(site):
     desk = await site.desk("telegram", tools=["delete"])
     await site.start()
     first = await site.ask(desk.room, "ana", ToolCall("delete", {"name": "alpha"}))

@@ -14,7 +14,7 @@ on_every_platform = pytest.mark.parametrize("platform", PLATFORMS)
 
 
 @on_every_platform
-async def test_d2_a_busy_conversation_queues_and_another_does_not_wait(site, platform):
+async def test_a_busy_conversation_queues_and_another_does_not_wait(site, platform):
     desk = await site.desk(platform)
     elsewhere = desk.platform.room("elsewhere")
     desk.seed["channels"].append(address(elsewhere))
@@ -36,7 +36,7 @@ async def test_d2_a_busy_conversation_queues_and_another_does_not_wait(site, pla
     ]
 
 
-async def test_r4_overlapping_turns_keep_their_own_place_and_requester(site):
+async def test_overlapping_turns_keep_their_own_place_and_requester(site):
     desk = await site.desk(tools=["slow_read", "lookup_order"])
     other = desk.platform.room("other")
     desk.seed["channels"].append(address(other))
@@ -52,7 +52,7 @@ async def test_r4_overlapping_turns_keep_their_own_place_and_requester(site):
 
 
 @pytest.mark.parametrize("platform", ["slack", "discord"])
-async def test_r2_and_l1_a_reply_pings_nobody_and_holds_no_reasoning(site, platform):
+async def test_a_reply_pings_nobody_and_holds_no_reasoning(site, platform):
     desk = await site.desk(platform)
     await site.start()
     await site.ask(desk.room, "ana", "<think>Ana sounds cross</think>Report: @everyone <!channel>")
@@ -61,7 +61,7 @@ async def test_r2_and_l1_a_reply_pings_nobody_and_holds_no_reasoning(site, platf
     assert not answer.pinged
 
 
-async def test_k1_a_bad_call_repeated_forever_ends_with_one_message_and_a_valid_history(site):
+async def test_a_bad_call_repeated_forever_ends_with_one_message_and_a_valid_history(site):
     desk = await site.desk(tools=["lookup_order"])
     await site.start()
     turn = await site.ask(desk.room, "ana", *[ToolCall("lookup_order", "{broken")] * 50)
@@ -71,7 +71,7 @@ async def test_k1_a_bad_call_repeated_forever_ends_with_one_message_and_a_valid_
     assert [message.text[:24] for message in desk.room.replies] == ["I stopped after 12 steps", after.done]
 
 
-async def test_h2_a_huge_result_is_cut_for_this_turn_and_the_next(site):
+async def test_a_huge_result_is_cut_for_this_turn_and_the_next(site):
     desk = await site.desk(tools=["report"], model=site.model.settings | {"context_window": 8000})
     site.model.context_limit = 8000
     await site.start()

@@ -7,7 +7,7 @@ from tests.harness import Hold, address, person
 REFUND = ToolCall("refund", {"order": 17, "amount": 20})
 
 
-async def test_c3_a_half_written_file_is_reported_once_and_a_valid_one_then_applies(site):
+async def test_a_half_written_file_is_reported_once_and_a_valid_one_then_applies(site):
     desk = await site.desk()
     await site.start()
     (site.folder / "seeds" / "shop.yaml").write_text('instructions: New.\nchannels: ["discord:')

@@ -54,7 +54,7 @@ async def test_two_accounts_on_one_platform_are_kept_apart(site):
         await site.stop()
 
 
-async def test_d1_one_slack_mention_in_several_events_is_acknowledged_early_and_is_one_turn(site):
+async def test_one_slack_mention_in_several_events_is_acknowledged_early_and_is_one_turn(site):
     desk = await site.desk("slack")
     await site.start()
     turn = await site.ask(desk.room, "ana")
@@ -65,7 +65,7 @@ async def test_d1_one_slack_mention_in_several_events_is_acknowledged_early_and_
     assert len(turn.requests) == len(turn.answers) == 1
 
 
-async def test_r1_what_only_resembles_a_mention_wakes_nobody(site):
+async def test_what_only_resembles_a_mention_wakes_nobody(site):
     desk = await site.desk("telegram")
     await site.start()
     name = desk.platform.bot.name
@@ -94,7 +94,7 @@ async def test_when_it_answers_in_a_thread(site, platform, respond, answered):
 
 @with_threads
 @pytest.mark.parametrize(("bots", "exchanges"), [(False, 0), (True, MOST_BOT_EXCHANGES)])
-async def test_r3_bots_are_ignored_or_answered_only_so_often_between_people(site, platform, bots, exchanges):
+async def test_bots_are_ignored_or_answered_only_so_often_between_people(site, platform, bots, exchanges):
     desk = await site.desk(platform)
     desk.seed["channels"] = {"address": address(desk.room), "bots": bots}
     thread, south = await desk.room.open_thread(desk.platform.user("ana")), desk.platform.user("south", bot=True)

@@ -162,9 +162,7 @@ async def test_a_wrong_token_stops_that_account_and_the_others_keep_serving(site
     telegram.violations.clear()
 
 
-async def test_d7_a_silent_stall_is_logged_shows_as_unready_and_ends_with_the_waiting_message(
-    site, monkeypatch, caplog
-):
+async def test_a_silent_stall_is_logged_shows_as_unready_and_ends_with_the_waiting_message(site, monkeypatch, caplog):
     desk = await site.desk("telegram")
     await site.start()
     connection = site.service.keeper.connections["telegram"]
@@ -186,7 +184,7 @@ async def test_d7_a_silent_stall_is_logged_shows_as_unready_and_ends_with_the_wa
     assert await site.service.is_ready()
 
 
-async def test_d6_a_rate_limit_between_parts_is_waited_out_repeats_none_and_holds_up_no_other_chat(site):
+async def test_a_rate_limit_between_parts_is_waited_out_repeats_none_and_holds_up_no_other_chat(site):
     desk = await site.desk("telegram", stream=False)
     other = desk.platform.room("other")
     desk.seed["channels"].append(address(other))

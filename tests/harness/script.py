@@ -67,12 +67,13 @@ class Director:
         taken = 0
         for message in reversed(request.messages):
             if message["role"] == "user" and (tags := re.findall(r"tag\d+x", content_text(message["content"]))):
-                return self._play(self.scripts[tags[-1]], taken, request)
+                return self.play(self.scripts[tags[-1]], taken, request)
             taken += bool(message.get("tool_calls"))
         return "unscripted"
 
     @staticmethod
-    def _play(script, taken, request):
+    def play(script, taken, request):
+        """The reply of a script that has had `taken` steps."""
         script.requests.append(request)
         step = script.steps[taken] if taken < len(script.steps) else script.done
         return step.wait(script) if isinstance(step, Hold) else step(request) if callable(step) else step

@@ -15,7 +15,7 @@ def team(site, *seats, strategy="sequential", goal="Do your part."):
 
     def seat(number, steps):
         script = site.director.script(*steps)
-        site.director.roles[f"seat{number}"] = lambda request: site.director._play(
+        site.director.roles[f"seat{number}"] = lambda request: site.director.play(
             script, sum(bool(message.get("tool_calls")) for message in request.messages), request
         )
         member = {"instructions": "Work.", "model": site.model.settings | {"name": f"openai/seat{number}"}}

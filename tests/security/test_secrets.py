@@ -26,7 +26,7 @@ def show_settings() -> dict:
 '''
 
 
-async def test_l2_a_token_in_an_error_reaches_no_log_chat_card_status_model_or_audit_entry(
+async def test_a_token_in_an_error_reaches_no_log_chat_card_status_model_or_audit_entry(
     site, clerk, caplog, monkeypatch
 ):
     telegram, slack, discord = [await site.connect(name) for name in PLATFORMS]

@@ -30,7 +30,7 @@ def launch(site, *plays, tools=("lookup_order", "refund"), **more):
 
     def play(request):
         script = next((each for each in scripts if each.tag in request.system), None)
-        return site.director._play(script, len(request.tool_results), request) if script else earlier(request)
+        return site.director.play(script, len(request.tool_results), request) if script else earlier(request)
 
     earlier, site.model.behaviour = site.model.behaviour, play
     seats = [{"role": f"s{n}", "instructions": s.tag, "tools": tools} for n, s in enumerate(scripts)]

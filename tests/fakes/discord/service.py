@@ -127,9 +127,6 @@ class Discord(Platform):
     def next_message_id(self, chat: Chat) -> str:
         return self.snowflake()
 
-    def flood_limit(self, scope: str) -> tuple[int, float]:
-        return 5, 5
-
     def too_many_requests(self, retry_after: float) -> Refusal:
         body = {
             "message": "You are being rate limited.",

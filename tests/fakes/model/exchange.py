@@ -43,7 +43,6 @@ class ModelRequest:
     headers: dict[str, str] = field(repr=False)
     at: float = field(default_factory=time.monotonic)
     status: int = 0
-    abandoned: bool = False
 
     @property
     def model(self) -> str:

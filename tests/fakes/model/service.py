@@ -120,7 +120,6 @@ class Model(Server):
         except Refusal as refusal:
             response = json_response(refusal.body, refusal.status, refusal.headers)
         except (asyncio.CancelledError, ConnectionError):
-            request.abandoned = True
             raise asyncio.CancelledError from None
         request.status = response.status
         return response

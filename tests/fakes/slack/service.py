@@ -29,7 +29,6 @@ class Slack(Platform):
         self.token, self.app_token = "xoxb-fake-bot", "xapp-fake-app"
         self.api_url = f"{self.url}/api/"
         self.scopes: list[str] | None = None  # only reported, and never enforced
-        self.retry_delays: tuple[float, ...] = (0, 60, 300)
         self.socket = SocketMode(self)
         self.interactivity = Interactivity(self)
         self.files: dict[str, tuple[File, Json]] = {}
@@ -116,9 +115,6 @@ class Slack(Platform):
     def next_message_id(self, chat: Chat) -> str:
         self._clock = max(self._clock + 1, time.time_ns() // 1000)
         return f"{self._clock // 10**6}.{self._clock % 10**6:06d}"
-
-    def flood_limit(self, scope: str) -> tuple[int, float]:
-        return 10, 10
 
     def too_many_requests(self, retry_after: float) -> Refusal:
         refusal = refuse("ratelimited", status=429)

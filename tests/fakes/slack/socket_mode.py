@@ -17,6 +17,8 @@ from ..records import Json
 if TYPE_CHECKING:
     from .service import Slack
 
+RETRY_DELAYS = (0, 60, 300)
+
 
 @dataclass(eq=False)
 class Envelope:
@@ -124,9 +126,8 @@ class SocketMode:
         if envelope.link and envelope.link.open:
             event = envelope.payload["event"]
             self._slack.violate(f"event {event['type']}", "not acknowledged in time", event)
-        delays = self._slack.retry_delays
-        if envelope.attempt < len(delays):
+        if envelope.attempt < len(RETRY_DELAYS):
             loop = asyncio.get_running_loop()
-            envelope.timer = loop.call_later(delays[envelope.attempt], self._retry, envelope)
+            envelope.timer = loop.call_later(RETRY_DELAYS[envelope.attempt], self._retry, envelope)
         else:
             del self._unacked[envelope]

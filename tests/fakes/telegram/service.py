@@ -85,9 +85,6 @@ class Telegram(Platform):
         self._message_ids[chat.id] = self._message_ids.get(chat.id, 1) + 1
         return str(self._message_ids[chat.id])
 
-    def flood_limit(self, scope: str) -> tuple[int, float]:
-        return (20, 60) if scope.startswith("-") else (10, 10)
-
     def too_many_requests(self, retry_after: float) -> Refusal:
         seconds = math.ceil(retry_after)
         refusal = refuse(429, f"Too Many Requests: retry after {seconds}")
