@@ -93,7 +93,7 @@ def test_a_command_imports_only_what_it_needs(folder, seedgate):
     never = {*sdks, "alembic", "gateway.service", "gateway.screening.injection", "gateway.screening.packs"}
     never |= {f"gateway.{package}.tools" for package in ("toolkit", "memory", "mind", "forge", "discovery")}
     unwanted = {
-        "--help": {"pydantic", "gateway.config"},
+        "--help": {"sqlalchemy", "gateway.config"},
         "check": {"sqlalchemy"},
         "skills list": {"sqlalchemy"},
         "tools list": {"gateway.store.tables.memories", "gateway.store.tables.minds"},
