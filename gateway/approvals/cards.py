@@ -1,6 +1,7 @@
 """An approval as a card. It is a function of the row, so every copy always says the same."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -18,6 +19,7 @@ from gateway.tools.running import shorten
 Tone = Literal["waiting", "good", "bad", "neutral"]
 
 LONGEST_QUOTE = 1000
+_PLAIN_NAME = re.compile(r"[\w-]{1,64}")
 _TITLES = {
     Kind.CALL: "{seed} asks to run {tool}",
     Kind.REVIEW: "{seed} ran {tool}",
@@ -64,11 +66,18 @@ def card_of(approval: Approval, panel: Panel, project: Project) -> Card:
         title=_TITLES[Kind(approval.kind)].format(seed=seed, tool=approval.tool),
         tone=tone,
         summary=visible(shorten(preview, LONGEST_QUOTE)) if preview else None,
-        arguments=tuple(Fact(name=name, value=_shown(value)) for name, value in approval.arguments.items()),
+        arguments=tuple(_argument(name, value) for name, value in approval.arguments.items()),
         context=tuple(_context(approval, project)),
         status=status,
         buttons=buttons(approval, panel, project),
     )
+
+
+def _argument(name: str, value: JsonValue) -> Fact:
+    """An open schema lets the model make up a name, which could pass for a line of the card or be a link."""
+    if _PLAIN_NAME.fullmatch(name) and visible(name) == name:
+        return Fact(name=name, value=_shown(value))
+    return Fact(name="Argument", value=_shown({name: value}))
 
 
 def _shown(value: JsonValue) -> str:

@@ -31,9 +31,13 @@ def check(tx: Tx, project: Project, actor: Actor, choice: Choice) -> Approval | 
         record(tx, "vote.refused", None, actor.id, why="no such request")
         return Refusal("There is no such request.")
     if why := _objection(project, approval, Panel.of(tx, project, approval), actor, choice):
-        records.note(tx, "vote.refused", approval, actor, choice=choice.action, why=why)
-        return Refusal(why)
+        return _refuse(tx, approval, actor, choice, why)
     return approval
+
+
+def _refuse(tx: Tx, approval: Approval, actor: Actor, choice: Choice, why: str) -> Refusal:
+    records.note(tx, "vote.refused", approval, actor, choice=choice.action, why=why)
+    return Refusal(why)
 
 
 def _objection(project: Project, approval: Approval, panel: Panel, actor: Actor, choice: Choice) -> str | None:
@@ -69,8 +73,9 @@ def decide(
     if isinstance(edit, str):
         return editing.reword(tx, project, approval, actor, edit)
     if edit:
-        why = editing.apply(tx, project, approval, actor, edit)
-        return Refusal(f"That edit is not allowed. {why}") if why else tx.one(Approval, id=approval.id)
+        if why := editing.apply(tx, project, approval, actor, edit):
+            return _refuse(tx, approval, actor, choice, f"That edit is not allowed. {why}")
+        return tx.one(Approval, id=approval.id)
     records.note(tx, "vote", approval, actor, choice=choice.action, person=project.people.key(actor.id))
     if choice.action in (Action.APPROVE, Action.GRANT):
         return _approve(tx, project, approval, actor, grant=choice.action is Action.GRANT)

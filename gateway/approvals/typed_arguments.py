@@ -8,11 +8,14 @@ from pydantic import JsonValue
 from gateway.guard.checking import parse_arguments
 from gateway.tools.signature import Arguments, BadArguments
 
-_NAMED = re.compile(r"\s*(\w+)\s*[:=](?!//)(.*)")
+_NAME = r"\w[\w-]*"
+_NAMED = re.compile(rf"\s*({_NAME})\s*[:=](?!//)(.*)")
 
 
 def write(arguments: Arguments) -> str:
     """What `read` turns back into the same arguments."""
+    if not all(re.fullmatch(_NAME, name) for name in arguments):  # a JSON Schema allows any name, such as $filter
+        return json.dumps(arguments, ensure_ascii=False)
     return "\n".join(f"{name}: {_written(value)}" for name, value in arguments.items())
 
 

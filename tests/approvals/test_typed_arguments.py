@@ -53,6 +53,6 @@ values = st.recursive(
 )
 
 
-@given(st.dictionaries(st.sampled_from(["a", "A", "größe", "b_2"]), values, min_size=1))
+@given(st.dictionaries(st.sampled_from(["a", "A", "größe", "b_2", "dry-run", "$filter", "a: b"]), values, min_size=1))
 def test_the_text_that_a_form_starts_with_reads_back_unchanged(arguments):
     assert read(write(arguments), arguments) == arguments
