@@ -1,13 +1,14 @@
 """Telegram's messages and button presses, as events."""
 
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from aiogram import types
 
 from channels.events import OUTSIDER, Attachment, Click, Command, Message, Place, Quoted, Renumbered, User
 
 SUPERGROUP_BASE = -(10**12)
+_RICH_ENTITIES = {"mention": "mention", "text_mention": "text_mention", "url": "text_link"}
 
 
 class _Words(NamedTuple):
@@ -94,7 +95,7 @@ def _command(raw: types.Message, me: types.User, commands: Collection[str]) -> t
 
 def _words(raw: types.Message, me: types.User) -> _Words:
     if raw.rich_message:
-        return _Words("".join(_rich_text(raw.rich_message.model_dump(exclude_none=True))).strip(), False, False)
+        return _rich_words(raw.rich_message, me)
     text = raw.text or raw.caption or ""
     units = text.encode("utf-16-le", "surrogatepass")
     pieces, position, mentioned = [], 0, set()
@@ -128,20 +129,24 @@ def _read_entity(entity: types.MessageEntity, text: str, me: types.User) -> tupl
     return None
 
 
-def _rich_text(node: object) -> Iterator[str]:
-    """The words of a rich message, a line for each block, list item or table row."""
-    if isinstance(node, str):
-        yield node
-    elif isinstance(node, list):
-        for child in node:
-            yield from _rich_text(child)
-    elif isinstance(node, dict):
-        for key in ("summary", "text", "expression"):
-            yield from _rich_text(node.get(key))
-        for child in (*node.get("blocks", ()), *node.get("items", ())):
-            yield from (*_rich_text(child), "\n")
-        for row in node.get("cells", ()):
-            yield " | ".join("".join(_rich_text(cell)) for cell in row) + "\n"
+def _rich_words(message: types.RichMessage, me: types.User) -> _Words:
+    """A line for each block, list item or table row. Mentions and links read as they do in any other message."""
+    mentioned: set[bool | None] = set()
+
+    def text_of(node: Any) -> str:
+        if not isinstance(node, dict):
+            return "".join(map(text_of, node)) if isinstance(node, list) else node or ""
+        text = text_of([node.get("summary"), node.get("text"), node.get("expression")])
+        if kind := _RICH_ENTITIES.get(node.get("type", "")):
+            entity = types.MessageEntity(type=kind, offset=0, length=0, url=node.get("url"), user=node.get("user"))
+            text, names_me = _read_entity(entity, text, me) or (text, None)
+            mentioned.add(names_me)
+        lines = [text_of(child) for child in (*node.get("blocks", ()), *node.get("items", ()))]
+        lines += [" | ".join(map(text_of, row)) for row in node.get("cells", ())]
+        return text + "".join(f"{line}\n" for line in lines)
+
+    text = text_of(message.model_dump(exclude_none=True))
+    return _Words(text.strip(), True in mentioned, False in mentioned)
 
 
 def _quoted(raw: types.Message, me: types.User) -> Quoted | None:
