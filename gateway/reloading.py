@@ -40,7 +40,7 @@ async def prepare_models(runtime: Runtime, project: Project) -> None:
 class Reloader:
     def __init__(self, runtime: Runtime, load: Callable[[], Project]) -> None:
         self._runtime, self._load = runtime, load
-        self._first, self._at_start = runtime.project, _stamps(runtime.project.read_once)
+        self._first, self._as_read = runtime.project, _stamps(runtime.project.read_once)
         self._seen = self._current_stamps()
         self._reported = ""
         self.asked = asyncio.Event()
@@ -63,7 +63,7 @@ class Reloader:
         self._reported = problem
 
     def _current_stamps(self) -> dict[Path, object]:
-        return _stamps([*self._runtime.project.watched, *self._first.read_once])
+        return _stamps([*self._runtime.project.watched, *self._as_read])
 
     async def _apply(self, edited: Project) -> str:
         """Returns what to tell operators, if part of the edit has to wait for a restart."""
@@ -80,8 +80,9 @@ class Reloader:
         for warning in edited.warnings:
             log.warning("%s", warning)
 
+        self._as_read = _stamps(edited.read_once) | self._as_read  # the edit may have added a module
         waiting = [f"`{key}`" for key in AT_START_ONLY if getattr(edited.settings, key) != kept[key]]
-        waiting += [path.name for path, stamp in _stamps(first.read_once).items() if stamp != self._at_start[path]]
+        waiting += [path.name for path, stamp in self._as_read.items() if stamp != _stamp(path)]
         return f"Restart the gateway to apply the change to {', '.join(waiting)}." if waiting else ""
 
 
