@@ -44,7 +44,8 @@ class AnswerSteps:
         steps = (*turn.intent_chain, *screened.steps, final_output_step(screened.text, model.name, now))
         signed = sign_output(turn.seed, screened.text, steps, runtime.keys.output_secret, now)
         links = await Given(self._scene, claim.history, turn).clickable(screened.text)
-        await runtime.store.write(endings.answer, claim, turn, Reply(markdown=screened.text, links=links), signed)
+        reply = Reply(markdown=screened.text, links=links)
+        await runtime.store.write_ahead(endings.answer, claim, turn, reply, signed)
         await senses.answer_aloud(self._scene, claim, screened.text)
         await faculties.reflect(self._scene, turn)
         return True

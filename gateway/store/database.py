@@ -106,12 +106,13 @@ class Database:
 @contextlib.contextmanager
 def _unflushed(connection: Connection) -> Iterator[None]:
     driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+    (usual,) = driver.execute("PRAGMA synchronous").fetchone()
     driver.execute("PRAGMA synchronous=NORMAL")
     try:
         yield
     finally:
         driver.rollback()  # the setting cannot change in a transaction that a fault has left open
-        driver.execute("PRAGMA synchronous=FULL")
+        driver.execute(f"PRAGMA synchronous={usual}")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

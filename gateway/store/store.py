@@ -54,6 +54,7 @@ class Store:
         self._reader = ThreadPoolExecutor(1, "store-reader")
         self._flusher = ThreadPoolExecutor(1, "store-flusher")
         self._next_flush: Future[None] | None = None
+        self._ahead: set[asyncio.Task[Any]] = set()
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
         self._start()
 
@@ -66,13 +67,25 @@ class Store:
 
     async def write_ahead(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once it is on disk, but its signals go out before that, so what they wake need not wait."""
-        result = await self.write_unflushed(work, *args, **kwargs)
-        if self.database.file:
+
+        async def commit_and_flush() -> T:
+            result = await self.write_unflushed(work, *args, **kwargs)
             flush = self._next_flush
             if not flush or flush.running() or flush.done():  # one that has yet to start serves all who wait
                 flush = self._next_flush = self._flusher.submit(self.database.flush)
             await asyncio.shield(asyncio.wrap_future(flush))
-        return result
+            return result
+
+        if not self.database.file:
+            return await self.write(work, *args, **kwargs)
+        self._ahead.add(writing := asyncio.create_task(commit_and_flush()))
+        writing.add_done_callback(self._ahead.discard)
+        return await asyncio.shield(writing)
+
+    async def on_disk(self) -> None:
+        """Wait for the disk to catch up with all that has been read so far. Nothing may leave the process before."""
+        if self._ahead:
+            await asyncio.wait(self._ahead)
 
     async def write_unflushed(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """For what would do no harm if a power cut undid it. The next `write` takes it to disk."""

@@ -139,12 +139,12 @@ async def test_a_write_ahead_that_cannot_reach_the_disk_is_an_outage(store, monk
 
 @only_sqlite
 async def test_only_a_commit_that_nobody_needs_on_disk_skips_the_wait_for_it(store):
-    def waits_for_disk(tx):
-        return tx.connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+    def level(tx):
+        return tx.connection.exec_driver_sql("PRAGMA synchronous").scalar()
 
-    assert not await store.write_unflushed(waits_for_disk)
+    usual = await store.write(level)
+    assert await store.write_unflushed(level) == 1 != usual
     with pytest.raises(ZeroDivisionError):
         await store.write_unflushed(lambda tx: 1 / 0)
-    assert await store.write(waits_for_disk) and await store.read(waits_for_disk)
-    _, flushed = await asyncio.gather(store.write_unflushed(waits_for_disk), store.write(waits_for_disk))
-    assert flushed
+    assert await store.write(level) == await store.read(level) == usual
+    assert (await asyncio.gather(store.write_unflushed(level), store.write(level)))[1] == usual
