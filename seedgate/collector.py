@@ -4,7 +4,10 @@ import contextlib
 import gc
 from collections.abc import Callable, Iterator
 
-PUT_OFF_UNTIL = 1000  # minor collections, which is some seven million more objects
+# Most of a turn's objects are freed before the 5,000th, and so never scanned. The last figure forces a full collection
+# after some seven million more objects, however busy it is.
+THRESHOLDS = (5000, 2, 400)
+DUE_AFTER = 4
 
 
 @contextlib.contextmanager
@@ -24,14 +27,14 @@ def full_collections_put_off() -> Iterator[Callable[[], None]]:
 
     Gives a function to call at quiet moments, which makes one if it is due.
     """
-    young, middle, usual = gc.get_threshold()
+    usual = gc.get_threshold()
 
     def catch_up() -> None:
-        if gc.get_count()[2] > usual:
+        if gc.get_count()[2] >= DUE_AFTER:
             gc.collect()
 
-    gc.set_threshold(young, middle, PUT_OFF_UNTIL)
+    gc.set_threshold(*THRESHOLDS)
     try:
         yield catch_up
     finally:
-        gc.set_threshold(young, middle, usual)
+        gc.set_threshold(*usual)

@@ -70,7 +70,7 @@ class Prompt:
     @property
     def fixed_tokens(self) -> int:
         """Those of the system prompt and the tools, which are never cut."""
-        return size(self._system(mark_stable=False)) + size([tool.schema for tool in self.tools])
+        return size(self._system(mark_stable=False)) + sum(tool.schema_bytes for tool in self.tools) // BYTES_PER_TOKEN
 
     def messages(self, tokens: int, mark_stable: bool = False) -> list[Message]:
         """The current turn, and as many earlier ones as fit. Turns go whole, so no call loses its result."""

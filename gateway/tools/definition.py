@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, Literal, get_args, overload
 
 from pydantic import PydanticUserError
+from pydantic_core import to_json
 
 from gateway.basics.clock import parse_duration
 from gateway.basics.errors import ConfigError
@@ -94,6 +95,10 @@ class Tool:
     def schema(self) -> dict[str, Any]:
         described = {"name": self.name, "description": self.signature.description}
         return {"type": "function", "function": described | {"parameters": self.signature.schema}}
+
+    @cached_property
+    def schema_bytes(self) -> int:
+        return len(to_json(self.schema))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -16,8 +16,8 @@ def test_a_full_collection_waits_until_it_is_due_and_asked_for():
         gc.collect()
         old = weakref.ref(old)
         catch_up()
-        assert old() and gc.get_threshold()[2] == collector.PUT_OFF_UNTIL
-        for _ in range(usual[2] + 1):
+        assert old() and gc.get_threshold() == collector.THRESHOLDS
+        for _ in range(collector.DUE_AFTER):
             gc.collect(1)
         assert old()
         catch_up()
