@@ -1,4 +1,4 @@
-"""Each line of the log names the turn that it comes from."""
+"""Each line of the log names the turn that it comes from, and no traceback quotes what was said in it."""
 
 import contextlib
 import json
@@ -6,9 +6,11 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from types import MappingProxyType
+from typing import Any
 
 from gateway.basics.clock import iso
 from gateway.basics.secrets import Secrets
+from gateway.telemetry import exceptions
 
 _fields: ContextVar[Mapping[str, str]] = ContextVar("log fields", default=MappingProxyType({}))
 
@@ -23,7 +25,12 @@ def logged_with(**fields: str) -> Iterator[None]:
         _fields.reset(token)
 
 
-class TextFormatter(logging.Formatter):
+class _Formatter(logging.Formatter):
+    def formatException(self, ei: tuple[Any, BaseException | None, Any]) -> str:  # noqa: N802
+        return "" if ei[1] is None else exceptions.trace(ei[1])
+
+
+class TextFormatter(_Formatter):
     def __init__(self) -> None:
         super().__init__("%(asctime)s %(levelname)-7s %(message)s", "%H:%M:%S")
 
@@ -32,7 +39,7 @@ class TextFormatter(logging.Formatter):
         return super().formatMessage(record) + (f" [turn {turn}]" if turn else "")
 
 
-class JsonFormatter(logging.Formatter):
+class JsonFormatter(_Formatter):
     """One object a line."""
 
     def __init__(self, secrets: Secrets) -> None:

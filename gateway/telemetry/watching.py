@@ -68,7 +68,7 @@ def model_call(seed: str, role: str, call: ModelCall) -> None:
     counted.model_seconds.labels(model).observe(call.seconds)
     counted.tokens.labels(seed, model, "input").inc(usage.prompt_tokens)
     counted.tokens.labels(seed, model, "output").inc(usage.completion_tokens)
-    if usage.cost_usd is not None:
+    if usage.total_tokens and usage.cost_usd is not None:  # a failed call must not make an unpriced model look free
         counted.cost.labels(seed, model).inc(usage.cost_usd)
 
     provider, _, name = model.partition("/") if "/" in model else ("litellm", "", model)

@@ -2,16 +2,21 @@
 
 import json
 import logging
+import re
+from pathlib import Path
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
+from pydantic import BaseModel
 
 from gateway.basics.secrets import Secrets
 from gateway.console.open_routes import OpenRoutes
+from gateway.models.usage import FAILED, ModelCall, Usage
 from gateway.store.tables import TurnRow
+from gateway.telemetry import watching
 from gateway.telemetry.logs import JsonFormatter, TextFormatter, logged_with
 from gateway.telemetry.metrics import metrics
 from tests.fakes import Reply, ToolCall
@@ -102,3 +107,37 @@ def test_a_json_line_is_one_line_with_no_secret():
         assert "[turn abc]" in TextFormatter().format(record)
     assert "\n" not in line and "quoted" not in line and json.loads(line)["message"] == "one\ntwo [secret]"
     assert "turn" not in json.loads(JsonFormatter(Secrets()).format(record))
+
+
+class Order(BaseModel):
+    count: int
+
+
+def chained():
+    try:
+        int(PRIVATE)
+    except ValueError as error:
+        raise ExceptionGroup(PRIVATE, [KeyError(PRIVATE)]) from error
+
+
+@pytest.mark.parametrize("formatter", [TextFormatter(), JsonFormatter(Secrets())])
+@pytest.mark.parametrize(
+    ("fail", "kept"),
+    [
+        (chained, "in chained.*ValueError.*KeyError.*ExceptionGroup"),
+        (lambda: Order(count=PRIVATE), "ValidationError: Order: count int_parsing"),
+        (lambda: Path("/nowhere", PRIVATE).read_text(), "FileNotFoundError: No such file"),
+        (lambda: PRIVATE.nope, "has no attribute 'nope'"),
+    ],
+)
+def test_a_traceback_says_what_broke_and_where_but_quotes_nobody(formatter, fail, kept):
+    with pytest.raises(Exception) as raised:
+        fail()
+    line = formatter.format(logging.LogRecord("x", logging.ERROR, "", 0, "", (), (raised.type, raised.value, None)))
+    assert re.search(kept, line, re.DOTALL) and PRIVATE not in line
+
+
+def test_a_failed_call_gives_an_unpriced_model_no_cost_of_zero():
+    metrics.cache_clear()
+    watching.model_call("shop", "chat", ModelCall("unpriced", Usage(), FAILED, 0, 0))
+    assert b"cost_usd_total{" not in metrics().exposition(True, {})
