@@ -5,10 +5,11 @@ import contextlib
 import hashlib
 import logging
 from collections.abc import AsyncIterator, Collection, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from sqlmodel import col
+from sqlmodel import col, select
 
 from gateway.basics.child import Unreadable
 from gateway.knowledge import files, passages
@@ -84,6 +85,12 @@ class Indexer:
         return digest
 
 
+@dataclass
+class _Indexers:
+    by_seed: dict[str, Indexer] = field(default_factory=dict)
+    tidied_for: str | None = None
+
+
 def collection(seed: str) -> str:
     return f"knowledge of {seed}"
 
@@ -94,16 +101,29 @@ async def index_of(scene: Scene) -> Index[Passage]:
 
 async def indexer_of(scene: Scene) -> Indexer:
     """It has started on whatever has changed."""
-    indexers, seed = await scene.runtime.part(_indexers), scene.seed.id
+    indexers, seed = (await scene.runtime.part(_indexers)).by_seed, scene.seed.id
     indexer = indexers[seed] = indexers.get(seed) or Indexer(scene.runtime, seed)
     indexer.start(scene)
     return indexer
 
 
 async def keep_up(runtime: Runtime) -> None:
+    await _drop_unwanted(runtime)
     for seed in runtime.project.seeds.values():
         if seed.settings.knowledge:
             await indexer_of(backstage(runtime, seed))
+
+
+async def _drop_unwanted(runtime: Runtime) -> None:
+    """The passages of seeds that are gone or have no `knowledge` now. It looks once for each change of settings."""
+    project, indexers = runtime.project, await runtime.part(_indexers)
+    if indexers.tidied_for == project.digest:
+        return
+    wanted = [seed.id for seed in project.seeds.values() if seed.settings.knowledge]
+    unwanted = select(Document).where(col(Document.seed).not_in(wanted))
+    for row in await runtime.store.read(lambda tx: tx.rows(Document, unwanted)):
+        await runtime.store.write(_replace, row.seed, row.file, None, ())
+    indexers.tidied_for = project.digest
 
 
 def _replace(tx: Tx, seed: str, file: str, digest: str | None, texts: Collection[str]) -> None:
@@ -121,5 +141,5 @@ def _replace(tx: Tx, seed: str, file: str, digest: str | None, texts: Collection
 
 
 @contextlib.asynccontextmanager
-async def _indexers(runtime: Runtime) -> AsyncIterator[dict[str, Indexer]]:
-    yield {}
+async def _indexers(runtime: Runtime) -> AsyncIterator[_Indexers]:
+    yield _Indexers()

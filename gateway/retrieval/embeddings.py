@@ -37,11 +37,17 @@ LONGEST_TEXT = 2000
 QUERY_PATIENCE = 5  # seconds, since somebody is waiting
 PAUSE = 15  # after a failure, so that an outage does not delay every turn
 _NOT_OFFERED = (401, 403, 404, 405, 501)
+_BAD_REQUEST = (400, 413, 422)
+_HARMLESS = "hello"
 _PREFIXES = {"nomic-embed": ("search_document: ", "search_query: "), "e5-": ("passage: ", "query: ")}
 
 
 class EmbeddingsDown(Exception):
     """No vectors can be had just now."""
+
+
+class TextRefused(EmbeddingsDown):
+    """The model works, but not for these texts."""
 
 
 @dataclass
@@ -83,6 +89,9 @@ class Embedder:
         except OverBudget as error:  # it may be one person's, so nobody else is paused
             raise EmbeddingsDown(str(error)) from None
         except Exception as error:  # neither litellm's errors nor onnxruntime's have a common base
+            if getattr(error, "status_code", None) in _BAD_REQUEST and texts != [prefix + _HARMLESS]:
+                await self.embed([_HARMLESS], query)  # raises if every text is refused
+                raise TextRefused from None
             raise self._failed(error) from None
         state.has_worked, state.cause = True, ""
         rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)

@@ -8,7 +8,7 @@ from functools import partial
 from gateway.basics.errors import Reported
 from gateway.retrieval.chores import Chore
 from gateway.retrieval.chroma import open_chroma
-from gateway.retrieval.embeddings import BATCH, PAUSE, QUERY_PATIENCE, Embedder, EmbeddingsDown, Vectors
+from gateway.retrieval.embeddings import BATCH, PAUSE, QUERY_PATIENCE, Embedder, EmbeddingsDown, TextRefused, Vectors
 from gateway.retrieval.entries import Mark
 from gateway.retrieval.progress import progress
 from gateway.retrieval.rows import Rows
@@ -22,7 +22,7 @@ FILL_PATIENCE = 2
 
 
 class Meanings:
-    """Vectors serve only when every entry has one, since an entry without would lose to any that has."""
+    """Vectors serve only when every entry that can have one has, since an entry without would lose to any that has."""
 
     def __init__(self, runtime: Runtime, rows: Rows[Entry]) -> None:
         self._runtime, self._rows = runtime, rows
@@ -32,6 +32,7 @@ class Meanings:
         self._paused_until = 0.0
         self._failing = False
         self._only_model = ""
+        self._refused: set[str] = set()
 
     def fill(self, embedder: Embedder) -> None:
         """Start on whatever is missing, in the background."""
@@ -80,19 +81,33 @@ class Meanings:
         if not vectors or vectors.model != embedder.name:
             chroma = await self._runtime.part(open_chroma)
             vectors = self._vectors = await VectorIndex.open(chroma, rows.name, embedder.name)
+            self._refused = set()
         await rows.refresh()  # after the store's ids were read, or one that another process just added would seem gone
-        mark, missing, gone = await rows.compare(vectors.held)
+        mark, missing, gone = await rows.compare(vectors.held | self._refused)
+        self._refused.difference_update(gone)
         await vectors.remove(gone)
         with progress(f"Embedding the {rows.name}", len(missing), worth_showing=2 * BATCH) as advance:
             for start in range(0, len(missing), BATCH):
                 batch = missing[start : start + BATCH]
                 if entries := await rows.read(await vectors.lacking(batch)):
-                    await vectors.add([row.id for row in entries], await embedder.embed([row.text for row in entries]))
+                    await self._add(vectors, embedder, entries)
                 advance(len(batch))
         if self._only_model != embedder.name:  # last, so that a model that turns out not to work has cost nothing
             await vectors.drop_other_models()
             self._only_model = embedder.name
         return mark
+
+    async def _add(self, vectors: VectorIndex, embedder: Embedder, entries: Sequence[Entry]) -> None:
+        """A batch that is refused is halved, until the entries to blame stand alone."""
+        try:
+            await vectors.add([row.id for row in entries], await embedder.embed([row.text for row in entries]))
+        except TextRefused:
+            if half := len(entries) // 2:
+                await self._add(vectors, embedder, entries[:half])
+                await self._add(vectors, embedder, entries[half:])
+            else:
+                self._refused.add(id := entries[0].id)
+                log.warning("%s in the %s is refused by the embedder, so only keywords find it.", id, self._rows.name)
 
     def _failed(self, error: Exception) -> None:
         """Nothing that was known of the store is trusted after this, since it may have been emptied or replaced."""

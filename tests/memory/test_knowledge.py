@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.knowledge import citing, files, passages
-from gateway.knowledge.indexing import FRESH_FOR, indexer_of
+from gateway.knowledge.indexing import FRESH_FOR, indexer_of, keep_up
 from gateway.store.tables import TurnRow
 from gateway.store.tables.memories import Passage
 from tests.media.samples import pdf
@@ -127,3 +127,14 @@ def test_reading_html_never_searches_among_a_tags_siblings(monkeypatch):
     """That made the time grow with the square of a page's length."""
     monkeypatch.setattr("bs4.element.Tag.index", None)
     assert files._from_html("<p>one\ntwo</p>\n<p>three</p>\n") == "one two\nthree"
+
+
+async def test_a_seed_that_drops_its_knowledge_leaves_no_passages(site, put):
+    put("bread.md", "rye")
+    site.seed("kim", knowledge="../docs")
+    for expected in (["knowledge of kim", "knowledge of sam"], ["knowledge of kim"]):
+        async with process(site) as one:
+            await keep_up(one.runtime)
+            await one.runtime.settle()
+            assert sorted(row.collection for row in one.rows(Passage)) == expected
+        site.seed("sam")

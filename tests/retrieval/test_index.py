@@ -14,7 +14,7 @@ from gateway.basics.people import OPERATOR
 from gateway.memory import forgetting
 from gateway.retrieval import entries
 from gateway.retrieval.chroma import discard_vectors, open_chroma
-from gateway.retrieval.embeddings import PAUSE
+from gateway.retrieval.embeddings import PAUSE, Embedder
 from gateway.retrieval.vectors import VectorIndex
 from gateway.store.tables.memories import MemoryRow
 from tests.retrieval.support import process
@@ -80,6 +80,25 @@ async def test_keywords_serve_while_embeddings_fail_and_the_vectors_catch_up(sit
         site.model.dimensions = 256
         site.clock.advance(PAUSE)
         assert await one.recall("truck") == [VAN]
+
+
+async def test_a_text_that_the_embedder_refuses_is_left_to_keywords_and_holds_up_no_other(site, monkeypatch, caplog):
+    hosted = Embedder._hosted
+
+    async def choosy(self, texts):
+        site.model.dimensions = None if any("Voldemort" in text for text in texts) else 256
+        return await hosted(self, texts)
+
+    site.model.dimensions, site.model.embeddings_refusal = None, 400
+    async with process(site) as one:
+        await one.keep(OVEN, "Ask Voldemort", VAN)  # while every text is refused, none is to blame
+        monkeypatch.setattr(Embedder, "_hosted", choosy)
+        site.clock.advance(PAUSE)
+        assert await one.recall("truck") == [VAN]
+        assert await one.recall("Voldemort") == ["Ask Voldemort"]
+        await one.keep("One more")
+        assert await one.recall("truck") == [VAN]
+    assert caplog.text.count("refused by the embedder") == 1 and "Voldemort" not in caplog.text
 
 
 async def test_damaged_files_are_made_again(site):
