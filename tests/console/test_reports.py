@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gateway.audit.chain import record
 from gateway.console.reports import lists, turns
 from gateway.console.reports.charts import chart
 from gateway.store.tables import AuditEntry, TurnRow
@@ -69,6 +70,14 @@ async def test_the_overview_names_a_failure_and_a_cost_of_unknown_price_is_not_z
     page = text_of(await console.page("/overview"))
     assert re.search(r"Sam active \S+ unknown .* discord discord .* turn.failed .* why empty answer", page)
     assert "Cost unknown" in text_of(await console.page("/usage"))
+
+
+async def test_the_overview_names_a_broken_feed(console):
+    await console.start()
+    why = "it answered <b>404</b>"
+    await console.site.runtime.store.write(lambda tx: record(tx, "feed.failed", "sam", None, feed="news.test", why=why))
+    page = await console.page("/overview")
+    assert re.search("feed.failed .*news.test .*it answered", text_of(page)) and "<b>404" not in page
 
 
 async def test_a_schedule_is_paused_and_run_and_its_draft_and_a_share_are_decided_in_the_inbox(console):
