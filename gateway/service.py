@@ -8,7 +8,7 @@ from functools import partial
 
 from channels.web.adapter import WebAdapter
 from gateway import storage
-from gateway.accounts.keeper import Keeper
+from gateway.accounts.keeper import STRAYS_EVERY, Keeper
 from gateway.accounts.states import held_accounts
 from gateway.approvals import deadlines
 from gateway.assembly import assembled, open_adapters
@@ -79,6 +79,7 @@ class Service:
             await self.keeper.keep()
             for job, period, woken_by in (
                 (self.keeper.keep, leases.RENEW_EVERY, None),
+                (self.keeper.give_up_strays, STRAYS_EVERY, None),
                 (self.poll, POLL_EVERY, None),
                 (self.worker.heed_stops, POLL_EVERY, self._stop_asked),
                 (self.reloader.check, CHECK_EVERY, None),

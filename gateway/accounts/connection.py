@@ -103,6 +103,9 @@ class Connection:
         except StoreDown:
             self._catch_up.note_gap()
             raise
+        except Exception:  # the adapter will only say that it did not acknowledge it
+            log.exception("%s: an event could not be taken in", self.account)
+            raise
 
     async def _take(self, event: Event) -> Response:
         if isinstance(event, Renumbered):

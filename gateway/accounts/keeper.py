@@ -4,6 +4,10 @@ import asyncio
 import logging
 
 from gateway.accounts.connection import Connection
+from gateway.accounts.states import held_accounts
+from gateway.alerts import report_lost_post
+from gateway.outbox import progress
+from gateway.outbox.courier import GIVE_UP_AFTER
 from gateway.runtime import Runtime
 from gateway.store.transaction import Tx
 from gateway.work.leases import claim_account
@@ -11,6 +15,7 @@ from gateway.work.leases import claim_account
 log = logging.getLogger(__name__)
 
 DELIVERY_GRACE = 2
+STRAYS_EVERY = 3600
 
 
 class Keeper:
@@ -38,6 +43,17 @@ class Keeper:
     async def poll(self) -> None:
         for connection in list(self.connections.values()):
             await connection.courier.poll()
+
+    async def give_up_strays(self) -> None:
+        """No courier comes for the posts of an account that was removed or renamed. They get a day, like any other."""
+        runtime, cause = self._runtime, "the account is not in the config"
+
+        def give_up(tx: Tx) -> None:
+            for post in progress.strays(tx, {*runtime.adapters, *held_accounts(tx)}, tx.now - GIVE_UP_AFTER):
+                if progress.mark_failed(tx, post, cause):
+                    report_lost_post(tx, runtime.project, post, cause)
+
+        await runtime.store.write(give_up)
 
     def wake(self, account: str, chat: str) -> None:
         if connection := self.connections.get(account):

@@ -1,7 +1,9 @@
 """The courier's transactions."""
 
+from collections.abc import Collection
+
 from sqlalchemy import bindparam
-from sqlmodel import select
+from sqlmodel import col, select
 
 from channels.events import Place
 from gateway.audit.chain import record
@@ -17,6 +19,12 @@ _CHATS_DUE = select(Post.chat).where(Post.status == Delivery.DUE, Post.account =
 
 def chats_due(tx: Tx, account: str) -> list[str]:
     return tx.values(_CHATS_DUE, account=account)
+
+
+def strays(tx: Tx, accounts: Collection[str], before: float) -> list[Post]:
+    """What was due by then for any account but these."""
+    elsewhere = col(Post.account).not_in(accounts)
+    return tx.rows(Post, select(Post).where(Post.status == Delivery.DUE, elsewhere, Post.due_since < before))
 
 
 def next_due(tx: Tx, account: str, chat: str) -> Post | None:
@@ -49,6 +57,10 @@ def note_failure(tx: Tx, process: str, post: Post, error: str) -> None:
 def give_up(tx: Tx, process: str, post: Post, error: str) -> bool:
     """Returns whether something was lost that people should hear of."""
     hold_account(tx, post.account, process)
+    return mark_failed(tx, post, error)
+
+
+def mark_failed(tx: Tx, post: Post, error: str) -> bool:
     where = {"id": post.id, "revision": post.revision}
     lost = tx.update(Post, where, status=Delivery.FAILED, failures=post.failures + 1, error=error) and not post.draft
     if lost:

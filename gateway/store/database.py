@@ -84,7 +84,8 @@ class Database:
     def flush(self) -> None:
         """Put every commit so far on disk, as SQLite does for a flushed one: by syncing its write-ahead log."""
         try:
-            with Path(f"{self.file}-wal").open("rb", buffering=0) as log:
+            # If the file is a link, the log lies beside its target.
+            with Path(f"{os.path.realpath(str(self.file))}-wal").open("rb", buffering=0) as log:
                 getattr(os, "fdatasync", os.fsync)(log)
         except OSError as error:
             raise StoreDown(f"The database {self.file} cannot be used: {error.strerror}") from error

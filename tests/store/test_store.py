@@ -148,3 +148,9 @@ async def test_only_a_commit_that_nobody_needs_on_disk_skips_the_wait_for_it(sto
         await store.write_unflushed(lambda tx: 1 / 0)
     assert await store.write(level) == await store.read(level) == usual
     assert (await asyncio.gather(store.write_unflushed(level), store.write(level)))[1] == usual
+
+
+@only_sqlite
+async def test_a_write_ahead_finds_the_log_of_a_database_that_is_a_link(open_store, tmp_path):
+    (tmp_path / "store.db").symlink_to(tmp_path / "elsewhere.db")
+    await open_store().write_ahead(Tx.remember, "key", "x")

@@ -1,0 +1,28 @@
+import pytest
+
+from channels.content import Reply
+from channels.events import Place, Renumbered
+from gateway.outbox import posts
+from gateway.outbox.courier import GIVE_UP_AFTER
+from gateway.outbox.moves import Moves
+from gateway.store.tables import Delivery, Post
+
+
+async def test_what_waits_for_an_account_that_was_removed_is_given_up_after_a_day(site):
+    desk = await site.desk()
+    await site.start()
+    await site.runtime.store.write(posts.post, "gone", Place("C1"), Reply(markdown="Hello"), seed="shop")
+    for wait, status in ((GIVE_UP_AFTER - 1, Delivery.DUE), (2, Delivery.FAILED)):
+        await site.advance(wait)
+        await site.service.keeper.give_up_strays()
+        assert [post.status for post in site.rows(Post, account="gone")] == [status]
+    await desk.reviews.expect("A reply for gone:C1 could not be delivered: the account is not in the config")
+
+
+async def test_a_fault_in_taking_an_event_is_logged_with_its_cause(site, monkeypatch, caplog):
+    await site.desk("telegram")
+    await site.start()
+    monkeypatch.setattr(Moves, "add", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        await site.service.keeper.connections["telegram"].receive(Renumbered("-1", "-2"))
+    assert "division by zero" in caplog.text
