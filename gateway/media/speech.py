@@ -12,6 +12,7 @@ from gateway.basics.errors import ActionError
 from gateway.basics.secrets import Secrets
 from gateway.loop.prompt import size
 from gateway.media.settings import AudioModel, Speaker, Transcriber, Voice
+from gateway.models import failures
 from gateway.models.backends import reported_usage
 from gateway.models.client import connection
 from gateway.models.meter import Metering
@@ -71,7 +72,7 @@ async def speak(model: Speaker, markdown: str, secrets: Secrets, metering: Meter
             meter.record(reported_usage(response, read=_tokens(words)))
             audio: bytes = response.content
     except Exception as error:
-        _note_failure(model, error, secrets)
+        _note_failure(model, error, secrets, words)
         return None
     name, mime = _CONTAINERS.get(audio[:4], ("answer.mp3", "audio/mpeg"))
     return File(name=name, data=audio, mime=mime, voice=True) if audio else None
@@ -86,5 +87,5 @@ def _spoken(markdown: str) -> str:
     return text if len(text) <= LONGEST_SPEECH else textwrap.wrap(text[: LONGEST_SPEECH + 1], LONGEST_SPEECH)[0]
 
 
-def _note_failure(model: AudioModel, error: Exception, secrets: Secrets) -> None:
-    log.warning("%s failed: %s", model.name, secrets.mask(str(error).strip() or type(error).__name__))
+def _note_failure(model: AudioModel, error: Exception, secrets: Secrets, *sent: str) -> None:
+    log.warning("%s failed: %s", model.name, secrets.mask(failures.describe(error, sent)))

@@ -15,6 +15,7 @@ from gateway.loop.prompt import Prompt, size
 from gateway.loop.turn import Item, Message
 from gateway.models import failures
 from gateway.models.backends import Backend, Completion, Options, Request
+from gateway.models.echoes import texts_in
 from gateway.models.prices import priced
 from gateway.models.settings import ModelSettings
 from gateway.models.silence import Silence
@@ -95,7 +96,7 @@ class ChatModel:
                         yield reply
                 return
             except Exception as error:  # litellm's errors have no common base
-                cause = self.secrets.mask(f"{self.name}: {failures.describe(error)}")
+                cause = self._cause(error, request)
                 log.warning("Attempt %d at %s", attempt, cause)
                 replaceable = failures.is_replaceable(error) and not streamed
                 pause: float | None = 0
@@ -114,6 +115,11 @@ class ChatModel:
                 raise (failures.Unavailable if replaceable else ModelDown)(cause)
             if pause:
                 await self.clock.sleep(pause)
+
+    def _cause(self, error: Exception, request: Request) -> str:
+        # The history may hold the notice of an earlier failure, which would make this one pass for an echo.
+        sent = (text for text in texts_in(request.messages) if f"({self.name}: " not in text)
+        return self.secrets.mask(f"{self.name}: {failures.describe(error, sent)}")
 
     def _room_for(self, prompt: Prompt) -> int:
         if prompt.whole and prompt.tokens > self.longest_prompt * 0.9:

@@ -1,9 +1,11 @@
 """What a failed model call means. Providers say most of it only in words."""
 
 import re
+from collections.abc import Iterable
 
 from gateway.basics.clock import backoff
 from gateway.loop.agent import ModelDown
+from gateway.models.echoes import without_echoes
 
 _NO_KEY = re.compile(r"(?i)missing (credentials|\w+ api key)|api_key client option must be set")
 _NO_TOOLS = re.compile(
@@ -24,13 +26,13 @@ class CallbackFailed(Exception):
     """A program's own model raised. Whether to try again is for that program to decide."""
 
 
-def describe(error: Exception) -> str:
-    """Without the class names and the traceback that litellm wraps a provider's words in."""
+def describe(error: Exception, sent: Iterable[str] = ()) -> str:
+    """Without the class names and the traceback that litellm wraps a provider's words in, or any echo of `sent`."""
     text = _CLASS_NAMES.sub("", str(error).partition("Traceback (most recent")[0]).strip()
     if _NO_KEY.search(text):
         variable = re.search(r"[A-Z_]+_API_KEY", text)
         return f"there is no API key. Set {variable[0] if variable else 'the provider’s variable'}, or `model.api_key`"
-    return text or type(error).__name__
+    return without_echoes(text, sent) or type(error).__name__
 
 
 def pause_after(error: Exception, attempt: int) -> float | None:

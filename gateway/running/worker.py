@@ -9,6 +9,7 @@ from gateway.running import endings, faculties
 from gateway.running.turn_run import TurnRun
 from gateway.runtime import Runtime
 from gateway.store.database import StoreDown
+from gateway.telemetry import exceptions
 from gateway.work import turns
 from gateway.work.leases import LostClaim
 from gateway.work.turns import Claim, Suspect
@@ -113,7 +114,7 @@ class Worker:
             raise
         except Exception as error:
             log.exception("The turn %s failed", claim.row.id)
-            cause = self._runtime.secrets.mask(f"{type(error).__name__}: {error}")
+            cause = self._runtime.secrets.mask(exceptions.summary(error))
             await self._store.write(endings.set_aside, self._runtime.project, claim, cause)
         finally:
             self._runs.pop(claim.row.id, None)

@@ -1,11 +1,12 @@
 """Pausing a seed. The queue does the rest: its queries see the row, in every process."""
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, update
 from sqlmodel import col, select
 
 from gateway.audit.chain import record
 from gateway.store.tables import Conversation, TurnRow, TurnStatus
 from gateway.store.tables.pauses import Pause
+from gateway.store.tables.schedules import Schedule
 from gateway.store.transaction import StopAsked, TurnQueued, Tx
 
 _HELD = (
@@ -43,5 +44,7 @@ def resume(tx: Tx, seed: str, by: str) -> int | None:
     for conversation in tx.values(_HELD, seed=seed):
         freed += tx.update(TurnRow, {"status": TurnStatus.HELD, "conversation": conversation}, status=TurnStatus.QUEUED)
         tx.signals.append(TurnQueued(conversation))
+    held_back = (col(Schedule.seed) == seed, col(Schedule.wake_at) > col(Schedule.due_at))
+    tx.connection.execute(update(Schedule).where(*held_back).values(wake_at=Schedule.due_at))
     record(tx, "seed.resumed", seed, by, turns=freed)
     return freed

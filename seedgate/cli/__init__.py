@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import traceback
 
 import typer
 
@@ -39,5 +40,6 @@ def main() -> None:
         if isinstance(error, UnicodeEncodeError) and any(storable(word) != word for word in sys.argv[1:]):
             print("An argument is not UTF-8 text. Type it again, and check the terminal's encoding.", file=sys.stderr)
             sys.exit(2)
-        logging.exception("Seedgate failed unexpectedly")  # the log masks secrets, and Python's own traceback does not
+        # Through the log, which masks secrets, but as text, since the log would leave out the exception's words.
+        logging.error("Seedgate failed unexpectedly\n%s", traceback.format_exc().rstrip())
         sys.exit(1)
