@@ -6,6 +6,7 @@ import logging
 from gateway.accounts.connection import Connection
 from gateway.accounts.states import held_accounts
 from gateway.alerts import report_lost_post
+from gateway.basics.addresses import PROGRAM
 from gateway.outbox import progress
 from gateway.outbox.courier import GIVE_UP_AFTER
 from gateway.runtime import Runtime
@@ -49,7 +50,8 @@ class Keeper:
         runtime, cause = self._runtime, "the account is not in the config"
 
         def give_up(tx: Tx) -> None:
-            for post in progress.strays(tx, {*runtime.adapters, *held_accounts(tx)}, tx.now - GIVE_UP_AFTER):
+            served = {*runtime.adapters, *held_accounts(tx), PROGRAM}  # a program collects its own
+            for post in progress.strays(tx, served, tx.now - GIVE_UP_AFTER):
                 if progress.mark_failed(tx, post, cause):
                     report_lost_post(tx, runtime.project, post, cause)
 

@@ -2,6 +2,7 @@ import pytest
 
 from channels.content import Reply
 from channels.events import Place, Renumbered
+from gateway.basics.addresses import PROGRAM
 from gateway.outbox import posts
 from gateway.outbox.courier import GIVE_UP_AFTER
 from gateway.outbox.moves import Moves
@@ -11,11 +12,13 @@ from gateway.store.tables import Delivery, Post
 async def test_what_waits_for_an_account_that_was_removed_is_given_up_after_a_day(site):
     desk = await site.desk()
     await site.start()
-    await site.runtime.store.write(posts.post, "gone", Place("C1"), Reply(markdown="Hello"), seed="shop")
+    for account in ("gone", PROGRAM):
+        await site.runtime.store.write(posts.post, account, Place("C1"), Reply(markdown="Hello"), seed="shop")
     for wait, status in ((GIVE_UP_AFTER - 1, Delivery.DUE), (2, Delivery.FAILED)):
         await site.advance(wait)
         await site.service.keeper.give_up_strays()
         assert [post.status for post in site.rows(Post, account="gone")] == [status]
+    assert site.rows(Post, account=PROGRAM, status=Delivery.DUE)
     await desk.reviews.expect("A reply for gone:C1 could not be delivered: the account is not in the config")
 
 
