@@ -60,7 +60,6 @@ def test_the_default_fallbacks_are_the_other_vendors_with_keys_and_never_serve_a
         ({"model": "claude-cli:opus"}, "no command-line providers"),
         ({"model": "openai/x", "policy_tier": "mature"}, "picks a list that you give"),
         ({"model": "openai/x", "policy_tier": "matur"}, "Did you mean `mature`"),
-        ({"policy_tier": "safe"}, "`policy_tier` is for a provider's model"),
         ({"controls": {"max_cost_usd": 1}}, "a function has none"),
         ({"tools": {"two words": Shop().note}}, "cannot be called `two words`"),
         ({"max_steps": 0}, "max_steps"),

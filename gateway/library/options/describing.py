@@ -113,7 +113,8 @@ def _security(options: Keys, guardrails: list[object]) -> Keys:
 def _models(options: Keys) -> Keys:
     model, own = options.get("model"), {name: options[name] for name in choosing.MODEL_OPTIONS if name in options}
     if callable(model):
-        for name in (*own, *filter(options.get, ("fallback_providers", "policy_tier"))):
+        if own or options.get("fallback_providers"):
+            name = next(iter(own), "fallback_providers")
             raise ConfigError(f"`{name}` is for a provider's model, and `model` is a function. Remove it.")
         return {}
     primary = choosing.model_keys(model, own)
