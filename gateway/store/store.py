@@ -83,12 +83,12 @@ class Store:
         return await asyncio.shield(writing)
 
     async def on_disk(self) -> None:
-        """Wait for the disk to catch up with all that has been read so far. Nothing may leave the process before."""
+        """Wait until all that has been read so far is flushed, or the disk has failed to. Call it before any send."""
         if self._ahead:
             await asyncio.wait(self._ahead)
 
     async def write_unflushed(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """For what would do no harm if a power cut undid it. The next `write` takes it to disk."""
+        """For what would do no harm if a power cut undid it. The next `write` of any row takes it to disk."""
         return await self._submit(lambda tx: work(tx, *args, **kwargs), flushed=False)
 
     async def _submit(self, work: Callable[[Tx], T], flushed: bool) -> T:
