@@ -36,6 +36,9 @@ async def receive(runtime: Runtime, request: web.Request) -> web.Response:
     if receipt == "too many":
         limit = f"This webhook takes {hook.max_per_minute} deliveries a minute.\n"
         raise web.HTTPTooManyRequests(text=limit, headers={"Retry-After": "60"})
+    if receipt == "paused":
+        full = f"The seed is paused, and has kept {hook.max_per_minute} deliveries, which is the most.\n"
+        raise web.HTTPServiceUnavailable(text=full, headers={"Retry-After": "60"})
     return web.Response(status=202 if receipt == "accepted" else 200, text=f"{receipt}\n")
 
 

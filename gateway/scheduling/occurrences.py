@@ -22,6 +22,7 @@ from gateway.store.documents import Owner, Run
 from gateway.store.tables import TurnRow, TurnStatus
 from gateway.store.tables.schedules import Occurrence, Schedule
 from gateway.store.transaction import Tx
+from gateway.work import pauses
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ def _fall_due(tx: Tx, project: Project, row: Schedule) -> None:
     due, following = catch_up(plan.timing, first, tx.now, plan.grace)
     if due != first and _claim(tx, row, first):
         _note_missed(tx, row, first, until=due or tx.now)
-    if due is not None and is_running(tx, row):
+    if due is not None and _hindrance(tx, row):
         tx.update(Schedule, Key.of(row)._asdict(), due_at=due, wake_at=max(due + plan.grace, tx.now + 1))
         return
     timetable.set_due(tx, row, following)
@@ -75,10 +76,17 @@ def _claim(tx: Tx, row: Schedule, due: float) -> bool:
 
 
 def _note_missed(tx: Tx, row: Schedule, first: float, until: float) -> None:
-    why = "the run before it had not ended" if is_running(tx, row) else "it was too late to start"
+    why = _hindrance(tx, row) or "it was too late to start"
     log.warning("The schedule %s of %s missed its run of %s: %s.", row.name, row.seed, iso(first), why)
     record(tx, "schedule.missed", row.seed, None, name=row.name, due=iso(first), until=iso(until), why=why)
     tx.update(Schedule, Key.of(row)._asdict(), last_at=first, last_ending="missed")
+
+
+def _hindrance(tx: Tx, row: Schedule) -> str | None:
+    """What holds a run back. Whatever removes it wakes the schedule."""
+    if pauses.is_paused(tx, row.seed):
+        return "its seed was paused"
+    return "the run before it had not ended" if is_running(tx, row) else None
 
 
 def is_running(tx: Tx, row: Schedule) -> bool:

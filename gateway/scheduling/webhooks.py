@@ -13,13 +13,14 @@ from gateway.publishing.drafts import reason_to_review
 from gateway.publishing.sponsor import Draft, Sponsor
 from gateway.publishing.starting import said, start_run
 from gateway.store.documents import Run
+from gateway.store.tables.pauses import Pause
 from gateway.store.tables.schedules import HookDelivery
 from gateway.store.transaction import Tx, new_id
 
 KIND = "webhook"
 IDS_KEPT = 7 * UNITS["d"]
 
-Receipt = Literal["accepted", "repeated", "too many"]
+Receipt = Literal["accepted", "repeated", "too many", "paused"]
 
 
 def find(project: Project, seed: str, name: str) -> WebhookSettings | None:
@@ -36,6 +37,9 @@ def accept(
     if tx.get(HookDelivery, **delivery):
         return "repeated"
     ours = (col(HookDelivery.seed) == seed, col(HookDelivery.name) == hook.name)
+    pause = tx.get(Pause, seed=seed)
+    if pause and tx.count(HookDelivery, *ours, HookDelivery.at >= pause.paused_at) >= hook.max_per_minute:
+        return "paused"  # all that is kept runs at once on resume
     if tx.count(HookDelivery, *ours, HookDelivery.at > tx.now - 60) >= hook.max_per_minute:
         return "too many"
     tx.connection.execute(delete(HookDelivery).where(*ours, col(HookDelivery.at) < tx.now - IDS_KEPT))

@@ -7,6 +7,7 @@ from gateway.work import idling, pauses
 from tests.fakes.model import ToolCall
 from tests.harness import Hold, address
 from tests.privacy.support import cli, rest, talk
+from tests.scheduling.support import add_job, entries, posts, start, tick
 
 
 async def held(site, count):
@@ -104,19 +105,19 @@ async def test_chat_commands_work_in_a_pause_and_stop_withdraws_a_message(site):
     assert (await resume(site))["turns"] == 0 and not withdrawn.requests
 
 
-async def test_a_scheduled_post_is_held_in_silence(site):
+@pytest.mark.parametrize(("late", "posted"), [(500, ["The news."]), (700, [])])
+async def test_a_scheduled_post_waits_in_silence_for_as_long_as_its_grace(site, late, posted):
     desk = await site.desk("telegram")
-    desk.seed["schedules"] = [{"name": "news", "every": "1h", "text": "The news.", "to": address(desk.room)}]
-    await site.start()
-    await site.service.timekeeper.check()
+    add_job(desk, site, every="1h", grace=600, text="The news.")
+    await start(site)
     await cli(site, "pause", "shop")
-    for _ in range(2):
-        await site.advance(3601)
-        await site.service.timekeeper.check()
-        await held(site, 1)
+    for seconds in (3600, 3600, late):
+        await tick(site, seconds)
     assert not desk.room.replies
     await resume(site)
-    await desk.room.expect("The news.")
+    await tick(site)
+    assert posts(desk.room) == posted
+    assert [entry["why"] for entry in entries(site, "schedule.missed")] == ["its seed was paused"] * (2 - len(posted))
 
 
 async def test_a_seed_can_be_paused_before_the_first_start_but_not_an_unknown_one(site):

@@ -8,6 +8,7 @@ import yaml
 
 from gateway.console.hooks import LARGEST_PAYLOAD
 from gateway.store.tables import TurnRow
+from gateway.work import pauses
 from tests.console.support import Console
 from tests.fakes import ToolCall
 from tests.harness import address
@@ -93,3 +94,14 @@ async def test_the_bundled_digest_is_reviewed_in_the_inbox_and_posted_in_its_roo
     site.cli("approvals", "approve", site.cli("approvals", "list")[0]["id"])
     await site.settle()
     assert "coffee grinder" in await console.page("/chat/digest")
+
+
+async def test_a_paused_seed_keeps_a_minutes_worth_of_deliveries_and_refuses_more(site, hook):
+    desk, script, deliver = hook
+    await site.runtime.store.write(pauses.pause, "shop", "operator")
+    for status in (202, 202, 503):
+        assert await deliver() == status
+        await site.advance(61)
+    site.cli("resume", "shop")
+    await site.settle()
+    assert posts(desk.room) == [script.done] * 2 and await deliver() == 202
