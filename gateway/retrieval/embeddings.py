@@ -92,7 +92,7 @@ class Embedder:
             if getattr(error, "status_code", None) in _BAD_REQUEST and texts != [prefix + _HARMLESS]:
                 await self.embed([_HARMLESS], query)  # raises if every text is refused
                 raise TextRefused from None
-            raise self._failed(error) from None
+            raise self._failed(error, texts) from None
         state.has_worked, state.cause = True, ""
         rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
         return rows
@@ -113,9 +113,9 @@ class Embedder:
             meter.record(Usage(getattr(response.usage, "prompt_tokens", 0) or estimate))
         return np.array([row["embedding"] for row in sorted(response.data, key=lambda row: row["index"])], np.float32)
 
-    def _failed(self, error: Exception) -> EmbeddingsDown:
+    def _failed(self, error: Exception, texts: Sequence[str]) -> EmbeddingsDown:
         runtime, state = self._scene.runtime, self._state
-        words = "it did not answer in time" if isinstance(error, TimeoutError) else failures.describe(error)
+        words = "it did not answer in time" if isinstance(error, TimeoutError) else failures.describe(error, texts)
         cause = runtime.secrets.mask(f"{self._settings.name}: {' '.join(words.split())[:300]}")
         if not state.cause:
             log.warning("Search is by keyword alone while embeddings fail. %s", cause)
