@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from gateway.alerts import alert
 from gateway.audit.chain import record
@@ -20,6 +21,11 @@ log = logging.getLogger(__name__)
 CHECK_EVERY = 1.0
 AT_START_ONLY = ("accounts", "chroma", "database", "data_dir", "http", "telemetry")
 DIGEST_NOTE = "config digest"
+
+
+class _Stamp(NamedTuple):
+    saved_at: int
+    size: int
 
 
 def note_config(tx: Tx, project: Project) -> None:
@@ -41,7 +47,9 @@ class Reloader:
     def __init__(self, runtime: Runtime, load: Callable[[], Project]) -> None:
         self._runtime, self._load = runtime, load
         self._first, self._as_read = runtime.project, _stamps(runtime.project.read_once)
-        self._seen = self._current_stamps()
+        # A start can take minutes, and what was saved meanwhile has not been seen.
+        stamps, read_at = self._current_stamps().items(), runtime.project.read_at
+        self._seen = {file: stamp for file, stamp in stamps if not (stamp and stamp.saved_at > read_at)}
         self._reported = ""
         self.asked = asyncio.Event()
 
@@ -62,7 +70,7 @@ class Reloader:
             await self._runtime.store.insist(alert, self._runtime.project, self._runtime.secrets.mask(problem))
         self._reported = problem
 
-    def _current_stamps(self) -> dict[Path, object]:
+    def _current_stamps(self) -> dict[Path, _Stamp | None]:
         return _stamps([*self._runtime.project.watched, *self._as_read])
 
     async def _apply(self, edited: Project) -> str:
@@ -86,7 +94,7 @@ class Reloader:
         return f"Restart the gateway to apply the change to {', '.join(waiting)}." if waiting else ""
 
 
-def _stamps(paths: Sequence[Path]) -> dict[Path, object]:
+def _stamps(paths: Sequence[Path]) -> dict[Path, _Stamp | None]:
     """A folder's stamp covers its files, since a new one that is faulty is not watched by itself."""
     return {file: _stamp(file) for path in paths for file in (_files_in(path) if path.is_dir() else [path])}
 
@@ -96,9 +104,9 @@ def _files_in(folder: Path) -> list[Path]:
     return [*folder.glob("[!.]*.[yY]*[lL]"), *folder.glob("[!.]*.[mM][dD]"), *skill_files(folder)]
 
 
-def _stamp(file: Path) -> object:
+def _stamp(file: Path) -> _Stamp | None:
     try:
         status = file.stat()
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_size
+    return _Stamp(status.st_mtime_ns, status.st_size)

@@ -1,6 +1,8 @@
 """Reads a whole project, and raises one error that lists every fault."""
 
 import hashlib
+import json
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +29,7 @@ from gateway.skills.eligibility import Machine
 
 def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = None, given: Given = FILES) -> Project:
     """Touches no network. It does import the project's tool modules."""
-    path = path.absolute()
+    path, read_at = path.absolute(), time.time_ns()
     env_file = env_file or path.parent / ".env"
     faults: list[Fault] = []
     variables = read_environment(env_file if given.settings is None else None, faults)
@@ -35,7 +37,7 @@ def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = 
     if faults or not project:
         secrets = Secrets(project.secrets if project else secrets_in(variables))
         raise Faults(fault.masked(secrets) for fault in faults)
-    return replace(project, read_once=[*project.code.files, env_file])
+    return replace(project, read_once=[*project.code.files, env_file], read_at=read_at)
 
 
 def _assemble(
@@ -81,9 +83,12 @@ def _assemble(
     souls = [seed.settings.soul for seed in seeds.values() if seed.settings.soul]
     contents = [*(file.content for file in sources), *(soul.text.encode() for soul in souls)]
     contents += [repr(skill).encode() for skill in code.skills.values()]
+    secrets = _secrets(settings, accounts, seeds) + secrets_in(variables)
+    if expanded := [file.data for file in sources if b"${" in file.content]:  # a variable may name an approver
+        contents.append(json.dumps(Secrets(secrets).mask_all(expanded), default=str).encode())
     return replace(
         project,
-        secrets=_secrets(settings, accounts, seeds) + secrets_in(variables),
+        secrets=secrets,
         watched=[
             *(file.path for file in sources),
             *places,

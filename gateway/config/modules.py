@@ -106,7 +106,10 @@ def load_code(source: Source, modules: Sequence[str], own: Sequence[object] = ()
 def _import(name: str, folder: Path, files: list[Path]) -> ModuleType:
     if not name.lower().endswith(".py") and "/" not in name:
         _make_importable(folder)
-        return importlib.import_module(name)
+        module = importlib.import_module(name)
+        if file := getattr(module, "__file__", None):
+            files.append(Path(file))
+        return module
     path = locate(folder, name).resolve()
     if not path.is_file():
         raise ValueError("there is no such file. Paths are relative to gateway.yaml")

@@ -59,7 +59,10 @@ class Seed:
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """A change to `watched` means a reload, and one to `read_once` a restart. `digest` is of the YAML and the souls."""
+    """A change to `watched` means a reload, and one to `read_once` a restart.
+
+    `digest` is of the YAML and its variables, the souls and the skills. `read_at` compares with a file's `st_mtime_ns`.
+    """
 
     path: Path
     settings: GatewayFile
@@ -71,6 +74,7 @@ class Project:
     secrets: Sequence[str] = ()
     watched: Sequence[Path] = ()
     read_once: Sequence[Path] = ()
+    read_at: int = 0
     digest: str = ""
     warnings: Sequence[Fault] = ()
 

@@ -47,14 +47,12 @@ async def ask(
     system: str,
     text: str,
     model: ModelSettings | None = None,
-    temperature: float | None = None,
     max_tokens: int | None = None,
     on_call: OnCall | None = None,
 ) -> str:
     """Raises `ModelDown`. The seed's fallbacks stand in for its own model, but not for one that was chosen to judge."""
     order = (_primary(scene), *scene.seed.settings.models.fallback) if model in (None, _primary(scene)) else (model,)
-    # Reasoning models take no temperature, and nobody has configured this one, so it is dropped there and not refused.
-    options = {"temperature": temperature, "max_tokens": max_tokens, "drop_params": temperature is not None or None}
+    options = {"max_tokens": max_tokens}
     found = [(await scene.runtime.models.get(each)).using(options, on_call) for each in dict.fromkeys(order)]
     return await answer_of(_chain(scene, role, role, found), question(system, text))
 

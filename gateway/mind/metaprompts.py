@@ -44,13 +44,11 @@ You are given its state and the latest messages. In your answer, leave out each 
 
 async def run(scene: Scene, turn: Turn, events: Sequence[Event]) -> None:
     """One after another, so that each sees what the last one changed."""
-    store = scene.runtime.store
+    store, adviser = scene.runtime.store, partial(ask, scene, "metaprompt")
     choices = {"manners": scene.seed.settings.character.manners, "skills": SKILLS, "complexities": COMPLEXITIES}
     listed = {name: ", ".join(values) for name, values in choices.items()}
     for event in events:
         task = _INSTRUCTIONS.format(situation=_SITUATIONS[event], **listed)
-        temperature = 0.5 if event is Event.LOW_ENGAGEMENT else 0.3
-        adviser = partial(ask, scene, "metaprompt", temperature=temperature, max_tokens=512)
         try:
             advice = await ask_for(_Advice, adviser, task, await store.read(_state, scene, turn))
         except (ModelDown, UnreadableVerdict) as error:

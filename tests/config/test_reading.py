@@ -175,3 +175,17 @@ def test_a_token_for_the_shell_is_a_secret(files):
     shell = "  workspace: files\n  shell_env: {GH_TOKEN: opensesame42, AISLE: number-nine}\n"
     secrets = files.load(gateway=GATEWAY + shell).secrets
     assert "opensesame42" in secrets and "number-nine" not in secrets
+
+
+def test_the_digest_changes_with_a_variable_unless_that_is_a_secret(files):
+    files.write(gateway=GATEWAY.replace("[ana, ravi]", "${APPROVER}").replace(TOKEN, "${BOT_TOKEN}"))
+
+    def digest(approver, token):
+        files.put(".env", f"APPROVER={approver}\nBOT_TOKEN={token}\n")
+        return files.load().digest
+
+    assert digest("ana", TOKEN) == digest("ana", f"{TOKEN}x") != digest("ravi", TOKEN)
+
+
+def test_a_module_that_is_named_by_its_import_path_is_watched_too(files):
+    assert "depot.py" in [file.name for file in files.load().read_once]

@@ -108,6 +108,7 @@ async def test_an_imprint_is_made_from_one_persons_words_and_shown_to_them_alone
 
     (asked,) = adviser.requests
     assert ANGRY in asked.transcript and "Tromso" not in asked.transcript
+    assert not asked.raw.keys() & {"temperature", "max_tokens", "max_completion_tokens"}
     assert "short lists" not in await system_for(site, room, "ben")
     hers = await system_for(site, room, "ana")
     assert "short lists" in hers and "beginner" in hers and "conventional" not in hers
