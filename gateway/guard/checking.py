@@ -9,6 +9,7 @@ from gateway.tools.definition import Tool
 from gateway.tools.signature import Arguments, BadArguments
 
 LONGEST_ARGUMENTS = 100_000  # a reviewer has to be shown all of them
+DEEPEST_ARGUMENTS = 64  # past 200 levels, a stored document cannot be read back
 MOST_NAMED = 30
 
 
@@ -24,7 +25,16 @@ def parse_arguments(text: str) -> dict[str, object]:
         raise BadArguments("they must be a JSON object")
     if storable(plain) != plain:
         raise BadArguments("they are not valid Unicode")
+    if not _fits_in(DEEPEST_ARGUMENTS, given):
+        raise BadArguments(f"they are nested more than {DEEPEST_ARGUMENTS} levels deep")
     return given
+
+
+def _fits_in(levels: int, value: object) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    items = value.values() if isinstance(value, dict) else value
+    return levels > 0 and all(_fits_in(levels - 1, item) for item in items)
 
 
 def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool, Arguments] | str:

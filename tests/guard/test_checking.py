@@ -26,7 +26,7 @@ def test_an_unknown_tool_is_answered_with_the_known_ones():
         ('{"parcel": 7, "extra": {"amount": NaN}}', "not JSON compliant"),
         ('{"parcel": 7, "extra": {"amount": 1e999}}', "not JSON compliant"),
         ('{"parcel": 7, "extra": {"a": "\\ud800"}}', "not valid Unicode"),
-        ('{"parcel": 7, "extra": {"a": ' + "[" * 400 + "]" * 400 + "}}", "recursion"),
+        ('{"parcel": 7, "extra": {"a": ' + "[" * 63 + "]" * 63 + "}}", "more than 64 levels"),
         ("[" * 50_000, "not valid JSON"),
         (" " * 100_001, "longer than 100,000"),
     ],
