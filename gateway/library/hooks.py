@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from gateway.basics.threads import without_blocking
 from gateway.guard.checking import parse_arguments
 from gateway.library.answers import Hop, ToolCall, as_given
 from gateway.library.errors import ModelError
@@ -156,7 +155,7 @@ async def _patiently(function: Callable[..., object], *args: object, **keywords:
     """A turn goes on without its memory."""
     try:
         async with asyncio.timeout(MEMORY_TIMEOUT):
-            return await without_blocking(partial(function, *args, **keywords))
+            return await called(partial(function, *args, **keywords))
     except Exception as error:
         log.warning("The memory provider failed: %r", error)
         return None

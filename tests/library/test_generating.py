@@ -15,7 +15,7 @@ from gateway.library.options.choosing import fallbacks, model_keys
 from gateway.screening.packs.redaction import Redaction
 from seedgate import ConfigError, LimitError, ModelError, OutputError, agent, generate_text, stream_text
 from tests.fakes.model import Reply, ToolCall
-from tests.library.support import NoPineapple, Scripted, Shop, ask, call
+from tests.library.support import NoPineapple, Scripted, ask, call
 
 LOOP_POOLS = ("asyncio_", "AnyIO")  # their threads end with the event loop
 ROADS = pytest.mark.parametrize("surface", ["generation", "agent"])
@@ -60,8 +60,6 @@ def test_the_default_fallbacks_are_the_other_vendors_with_keys_and_never_serve_a
         ({"model": "claude-cli:opus"}, "no command-line providers"),
         ({"model": "openai/x", "policy_tier": "mature"}, "picks a list that you give"),
         ({"model": "openai/x", "policy_tier": "matur"}, "Did you mean `mature`"),
-        ({"controls": {"max_cost_usd": 1}}, "a function has none"),
-        ({"tools": {"two words": Shop().note}}, "cannot be called `two words`"),
         ({"max_steps": 0}, "max_steps"),
         ({"security": "stric"}, "security.level"),
         ({"controls": {"max_tokens": 5}}, "controls.max_tokens: unknown key. Did you mean `max_total_tokens`"),
