@@ -3,6 +3,7 @@
 import logging
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
@@ -24,9 +25,19 @@ app = typer.Typer(
 )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"seedgate {version('seedgate')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _group() -> None:
-    """Without a callback, Typer would refuse an app that has registered no command."""
+def _group(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Options that come before any command."""
 
 
 def main() -> None:

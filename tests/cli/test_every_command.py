@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -143,3 +144,8 @@ def test_tools_list_shows_an_mcp_server_s_tools_without_starting_it(folder, seed
         ("new_*", False, []),
     ]
     assert not (folder / "started").exists()
+
+
+def test_it_tells_its_version(seedgate):
+    told = seedgate("--version")
+    assert (told.code, told.out) == (0, f"seedgate {version('seedgate')}\n")
