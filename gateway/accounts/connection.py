@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ from gateway.store.transaction import Tx
 log = logging.getLogger(__name__)
 
 STEADY_AFTER = 60
+SET_ASIDE_AFTER = 3
 
 
 class Connection:
@@ -32,6 +34,7 @@ class Connection:
         self._moves = Moves(runtime, account)
         self._catch_up = CatchUp(runtime, account, self._take)
         self._tasks: list[asyncio.Task[None]] = []
+        self._faults = Counter[int]()
         self.courier = Courier(runtime, account, self._moves, self._on_lost)
         self.state, self.detail = "connecting", ""
 
@@ -74,6 +77,17 @@ class Connection:
         text = f"The account `{self.account}` is stopped until the next start: {self.detail}"
         await self._store.insist(alert, self._runtime.project, text)
 
+    async def _set_aside(self, event: Event, error: Exception) -> bool:
+        """A platform may repeat an event until it is acknowledged, and hold back all that came after it."""
+        self._faults[key := hash(repr(event))] += 1
+        if self._faults[key] < SET_ASIDE_AFTER:
+            return False
+        what = f"A {type(event).__name__.lower()} on `{self.account}`"
+        text = f"{what} failed {SET_ASIDE_AFTER} times with {type(error).__name__}, and was skipped. The log has more."
+        await self._store.write(alert, self._runtime.project, text)
+        self._faults.pop(key, None)
+        return True
+
     def _on_lost(self, tx: Tx, post: Post, cause: str) -> None:
         report_lost_post(tx, self._runtime.project, post, cause)
 
@@ -103,8 +117,10 @@ class Connection:
         except StoreDown:
             self._catch_up.note_gap()
             raise
-        except Exception:  # the adapter will only say that it did not acknowledge it
+        except Exception as error:
             log.exception("%s: an event could not be taken in", self.account)
+            if await self._set_aside(event, error):
+                return None
             raise
 
     async def _take(self, event: Event) -> Response:

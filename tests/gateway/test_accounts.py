@@ -22,10 +22,14 @@ async def test_what_waits_for_an_account_that_was_removed_is_given_up_after_a_da
     await desk.reviews.expect("A reply for gone:C1 could not be delivered: the account is not in the config")
 
 
-async def test_a_fault_in_taking_an_event_is_logged_with_its_cause(site, monkeypatch, caplog):
-    await site.desk("telegram")
+async def test_an_event_that_keeps_failing_is_reported_and_then_acknowledged(site, monkeypatch, caplog):
+    desk = await site.desk("telegram")
     await site.start()
     monkeypatch.setattr(Moves, "add", lambda *_: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        await site.service.keeper.connections["telegram"].receive(Renumbered("-1", "-2"))
+    receive, event = site.service.keeper.connections["telegram"].receive, Renumbered("-1", "-2")
+    for _ in range(2):
+        with pytest.raises(ZeroDivisionError):
+            await receive(event)
+    assert await receive(event) is None
+    await desk.reviews.expect("failed 3 times with ZeroDivisionError, and was skipped")
     assert "division by zero" in caplog.text
