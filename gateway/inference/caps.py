@@ -84,4 +84,6 @@ def day_of(project: Project, moment: float) -> str:
 
 
 def dollars(usd: float) -> str:
+    if 0 < usd < 0.0001:
+        return f"${usd:.8f}"
     return f"${usd:,.2f}" if usd >= 1 or round(usd, 2) == usd else f"${usd:.4f}"

@@ -9,6 +9,7 @@ from gateway import storage
 from gateway.basics.clock import Clock, utc
 from gateway.catalogue import load
 from gateway.inference import ledger
+from gateway.inference.caps import dollars
 from gateway.models.usage import ModelCall, Usage
 from tests.cli.invoking import seedgate
 
@@ -78,3 +79,7 @@ def test_a_cell_that_looks_like_a_formula_stays_text(seedgate):
 def test_a_mistake_is_bad_usage(seedgate, arguments, advice):
     refused = seedgate("usage", *arguments)
     assert refused.code == 2 and advice in refused.err
+
+
+def test_a_tiny_cost_is_not_shown_as_zero():
+    assert [dollars(usd) for usd in (0, 0.000015, 0.0002)] == ["$0.00", "$0.00001500", "$0.0002"]
