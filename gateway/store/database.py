@@ -19,6 +19,12 @@ WRITE_LOCK = 0x5EED6A7E
 _NO_TIME_LIMITS = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0"
 _AS_IS = contextlib.nullcontext()
 _TOO_LARGE = "54"  # Postgres's class of errors for a statement past its limits
+_RESTORE = "It is damaged. `seedgate restore FILE` puts a backup in its place, and keeps the damaged file"
+_ADVICE = {
+    sqlite3.SQLITE_CORRUPT: _RESTORE,
+    sqlite3.SQLITE_NOTADB: _RESTORE,
+    sqlite3.SQLITE_READONLY: "Even a command that only reads must be able to write to it, and to its folder",
+}
 
 
 class StoreDown(ActionError, Reported):
@@ -79,6 +85,8 @@ class Database:
             if str(getattr(error.orig, "sqlstate", "")).startswith(_TOO_LARGE):
                 raise
             cause = str(error.orig).strip().partition("\n")[0]
+            if advice := _ADVICE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF):  # without its subcode
+                cause += f". {advice}"
             raise StoreDown(f"The database {self.file or 'server'} cannot be used: {cause}") from error
 
     def flush(self) -> None:

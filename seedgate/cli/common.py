@@ -73,7 +73,8 @@ def actor_named(project: Project, person: str | None) -> Actor:
     try:
         known = project.names.person(person)
     except ValueError as error:
-        raise ConfigError(f"{error}.") from None
+        cause = str(error)
+        raise ConfigError(cause[0].upper() + cause[1:] + ("" if cause.endswith((".", "?")) else ".")) from None
     if is_role(known):
         raise ConfigError(f"`{person}` is a role. Name one person.")
     return project.people.actor(known)
