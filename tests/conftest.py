@@ -8,6 +8,7 @@ from gateway.models.sdk import litellm
 from tests.fakes import Platform
 from tests.fakes.waiting import PATIENCE
 from tests.harness import Site, shortcuts
+from tests.postgres import postgres_server, postgres_url  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,4 +1,4 @@
-"""A throwaway Postgres server. Import both fixtures, and ask for `postgres_url`: an empty database of the test's own.
+"""A throwaway Postgres server. Ask for `postgres_url`: an empty database of the test's own.
 
 The server listens only on a socket in its own folder, so parallel test runs cannot collide.
 """

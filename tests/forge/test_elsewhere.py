@@ -5,10 +5,9 @@ import psutil
 from seedgate import agent
 from tests.fakes import ToolCall
 from tests.forge.smith import AT_ONCE, LOOK, compose, sandbox, verdict
-from tests.postgres import postgres_server, postgres_url  # noqa: F401
 
 
-async def test_every_scope_on_postgres(site, smiths, postgres_url, monkeypatch):  # noqa: F811
+async def test_every_scope_on_postgres(site, smiths, postgres_url, monkeypatch):
     monkeypatch.setenv("SEEDGATE_SIGNING_KEY", "a key for this test")
     site.config["database"] = postgres_url
     desk, neighbour = await smiths.desk(emergent=AT_ONCE), await smiths.desk("neighbour")

@@ -14,7 +14,6 @@ from gateway.store.tables import Post, Process
 from gateway.store.tables.usage import Reservation, UsageRow
 from tests.fakes import Reply, ToolCall
 from tests.harness import Hold, address
-from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from tests.store.conftest import deployed, url  # noqa: F401
 
 SPENT = "Today's budget is spent"

@@ -6,7 +6,6 @@ from gateway.inference import ledger
 from gateway.store.database import StoreDown
 from gateway.store.tables import TurnRow
 from tests.fakes import ToolCall
-from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from tests.store.conftest import deployed, url  # noqa: F401
 
 

@@ -1,7 +1,6 @@
 import pytest
 
 from gateway.audit.keys import VARIABLE
-from tests.postgres import postgres_server, postgres_url  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,6 @@ from gateway.store import schema
 from gateway.store.database import Database
 from gateway.store.store import Store
 from tests.harness import ManualClock
-from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from tests.store.support import KEY
 
 
