@@ -3,10 +3,9 @@
 from gateway.audit.keys import VARIABLE
 from gateway.store.tables.posting import Observation
 from tests.console.busy import PAGES, make_busy, text_of
-from tests.postgres import postgres_server, postgres_url  # noqa: F401
 
 
-async def test_a_tip_is_drafted_and_every_page_loads(postgres_url, console, monkeypatch):  # noqa: F811
+async def test_a_tip_is_drafted_and_every_page_loads(postgres_url, console, monkeypatch):
     site = console.site
     monkeypatch.setenv(VARIABLE, "a long signing key for tests")
     site.config["database"] = postgres_url
