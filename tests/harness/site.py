@@ -15,6 +15,7 @@ from gateway.basics.secrets import Secrets
 from gateway.catalogue import load
 from gateway.service import Service, open_runtime
 from gateway.store.database import StoreDown
+from gateway.store.tables import AccountState
 from seedgate.cli import app
 from tests import fakes
 from tests.fakes.waiting import PATIENCE
@@ -147,7 +148,12 @@ class Site:
         await self._gateway.enter_async_context(self.service.running())
         for name in self.platforms if connected is None else connected:
             await self.platforms[name].connected()
-            await self.until(lambda name=name: self.service.keeper.connections[name].state == "connected")
+            await self.until(partial(self._hears, name))
+
+    def _hears(self, account):
+        """Until its first connection is on record, an account would not catch up on what it misses."""
+        is_connected = self.service.keeper.connections[account].state == "connected"
+        return is_connected and any(state.first_heard for state in self.rows(AccountState, name=account))
 
     async def stop(self):
         """As on SIGTERM."""

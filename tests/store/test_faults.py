@@ -117,6 +117,7 @@ async def test_nothing_is_acknowledged_during_a_fault_and_all_is_answered_after_
         assert turn.message.acked_in is None and not turn.requests
 
     await in_time(site, site.service.is_ready)
+    desk.platform.redeliver(turn.message)  # as Slack does with what was not acknowledged
     await in_time(site, holds(lambda: turn.answers))
     await site.settle()
     assert len(site.rows(TurnRow)) == len(turn.answers) == 1
