@@ -17,7 +17,6 @@ from gateway.basics.errors import ActionError, ConfigError, Reported
 
 WRITE_LOCK = 0x5EED6A7E
 _NO_TIME_LIMITS = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0"
-_AS_IS = contextlib.nullcontext()
 _TOO_LARGE = "54"  # Postgres's class of errors for a statement past its limits
 _RESTORE = "It is damaged. `seedgate restore FILE` puts a backup in its place, and keeps the damaged file"
 _ADVICE = {
@@ -69,16 +68,18 @@ class Database:
         return cls(postgres.connect(url), url=url)
 
     @contextlib.contextmanager
-    def transaction(self, write: bool, slow: bool = False, flushed: bool = True) -> Iterator[Connection]:
-        """A reader sees one moment throughout. A `slow` writer, such as a migration, has no time limits.
+    def transaction(self, write: bool, slow: bool = False) -> Iterator[Connection]:
+        """A reader sees one moment throughout. A `slow` writer, such as a migration, has no time limits."""
+        with self.reporting_outages(), self.engine.connect() as connection:
+            self._begin(connection, write, slow)
+            yield connection
+            connection.commit()
 
-        A commit that is not `flushed` survives `kill -9`, and a power cut only once a later one is flushed.
-        """
+    @contextlib.contextmanager
+    def reporting_outages(self) -> Iterator[None]:
+        """Raises `StoreDown` for any error that is no fault of the statement."""
         try:
-            with self.engine.connect() as connection, _unflushed(connection) if self.file and not flushed else _AS_IS:
-                self._begin(connection, write, slow)
-                yield connection
-                connection.commit()
+            yield
         except (DataError, IntegrityError, NotSupportedError, ProgrammingError):
             raise
         except (DatabaseError, InterfaceError) as error:
@@ -110,18 +111,6 @@ class Database:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
         else:
             connection.execution_options(isolation_level="REPEATABLE READ")
-
-
-@contextlib.contextmanager
-def _unflushed(connection: Connection) -> Iterator[None]:
-    driver = cast(sqlite3.Connection, connection.connection.driver_connection)
-    (usual,) = driver.execute("PRAGMA synchronous").fetchone()
-    driver.execute("PRAGMA synchronous=NORMAL")
-    try:
-        yield
-    finally:
-        driver.rollback()  # the setting cannot change in a transaction that a fault has left open
-        driver.execute(f"PRAGMA synchronous={usual}")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -6,7 +6,7 @@ SQLAlchemy's way from a cached statement to the cursor takes longer than SQLite 
 import functools
 import sqlite3
 from collections import namedtuple
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 from sqlalchemy import ColumnDefault, Connection, Insert, Select, Update
@@ -35,6 +35,15 @@ def change(connection: Connection, statement: Insert | Update, values: Mapping[s
     return connection.execute(statement, values).rowcount
 
 
+def directly(connection: Connection, sql: str, bound: Sequence[object] = ()) -> tuple[list[Any], int]:
+    """The rows and their count, on SQLite. Its errors are those that SQLAlchemy would raise."""
+    try:
+        cursor = cast(sqlite3.Connection, connection.connection.driver_connection).execute(sql, bound)
+        return cursor.fetchall(), cursor.rowcount
+    except sqlite3.Error as error:
+        raise DBAPIError.instance(sql, None, error, sqlite3.Error, hide_parameters=True) from error
+
+
 class _Prepared:
     def __init__(self, statement: Statement, compiled: SQLCompiler) -> None:
         self._sql = compiled.string
@@ -53,11 +62,7 @@ class _Prepared:
     def run(self, connection: Connection, values: Mapping[str, object]) -> tuple[list[Any], int]:
         given = {**self._defaults, **values}
         bound = [convert(given[name]) if convert else given[name] for name, convert in self._binds]
-        try:
-            cursor = cast(sqlite3.Connection, connection.connection.driver_connection).execute(self._sql, bound)
-            return cursor.fetchall(), cursor.rowcount
-        except sqlite3.Error as error:
-            raise DBAPIError.instance(self._sql, None, error, sqlite3.Error, hide_parameters=True) from error
+        return directly(connection, self._sql, bound)
 
     def row(self, raw: tuple[Any, ...]) -> Any:
         return self._row._make(

@@ -167,7 +167,7 @@ class Site:
             def refuse(*_):
                 raise StoreDown("the process is dead")
 
-            self.runtime.store._commit = refuse
+            self.runtime.store._commit = self.runtime.store._writer._commit = refuse
             for task in self._busy():
                 task.cancel()
         await self.stop()

@@ -28,7 +28,7 @@ async def test_a_call_is_recorded_after_an_outage_of_the_database_and_at_a_shutd
     await site.start()
     await question()
     with monkeypatch.context() as outage, pytest.raises(StoreDown):
-        outage.setattr(site.runtime.store, "_commit", refuse)
+        outage.setattr(site.runtime.store._writer, "_commit", refuse)
         await site.runtime.store.write(lambda tx: None)
     await question()
     await site.stop()

@@ -3,26 +3,19 @@
 import contextlib
 import sqlite3
 
-from sqlalchemy import event
-
 from gateway.work.leases import LEASE
 from tests.fakes import ToolCall
+from tests.store.support import every_write_under
 from tests.store.test_faults import holds, in_time, refused  # noqa: F401
 
 
 @contextlib.contextmanager
-def long_vacuum(database):
+def long_vacuum(store):
     """Holds the write lock as VACUUM does, and has the gateway's wait for it run out at once."""
-
-    def impatient(connection, *_):
-        connection.execute("PRAGMA busy_timeout = 0")
-
-    with contextlib.closing(sqlite3.connect(database.file, isolation_level=None)) as command:
+    with contextlib.closing(sqlite3.connect(store.database.file, isolation_level=None)) as command:
         command.execute("BEGIN IMMEDIATE")
-        event.listen(database.engine, "checkout", impatient)
-        yield
-        event.remove(database.engine, "checkout", impatient)
-    database.engine.dispose()
+        with every_write_under(store, "busy_timeout", 0):
+            yield
 
 
 async def test_a_vacuum_that_outlasts_the_lease_loses_no_message_and_repeats_no_tool(site, refused):  # noqa: F811
@@ -32,7 +25,7 @@ async def test_a_vacuum_that_outlasts_the_lease_loses_no_message_and_repeats_no_
     running = await site.ask(desk.room, "ana", ToolCall("slow_write", {"gate": "g"}))
     await site.ledger.entered["g"].wait()
 
-    with long_vacuum(site.runtime.store.database):
+    with long_vacuum(site.runtime.store):
         site.ledger.released["g"].set()
         site.clock.advance(2 * LEASE)
         arriving = await site.ask(desk.room, "ben")

@@ -1,4 +1,7 @@
+import contextlib
+
 import pytest
+from sqlalchemy import event
 
 from channels.content import Asked
 from channels.events import Place
@@ -45,3 +48,26 @@ def jot(site, value):
 def jotted(site):
     with opened(site) as data:
         return data.store.read_now(Tx.recall, "jotted")
+
+
+@contextlib.contextmanager
+def every_write_under(store, pragma, value):
+    """Each transaction of the store's writer runs with this setting of SQLite."""
+    lane, engine = store._writer._lane, store.database.engine
+
+    def set_pragma(connection, *_):
+        connection.execute(f"PRAGMA {pragma} = {value}")
+
+    def on_a_new_connection(*arguments, **keywords):
+        lane.close()
+        if not event.contains(engine, "checkout", set_pragma):
+            del lane.transaction
+        return type(lane).transaction(lane, *arguments, **keywords)
+
+    event.listen(engine, "checkout", set_pragma)
+    lane.transaction = on_a_new_connection
+    try:
+        yield
+    finally:
+        event.remove(engine, "checkout", set_pragma)
+        engine.dispose()

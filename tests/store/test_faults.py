@@ -2,7 +2,6 @@ import asyncio
 import contextlib
 
 import pytest
-from sqlalchemy import event
 
 from gateway.accounts.connection import Connection
 from gateway.store.database import StoreDown
@@ -11,7 +10,7 @@ from gateway.store.transaction import Tx
 from gateway.work.leases import LEASE, RENEW_EVERY
 from tests.fakes import ToolCall
 from tests.fakes.waiting import PATIENCE
-from tests.store.support import only_postgres, only_sqlite, verified_entries
+from tests.store.support import every_write_under, only_postgres, only_sqlite, verified_entries
 
 LONG = "word " * 1500  # more than is free in any page
 
@@ -19,19 +18,10 @@ LONG = "word " * 1500  # more than is free in any page
 @contextlib.contextmanager
 def full_disk(store):
     """SQLite reports a file that may not grow as it reports a full disk."""
-    engine = store.database.engine
-
-    def forbid_growth(connection, *_):
-        connection.execute("PRAGMA max_page_count = 1")  # it becomes the present size
-
-    with engine.connect() as connection:
+    with store.database.engine.connect() as connection:
         connection.exec_driver_sql("VACUUM")
-    event.listen(engine, "checkout", forbid_growth)
-    try:
+    with every_write_under(store, "max_page_count", 1):  # it becomes the present size
         yield
-    finally:
-        event.remove(engine, "checkout", forbid_growth)
-        engine.dispose()
 
 
 @contextlib.contextmanager

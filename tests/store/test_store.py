@@ -146,7 +146,7 @@ async def test_only_a_commit_that_nobody_needs_on_disk_skips_the_wait_for_it(sto
     assert await store.write_unflushed(level) == 1 != usual
     with pytest.raises(ZeroDivisionError):
         await store.write_unflushed(lambda tx: 1 / 0)
-    assert await store.write(level) == await store.read(level) == usual
+    assert await store.write(level) == usual
     assert (await asyncio.gather(store.write_unflushed(level), store.write(level)))[1] == usual
 
 

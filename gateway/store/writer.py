@@ -1,0 +1,140 @@
+"""The one thread that writes. It commits together whatever has queued up."""
+
+import asyncio
+import contextlib
+import logging
+import queue
+import secrets
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection
+
+from gateway.store.database import Database, StoreDown
+from gateway.store.lanes import Lane
+from gateway.store.tables import Note
+from gateway.store.transaction import Signal, Tx
+
+log = logging.getLogger(__name__)
+
+LARGEST_BATCH = 64
+PROBE_KEY = "probe"
+PROBE_BYTES = 256 * 1024
+
+Flush = Literal["with the commit", "after the commit", "never"]
+Commit = Callable[[list[Callable[[Tx], Any]], AbstractContextManager[Connection]], tuple[list[Any], list[Signal]]]
+
+
+@dataclass
+class Job:
+    """It is `done` once it is committed and, unless that is `never`, flushed to disk."""
+
+    work: Callable[[Tx], Any]
+    done: asyncio.Future[Any]
+    flush: Flush
+    result: Any = None
+
+
+class Writer:
+    """`announce` is called on the event loop with each commit's signals."""
+
+    def __init__(self, database: Database, commit: Commit, announce: Callable[[list[Signal]], None]) -> None:
+        self._database, self._commit, self._announce = database, commit, announce
+        self.healthy = True
+        self._lane, self._flusher = Lane(database), ThreadPoolExecutor(1, "store-flusher")
+        self._jobs: queue.SimpleQueue[list[Job] | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
+
+    def take(self, jobs: list[Job]) -> None:
+        if not self._thread.ident:  # a store that never writes this way needs no thread
+            self._thread.start()
+        self._jobs.put(jobs)
+
+    def close(self) -> None:
+        if self._thread.ident:
+            self._jobs.put(None)
+            self._thread.join(timeout=5)
+
+    def _write_forever(self) -> None:
+        while batch := self._jobs.get():
+            while len(batch) < LARGEST_BATCH and not self._jobs.empty():
+                if not (more := self._jobs.get()):
+                    self._jobs.put(None)
+                    break
+                batch += more
+            self._run(batch)
+        self._flusher.shutdown()
+        self._lane.close()
+
+    def _run(self, batch: list[Job]) -> None:
+        flushed = any(job.flush == "with the commit" for job in batch)
+        try:
+            results, signals = self._commit([job.work for job in batch], self._lane.transaction(True, flushed))
+        except Exception as error:
+            if len(batch) > 1 and not isinstance(error, StoreDown):  # one job's fault must not fail the others
+                for job in batch:
+                    self._run([job])
+            else:
+                self._note_health(error)
+                self._on_loop(batch[0], _settle, batch, error)
+            return
+        for job, result in zip(batch, results, strict=True):
+            job.result = result
+        self._note_health(None)
+        self._on_loop(batch[0], self._report, [job for job in batch if job.flush != "after the commit"], signals)
+        if waiting := [job for job in batch if job.flush == "after the commit"]:
+            with contextlib.suppress(RuntimeError):  # the interpreter is exiting
+                self._flusher.submit(self._flush, waiting)
+
+    def _flush(self, jobs: list[Job]) -> None:
+        """In a thread of its own, so that the next commit need not wait for the disk."""
+        try:
+            self._database.flush()
+        except StoreDown as error:
+            self._note_health(error)
+            self._on_loop(jobs[0], _settle, jobs, error)
+        else:
+            self._on_loop(jobs[0], _settle, jobs)
+
+    def _report(self, jobs: list[Job], signals: list[Signal]) -> None:
+        """Signals go first, so that an answer is on its way before its turn is tidied up."""
+        self._announce(signals)
+        _settle(jobs)
+
+    @staticmethod
+    def _on_loop(of: Job, callback: Callable[..., None], *arguments: object) -> None:
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            of.done.get_loop().call_soon_threadsafe(callback, *arguments)
+
+    def _note_health(self, error: Exception | None) -> None:
+        if isinstance(error, StoreDown):
+            if self.healthy:
+                log.warning("%s. What cannot be stored is not acknowledged.", error)
+            self.healthy = False
+        elif not self.healthy and self._has_room():
+            log.warning("The database works again.")
+            self.healthy = True
+
+    def _has_room(self) -> bool:
+        """A full disk still takes a write that changes a row in place, so one success proves nothing."""
+        filler = secrets.token_hex(PROBE_BYTES // 2)
+        try:
+            self._commit([lambda tx: tx.remember(PROBE_KEY, filler)], self._lane.transaction(write=True))
+            self._commit([lambda tx: tx.delete(Note, key=PROBE_KEY)], self._lane.transaction(write=True))
+        except StoreDown:
+            return False
+        return True
+
+
+def _settle(jobs: list[Job], error: Exception | None = None) -> None:
+    for job in jobs:
+        if job.done.cancelled():
+            continue
+        if error:
+            job.done.set_exception(error)
+        else:
+            job.done.set_result(job.result)
