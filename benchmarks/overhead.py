@@ -19,7 +19,7 @@ from benchmarks.sites import INSTRUCTIONS, Process, Site, direct_chat, open_site
 from benchmarks.tools import LOOKUPS
 from tests.fakes import Chat, Telegram
 
-STARTS, SINGLE_TURNS, BURSTS, CHATS_AT_ONCE = 3, 100, 3, 100
+STARTS, SINGLE_TURNS, BURSTS, CHATS_AT_ONCE = 3, 200, 9, 100
 CHATS = STARTS + SINGLE_TURNS + BURSTS * CHATS_AT_ONCE
 
 

@@ -51,7 +51,7 @@ class Litellm:
         self._connection = {key: value for key, value in connection.items() if value is not None}
         # litellm computes for milliseconds on each call, and less on each chunk. With only a few of them in each pass
         # of the event loop, a click does not wait for a hundred.
-        self._calls, self._chunks = asyncio.Semaphore(1), asyncio.Semaphore(16)
+        self._calls, self._chunks = asyncio.Semaphore(6), asyncio.Semaphore(16)
         self._bookkeeper = Bookkeeper()
 
     async def complete(self, request: Request, stream: bool, silence: Silence) -> AsyncGenerator[str | Completion]:

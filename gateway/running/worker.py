@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 MOST_CONVERSATIONS = 2500  # past this, the backlog waits in the database
 SET_ASIDE_AFTER = 5
+STARTS_AT_ONCE = 6
 QUIET_UP_TO = 50  # turns under way
 
 
@@ -30,7 +31,7 @@ class Worker:
         self._draining: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
         self._runs: dict[str, TurnRun] = {}
-        self._quarantine, self._turnstile = asyncio.Lock(), asyncio.Lock()
+        self._quarantine, self._turnstile = asyncio.Lock(), asyncio.Semaphore(STARTS_AT_ONCE)
         self._closing = False
 
     def wake(self, conversation: str) -> asyncio.Task[None] | None:
@@ -83,7 +84,9 @@ class Worker:
             async with self._quarantine:
                 return not self._closing and await self._run_next(conversation, apart=True)
         if claim:
-            async with self._turnstile:  # one start in each pass of the event loop, however many were claimed together
+            async with (
+                self._turnstile
+            ):  # a few starts in each pass of the event loop, however many were claimed together
                 await asyncio.sleep(0)
             with contextlib.suppress(LostClaim):
                 await self._run(claim)
