@@ -15,6 +15,10 @@ _END_OF_ADDRESS = re.compile(rf"\s|{MARKUP_AFTER_ADDRESS.pattern}")
 
 
 class _Linkifier(LinkifyIt):  # type: ignore[misc]
+    def pretest(self, text: str) -> bool:
+        """Its own looks for bare domains too, which is slow. Only a scheme or an e-mail address makes a link here."""
+        return ":" in text or "@" in text
+
     def match_at_start(self, text: str) -> object:
         """Stops at closing markup, which would otherwise count as part of the path."""
         # A longer address is left to the later pass over plain text, which reads each character only once.

@@ -16,6 +16,7 @@ from gateway.basics.settings import suggest
 from gateway.config.accounts import Account
 from gateway.config.faults import Fault
 from gateway.config.gateway_file import GatewayFile
+from gateway.config.minds import Character
 from gateway.config.modules import Code
 from gateway.config.seed_file import Binding, SeedFile
 from gateway.guard.decision import Policy
@@ -51,6 +52,10 @@ class Seed:
         )
         usable = {name: code.tools[name] for name in listed if not policy.refusal(code.tools[name])}
         return cls(id, settings, policy, usable, Snapshot.of(code.skills, settings.skills))
+
+    @cached_property
+    def character(self) -> Character:
+        return self.settings.character
 
     @property
     def name(self) -> str:

@@ -45,7 +45,7 @@ You are given its state and the latest messages. In your answer, leave out each 
 async def run(scene: Scene, turn: Turn, events: Sequence[Event]) -> None:
     """One after another, so that each sees what the last one changed."""
     store, adviser = scene.runtime.store, partial(ask, scene, "metaprompt")
-    choices = {"manners": scene.seed.settings.character.manners, "skills": SKILLS, "complexities": COMPLEXITIES}
+    choices = {"manners": scene.seed.character.manners, "skills": SKILLS, "complexities": COMPLEXITIES}
     listed = {name: ", ".join(values) for name, values in choices.items()}
     for event in events:
         task = _INSTRUCTIONS.format(situation=_SITUATIONS[event], **listed)
@@ -76,7 +76,7 @@ def _apply(tx: Tx, scene: Scene, event: Event, advice: Mapping[str, object]) -> 
     # With no rapport, the person has been erased while the model was thinking.
     if exchanges.is_forgotten(tx, scene) or not tx.update(Rapport, theirs, updated_at=tx.now):
         return
-    if manner := _one_of(scene.seed.settings.character.manners, advice.get("updatedGmiMood")):
+    if manner := _one_of(scene.seed.character.manners, advice.get("updatedGmiMood")):
         mood.adopt(tx, scene.seed, scene.conversation, manner)
     if skill := _one_of(SKILLS, advice.get("updatedUserSkillLevel")):
         tx.update(Rapport, theirs, skill=skill)

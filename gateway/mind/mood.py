@@ -36,7 +36,7 @@ def nudge(tx: Tx, seed: Seed, delta: Pad, conversation: str = OWN) -> Mood:
 
 def manner(tx: Tx, seed: Seed, conversation: str = OWN) -> str:
     """The named mood. One that an edit has since disallowed gives way to the default."""
-    character, adopted = seed.settings.character, _state(tx, seed, conversation).manner
+    character, adopted = seed.character, _state(tx, seed, conversation).manner
     return adopted if adopted and adopted in character.manners else character.manner
 
 
@@ -45,7 +45,7 @@ def adopt(tx: Tx, seed: Seed, conversation: str, manner: str) -> None:
 
 
 def _state(tx: Tx, seed: Seed, conversation: str) -> _State:
-    traits = seed.settings.character.traits
+    traits = seed.character.traits
     for row in tx.find(MoodRow, "-conversation", conversation=(conversation, OWN), seed=seed.id):
         if (elapsed := max(0.0, tx.now - row.decayed_at)) < FORGOTTEN_AFTER:
             mood, rounds = Mood(traits, Pad(row.valence, row.arousal, row.dominance), row.ticks), int(elapsed // ROUND)

@@ -77,5 +77,5 @@ def _track(tx: Tx, scene: Scene, turn: Turn, sentiment: Sentiment, reading: Read
     if not tx.update(Rapport, {"conversation": conversation, "person": person}, trend=trend, updated_at=tx.now):
         tx.insert(Rapport, conversation=conversation, person=person, trend=trend, updated_at=tx.now)
     if trend.level != "between":
-        mood.nudge(tx, scene.seed, reading.stir(scene.seed.settings.character.traits), conversation)
+        mood.nudge(tx, scene.seed, reading.stir(scene.seed.character.traits), conversation)
     return [event for event in trend.events if event not in before.events]

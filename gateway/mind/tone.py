@@ -19,7 +19,7 @@ HEADING = "Your tone. It shapes how you word things, and never what you do:"
 
 def has_tone(seed: Seed) -> bool:
     settings = seed.settings
-    return bool(settings.character.described or settings.cognition.sentiment or settings.learning.mode != "off")
+    return bool(seed.character.described or settings.cognition.sentiment or settings.learning.mode != "off")
 
 
 def equip(scene: Scene, agent: Agent) -> Agent:
@@ -44,7 +44,7 @@ def equip(scene: Scene, agent: Agent) -> Agent:
 def _notes(tx: Tx, scene: Scene) -> list[str]:
     seed, feeling = scene.seed, mood.current(tx, scene.seed, scene.conversation)
     lines = [
-        *_traits(tx, scene).guidance(seed.settings.character.band),
+        *_traits(tx, scene).guidance(seed.character.band),
         tone(mood.manner(tx, seed, scene.conversation)),
         f"Just now you feel {feeling.label}. Let that show only lightly." if feeling.is_stirred else None,
         *(_impressions(tx, scene) if seed.settings.cognition.metaprompts else ()),
@@ -55,7 +55,7 @@ def _notes(tx: Tx, scene: Scene) -> list[str]:
 
 def _traits(tx: Tx, scene: Scene) -> Traits:
     """Freezing keeps what has been learnt, and turning learning off sets it aside."""
-    settings, traits = scene.seed.settings, scene.seed.settings.character.traits
+    settings, traits = scene.seed.settings, scene.seed.character.traits
     if settings.learning.traits and learning.manifest(scene.seed, scene.runtime.project.variables).mode != "off":
         for each in tx.find(Adaptation, "created_at", conversation=scene.conversation, person=scene.requester.id):
             traits = traits.shifted(each.trait, each.delta)

@@ -28,7 +28,7 @@ Outcome = Literal["drafting", "too weak", "over the limit", "resting", "paused"]
 
 def observe(tx: Tx, project: Project, seed: Seed, stimulus: Stimulus) -> Outcome | None:
     """Returns None if it has been observed before."""
-    posting, traits = seed.settings.posting, seed.settings.character.traits
+    posting, traits = seed.settings.posting, seed.character.traits
     if not posting or tx.get(Observation, seed=seed.id, event=stimulus.event):
         return None
     feeling = mood.nudge(tx, seed, stir(stimulus, traits))

@@ -162,7 +162,7 @@ def _next_position(tx: Tx, conversation: str) -> int:
 
 def _remembered(turn: Turn) -> tuple[Item, ...]:
     """How a later turn sees an earlier one. One that waits shows what it has done, and what it waits for."""
-    if not (call := turn.next_call):
+    if turn.answer is not None or not (call := turn.next_call):
         return turn.items
     waiting = turn.answer_calls("Not run yet: it waits for approval. Its result will be posted here after that.")
     return waiting.say(f"I have asked the reviewers to approve `{call.tool}`, and am waiting for their decision.").items
