@@ -5,6 +5,7 @@ names another account, person, group, tool or file, add that here.
 """
 
 import ast
+import contextlib
 import inspect
 import json
 import os
@@ -171,7 +172,8 @@ def parse(arguments):
         command, arguments = command.get_command(context, name := arguments[0]), arguments[1:]
         assert command, f"there is no command `{name}`"
     if arguments or not hasattr(command, "get_command"):
-        command.make_context("seedgate", arguments)
+        with contextlib.suppress(typer.Exit):  # an option such as --version answers while it is parsed
+            command.make_context("seedgate", arguments)
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -61,7 +61,7 @@ async def test_context_sources_make_the_system_prompt_in_order():
     assert model.prompts[0].system == "Be brief.\n\nIt is noon."
 
 
-async def test_k1_a_model_that_repeats_a_bad_call_is_stopped_with_one_message():
+async def test_a_model_that_repeats_a_bad_call_is_stopped_with_one_message():
     @tool
     def lookup(parcel: int): ...
 
@@ -79,7 +79,7 @@ async def test_a_model_that_is_down_ends_the_turn_and_its_error_is_kept_apart():
     assert isinstance(end, GaveUp) and end.detail == "openai/x: 500" and "500" not in end.reason
 
 
-async def test_l1_reasoning_stays_in_the_history_and_out_of_every_event():
+async def test_reasoning_stays_in_the_history_and_out_of_every_event():
     whole = said("<think>Ana sounds cross</think>Here is the report.") | {"thinking_blocks": [{"signature": "s"}]}
     *drafts, end = await events_of(Scripted(whole), stream=True)
     assert drafts and all(isinstance(draft, Text) and end.text.startswith(draft.text) for draft in drafts)
@@ -97,7 +97,7 @@ async def test_l1_reasoning_stays_in_the_history_and_out_of_every_event():
         ("I think a < b.", "I think a < b."),
     ],
 )
-def test_l1_each_form_of_reasoning(written, shown):
+def test_each_form_of_reasoning(written, shown):
     assert without_reasoning(written) == shown
 
 

@@ -9,7 +9,7 @@ def earlier(text):
     return [user("Check both."), *items(calling("c1", "c2"), result("c1", text), result("c2", "two"), said("Done."))]
 
 
-def test_h1_no_window_splits_a_call_from_its_result_or_loses_the_newest_message():
+def test_no_window_splits_a_call_from_its_result_or_loses_the_newest_message():
     prompt = Prompt("Be brief.", [earlier("one"), earlier("one" * 200)], [user("And now?")])
     lengths = set()
     for tokens in range(-5, 900):
@@ -22,7 +22,7 @@ def test_h1_no_window_splits_a_call_from_its_result_or_loses_the_newest_message(
 
 
 @pytest.mark.parametrize("letter", ["x", "字", "😀"])
-def test_h2_a_huge_result_is_cut_and_marked_in_this_turn_and_the_next(letter):
+def test_a_huge_result_is_cut_and_marked_in_this_turn_and_the_next(letter):
     huge = earlier(letter * 2_000_000)
     for prompt in (Prompt("", [earlier("one")], huge[:-1]), Prompt("", [earlier("one"), huge], [user("And now?")])):
         messages = prompt.messages(8000)

@@ -71,7 +71,7 @@ async def test_a_tasks_card_shows_its_next_times_and_it_runs_under_its_owners_ru
     assert site.cli("schedules", "list") == []
 
 
-async def test_k2_a_run_cannot_schedule_more(site, desk):
+async def test_a_run_cannot_schedule_more(site, desk):
     job = add_job(desk, site, every="24h")
     job.script.steps = (
         ToolCall("remind", {"text": "Stretch", "when": "2s"}),

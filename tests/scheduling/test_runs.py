@@ -48,7 +48,7 @@ async def test_a_tenants_rules_and_reviewers_bind_a_run_that_posts_there(site):
     assert posts(desk.room) == ["Noted"] and not desk.reviews.replies
 
 
-async def test_s6_a_post_goes_to_its_topic_whoever_spoke_last(site):
+async def test_a_post_goes_to_its_topic_whoever_spoke_last(site):
     desk = await site.desk("telegram")
     desk.seed["channels"].append({"address": "telegram:dm", "allow": "everyone"})
     ana = desk.platform.user("ana")
@@ -63,7 +63,7 @@ async def test_s6_a_post_goes_to_its_topic_whoever_spoke_last(site):
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
-async def test_h3_whoever_answers_a_post_talks_to_a_seed_that_knows_it_and_its_mark(site, platform):
+async def test_whoever_answers_a_post_talks_to_a_seed_that_knows_it_and_its_mark(site, platform):
     desk = await site.desk(platform, **TOOLS)
     job = add_job(desk, site)
     await start(site)

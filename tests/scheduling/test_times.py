@@ -25,13 +25,13 @@ def following(cron, zone, after, count):
     return [local(timing, each).isoformat(timespec="minutes") for each in itertools.islice(times, count)]
 
 
-def test_s2_a_time_that_the_clocks_skip_runs_once_just_after_the_gap():
+def test_a_time_that_the_clocks_skip_runs_once_just_after_the_gap():
     found = following("30 2 * * *", "Europe/Berlin", "2027-03-27T12:00+01:00", 2)
     assert found == ["2027-03-28T03:00+02:00", "2027-03-29T02:30+02:00"]
 
 
 @pytest.mark.parametrize("after", ["2027-10-31T02:30+02:00", "2027-10-31T02:10+01:00"])
-def test_s2_a_time_that_the_clocks_repeat_does_not_run_again(after):
+def test_a_time_that_the_clocks_repeat_does_not_run_again(after):
     assert following("30 2 * * *", "Europe/Berlin", after, 1) == ["2027-11-01T02:30+01:00"]
 
 
@@ -44,7 +44,7 @@ def test_midnight_does_not_skip_the_day_after_a_clock_change():
     ("cron", "days"),
     [("0 9 * * 4", [7]), ("0 9 * * 0", [10]), ("0 9 * * 7", [10]), ("0 9 13 * fri", [8, 13, 15])],
 )
-def test_s3_days_are_those_of_unix_cron(cron, days):
+def test_days_are_those_of_unix_cron(cron, days):
     found = following(cron, "UTC", "2027-01-04T12:00+00:00", len(days))
     assert found == [f"2027-01-{day:02}T09:00+00:00" for day in days]
 

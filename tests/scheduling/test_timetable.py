@@ -25,7 +25,7 @@ async def desk(site):
     return await site.desk("discord", tools=["add_note"], rules=[{"tool": "add_note", "tier": 1}])
 
 
-async def test_s1_cron_is_read_in_its_own_zone_after_a_run_and_a_restart_too(site, desk):
+async def test_cron_is_read_in_its_own_zone_after_a_run_and_a_restart_too(site, desk):
     job = add_job(desk, site, cron="15 7 * * *", timezone="Asia/Tokyo", text="Good **morning**")
     await start(site)
     await tick(site, datetime.fromisoformat("2047-01-04T22:14:59Z").timestamp() - site.clock.now())
@@ -38,7 +38,7 @@ async def test_s1_cron_is_read_in_its_own_zone_after_a_run_and_a_restart_too(sit
 
 
 @pytest.mark.parametrize(("down_for", "runs"), [(180, 1), (13 * HOUR, 0)])
-async def test_s4_a_missed_run_is_made_up_within_its_grace_and_is_on_record_after_it(site, desk, down_for, runs):
+async def test_a_missed_run_is_made_up_within_its_grace_and_is_on_record_after_it(site, desk, down_for, runs):
     job = add_job(desk, site, cron="0 9 * * *", grace="10m")
     await start(site)
     await site.crash()
@@ -49,7 +49,7 @@ async def test_s4_a_missed_run_is_made_up_within_its_grace_and_is_on_record_afte
     assert (job.listed["last"], job.listed["next"]) == (["missed", "posted"][runs], "2047-01-05T09:00:00+00:00")
 
 
-async def test_s5_two_jobs_of_one_moment_each_run_once_however_many_look(site, desk):
+async def test_two_jobs_of_one_moment_each_run_once_however_many_look(site, desk):
     slow = Hold()
     first, second = (add_job(desk, site, name, cron="0 9 * * *") for name in ("first", "second"))
     first.script.steps = (slow,)
