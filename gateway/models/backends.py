@@ -1,6 +1,5 @@
 """What carries one request to a model: litellm, or a program's own function."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +13,7 @@ from gateway.models.bookkeeping import Bookkeeper
 from gateway.models.failures import CallbackFailed
 from gateway.models.sdk import known_facts, litellm
 from gateway.models.silence import Silence
+from gateway.models.turnstiles import Turnstiles
 from gateway.models.usage import Usage
 
 Options = Mapping[str, Any]
@@ -49,27 +49,31 @@ class Litellm:
     def __init__(self, connection: Mapping[str, Any]) -> None:
         self.facts: Mapping[str, Any] = known_facts(connection["model"])
         self._connection = {key: value for key, value in connection.items() if value is not None}
-        # litellm computes for milliseconds on each call, and less on each chunk. With only a few of them in each pass
-        # of the event loop, a click does not wait for a hundred.
-        self._calls, self._chunks = asyncio.Semaphore(6), asyncio.Semaphore(16)
-        self._bookkeeper = Bookkeeper()
+        self._turnstiles, self._bookkeeper = Turnstiles(), Bookkeeper()
 
     async def complete(self, request: Request, stream: bool, silence: Silence) -> AsyncGenerator[str | Completion]:
         arguments = {**request.options, **self._connection, "messages": request.messages, "max_retries": 0}
-        call = partial(self._call, **arguments | ({"tools": request.tools} if request.tools else {}))
+        arguments |= {"tools": request.tools} if request.tools else {}
+        arguments |= {"stream": True, "stream_options": {"include_usage": True}} if stream else {}
+        with self._turnstiles.counted():
+            await self._turnstiles.before_call()
+            incoming = await silence.broken_by(partial(self._call, **arguments))
         if not stream:
-            yield _completion(await silence.broken_by(call, self._calls))
+            yield _completion(incoming)
             return
-        opening = partial(call, stream=True, stream_options={"include_usage": True})
-        incoming, chunks = await silence.broken_by(opening, self._calls), []
+        chunks = []
         try:
-            while chunk := await silence.broken_by(partial(anext, incoming, None), self._chunks):
+            while chunk := await self._next_chunk(incoming, silence):
                 chunks.append(chunk)
                 if chunk.choices and (more := chunk.choices[0].delta.content):
                     yield more
         finally:
             await incoming.aclose()
         yield _completion(litellm().stream_chunk_builder(chunks))
+
+    async def _next_chunk(self, incoming: Any, silence: Silence) -> Any:
+        await self._turnstiles.before_chunk()
+        return await silence.broken_by(partial(anext, incoming, None))
 
     async def _call(self, **arguments: Any) -> Any:
         return await litellm().acompletion(**self._bookkeeper.prepare(arguments))
@@ -80,10 +84,10 @@ class Callback:
 
     def __init__(self, name: str, callback: ModelCallback) -> None:
         self.facts: Mapping[str, Any] = {}
-        self._name, self._callback, self._calls = name, callback, asyncio.Semaphore(1)
+        self._name, self._callback = name, callback
 
     async def complete(self, request: Request, stream: bool, silence: Silence) -> AsyncGenerator[str | Completion]:
-        message = await silence.broken_by(partial(self._call, request), self._calls)
+        message = await silence.broken_by(partial(self._call, request))
         if not _is_message(message):
             raise CallbackFailed('it must return a message such as {"role": "assistant", "content": "Hello."}')
         counts, finish_reason = message.pop("usage", None) or {}, message.pop("finish_reason", None)

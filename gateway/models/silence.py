@@ -20,9 +20,7 @@ class Silence:
     def seconds(self) -> float:
         return self._clock.now() - self._since
 
-    async def broken_by(self, answer: Callable[[], Awaitable[T]], turnstile: asyncio.Semaphore) -> T:
-        async with turnstile:
-            await asyncio.sleep(0)
+    async def broken_by(self, answer: Callable[[], Awaitable[T]]) -> T:
         limit = min(self._timeout, max(self._timeout, DEFAULT_TIMEOUT) - self.seconds)
         task, done = asyncio.ensure_future(answer()), asyncio.Event()
         task.add_done_callback(lambda _: done.set())

@@ -41,7 +41,6 @@ class Store:
         self._writer = Writer(database, self._commit, self._announce)
         self._reader, self._reading = ThreadPoolExecutor(1, "store-reader"), Lane(database)
         self._riders: list[Job] = []
-        self._ahead: set[asyncio.Future[Any]] = set()
 
     @property
     def writable(self) -> bool:
@@ -55,9 +54,9 @@ class Store:
         """Returns once it is on disk, but its signals go out before that, so what they wake need not wait."""
         if not self.database.file:
             return await self.write(work, *args, **kwargs)
-        self._ahead.add(done := self._submit(lambda tx: work(tx, *args, **kwargs), "after the commit"))
-        done.add_done_callback(self._forget)
-        return await asyncio.shield(done)
+        done = self._submit(lambda tx: work(tx, *args, **kwargs), "after the commit")
+        done.add_done_callback(asyncio.Future.exception)  # or asyncio would log it, if the caller has been cancelled
+        return await asyncio.shield(done)  # `on_disk` may be waiting for it too
 
     async def write_unflushed(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """For what would do no harm if a power cut undid it. The next `write` of any row takes it to disk."""
@@ -86,8 +85,8 @@ class Store:
 
     async def on_disk(self) -> None:
         """Wait until all that has been read so far is flushed, or the disk has failed to. Call it before any send."""
-        if self._ahead:
-            await asyncio.wait(self._ahead)
+        if unflushed := self._writer.unflushed():
+            await asyncio.wait(unflushed)
 
     async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         def in_lane() -> T:
@@ -119,10 +118,6 @@ class Store:
         riders, self._riders = self._riders, []
         self._writer.take([*riders, Job(work, done, flush)])
         return done
-
-    def _forget(self, done: asyncio.Future[Any]) -> None:
-        self._ahead.discard(done)
-        done.exception()  # or asyncio would log it, if its caller has been cancelled
 
     def _commit(
         self, works: list[Callable[[Tx], Any]], transaction: AbstractContextManager[Connection]

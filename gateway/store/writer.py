@@ -46,6 +46,7 @@ class Writer:
         self._database, self._commit, self._announce = database, commit, announce
         self.healthy = True
         self._lane, self._flusher = Lane(database), ThreadPoolExecutor(1, "store-flusher")
+        self._last_of_each: list[asyncio.Future[Any]] = []
         self._jobs: queue.SimpleQueue[list[Job] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
 
@@ -53,6 +54,10 @@ class Writer:
         if not self._thread.ident:  # a store that never writes this way needs no thread
             self._thread.start()
         self._jobs.put(jobs)
+
+    def unflushed(self) -> list[asyncio.Future[Any]]:
+        """One for each commit that a reader could have seen, and that is still on its way to disk."""
+        return [done for done in self._last_of_each if not done.done()]
 
     def close(self) -> None:
         if self._thread.ident:
@@ -72,6 +77,8 @@ class Writer:
 
     def _run(self, batch: list[Job]) -> None:
         flushed = any(job.flush == "with the commit" for job in batch)
+        if waiting := [job for job in batch if job.flush == "after the commit"]:
+            self._last_of_each = [*self.unflushed(), waiting[-1].done]
         try:
             results, signals = self._commit([job.work for job in batch], self._lane.transaction(True, flushed))
         except Exception as error:
@@ -86,7 +93,7 @@ class Writer:
             job.result = result
         self._note_health(None)
         self._on_loop(batch[0], self._report, [job for job in batch if job.flush != "after the commit"], signals)
-        if waiting := [job for job in batch if job.flush == "after the commit"]:
+        if waiting:
             with contextlib.suppress(RuntimeError):  # the interpreter is exiting
                 self._flusher.submit(self._flush, waiting)
 

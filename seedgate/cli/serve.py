@@ -22,7 +22,7 @@ from seedgate.starter import load_bundled
 log = logging.getLogger(__name__)
 
 OPEN_FILES = 10_240  # the most that macOS allows
-COLLECT_EVERY = 5
+QUIET_SECONDS = 30  # by then a crowd's answers have been sent, too
 
 
 def run(config: Config = None) -> None:
@@ -88,10 +88,14 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
 @contextlib.asynccontextmanager
 async def _collecting_when_quiet(is_quiet: Callable[[], bool], clock: Clock) -> AsyncIterator[None]:
     with collector.full_collections_put_off() as catch_up:
+        last_busy = 0.0
 
         async def look() -> None:
-            if is_quiet():
+            nonlocal last_busy
+            if not is_quiet():
+                last_busy = clock.now()
+            elif clock.now() - last_busy > QUIET_SECONDS:
                 catch_up()
 
-        async with repeating(clock, look, COLLECT_EVERY):
+        async with repeating(clock, look, 1):
             yield
