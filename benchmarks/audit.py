@@ -19,6 +19,7 @@ from gateway.basics.secrets import Secrets
 from gateway.loop.turn import Turn
 from gateway.running.screens import Screens
 from gateway.runtime import Runtime
+from gateway.scene import backstage
 from gateway.screening.signed import final_output_step, sign_output, user_input_step
 from gateway.service import open_runtime
 from gateway.store.transaction import Tx
@@ -57,7 +58,7 @@ async def time_screening_and_signing(runtime: Runtime) -> float:
     """The steps of a turn, timed alone: a millisecond would be lost in the noise of a whole one."""
     turn = Turn(id="turn", seed="telegram", requester=PERSON, address=PERSON.id, request=QUESTION)
     began, now = time.perf_counter(), utc(runtime.clock.now())
-    screens = Screens(runtime, runtime.project.seeds[turn.seed])
+    screens = Screens(backstage(runtime, runtime.project.seeds[turn.seed]))
     asked, answered = await screens.input(turn, QUESTION), await screens.output(turn, ANSWER)
     steps = user_input_step(QUESTION, now), *asked.steps, *answered.steps, final_output_step(ANSWER, "model", now)
     signed = sign_output(turn.seed, ANSWER, steps, runtime.keys.output_secret, now)
