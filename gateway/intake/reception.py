@@ -9,6 +9,7 @@ from gateway.identities import identify
 from gateway.intake import commands, messages, skill_commands
 from gateway.intake.routing import is_admitted, route
 from gateway.runtime import Runtime
+from gateway.store.hurrying import hurrying
 
 
 async def receive(
@@ -19,6 +20,11 @@ async def receive(
     if isinstance(event, Message):
         await _receive_message(runtime, account, event, key)
         return None
+    with hurrying():  # the platform shows an error if it has no answer within 3 s
+        return await _respond(runtime, account, event, key)
+
+
+async def _respond(runtime: Runtime, account: str, event: Command | Click | Submission, key: str) -> Response:
     actor = await identify(runtime, account, event.author)
     if isinstance(event, Command) and await _runs_skill(runtime, account, event, actor):
         await _receive_message(runtime, account, skill_commands.as_message(event, runtime.clock.now()), key)

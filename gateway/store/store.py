@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -117,7 +116,7 @@ class Store:
     def _submit(self, work: Callable[[Tx], T], flush: Flush) -> asyncio.Future[T]:
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         riders, self._riders = self._riders, []
-        self._writer.take([*riders, Job(work, done, flush, time.monotonic())])
+        self._writer.take([*riders, Job(work, done, flush)])
         return done
 
     def _commit(

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import math
 import queue
 import secrets
 import threading
@@ -11,13 +10,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal
 
 from sqlalchemy import Connection
 
 from gateway.store.database import Database, StoreDown
-from gateway.store.hurrying import hurrying
 from gateway.store.lanes import Lane
 from gateway.store.tables import Note
 from gateway.store.transaction import Signal, Tx
@@ -39,7 +36,6 @@ class Job:
     work: Callable[[Tx], Any]
     done: asyncio.Future[Any]
     flush: Flush
-    asked_at: float = math.inf  # for a job that nobody waits for
     result: Any = None
 
 
@@ -80,10 +76,11 @@ class Writer:
         self._lane.close()
 
     def _run(self, batch: list[Job]) -> None:
+        flushed = any(job.flush == "with the commit" for job in batch)
         if waiting := [job for job in batch if job.flush == "after the commit"]:
             self._last_of_each = [*self.unflushed(), waiting[-1].done]
         try:
-            results, signals = self._commit_all(batch)
+            results, signals = self._commit([job.work for job in batch], self._lane.transaction(True, flushed))
         except Exception as error:
             if len(batch) > 1 and not isinstance(error, StoreDown):  # one job's fault must not fail the others
                 for job in batch:
@@ -99,16 +96,6 @@ class Writer:
         if waiting:
             with contextlib.suppress(RuntimeError):  # the interpreter is exiting
                 self._flusher.submit(self._flush, waiting)
-
-    def _commit_all(self, batch: list[Job]) -> tuple[list[Any], list[Signal]]:
-        flushed = any(job.flush == "with the commit" for job in batch)
-        with hurrying(min(job.asked_at for job in batch)) as hurry_if_late:
-
-            def run(job: Job, tx: Tx) -> Any:
-                hurry_if_late()
-                return job.work(tx)
-
-            return self._commit([partial(run, job) for job in batch], self._lane.transaction(True, flushed))
 
     def _flush(self, jobs: list[Job]) -> None:
         """In a thread of its own, so that the next commit need not wait for the disk."""
