@@ -20,7 +20,7 @@ from gateway.store.transaction import Tx, table_of
 from tests.fakes import PLATFORMS, Chat, Message, ModelRequest, Platform, Telegram, ToolCall
 from tests.fakes.interaction import Interaction
 
-RUNNING, CLICKS, ACKNOWLEDGED_WITHIN = 100, 5, 1.0
+RUNNING, CLICKS, ACKNOWLEDGED_WITHIN = 100, 12, 1.0
 PENDING, STARTS, TURNS, SLOWER_BY = 10_000, 3, 100, 1.1
 STORY = "Once upon a time there was a gateway. " * 8 + "The end."
 

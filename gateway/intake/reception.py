@@ -9,7 +9,9 @@ from gateway.identities import identify
 from gateway.intake import commands, messages, skill_commands
 from gateway.intake.routing import is_admitted, route
 from gateway.runtime import Runtime
-from gateway.store.hurrying import hurrying
+from gateway.store.hurrying import hurrying, hurrying_after
+
+LATE = 0.2
 
 
 async def receive(
@@ -18,7 +20,8 @@ async def receive(
     """`room` is the platform's own id, for a room that has moved: it counts its messages from 1 again."""
     key = f"{account} {room or event.place.channel} {event.id}"
     if isinstance(event, Message):
-        await _receive_message(runtime, account, event, key)
+        with hurrying_after(LATE):  # a click may be held up behind it
+            await _receive_message(runtime, account, event, key)
         return None
     with hurrying():  # the platform shows an error if it has no answer within 3 s
         return await _respond(runtime, account, event, key)
