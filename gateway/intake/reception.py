@@ -11,7 +11,7 @@ from gateway.intake.routing import is_admitted, route
 from gateway.runtime import Runtime
 from gateway.store.hurrying import hurrying, hurrying_after
 
-LATE = 0.2
+LATE = 0.1
 
 
 async def receive(

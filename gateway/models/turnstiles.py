@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Iterator
 
-CALLS_AT_ONCE, CHUNKS_AT_ONCE = 6, 16
+CALLS_AT_ONCE, CHUNKS_AT_ONCE = 6, 4
 
 
 class Turnstiles:
