@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -16,6 +17,7 @@ from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, InterfaceEr
 from gateway.basics.errors import ActionError, ConfigError, Reported
 
 WRITE_LOCK = 0x5EED6A7E
+_SWITCH_PATIENCE = 2
 _NO_TIME_LIMITS = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0"
 _TOO_LARGE = "54"  # Postgres's class of errors for a statement past its limits
 _RESTORE = "It is damaged. `seedgate restore FILE` puts a backup in its place, and keeps the damaged file"
@@ -114,6 +116,19 @@ class Database:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA journal_mode=WAL")
+    _switch_to_wal(connection)
     connection.execute("PRAGMA synchronous=FULL")
     connection.execute("PRAGMA secure_delete=ON")  # some builds leave what is deleted in the free pages
+
+
+def _switch_to_wal(connection: sqlite3.Connection) -> None:
+    """If two processes switch a new file at once, SQLite refuses one of them without waiting."""
+    give_up_at = time.monotonic() + _SWITCH_PATIENCE
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
+                raise
+        time.sleep(0.01)
