@@ -7,25 +7,19 @@ from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, fence, paragraph, table
 from markdown_it.rules_block.table import escapedSplit, getLine
+from markdown_it.rules_inline import StateInline
 
 DEEPEST_BLOCK = 12
 LONGEST_EARLY_ADDRESS = 500
 MARKUP_AFTER_ADDRESS = re.compile(r"\*\*|~~|`")
+_SCHEME = re.compile(r"(?<![a-z0-9+.-])https?\Z", re.IGNORECASE)
 _END_OF_ADDRESS = re.compile(rf"\s|{MARKUP_AFTER_ADDRESS.pattern}")
 
 
-class _Linkifier(LinkifyIt):  # type: ignore[misc]
+class _Linkifier(LinkifyIt):
     def pretest(self, text: str) -> bool:
-        """Its own looks for bare domains too, which is slow. Only a scheme or an e-mail address makes a link here."""
+        """markdown-it asks this before it searches a text. Only a scheme or an e-mail address makes a link here."""
         return ":" in text or "@" in text
-
-    def match_at_start(self, text: str) -> object:
-        """Stops at closing markup, which would otherwise count as part of the path."""
-        # A longer address is left to the later pass over plain text, which reads each character only once.
-        end = _END_OF_ADDRESS.search(text[:LONGEST_EARLY_ADDRESS] + "\n")
-        if end is None or end.start() == LONGEST_EARLY_ADDRESS:
-            return None
-        return super().match_at_start(text[: end.start()])
 
 
 class _Parser(MarkdownIt):
@@ -39,6 +33,29 @@ class _Parser(MarkdownIt):
 
     def normalizeLinkText(self, link: str) -> str:  # noqa: N802
         return link
+
+
+def _web_address(state: StateInline, silent: bool) -> bool:
+    """Takes an address before `_` or `*` in it can be read as emphasis. markdown-it's own rule needs linkify-it 2."""
+    if state.linkLevel or not state.src.startswith("://", state.pos):
+        return False
+    if not (scheme := _SCHEME.search(state.pending[-len(" https") :])):
+        return False
+    start = state.pos - len(scheme[0])
+    # Closing markup would count as part of the path. A longer address is left to the later pass over plain text.
+    text = state.src[start : min(start + LONGEST_EARLY_ADDRESS, state.posMax)]
+    text = _END_OF_ADDRESS.split(text, maxsplit=1)[0]
+    if len(text) == LONGEST_EARLY_ADDRESS or not (link := readers.linkifier.match_at_start(text)):
+        return False
+    address = link.raw.rstrip("*")
+    if not silent:
+        state.pending = state.pending.removesuffix(scheme[0])
+        opening = state.push("link_open", "a", 1)
+        opening.attrs, opening.markup, opening.info = {"href": address}, "linkify", "auto"
+        state.push("text", "", 0).content = address
+        state.push("link_close", "a", -1)
+    state.pos = start + len(address)
+    return True
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -63,16 +80,17 @@ def _whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 class _Readers(threading.local):
-    """A pair for each thread, because a linkifier keeps state between its calls."""
+    """A pair for each thread, because both fill their caches on first use."""
 
     def __init__(self) -> None:
         # Guessing at bare domains would make links of file.py and README.md.
-        self.linkifier = _Linkifier({"//": None, "ftp:": None}, {"fuzzy_link": False})
+        self.linkifier = _Linkifier().set({"fuzzy_link": False, "url_auth": True}).add("//", None).add("ftp:", None)
         self.parser = _Parser("commonmark", {"html": False, "linkify": True})
         self.parser.linkify = self.linkifier
         self.parser.enable(["table", "strikethrough", "linkify"])
         # A line such as "[Note]: restart" would vanish as the definition of a link.
         self.parser.disable("reference")
+        self.parser.inline.ruler.at("linkify", _web_address)
         self.parser.block.ruler.at("table", _whole_table, {"alt": ["paragraph"]})
         self.parser.block.ruler.before("table", "too_deep", _too_deep)
 
