@@ -13,8 +13,12 @@ _AMOUNT = re.compile(r"([0-9]+(?:\.[0-9]+)?)([dhms])")
 
 class Clock:
     def now(self) -> float:
-        """Seconds since 1970."""
+        """Seconds since 1970, for what is stored or shown. It jumps when the machine's clock is set."""
         return time.time()
+
+    def monotonic(self) -> float:
+        """Seconds that never jump, for durations and deadlines within this process."""
+        return time.monotonic()
 
     async def wait(self, event: asyncio.Event, seconds: float) -> bool:
         """Wait for `event`, but no longer than `seconds`. Returns whether it is set."""

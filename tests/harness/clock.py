@@ -10,16 +10,25 @@ class ManualClock(Clock):
 
     def __init__(self):
         self._now = round(time.time(), 3)  # a datetime would round anything finer, past a deadline
+        self._offset = 2**28  # so that mixing up the two kinds of time shows
         self._sleepers = {}
         self._changed = Signal()
 
     def now(self):
         return self._now
 
+    def monotonic(self):
+        return self._now + self._offset
+
+    def jump(self, seconds):
+        """Set the wall clock, while no time passes."""
+        self._now += seconds
+        self._offset -= seconds
+
     def advance(self, seconds):
         self._now += seconds
         for alarm, (at, _) in self._sleepers.items():
-            if at <= self._now and not alarm.done():
+            if at <= self.monotonic() and not alarm.done():
                 alarm.set_result(None)
 
     async def sleeping(self, seconds):
@@ -29,7 +38,7 @@ class ManualClock(Clock):
 
     async def wait(self, event, seconds):
         alarm, fired = asyncio.get_running_loop().create_future(), asyncio.ensure_future(event.wait())
-        self._sleepers[alarm] = self._now + seconds, seconds
+        self._sleepers[alarm] = self.monotonic() + seconds, seconds
         self._changed.fire()
         try:
             await asyncio.wait([alarm, fired], return_when=asyncio.FIRST_COMPLETED)
