@@ -39,6 +39,7 @@ from gateway.work import idling, leases
 log = logging.getLogger(__name__)
 
 POLL_EVERY = 0.5
+HEALTH_PATIENCE = 2  # a probe or a scrape must not wait for a database that hangs
 
 
 class Service:
@@ -55,8 +56,9 @@ class Service:
 
     async def is_ready(self) -> bool:
         """Whether the database works and every account is connected, by this process or another."""
-        with contextlib.suppress(StoreDown):
-            states = {name: row.state for name, row in (await self.runtime.store.read(held_accounts)).items()}
+        with contextlib.suppress(StoreDown, TimeoutError):
+            held = await asyncio.wait_for(self.runtime.store.read(held_accounts), HEALTH_PATIENCE)
+            states = {name: row.state for name, row in held.items()}
             states |= {name: connection.state for name, connection in self.keeper.connections.items()}
             return self.runtime.store.writable and all(
                 states.get(name) == "connected" for name in self.runtime.adapters

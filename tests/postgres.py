@@ -7,6 +7,7 @@ import contextlib
 import itertools
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -42,6 +43,24 @@ class Server:
 
     def stop(self):
         self._run("pg_ctl", "stop", "-m", "fast")
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """Its processes stand still, while the kernel goes on accepting connections and data for them."""
+        master = int((self._folder / "data" / "postmaster.pid").read_text().split()[0])
+        os.kill(master, signal.SIGSTOP)
+        children = subprocess.run(["pgrep", "-P", str(master)], capture_output=True, text=True).stdout.split()
+
+        def send(number):
+            for pid in (*map(int, children), master):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, number)
+
+        send(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            send(signal.SIGCONT)
 
     def execute(self, statement):
         import psycopg

@@ -45,6 +45,7 @@ def empty_log(database: Database) -> bool:
 
 def _vacuum(database: Database, tables: Iterable[str]) -> None:
     """Not FULL, which would lock each table for longer than a lease lasts. ANALYZE renews the planner's samples."""
-    with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+    with database.reporting_outages(), database.engine.connect() as connection:
+        connection.execution_options(isolation_level="AUTOCOMMIT")
         for table in tables:
             connection.exec_driver_sql(f"VACUUM (ANALYZE) {connection.dialect.identifier_preparer.quote(table)}")

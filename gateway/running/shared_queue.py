@@ -65,7 +65,7 @@ class SharedQueue:
     async def _take(self) -> None:
         connector = PsycopgConnector(
             kwargs=postgres.parameters(self._url),
-            configure=_commit_at_once,
+            configure=self._configure,
             min_size=1,
             max_size=2,
             timeout=PATIENCE,
@@ -87,6 +87,11 @@ class SharedQueue:
                 install_signal_handlers=False,
             )
 
+    async def _configure(self, connection: psycopg.AsyncConnection) -> None:
+        if watchdog := self._store.database.watchdog:
+            watchdog.add(connection)
+        await connection.set_autocommit(True)  # so that a paused process holds no lock on a job
+
     async def _drain(self, conversation: str) -> None:
         """Whatever this leaves undone gets a new job at the next poll."""
         if draining := self._worker.wake(conversation):
@@ -101,8 +106,3 @@ class _Manager(JobManager):
     async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
         """Procrastinate tries once, and a job left behind by a live worker would lock its conversation for good."""
         await self._store.insist(jobs.remove, [job.id] if job.id else [])
-
-
-async def _commit_at_once(connection: psycopg.AsyncConnection) -> None:
-    """So that a paused process holds no lock on a job."""
-    await connection.set_autocommit(True)

@@ -8,13 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event
 from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, InterfaceError, NotSupportedError, ProgrammingError
 
 from gateway.basics.errors import ActionError, ConfigError, Reported
+
+if TYPE_CHECKING:
+    from gateway.store.watchdog import Watchdog
 
 WRITE_LOCK = 0x5EED6A7E
 _SWITCH_PATIENCE = 2
@@ -42,6 +45,7 @@ class Database:
     engine: Engine = field(repr=False)
     file: Path | None = None
     url: str | None = field(default=None, repr=False)
+    watchdog: "Watchdog | None" = field(default=None, repr=False)
 
     @classmethod
     def sqlite(cls, file: Path) -> "Database":
@@ -66,8 +70,10 @@ class Database:
         if not (find_spec("psycopg") and find_spec("procrastinate")):
             raise ConfigError("Postgres needs Seedgate's `postgres` extra: pip install '.[postgres]'")
         from gateway.store import postgres
+        from gateway.store.watchdog import Watchdog
 
-        return cls(postgres.connect(url), url=url)
+        watchdog = Watchdog(postgres.parameters(url))
+        return cls(postgres.connect(url, watchdog), url=url, watchdog=watchdog)
 
     @contextlib.contextmanager
     def transaction(self, write: bool, slow: bool = False) -> Iterator[Connection]:
@@ -79,14 +85,17 @@ class Database:
 
     @contextlib.contextmanager
     def reporting_outages(self) -> Iterator[None]:
-        """Raises `StoreDown` for any error that is no fault of the statement."""
+        """Raises `StoreDown` for any error that is no fault of the statement, and for a server that is frozen."""
+        self._demand_answers()
         try:
-            yield
+            with self.watchdog.waiting() if self.watchdog else contextlib.nullcontext():
+                yield
         except (DataError, IntegrityError, NotSupportedError, ProgrammingError):
             raise
         except (DatabaseError, InterfaceError) as error:
             if str(getattr(error.orig, "sqlstate", "")).startswith(_TOO_LARGE):
                 raise
+            self._demand_answers()
             cause = str(error.orig).strip().partition("\n")[0]
             if advice := _ADVICE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF):  # without its subcode
                 cause += f". {advice}"
@@ -103,6 +112,12 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        if self.watchdog:
+            self.watchdog.close()
+
+    def _demand_answers(self) -> None:
+        if self.watchdog and self.watchdog.is_silent:
+            raise StoreDown("The database server cannot be used: it does not answer")
 
     def _begin(self, connection: Connection, write: bool, slow: bool) -> None:
         if not self.url:

@@ -10,6 +10,7 @@ from psycopg.types.string import StrDumperUnknown, TextLoader
 from sqlalchemy import Engine, create_engine, event
 
 from gateway.basics.errors import ConfigError
+from gateway.store.watchdog import Watchdog
 
 # A server that has vanished is noticed within about ten seconds. The address may set other values.
 DEFAULTS = {
@@ -36,11 +37,12 @@ def parameters(url: str) -> dict[str, Any]:
         raise ConfigError("`database` is not an address. Write postgresql://USER:PASSWORD@HOST/NAME") from None
 
 
-def connect(url: str) -> Engine:
+def connect(url: str, watchdog: Watchdog) -> Engine:
     # A writer has to see what was committed while it waited for its turn, whatever the server's default level.
     engine = create_engine(
         "postgresql+psycopg://", connect_args=parameters(url), isolation_level="READ COMMITTED", hide_parameters=True
     )
+    event.listen(engine, "connect", lambda connection, _: watchdog.add(connection), insert=True)
     event.listen(engine, "connect", _configure)
     return engine
 

@@ -144,3 +144,37 @@ async def test_a_long_outage_disconnects_the_accounts_and_a_running_tool_keeps_i
     await in_time(site, holds(lambda: turn.answers))
     assert turn.results == ["write finished"] and len(site.calls("slow_write")) == 1
     await in_time(site, site.service.is_ready)
+
+
+@pytest.fixture
+def impatient(postgres_url):
+    """The least that libpq allows."""
+    return f"{postgres_url}&connect_timeout=2"
+
+
+@only_postgres
+async def test_a_frozen_server_fails_whatever_waits_and_all_is_answered_after_it(deployed, postgres_server, impatient):
+    site = deployed
+    site.config["database"] = impatient
+    desk = await site.desk("slack", stream=False)
+    await site.start()
+    store = site.runtime.store
+
+    with postgres_server.frozen():
+        async with asyncio.timeout(PATIENCE):
+            writing = asyncio.ensure_future(store.write(Tx.remember, "note", "1"))
+            assert not await site.service.is_ready()
+            with pytest.raises(StoreDown, match="does not answer"):
+                await writing
+        with pytest.raises(StoreDown, match="does not answer"):
+            store.read_now(Tx.recall, "note")
+
+    await in_time(site, site.service.is_ready)
+    turn = await site.ask(desk.room, "ana")
+    await in_time(site, holds(lambda: turn.answers))
+
+
+@only_postgres
+async def test_a_slow_statement_is_not_taken_for_a_frozen_server(store):
+    await store.read(lambda tx: tx.connection.exec_driver_sql("SELECT pg_sleep(1.5)"))
+    assert not store.database.watchdog.is_silent
