@@ -55,6 +55,7 @@ class Pages:
             web.get("/", self._home),
             *(web.get(room, self._chat) for room in rooms),
             *(web.post(room, self._say) for room in rooms),
+            *(web.post(f"/stop{room}", self._stop) for room in rooms),
             web.get("/inbox", self._inbox),
             web.get("/waiting", self._waiting),
             web.post("/press", self._press),
@@ -94,6 +95,12 @@ class Pages:
     async def _say(self, request: web.Request) -> web.Response:
         (_, room), said = self._room(request), await read(_Said, request)
         await room.say(said.id, said.text)
+        self._streams.refresh()
+        return web.json_response({})
+
+    async def _stop(self, request: web.Request) -> web.Response:
+        _, room = self._room(request)
+        await room.stop()
         self._streams.refresh()
         return web.json_response({})
 

@@ -14,6 +14,7 @@ from gateway.basics.people import OPERATOR
 from gateway.config.project import Project, Seed
 from gateway.guard.rules import Tier
 from gateway.intake import reception
+from gateway.intake.stopping import stop_running_turn
 from gateway.outbox.progress import next_due
 from gateway.places import address_of, conversation_id
 from gateway.runtime import Runtime
@@ -52,6 +53,12 @@ class Room:
         answer = await reception.receive(self.runtime, CONSOLE, typed(key, self.place, _USER, text, utc(said_at)))
         if isinstance(answer, Notice):
             await store.write(board.add, self.chat, f"told-{id}", Reply(markdown=answer.markdown))
+
+    async def stop(self) -> None:
+        """The Stop button, which ends only the running turn."""
+        store = self.runtime.store
+        answer = await store.write(stop_running_turn, self.conversation, OPERATOR)
+        await store.write(board.add, self.chat, f"told-{new_id()}", Reply(markdown=answer))
 
     async def press(self, value: str, text: str | None = None) -> Response:
         """A button, or with `text` the answer to the prompt that it brought up."""

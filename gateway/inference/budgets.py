@@ -37,9 +37,9 @@ AUDITOR, CHAT, FALLBACK = "auditor", "chat", "fallback"
 class OverBudget(ModelDown):
     """No call was made."""
 
-    def __init__(self, notice: str, detail: str) -> None:
+    def __init__(self, notice: str, detail: str, advice: str = "") -> None:
         super().__init__(detail)
-        self.notice = notice
+        self.notice, self.advice = notice, advice
 
 
 @dataclass(frozen=True)
@@ -138,8 +138,8 @@ async def _wait_for_room(runtime: Runtime, claim: _Claim, releases: _Releases) -
         if (taken := await runtime.store.write(claim.take)) is True:
             return
         if not taken and runtime.clock.now() >= deadline:
-            notice = "What is left of today's budget is held by other requests. Please try again shortly."
-            taken = OverBudget(notice, "calls under way have reserved it")
+            notice = "What is left of today's budget is held by other requests."
+            taken = OverBudget(notice, "calls under way have reserved it", ModelDown.advice)
         if taken:
             raise _counted(claim.scene, taken)
         await runtime.clock.wait(released, LOOK_AGAIN)

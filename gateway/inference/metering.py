@@ -57,17 +57,12 @@ class MeteredModel:
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
         model = self.model
         estimate = min(prompt.tokens, model.longest_prompt)
-        try:
-            async with (
-                metered(self.scene, self.role, model.settings, estimate, model.longest_reply) as meter,
-                contextlib.aclosing(model.using(on_call=meter.calls.append).reply(prompt, stream)) as replies,
-            ):
-                async for reply in replies:
-                    yield reply
-        except budgets.OverBudget as refusal:
-            if any(item.message["role"] == "tool" for item in prompt.current):  # or they might ask for it again
-                refusal.notice += " I had to stop partway, and any step that was allowed has already run."
-            raise
+        async with (
+            metered(self.scene, self.role, model.settings, estimate, model.longest_reply) as meter,
+            contextlib.aclosing(model.using(on_call=meter.calls.append).reply(prompt, stream)) as replies,
+        ):
+            async for reply in replies:
+                yield reply
 
 
 def _record(scene: Scene, role: str, call: ModelCall) -> None:

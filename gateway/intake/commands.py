@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 
 from channels.events import Command
 from channels.markdown.literal import code, escape
-from gateway.approvals import records
 from gateway.approvals.panel import Panel, is_reviewer
 from gateway.audit.chain import record
 from gateway.basics.addresses import Address
@@ -13,6 +12,7 @@ from gateway.config.project import Project, Seed
 from gateway.intake import pairing, skill_commands
 from gateway.intake.inbox import first_time
 from gateway.intake.routing import Route, is_admitted, route
+from gateway.intake.stopping import stop_everything
 from gateway.mind import chat as mind
 from gateway.places import address_of
 from gateway.posting import tips
@@ -23,7 +23,7 @@ from gateway.work import pauses, turns
 MOST_LISTED = 20
 DESCRIPTIONS = {
     "new": "Start afresh: forget this conversation",
-    "stop": "Stop your running turn, and cancel your requests here",
+    "stop": "Stop your turns here, and cancel your undecided requests",
     "status": "Show who answers here, and what it is doing",
     "pending": "List what waits for approval",
     "whoami": "Show the ids to put in the config",
@@ -72,18 +72,6 @@ def _new(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     return "Starting afresh. I have forgotten this conversation."
 
 
-def _stop(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
-    if not turns.ask_to_stop(tx, here.conversation, actor.id):
-        return "Nothing of yours is running here. For a thread, mention me in it with `stop`."
-    record(tx, "conversation.stopped", here.seed.id, actor.id, address=str(here.address))
-    theirs = tx.find(Approval, status=Status.PENDING, conversation=here.conversation, kind=Kind.CALL, person=actor.id)
-    for approval in theirs:
-        records.close(tx, project, approval, Status.CANCELLED, actor)
-    for joined in tx.find(TurnRow, status=TurnStatus.WAITING, conversation=here.conversation, stopping=True):
-        turns.requeue(tx, joined)
-    return "Stopped." + (f" Requests cancelled: {len(theirs)}." if theirs else "")
-
-
 def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     open_turns = tx.find(TurnRow, status=turns.OPEN, conversation=here.conversation)
     waiting = sum(turn.status == TurnStatus.WAITING for turn in open_turns)
@@ -120,5 +108,5 @@ def _help(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
 
 
 Handler = Callable[[Tx, Project, Route, Actor], str]
-BY_MENTION: dict[str, Handler] = {"new": _new, "stop": _stop}
+BY_MENTION: dict[str, Handler] = {"new": _new, "stop": stop_everything}
 _IN_CONVERSATION: dict[str, Handler] = BY_MENTION | {"status": _status, "pending": _pending}

@@ -20,7 +20,8 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
                 return
             turn = turn.add_result(call, result)
         elif turn.steps >= agent.max_steps:
-            yield GaveUp(turn, f"I stopped after {agent.max_steps} steps without an answer. Try a smaller request.")
+            reason = f"I stopped after {agent.max_steps} steps without an answer."
+            yield GaveUp(turn, reason, advice="Try a smaller request.")
             return
         else:
             prompt = Prompt("", agent.history, turn.items, agent.tools)
@@ -35,6 +36,6 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
                     else:
                         turn = turn.add(Item(message=reply, untrusted=prompt.untrusted, speakers=recalled))
             except ModelDown as error:
-                yield GaveUp(turn, error.notice, str(error))
+                yield GaveUp(turn, error.notice, str(error), error.advice)
                 return
     yield Answered(turn, without_reasoning(turn.answer))

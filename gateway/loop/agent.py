@@ -11,9 +11,10 @@ from gateway.tools.running import Result
 
 
 class ModelDown(Exception):
-    """The model gave no answer, even after retries. `notice` is fit for anyone to read."""
+    """The model gave no answer, even after retries. `notice` and `advice` are fit for anyone to read."""
 
-    notice = "I could not get an answer from the model. Please try again shortly."
+    notice = "I could not get an answer from the model."
+    advice = "Please try again shortly."
 
 
 class Model(Protocol):

@@ -43,11 +43,15 @@ class Answered:
 
 @dataclass(frozen=True)
 class GaveUp:
-    """`reason` is fit for anyone. `detail` is for people whom the operator knows."""
+    """`reason` is fit for anyone. `detail` is for people whom the operator knows.
+
+    `advice` invites another try, so it is only for a turn in which no call has run.
+    """
 
     turn: Turn
     reason: str
     detail: str = ""
+    advice: str = ""
 
 
 Event = Text | Calling | Waiting | Answered | GaveUp

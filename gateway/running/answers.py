@@ -36,7 +36,7 @@ class AnswerSteps:
         if screened.blocked:
             return await self._fail(unanswered, WITHHELD, "output blocked")
         if not screened.text.strip():
-            return await self._fail(unanswered, "The model gave an empty answer. Please try again.", "empty answer")
+            return await self._fail(unanswered, "The model gave an empty answer.", "empty answer", "Please try again.")
         if screened.text != text:
             turn = turn.replace(items=(*unanswered.items, _reworded(turn.items[-1], screened.text)))
 
@@ -50,8 +50,8 @@ class AnswerSteps:
         await faculties.reflect(self._scene, turn)
         return True
 
-    async def _fail(self, turn: Turn, notice: str, why: str) -> bool:
-        await self._runtime.store.write(endings.fail, self._runtime.project, self._claim, notice, why, turn)
+    async def _fail(self, turn: Turn, notice: str, why: str, advice: str = "") -> bool:
+        await self._runtime.store.write(endings.fail, self._runtime.project, self._claim, notice, why, turn, advice)
         return False
 
 

@@ -18,7 +18,7 @@ from gateway.screening.signed import SignedAgentOutput
 from gateway.store.documents import Run
 from gateway.store.tables import Approval, Status, TurnRow, TurnStatus
 from gateway.store.transaction import Tx
-from gateway.work import pauses, turns
+from gateway.work import pauses, recap, turns
 from gateway.work.turns import Claim
 
 TURNS_WITH_IMAGES = 3
@@ -67,9 +67,15 @@ def answer(tx: Tx, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOu
     record(tx, "answer", turn.seed, None, Words(person, signed.model_dump_json()), turn=turn.id, address=turn.address)
 
 
-def fail(tx: Tx, project: Project, claim: Claim, notice: str, why: str, turn: Turn | None = None) -> None:
-    """End a turn with a notice in place of an answer. Without `turn`, it ends where it was last saved."""
+def fail(
+    tx: Tx, project: Project, claim: Claim, notice: str, why: str, turn: Turn | None = None, advice: str = ""
+) -> None:
+    """End a turn with a notice in place of an answer. Without `turn`, it ends where it was last saved.
+
+    The notice goes on to say what has run. `advice` to ask again is given only if nothing has.
+    """
     turn = without_images(_with_calls_closed(tx, project, claim, turn))  # one of them may be what the model refused
+    notice = recap.sentences(notice, _recap(tx, claim) or advice)
     if run := claim.row.origin.run:
         alert(tx, project, f"The {run.kind} {run.name} of {turn.seed} failed, and posted nothing: {notice}", turn.seed)
         drafts.withhold(tx, project, turn.id, notice)
@@ -93,7 +99,8 @@ def set_aside(tx: Tx, project: Project, claim: Claim, cause: str) -> None:
     notice = "Something went wrong on my side, and I had to give up. The team has been told."
     fail(tx, project, claim, notice, "set aside")
     turn = claim.row.turn
-    alert(tx, project, f"The turn {turn.id} of {turn.seed} in {turn.address} was set aside: {cause}", turn.seed)
+    what = f"The turn {turn.id} of {turn.seed} in {turn.address} was set aside: {cause}"
+    alert(tx, project, f"{what}\n{_recap(tx, claim)}".strip(), turn.seed)
 
 
 def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
@@ -102,8 +109,12 @@ def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
         turns.release(tx, claim)
         return
     turn = _with_calls_closed(tx, project, claim, None)
-    _end(tx, claim, turn.say("Stopped, as you asked.") if turn.items else turn)
-    posts.revise(tx, claim.reply_topic, Reply(markdown="Stopped.", asked=claim.row.origin.asked))
+    happened = _recap(tx, claim)
+    _end(tx, claim, turn.say(recap.sentences("Stopped, as you asked.", happened)) if turn.items else turn)
+    if happened:
+        show(tx, claim, Reply(markdown=escape(f"Stopped. {happened}"), links=frozenset()))
+    else:
+        posts.revise(tx, claim.reply_topic, Reply(markdown="Stopped.", asked=claim.row.origin.asked))
     record(tx, "turn.stopped", turn.seed, turn.requester.id, turn=turn.id)
 
 
@@ -125,6 +136,11 @@ def _with_calls_closed(tx: Tx, project: Project, claim: Claim, turn: Turn | None
     while call := turn.next_call:
         turn = turn.add_result(call, Calls(project, claim, turn).abandon(tx, call))
     return turn
+
+
+def _recap(tx: Tx, claim: Claim) -> str:
+    calls = recap.calls_of(tx, claim.row.id)
+    return recap.sentences(recap.what_ran(tx, calls), recap.what_was_cancelled(tx, calls))
 
 
 def _end(tx: Tx, claim: Claim, turn: Turn) -> None:

@@ -27,6 +27,7 @@ from gateway.runtime import Runtime
 from gateway.scene import Scene
 from gateway.telemetry import watching
 from gateway.tools.running import Result, shorten
+from gateway.work.recap import sentences
 from gateway.work.turns import Claim
 
 log = logging.getLogger(__name__)
@@ -98,14 +99,16 @@ class TurnRun:
                 return "waiting"
             case Answered(turn, text):
                 return "answered" if await self._steps.conclude(turn, text, model) else "failed"
-            case GaveUp(turn, reason, detail):
-                return await self._give_up(turn, reason, detail)
+            case GaveUp(turn, reason, detail, advice):
+                return await self._give_up(turn, reason, detail, advice)
         raise AssertionError(f"The loop ended with {type(event).__name__}.")
 
-    async def _give_up(self, turn: Turn, reason: str, detail: str) -> str:
-        known = detail and not self._claim.row.origin.public
-        notice = f"{reason} ({shorten(detail, 300)})" if known else reason
-        await self._store.write(endings.fail, self._runtime.project, self._claim, notice, reason, turn)
+    async def _give_up(self, turn: Turn, reason: str, detail: str, advice: str = "") -> str:
+        origin = self._claim.row.origin
+        cause = f"({shorten(detail, 300)})" if detail and not origin.public else ""
+        # In a chat the cause counts as advice, since a provider's error often says to try again.
+        notice, advice = (sentences(reason, cause), "") if origin.run else (reason, sentences(cause, advice))
+        await self._store.write(endings.fail, self._runtime.project, self._claim, notice, reason, turn, advice)
         return "failed"
 
     async def _door(self, turn: Turn, call: Call) -> Result | Parked:

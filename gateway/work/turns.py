@@ -77,13 +77,14 @@ def requeue(tx: Tx, row: TurnRow) -> None:
     tx.update(TurnRow, {"id": row.id}, status=TurnStatus.QUEUED, waits_on=None, position=position)
 
 
-def ask_to_stop(tx: Tx, conversation: str, person: str) -> int:
-    """Their turns end where they are, as soon as no tool is running. Returns how many there were."""
+def ask_to_stop(tx: Tx, row: TurnRow) -> None:
+    """The turn ends where it is, as soon as no tool is running."""
     tx.signals.append(StopAsked())
-    theirs = {"conversation": conversation, "person": person}
-    if tx.update(TurnRow, theirs | {"status": TurnStatus.HELD}, status=TurnStatus.QUEUED):
-        tx.signals.append(TurnQueued(conversation))
-    return tx.update(TurnRow, {**theirs, "status": OPEN}, stopping=True)
+    tx.update(TurnRow, {"id": row.id}, stopping=True)
+    if row.status == TurnStatus.WAITING:
+        requeue(tx, row)
+    elif tx.update(TurnRow, {"id": row.id, "status": TurnStatus.HELD}, status=TurnStatus.QUEUED):
+        tx.signals.append(TurnQueued(row.conversation))
 
 
 def conversations_with_work(tx: Tx, most: int) -> list[str]:

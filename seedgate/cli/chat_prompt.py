@@ -60,7 +60,10 @@ class Prompted(Session):
         try:
             return (await self._prompt.prompt_async(handle_sigint=False)).strip()
         except KeyboardInterrupt:
-            return "/stop" if self.busy else None
+            if not self.busy:
+                return None
+            await self.room.stop()
+            return ""
         except EOFError:
             return None
 

@@ -234,7 +234,7 @@ async def test_stop_cancels_the_senders_requests_and_no_one_elses(site):
     turns = [await site.ask(desk.room, name, ToolCall("delete", {"name": f"of {name}"})) for name in ("ana", "ben")]
     hers, his = await desk.card("of ana"), await desk.card("of ben")
     await site.settle()
-    assert "cancelled: 1" in await command(desk.room, "ana", "stop")
+    assert "did not run: delete" in await command(desk.room, "ana", "stop")
     await hers.until(lambda message: "Cancelled by ana" in message.text and not message.buttons)
     await site.settle()
     assert his.buttons

@@ -114,7 +114,7 @@ async def test_an_approved_call_runs_at_the_cap(site):
     refund = Reply(tool_calls=[ToolCall("refund", {"order": 17, "amount": 20})], usage=(5000, 0))
     await site.ask(desk.room, "ana", refund)
     await desk.press(await desk.card(), "ravi", "Approve")
-    assert "has already run" in (await desk.room.expect(SPENT)).text
+    assert "refund (done)" in (await desk.room.expect(SPENT)).text
     assert len(site.calls("refund")) == 1 and len(site.model.requests) == 1
 
 

@@ -188,7 +188,7 @@ async def test_a_cap_that_is_reached_while_a_team_waits_leaves_no_call_open(site
     desk.seed["budget"], asked = {"tokens_per_day": 1}, len(site.model.requests)
     await site.reload()
     await desk.press(card, "ravi", "Approve")
-    await desk.room.expect("has already run")
+    await desk.room.expect("refund (done)")
     assert len(site.calls("refund")) == 1 and len(site.model.requests) == asked and not site.rows(CallRow, result=None)
 
 

@@ -63,6 +63,10 @@ document.addEventListener("click", async (event) => {
   if (!data || event.detail > 1) return; // the second half of a double click
   if ("cancel" in data) dialog.close();
   if (data.say) await say(data.say);
+  if (data.stop) {
+    const { notice } = await post(data.stop, {});
+    if (notice) tell(notice);
+  }
   if (data.post) {
     const { notice } = await post(data.post, {});
     if (notice) tell(notice);
