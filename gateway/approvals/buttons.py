@@ -9,6 +9,7 @@ from gateway.approvals.panel import Panel
 from gateway.basics.clock import format_duration
 from gateway.config.project import Project
 from gateway.store.tables import Approval, Kind, Status
+from gateway.store.tables.approvals import OVERRUNNING
 
 
 class Action(StrEnum):
@@ -44,7 +45,7 @@ _STYLES: dict[Action, Literal["primary", "danger"]] = {Action.APPROVE: "primary"
 
 def offered(approval: Approval, panel: Panel, project: Project) -> dict[Action, str]:
     """The actions that are open, with their labels."""
-    if approval.status != Status.PENDING:
+    if approval.status != Status.PENDING or approval.outcome == OVERRUNNING:
         return {}
     yes, no = _YES_AND_NO.get(approval.kind, ("Approve", "Deny"))
     labels = {Action.APPROVE: yes, Action.DENY: no}

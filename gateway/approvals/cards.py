@@ -14,6 +14,7 @@ from gateway.basics.invisible import visible
 from gateway.basics.people import Actor
 from gateway.config.project import Project
 from gateway.store.tables import Approval, Kind, Status
+from gateway.store.tables.approvals import OVERRUNNING
 from gateway.tools.running import shorten
 
 Tone = Literal["waiting", "good", "bad", "neutral"]
@@ -31,6 +32,7 @@ _TITLES = {
 _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     None: ("Queued", "waiting"),
     "running": ("Running", "waiting"),
+    OVERRUNNING: ("Timed out, and still running", "waiting"),
     "done": ("Done", "good"),
     "failed": ("Failed", "bad"),
     "unknown": ("Outcome unknown", "bad"),
@@ -55,6 +57,11 @@ _STATUSES: dict[tuple[Status, Kind | None], tuple[str, Tone | None]] = {
     (Status.EXPIRED, Kind.POST): ("Expired. Nothing was posted.", "neutral"),
     (Status.EXPIRED, Kind.SHARE): ("Expired. Nothing was shared.", "neutral"),
     (Status.CANCELLED, None): ("Cancelled by {closer}", "neutral"),
+}
+_OF_LATE_CALL: dict[str | None, tuple[str, Tone]] = {
+    OVERRUNNING: ("It is still running, so it cannot be settled or repeated. Its end will show here.", "waiting"),
+    "done": ("It ran, and finished late. Its result is in the note.", "good"),
+    "failed": ("It ran, and failed late. Its error is in the note.", "bad"),
 }
 
 
@@ -104,6 +111,8 @@ def _context(approval: Approval, project: Project) -> Iterator[Fact]:
 
 
 def _status(approval: Approval, panel: Panel, project: Project) -> tuple[str, Tone]:
+    if approval.kind == Kind.OUTCOME and approval.outcome in _OF_LATE_CALL:
+        return _OF_LATE_CALL[approval.outcome]
     status = Status(approval.status)
     template, tone = _STATUSES.get((status, Kind(approval.kind))) or _STATUSES[status, None]
     outcome, outcome_tone = _OUTCOMES[approval.outcome]

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-async def in_own_thread(function: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, but a call that hangs takes no place in a pool and does not block the exit."""
+def start_thread(function: Callable[[], T]) -> Future[T]:
+    """A call that hangs in it takes no place in a pool, and does not block the exit."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
@@ -25,6 +25,12 @@ async def in_own_thread(function: Callable[[], T]) -> T:
             future.set_exception(error if ordinary else RuntimeError(repr(error)))
 
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return future
+
+
+async def in_own_thread(function: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, for a call that may hang."""
+    future = start_thread(function)
     try:
         return await asyncio.wrap_future(future)
     except asyncio.CancelledError:

@@ -22,6 +22,7 @@ from gateway.store.tables import (
     TurnRow,
     TurnStatus,
 )
+from gateway.store.tables.approvals import OVERRUNNING
 from gateway.store.tables.posting import Observation, Watch
 from gateway.store.transaction import Tx
 from gateway.tools.running import Result
@@ -75,6 +76,7 @@ def _end_turns(tx: Tx) -> int:
 
 
 def _cancel_approvals(tx: Tx) -> int:
+    tx.update(Approval, {"outcome": OVERRUNNING}, outcome="unknown")
     approved = tx.find(Approval, status=Status.APPROVED, kind=(Kind.CALL, Kind.POST), outcome=None)
     running = tx.find(Approval, status=Status.APPROVED, kind=Kind.CALL, outcome="running")
     rows = [*tx.find(Approval, status=Status.PENDING), *approved, *running]

@@ -67,7 +67,10 @@ class Request(_Document):
 
 
 class Grounds(_Document):
-    """Why a call is before reviewers. `definition` is the tool's fingerprint at the time."""
+    """Why a call is before reviewers. `definition` is the tool's fingerprint at the time.
+
+    `running_in` is the process in which a call that has timed out is still running.
+    """
 
     reasons: tuple[str, ...] = ()
     preview: str | None = None
@@ -77,6 +80,7 @@ class Grounds(_Document):
     quorum: int = 1
     grantable: bool = False
     composite: bool = False
+    running_in: str | None = None
 
 
 class Addition(NamedTuple):

@@ -4,7 +4,8 @@ from sqlalchemy import bindparam, exists, or_, select
 from sqlmodel import col
 
 from gateway.store.prepared import fetch
-from gateway.store.tables import Approval, Delivery, Post, TurnRow
+from gateway.store.tables import Approval, Delivery, Kind, Post, TurnRow
+from gateway.store.tables.approvals import OVERRUNNING
 from gateway.store.transaction import Tx
 from gateway.work.turns import RUNNABLE
 
@@ -13,10 +14,11 @@ _ANY = select(
         *(exists().where(col(TurnRow.status) == status) for status in RUNNABLE),
         exists().where(col(Post.status) == Delivery.DUE),
         exists().where(col(Approval.due_at) <= bindparam("now")),
+        exists().where(col(Approval.kind) == Kind.OUTCOME, col(Approval.outcome) == OVERRUNNING),
     )
 )
 
 
 def has_work(tx: Tx) -> bool:
-    """A turn to run, a post to deliver, or a deadline that has passed."""
+    """A turn to run, a post to deliver, a deadline that has passed, or a call whose process has to be watched."""
     return bool(fetch(tx.connection, _ANY, {"now": tx.now})[0][0])

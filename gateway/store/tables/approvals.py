@@ -10,6 +10,9 @@ from gateway.store.columns import Row, json_field, serial_key
 from gateway.store.documents import Grounds, Request
 from gateway.tools.signature import Arguments
 
+OVERRUNNING = "overrunning"
+"""The `outcome` of a call that has timed out and is still running."""
+
 
 class Kind(StrEnum):
     CALL = "call"
