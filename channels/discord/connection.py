@@ -5,6 +5,7 @@ address for the whole process, ends at the first event that it cannot parse, and
 """
 
 import asyncio
+import json
 import logging
 import time
 from collections.abc import Callable, Mapping
@@ -69,6 +70,14 @@ def identify_delay(limit: wire.StartLimit) -> float:
     return limit.reset_after / 1000 / max(limit.remaining - RESERVED_IDENTIFIES, 1)
 
 
+async def _poll(socket: DiscordWebSocket) -> None:
+    try:
+        await socket.poll_event()
+    except json.JSONDecodeError as error:  # the SDK prefers orjson, which refuses a lone surrogate
+        event = json.dumps(json.loads(error.doc), ensure_ascii=False)
+        await socket.received_message(event.encode(errors="replace").decode())
+
+
 class Connection:
     def __init__(self, rest: Rest, gateway_url: str | None, listener: Listener) -> None:
         self._rest = rest
@@ -119,7 +128,7 @@ class Connection:
         try:
             while True:
                 await self._listener.wait_for_room()
-                await socket.poll_event()
+                await _poll(socket)
         except ReconnectWebSocket as drop:
             return drop.resume
         finally:

@@ -1,6 +1,7 @@
 """One account's REST client: discord.py's, with its rate limit buckets, at the account's own address."""
 
 import asyncio
+import json
 import logging
 import re
 from dataclasses import dataclass
@@ -43,6 +44,8 @@ class _Http(HTTPClient):
         async with asyncio.timeout(REQUEST_TIMEOUT):
             try:
                 return await super().request(route, **options)
+            except json.JSONDecodeError as error:
+                return json.loads(error.doc)  # the SDK prefers orjson, which refuses a lone surrogate
             except asyncio.CancelledError:
                 # Cancelled while it waits out a global limit, the SDK would hold back all later requests for good.
                 self._global_over.set()

@@ -1,8 +1,10 @@
 """Keeps the gateway's own secrets out of text. It is applied wherever text comes in, so that none is ever stored."""
 
+import copy
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -47,8 +49,23 @@ class Secrets:
 
 
 def storable(text: str) -> str:
-    """Without what UTF-8 or a database cannot hold: lone surrogates and NUL."""
-    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+    """Without what UTF-8 or a database cannot hold: lone surrogates and NUL. A pair that a stream split is joined."""
+    paired = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    return paired.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+def all_storable(value: Any) -> Any:
+    """The same value, with every text in its dataclasses and plain collections made storable."""
+    if type(value) is str:
+        return storable(value)
+    if is_dataclass(value) and not isinstance(value, type):
+        twin = copy.copy(value)  # `replace` would run its `__post_init__` again
+        for field in fields(value):
+            object.__setattr__(twin, field.name, all_storable(getattr(value, field.name)))
+        return twin
+    if isinstance(value, dict):
+        return {all_storable(key): all_storable(item) for key, item in value.items()}
+    return type(value)(map(all_storable, value)) if type(value) in (list, tuple, set, frozenset) else value
 
 
 def passwords_in(text: str) -> list[str]:

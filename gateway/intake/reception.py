@@ -5,6 +5,7 @@ from dataclasses import replace
 from channels.events import Click, Command, Message, Notice, Response, Submission
 from gateway.approvals import clicks
 from gateway.basics.people import Actor
+from gateway.basics.secrets import all_storable
 from gateway.identities import identify
 from gateway.intake import commands, messages, skill_commands
 from gateway.intake.routing import is_admitted, route
@@ -18,6 +19,7 @@ async def receive(
     runtime: Runtime, account: str, event: Message | Command | Click | Submission, room: str | None = None
 ) -> Response:
     """`room` is the platform's own id, for a room that has moved: it counts its messages from 1 again."""
+    event, room = all_storable((event, room))
     key = f"{account} {room or event.place.channel} {event.id}"
     if isinstance(event, Message):
         with hurrying_after(LATE):  # a click may be held up behind it

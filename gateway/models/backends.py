@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from pydantic_core import to_json, to_jsonable_python
 
+from gateway.basics.secrets import all_storable
 from gateway.basics.threads import without_blocking
 from gateway.loop.turn import Message
 from gateway.models.bookkeeping import Bookkeeper
@@ -106,7 +107,8 @@ class Callback:
         messages, tools = to_jsonable_python((request.messages, request.tools))
         options = {**request.options, "model": self._name}
         try:
-            return to_jsonable_python(await without_blocking(partial(self._callback, messages, tools, options)))
+            message = await without_blocking(partial(self._callback, messages, tools, options))
+            return to_jsonable_python(all_storable(message))
         except Exception as error:
             raise CallbackFailed(f"the callback raised {type(error).__name__}: {error}") from error
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
-from pydantic_core import to_json
+from pydantic_core import to_jsonable_python
 
 from gateway.basics.clock import format_duration
 from gateway.basics.people import Actor
-from gateway.basics.secrets import Secrets
+from gateway.basics.secrets import Secrets, all_storable
 from gateway.basics.threads import without_blocking
 from gateway.tools.definition import File, Tool, ToolContext, ToolError
 from gateway.tools.signature import Arguments
@@ -81,7 +81,10 @@ async def run(tool: Tool, arguments: Arguments, context: ToolContext, timeout: f
         shorten(secrets.mask(result.text), LONGEST_RESULT),
         result.ending,
         result.untrusted or tool.open_world or tool.untrusted,
-        tuple(replace(file, name=secrets.mask(file.name), data=secrets.mask_bytes(file.data)) for file in result.files),
+        tuple(
+            replace(all_storable(file), name=secrets.mask(file.name), data=secrets.mask_bytes(file.data))
+            for file in result.files
+        ),
         result.speakers,
     )
 
@@ -115,6 +118,7 @@ def _text(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or "Done."
     try:
-        return to_json(value, fallback=str, bytes_mode="base64").decode()
+        plain = to_jsonable_python(all_storable(value), fallback=str, bytes_mode="base64")
+        return json.dumps(plain, ensure_ascii=False, separators=(",", ":"))  # pydantic's would refuse a lone surrogate
     except Exception:  # the tool did its work, so the model must not hear that it failed
         return reprlib.repr(value)
