@@ -21,6 +21,7 @@ LONGEST_TITLE = 45
 LONGEST_INPUT = 4000
 
 RECEIVED = Notice("Got it.")
+NOT_YET = Notice("This is not saved yet. If no confirmation follows here within a minute, please try again.")
 FAILED = Notice("That did not go through. Please try again.")
 TOO_LATE_FOR_A_MODAL = Notice("The form could not be opened. Please press the button again.")
 
@@ -50,14 +51,15 @@ class Exchange:
             await self._respond(InteractionResponseType.channel_message, parts[0].payload(EPHEMERAL))
             await self._follow_up(parts[1:])
         else:
-            await self._defer()
+            await self._respond(InteractionResponseType.deferred_message_update, None)
 
     async def _answer_late(self, receiving: asyncio.Task[Response]) -> None:
+        """A deferral would look like success, and Discord never sends an interaction again if this process dies."""
         try:
-            await self._defer()
+            await self._answer(NOT_YET)
         finally:
             await asyncio.wait([receiving])  # the event counts even if Discord has given up on it
-        await self._follow_up(self._parts(FAILED if receiving.exception() else receiving.result()))
+        await self._follow_up(self._parts(FAILED if receiving.exception() else receiving.result() or RECEIVED))
         receiving.result()  # a failure still has to be logged
 
     def _parts(self, response: Response) -> Sequence[Part]:
@@ -67,12 +69,6 @@ class Exchange:
         elif response is None and self._is_command:
             response = RECEIVED
         return render(Reply(markdown=response.markdown)) if response else ()
-
-    async def _defer(self) -> None:
-        if self._is_command:
-            await self._respond(InteractionResponseType.deferred_channel_message, {"flags": EPHEMERAL})
-        else:
-            await self._respond(InteractionResponseType.deferred_message_update, None)
 
     async def _respond(self, kind: InteractionResponseType, data: dict[str, object] | None) -> None:
         route = self._route("/interactions/{webhook_id}/{webhook_token}/callback", self._interaction.id)

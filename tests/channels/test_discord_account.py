@@ -11,7 +11,7 @@ import discord
 import pytest
 from pydantic import ValidationError
 
-from channels.content import Reply
+from channels.content import Button, Card, Reply
 from channels.discord import DiscordSettings, interactions, wire
 from channels.discord.adapter import DiscordAdapter
 from channels.discord.commands import slash_commands
@@ -110,13 +110,22 @@ def test_the_manual_has_the_same_invite_link():
     assert invite_link("APPLICATION_ID") in (Path(__file__).parents[2] / "docs/discord.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("response", "shown"), [(Notice("Late."), "Late."), (Prompt("a", "b", "c"), "again")])
-async def test_a_slow_host_is_acknowledged_first_and_answers_later(fake, account, monkeypatch, response, shown):
+@pytest.mark.parametrize(
+    ("response", "shown"), [(Notice("Late."), "Late."), (Prompt("a", "b", "c"), "button again"), (None, "Got it.")]
+)
+@pytest.mark.parametrize("kind", ["command", "click"])
+async def test_what_is_slow_to_be_stored_is_not_shown_as_accepted(fake, account, monkeypatch, kind, response, shown):
     monkeypatch.setattr(interactions, "SECONDS_BEFORE_DEFERRING", 0)
-    command = await fake.room("a").command(fake.user("ann"), "new")
-    assert command.acked_in is not None
+    room, ann = fake.room("a"), fake.user("ann")
+    (part,) = account.adapter.render(
+        Card(title="Refund", tone="waiting", status="Open", buttons=(Button(label="Approve", value="yes"),))
+    )
+    card = room.by_id[await account.adapter.send(Place(room.id), part, "key")]
+    action = await (card.click(ann, "Approve") if kind == "click" else room.command(ann, "new"))
+    await action.expect_notice("not saved yet")
+    assert len(action.notices) == 1
     account.host.response.put_nowait(response)
-    await command.expect_notice(shown)
+    await action.expect_notice(shown)
 
 
 async def test_an_old_attempt_is_found_in_history(fake, account):
