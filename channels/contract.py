@@ -48,6 +48,14 @@ class Rate:
 
 
 @dataclass(frozen=True, slots=True)
+class ThreadPage:
+    """Some of a chat's threads. `cursor` asks for the next page, and is None on the last."""
+
+    threads: Collection[Place] = ()
+    cursor: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class WebhookAnswer:
     status: int
     body: str = ""
@@ -111,6 +119,17 @@ class Adapter(ABC, Generic[PartT]):
         """What others wrote in exactly this place after `since`, oldest first."""
         return
         yield
+
+    async def chats(self) -> Collection[Place]:
+        """The rooms that the bot is in, and either all of its direct chats or none. Asked only during `listen`."""
+        return ()
+
+    async def active_threads(self, chat: Place, since: datetime, cursor: str | None = None) -> ThreadPage:
+        """Every thread of a chat in which something may have been written after `since`, however old the thread is.
+
+        It is asked only during `listen`. The gateway pauses between pages, and asks again for one that failed.
+        """
+        return ThreadPage()
 
     async def quiet_threads(self, place: Place, since: datetime) -> Collection[str]:
         """Threads in which nothing was written after `since`, so that their `history` need not be read.

@@ -16,8 +16,10 @@ gc.set_threshold(50_000)  # most of what is made here is modules and classes, wh
 
 # Real seconds after which the gateway goes on without something that is slow to come. A test of one shortens it.
 HURRIES = (
+    "channels.discord.directory.SECONDS_FOR_GUILDS",
     "channels.discord.interactions.SECONDS_BEFORE_DEFERRING",
     "channels.slack.directory.PATIENCE",
+    "gateway.accounts.backlog.STEP_PATIENCE",
     "gateway.accounts.catch_up.ORDER_PATIENCE",
     "gateway.approvals.editing.PREVIEW_TIMEOUT",
     "gateway.knowledge.indexing.PATIENCE",

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from channels.contract import Adapter, Host, Rate
-from channels.discord import DiscordSettings, examining
+from channels.contract import Adapter, Host, Rate, ThreadPage
+from channels.discord import DiscordSettings, examining, threads
 from channels.discord.commands import keep_registered
 from channels.discord.connection import Connection
 from channels.discord.directory import Directory
@@ -75,6 +75,16 @@ class DiscordAdapter(Adapter[Part]):
         async for raw in (await self._messages(place)).since(since):
             if raw.timestamp > since and (message := await reader.read(raw, direct=place.peer is not None)):
                 yield message
+
+    async def chats(self) -> Collection[Place]:
+        """Discord does not tell a bot which direct chats it has."""
+        return [channel.place for channel in await self._directory.all_channels() if channel.is_room]
+
+    async def active_threads(self, chat: Place, since: datetime, cursor: str | None = None) -> ThreadPage:
+        if chat.peer:
+            return ThreadPage()
+        room = await self._directory.channel(chat.channel)
+        return ThreadPage(await threads.written_in(self._rest, self._directory, room, since))
 
     async def thread_above(self, place: Place, message: str, limit: int) -> Sequence[Message]:
         if not place.thread or limit < 1:

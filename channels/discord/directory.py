@@ -5,6 +5,7 @@ import math
 import time
 from collections import OrderedDict
 from collections.abc import Collection
+from contextlib import suppress
 
 from discord.http import Route
 
@@ -15,6 +16,7 @@ from channels.events import Place
 
 MOST_REMEMBERED = 20_000
 SECONDS_BETWEEN_SURVEYS = 10.0
+SECONDS_FOR_GUILDS = 10.0
 
 
 class Directory:
@@ -27,6 +29,8 @@ class Directory:
         self._chat_with: OrderedDict[str, str] = OrderedDict()
         self._surveying = asyncio.Lock()
         self._surveyed_at = -math.inf
+        self._awaited_guilds: set[str] = set()
+        self._guilds_arrived = asyncio.Event()
 
     def add_channel(self, channel: wire.Channel) -> None:
         self.channels[channel.id] = channel
@@ -35,6 +39,11 @@ class Directory:
         for cache in (self.channels, self._chat_with):
             if len(cache) > MOST_REMEMBERED:
                 cache.popitem(last=False)
+
+    def note_message(self, message: wire.Message) -> None:
+        """No channel event reports a new last message."""
+        if channel := self.channels.get(message.channel_id):
+            channel.last_message_id = max(channel.last_message_id or "0", message.id, key=int)
 
     def add_role(self, guild: str, role: wire.Role) -> None:
         self.roles[role.id] = role
@@ -48,7 +57,30 @@ class Directory:
         for channel in (*guild.channels, *guild.threads):
             self.add_channel(channel.model_copy(update={"guild_id": guild.id}))
 
+    def expect_guilds(self, guilds: Collection[str]) -> None:
+        """A session begins with the servers' ids. Their channels and active threads follow, in an event for each."""
+        self.guilds, self._awaited_guilds = set(guilds), set(guilds)
+        self._guilds_arrived.clear()
+
+    def guild_arrived(self, guild: wire.Guild) -> None:
+        self.add_guild(guild)
+        self._stop_awaiting(guild.id)
+
+    def _stop_awaiting(self, guild: str) -> None:
+        self._awaited_guilds.discard(guild)
+        if not self._awaited_guilds:
+            self._guilds_arrived.set()
+
+    async def all_channels(self) -> list[wire.Channel]:
+        """With every active thread. A server that is down at Discord's end is waited for only once."""
+        if self._awaited_guilds:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._guilds_arrived.wait(), SECONDS_FOR_GUILDS)
+            self._awaited_guilds.clear()
+        return list(self.channels.values())
+
     def remove_guild(self, guild: str) -> None:
+        self._stop_awaiting(guild)
         if self.guilds is not None:
             self.guilds.discard(guild)
 

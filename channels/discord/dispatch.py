@@ -55,7 +55,7 @@ class Dispatcher:
             "RESUMED": lambda _: self._on_connected(),
             "MESSAGE_CREATE": _parsing(wire.Message, self._on_message),
             "INTERACTION_CREATE": _parsing(wire.Interaction, self._on_interaction),
-            "GUILD_CREATE": _parsing(wire.Guild, directory.add_guild),
+            "GUILD_CREATE": _parsing(wire.Guild, directory.guild_arrived),
             "GUILD_DELETE": _parsing(wire.Identified, lambda guild: directory.remove_guild(guild.id)),
             **dict.fromkeys(("CHANNEL_CREATE", "CHANNEL_UPDATE", "THREAD_CREATE", "THREAD_UPDATE"), channel),
             **dict.fromkeys(("GUILD_ROLE_CREATE", "GUILD_ROLE_UPDATE"), role),
@@ -79,7 +79,7 @@ class Dispatcher:
             task.cancel()
 
     def _on_ready(self, ready: wire.Ready) -> None:
-        self._directory.guilds = {guild.id for guild in ready.guilds}
+        self._directory.expect_guilds([guild.id for guild in ready.guilds])
         if not ready.guilds and not self._invited:
             self._invited = True
             log.warning("The Discord bot is in no server. Invite it: %s", invite_link(ready.application.id))
@@ -90,6 +90,7 @@ class Dispatcher:
         self._host.connected()
 
     def _on_message(self, raw: wire.Message) -> None:
+        self._directory.note_message(raw)
         self._start(self._hand_on(raw), f"message {raw.id}")
 
     def _on_interaction(self, raw: wire.Interaction) -> None:

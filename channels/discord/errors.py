@@ -14,7 +14,7 @@ UNKNOWN_MEMBER = 10007
 UNKNOWN_MESSAGE = 10008
 UNKNOWN_USER = 10013
 THREAD_ARCHIVED = 50083
-_TOO_MANY_EDITS = 30046
+_TOO_FAST = (30046, 40003)  # edits of old messages, and opening direct chats
 
 WRONG_TOKEN = (
     "Discord does not accept the token. In the Developer Portal, open the application's Bot page, "
@@ -89,7 +89,7 @@ def _http_failure(error: discord.HTTPException) -> ChannelError:
     detail = f": {' '.join(error.text.split())} (code {error.code})" if error.code else ""
     reason = f"Discord answered {error.status}{detail}"
     passing = error.status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-    if passing or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR or error.code == _TOO_MANY_EDITS:
+    if passing or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR or error.code in _TOO_FAST:
         seconds = error.response.headers.get("Retry-After", "")
         return Unavailable(reason, float(seconds) if seconds.isdecimal() else None)
     return RefusedWithCode(f"{reason}; {_FIXES[error.code]}" if error.code in _FIXES else reason, error.code)

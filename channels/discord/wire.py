@@ -5,12 +5,15 @@ from __future__ import annotations
 from datetime import datetime
 
 from discord import ChannelType
+from discord.utils import snowflake_time
 from pydantic import BaseModel
 
 from channels.events import Place
 
 _THREADS = {ChannelType.news_thread.value, ChannelType.public_thread.value, ChannelType.private_thread.value}
 _FORUMS = {ChannelType.forum.value, ChannelType.media.value}
+_WITH_THREADS = {ChannelType.text.value, ChannelType.news.value, *_FORUMS}
+_ROOMS = {ChannelType.voice.value, ChannelType.stage_voice.value, *_WITH_THREADS}
 
 
 class Identified(BaseModel):
@@ -47,12 +50,17 @@ class RoleEvent(BaseModel):
     role: Role
 
 
+class ThreadMetadata(BaseModel):
+    archive_timestamp: datetime
+
+
 class Channel(Identified):
     type: int
     name: str | None = None
     guild_id: str | None = None
     parent_id: str | None = None
     recipients: list[Identified] = []
+    last_message_id: str | None = None
 
     @classmethod
     def direct(cls, id: str, peer: str) -> Channel:
@@ -63,11 +71,35 @@ class Channel(Identified):
         return self.type in _FORUMS
 
     @property
+    def is_room(self) -> bool:
+        return self.type in _ROOMS
+
+    @property
+    def has_threads(self) -> bool:
+        return self.type in _WITH_THREADS
+
+    @property
+    def has_private_threads(self) -> bool:
+        return self.type == ChannelType.text.value
+
+    def is_quiet_since(self, moment: datetime) -> bool:
+        return self.last_message_id is not None and snowflake_time(int(self.last_message_id)) < moment
+
+    @property
     def place(self) -> Place:
         # The parent of anything but a thread is only its category.
         if self.type in _THREADS and self.parent_id:
             return Place(self.parent_id, thread=self.id, private=self.type == ChannelType.private_thread.value)
         return Place(self.id, peer=self.recipients[0].id if self.recipients else None)
+
+
+class ArchivedThread(Channel):
+    thread_metadata: ThreadMetadata
+
+
+class ArchivedThreads(BaseModel):
+    threads: list[ArchivedThread]
+    has_more: bool
 
 
 class Guild(Identified):

@@ -7,7 +7,7 @@ from functools import partial
 
 from slack_sdk.signature import SignatureVerifier
 
-from channels.contract import Adapter, Host, Rate, WebhookAnswer
+from channels.contract import Adapter, Host, Rate, ThreadPage, WebhookAnswer
 from channels.events import Attachment, Message, Place
 from channels.findings import Finding
 from channels.slack import SlackSettings, examining, files, socket_mode, webhook
@@ -73,6 +73,12 @@ class SlackAdapter(Adapter[Part]):
     async def history(self, place: Place, since: datetime) -> AsyncIterator[Message]:
         async for message in self._history.since(place, since):
             yield message
+
+    async def chats(self) -> Collection[Place]:
+        return await self._history.chats()
+
+    async def active_threads(self, chat: Place, since: datetime, cursor: str | None = None) -> ThreadPage:
+        return await self._history.active_threads(chat, since, cursor)
 
     async def quiet_threads(self, place: Place, since: datetime) -> Collection[str]:
         return await self._history.quiet_threads(place, since)

@@ -41,14 +41,20 @@ async def call(request: Awaitable[AsyncSlackResponse]) -> Json:
     return body
 
 
-async def pages(method: Callable[..., Awaitable[AsyncSlackResponse]], **arguments: object) -> AsyncIterator[Json]:
-    """Every message that a paginated method lists."""
+def next_cursor(page: Json) -> str | None:
+    return page.get("response_metadata", {}).get("next_cursor") or None
+
+
+async def pages(
+    method: Callable[..., Awaitable[AsyncSlackResponse]], key: str, /, **arguments: object
+) -> AsyncIterator[Json]:
+    """Everything that a paginated method lists under `key`."""
     cursor = None
     while True:
         page = await call(method(cursor=cursor, limit=PAGE_SIZE, **arguments))
-        for message in page["messages"]:
-            yield message
-        if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+        for item in page[key]:
+            yield item
+        if not (cursor := next_cursor(page)):
             return
 
 

@@ -14,6 +14,7 @@ OTHER_SCOPES = {
     "groups:history": "private channels",
     "im:history": "direct messages",
     "mpim:history": "group messages",
+    **dict.fromkeys(("channels:read", "groups:read", "im:read", "mpim:read"), "finding chats after an outage"),
     "im:write": "writing to a person first",
     "files:read": "attachments",
     "files:write": "sending files",

@@ -2,16 +2,21 @@
 
 import logging
 from collections.abc import AsyncIterator, Iterable
+from dataclasses import replace
 from datetime import datetime
 
+from channels.contract import ThreadPage
 from channels.events import Message, Place
 from channels.failures import Refused
 from channels.slack import inbound
-from channels.slack.api import PAGE_SIZE, Api, Json, call, pages
+from channels.slack.api import PAGE_SIZE, Api, Json, call, next_cursor, pages
 from channels.slack.directory import Directory
 from channels.slack.errors import ignoring
 
 log = logging.getLogger(__name__)
+
+LARGEST_PAGE = 999
+CHAT_TYPES = "public_channel,private_channel,mpim,im"
 
 
 def timestamp(moment: datetime) -> str:
@@ -20,10 +25,11 @@ def timestamp(moment: datetime) -> str:
 
 async def listed(api: Api, channel: str, thread: str | None, **window: object) -> list[Json]:
     """A room's top level, or a thread, oldest first. Slack may add a thread's starter whatever the window."""
+    window["include_all_metadata"] = True
     if thread is None:
-        source = pages(api.web.conversations_history, channel=channel, include_all_metadata=True, **window)
+        source = pages(api.web.conversations_history, "messages", channel=channel, **window)
     else:
-        source = pages(api.web.conversations_replies, channel=channel, ts=thread, include_all_metadata=True, **window)
+        source = pages(api.web.conversations_replies, "messages", channel=channel, ts=thread, **window)
     found: dict[str, Json] = {}
     with ignoring("thread_not_found"):
         found = {raw["ts"]: raw async for raw in source}
@@ -41,6 +47,17 @@ class History:
         here = [raw for raw in found if inbound.is_reply(raw) == bool(place.thread)]
         async for message in self._read(here, channel):
             yield message
+
+    async def chats(self) -> list[Place]:
+        found = pages(self._api.web.users_conversations, "channels", types=CHAT_TYPES, exclude_archived=True)
+        return [Place(raw["id"], peer=raw.get("user") if raw.get("is_im") else None) async for raw in found]
+
+    async def active_threads(self, chat: Place, since: datetime, cursor: str | None) -> ThreadPage:
+        """Slack lists no threads, and a reply does not move its starter, so this goes through all of the top level."""
+        channel = await self._api.channel_of(chat)
+        page = await call(self._api.web.conversations_history(channel=channel, cursor=cursor, limit=LARGEST_PAGE))
+        active = [raw["ts"] for raw in page["messages"] if float(raw.get("latest_reply", 0)) >= since.timestamp()]
+        return ThreadPage([replace(chat, thread=thread) for thread in active], next_cursor(page))
 
     async def quiet_threads(self, place: Place, since: datetime) -> set[str]:
         """A room's history gives the time of each thread's last reply. This reads one page, from that thread back."""

@@ -32,8 +32,9 @@ async def listen(api: Api, app_token: str, host: Host, handle: Handler) -> None:
             address = await new_address(api, app_token)
             connections.append(current := _Connection(api, app_token, handle))
             await current.open(address)
-            host.connected()
-            # On a routine refresh the old connection serves until the new one is up, so no click is lost.
+            # On a routine refresh the old connection serves until the new one is up, so nothing was missed.
+            if len(connections) == 1 or not await connections[0].is_connected():
+                host.connected()
             if len(connections) > 1:
                 await connections[0].envelopes.wait(ACKNOWLEDGE_SECONDS)
                 await connections[0].close()

@@ -32,7 +32,7 @@ class Connection:
     def __init__(self, runtime: Runtime, account: str) -> None:
         self._runtime, self._store, self.account = runtime, runtime.store, account
         self._moves = Moves(runtime, account)
-        self._catch_up = CatchUp(runtime, account, self._take)
+        self._catch_up = CatchUp(runtime, account, self._moves, self._take)
         self._tasks: list[asyncio.Task[None]] = []
         self._faults = Counter[int]()
         self.courier = Courier(runtime, account, self._moves, self._on_lost)

@@ -263,7 +263,12 @@ class TestFaults(Fixtures):
     @only_on(Slack, Discord)
     async def test_a_routine_request_to_reconnect_is_followed(self, fake, driver, host):
         fake.request_reconnect()
-        await host.next_connection()
+        if fake.name == "slack":  # the sockets overlap, so the host is told of no gap
+            (old,) = fake.socket.links
+            assert await fake.link_changed.until(lambda: fake.socket.links and old not in fake.socket.links)
+            assert host.connections.empty()
+        else:
+            await host.next_connection()
         await driver.say(driver.direct, "afterwards")
         assert (await host.next(Message)).text == "afterwards"
 

@@ -45,7 +45,14 @@ def channel(discord: Discord, chat: Chat, thread: str | None = None) -> Json:
         return {"id": chat.id, "type": 1, "recipients": [user(chat.peer)], "last_message_id": None}
     overwrites = discord.overwrites.get(chat.id, [])
     place = {"guild_id": discord.guild_id, "position": 0, "parent_id": None, "permission_overwrites": overwrites}
-    return {"id": chat.id, "type": 0, "name": chat.name, "nsfw": False, "topic": None, **place}
+    return {
+        "id": chat.id,
+        "type": 15 if chat in discord.forums else 0,
+        "name": chat.name,
+        "nsfw": False,
+        "topic": None,
+        **place,
+    }
 
 
 def thread(discord: Discord, id: str, chat: Chat, owner: User, name: str) -> Json:
@@ -69,5 +76,5 @@ def guild(discord: Discord) -> Json:
         "name": "Acme",
         "roles": roles(discord),
         "channels": [channel(discord, chat) for chat in discord.rooms.values()],
-        "threads": list(discord.threads.values()),
+        "threads": [each for each in discord.threads.values() if not each["thread_metadata"]["archived"]],
     }

@@ -73,6 +73,9 @@ def publish(discord: Discord, message: Message, body: Json) -> Json:
     ]
     raw |= {"mention_roles": list(roles), "mention_everyone": everyone}
     message.raw, message.files = raw, files
+    if message.thread and not message.only_for:
+        discord.threads[message.thread]["last_message_id"] = message.id
+        discord.threads[message.thread]["thread_metadata"]["archived"] = False
     message.text, message.buttons = visible_text(discord, raw), buttons_of(raw)
     if not message.only_for:
         message.pinged = {user.name for user in users} | {f"role:{name}" for name in roles.values()}

@@ -120,6 +120,29 @@ def get_channel(discord: Discord, path: Path, body: Json) -> Json:
     return objects.channel(discord, *_place(discord, path))
 
 
+def _archived(discord: Discord, path: Path, body: Json, kind: int, position: Callable[[Json], str]) -> Json:
+    room, limit = _place(discord, path)[0], int(body.get("limit", 50))
+    threads = [
+        each
+        for each in discord.threads.values()
+        if (each["parent_id"], each["type"], each["thread_metadata"]["archived"]) == (room.id, kind, True)
+        and ("before" not in body or position(each) < body["before"])
+    ]
+    return {"threads": sorted(threads, key=position, reverse=True)[:limit], "has_more": len(threads) > limit}
+
+
+@route("GET /channels/{channel}/threads/archived/public")
+def list_public_threads(discord: Discord, path: Path, body: Json) -> Json:
+    return _archived(discord, path, body, 11, lambda thread: thread["thread_metadata"]["archive_timestamp"])
+
+
+@route("GET /channels/{channel}/users/@me/threads/archived/private")
+def list_private_threads(discord: Discord, path: Path, body: Json) -> Json:
+    if _place(discord, path)[0] in discord.forums:
+        raise refuse(400, 50024, "Cannot execute action on this channel type")
+    return _archived(discord, path, body, 12, lambda thread: thread["id"])
+
+
 @route("GET /channels/{channel}/messages")
 def list_messages(discord: Discord, path: Path, body: Json) -> list[Json]:
     (chat, thread), limit = _place(discord, path), int(body.get("limit", 50))

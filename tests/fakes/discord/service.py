@@ -39,6 +39,7 @@ class Discord(Platform):
         self.application: Json = {"flags": MESSAGE_CONTENT}
         self.overwrites: dict[str, list[Json]] = {}  # by channel
         self.threads: dict[str, Json] = {}
+        self.forums: set[Chat] = set()
         self.nonces: dict[str, Message] = {}
         self._files: dict[str, File] = {}
         self._last_id = 0
@@ -165,6 +166,10 @@ class Discord(Platform):
             self.threads[root.id] = objects.thread(self, root.id, root.chat, root.author, root.text[:100] or "thread")
             self.gateway.dispatch("THREAD_CREATE", self.threads[root.id] | {"newly_created": True}, GUILDS)
         return root.id
+
+    def archive(self, thread: str) -> None:
+        self.threads[thread]["thread_metadata"] |= {"archived": True, "archive_timestamp": objects.now()}
+        self.gateway.dispatch("THREAD_UPDATE", self.threads[thread], GUILDS)
 
     async def send_message(self, message: Message, mention: bool) -> None:
         body: Json = {f"files[{index}]": file for index, file in enumerate(message.files)}

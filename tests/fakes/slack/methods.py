@@ -146,6 +146,14 @@ def open_conversation(slack: Slack, params: Json) -> Json:
     return {"channel": {"id": slack.dm(_user(slack, params.get("users"))).id}}
 
 
+@method("users.conversations")
+def list_conversations(slack: Slack, params: Json) -> Json:
+    types = params.get("types", "public_channel").split(",")
+    chats = [chat for chat in slack.chats.values() if ("im" if chat.peer else "public_channel") in types]
+    found = [{"id": c.id, "is_im": bool(c.peer), **({"user": c.peer.id} if c.peer else {})} for c in chats]
+    return _page("channels", found, params)
+
+
 def _listed(messages: list[Message], params: Json) -> Json:
     oldest, latest = float(params.get("oldest") or 0), float(params.get("latest") or "inf")
     edges = (oldest, latest) if truthy(params.get("inclusive")) else ()
