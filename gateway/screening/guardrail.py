@@ -49,11 +49,11 @@ class Guardrail:
     timeout: float = 10.0
     """Seconds that one check may take."""
 
-    fail_closed: bool = False
-    """Whether an error or a time-out blocks. Otherwise it is recorded and the text passes."""
+    fail_closed: bool | None = None
+    """Whether an error or a time-out blocks, as it does by default unless the guardrail only flags."""
 
     can_sanitize: bool = False
-    """Whether it may replace the text. Otherwise its `sanitize` counts as `flag`."""
+    """Whether it may replace the text. Otherwise its `sanitize` blocks the text that it wanted to change."""
 
     flags_only: bool = False
     """A promise never to stop or change a text, which lets replies stream. Whatever it objects to is flagged."""

@@ -147,18 +147,22 @@ async def _check(guardrail: Guardrail, side: _Side, text: str, context: Guardrai
         log.warning("The guardrail %s failed on a turn's %s", guardrail.name, side, exc_info=True)
         # Only the error's type is recorded: its message may quote the text.
         reason = "It timed out." if isinstance(error, TimeoutError) else f"It failed with {type(error).__name__}."
-        result = GuardrailResult("block" if guardrail.fail_closed else "allow", reason, "GUARDRAIL_ERROR")
+        passes = guardrail.flags_only or guardrail.fail_closed is False
+        result = GuardrailResult("allow" if passes else "block", reason, "GUARDRAIL_ERROR")
     return _Check(guardrail, text, result)
 
 
 def _within_powers(guardrail: Guardrail, result: object) -> GuardrailResult:
-    """Turns an action that the guardrail did not declare into a flag."""
+    """One that only flags does no more. One that may not replace a text blocks it, or it would pass uncleaned."""
     if result is None:
         return _ALLOW
     if not isinstance(result, GuardrailResult):
         raise TypeError(f"A check must return a GuardrailResult or None, not {type(result).__name__}.")
-    undeclared = {"sanitize": not guardrail.can_sanitize, "block": guardrail.flags_only}
-    return replace(result, action="flag", text=None) if undeclared.get(result.action) else result
+    if guardrail.flags_only and result.action != "allow":
+        return replace(result, action="flag", text=None)
+    if result.action == "sanitize" and not guardrail.can_sanitize:
+        return replace(result, action="block", text=None)
+    return result
 
 
 def _text_after(check: _Check) -> str:

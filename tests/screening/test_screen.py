@@ -71,13 +71,15 @@ async def test_the_worst_action_wins_and_every_objection_is_recorded():
     ]
 
 
-@pytest.mark.parametrize("guardrail", [always("sanitize"), always("block", flags_only=True)])
-async def test_an_undeclared_power_counts_as_a_flag(guardrail):
+@pytest.mark.parametrize(
+    ("guardrail", "action"), [(always("sanitize"), "block"), (always("block", flags_only=True), "flag")]
+)
+async def test_an_undeclared_power_is_not_used_and_nothing_passes_uncleaned(guardrail, action):
     screened = await screen_of(guardrail).output("a", CONTEXT)
-    assert (screened.text, screened.blocked, outcomes(screened)) == ("a", False, [("flag", "X")])
+    assert (screened.text, screened.blocked, outcomes(screened)) == ("a", action == "block", [(action, "X")])
 
 
-@pytest.mark.parametrize("fail_closed", [True, False])
+@pytest.mark.parametrize("fail_closed", [True, False, None])
 @pytest.mark.parametrize(
     "fault",
     [
@@ -89,10 +91,10 @@ async def test_an_undeclared_power_counts_as_a_flag(guardrail):
     ],
     ids=["raises", "hangs", "wrong type", "unknown action", "no replacement"],
 )
-async def test_a_failure_is_recorded_without_the_text_and_blocks_if_fail_closed(fault, fail_closed):
+async def test_a_failure_is_recorded_without_the_text_and_blocks_unless_told_not_to(fault, fail_closed):
     screened = await screen_of(Scripted(fault, fail_closed=fail_closed, timeout=0)).input("private", CONTEXT)
-    assert screened.blocked == fail_closed
-    assert outcomes(screened) == [("block" if fail_closed else "allow", "GUARDRAIL_ERROR")]
+    assert screened.blocked == (fail_closed is not False)
+    assert outcomes(screened) == [("block" if screened.blocked else "allow", "GUARDRAIL_ERROR")]
     assert "private" not in repr((screened.findings, screened.steps))
 
 
