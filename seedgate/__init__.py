@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from gateway.basics.errors import ActionError, ConfigError
     from gateway.library.agents import Agent, Session
     from gateway.library.answers import Answer, ApprovalRequest, ToolCall
-    from gateway.library.errors import ApprovalTimeout, LimitError, ModelError, OutputError
+    from gateway.library.errors import ApprovalTimeout, HookError, LimitError, ModelError, OutputError
     from gateway.library.gateway import Gateway
     from gateway.library.generation import generate_text, stream_text
     from gateway.library.hooks import GenerationRequest, GenerationResult, MemoryProvider, ToolRequest
@@ -27,7 +27,7 @@ _NAMES = {
     "basics.errors": ("ActionError", "ConfigError"),
     "library.agents": ("Agent", "Session"),
     "library.answers": ("Answer", "ApprovalRequest", "ToolCall"),
-    "library.errors": ("ApprovalTimeout", "LimitError", "ModelError", "OutputError"),
+    "library.errors": ("ApprovalTimeout", "HookError", "LimitError", "ModelError", "OutputError"),
     "library.gateway": ("Gateway",),
     "library.generation": ("generate_text", "stream_text"),
     "library.hooks": ("GenerationRequest", "GenerationResult", "MemoryProvider", "ToolRequest"),
@@ -60,6 +60,7 @@ __all__ = [
     "Guardrail",
     "GuardrailContext",
     "GuardrailResult",
+    "HookError",
     "LimitError",
     "MemoryProvider",
     "ModelError",

@@ -23,5 +23,9 @@ class LimitError(ActionError):
         self.limit = limit
 
 
+class HookError(ActionError):
+    """A generation hook failed, so its text went no further. The hook's own exception is the `__cause__`."""
+
+
 class ApprovalTimeout(ActionError):
     """`hitl` did not decide in time, and its `on_timeout` is `error`. The tool did not run."""

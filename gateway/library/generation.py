@@ -88,6 +88,7 @@ async def generate_text(*arguments: Any, **options: Any) -> Answer:
         model: A litellm name, `provider:model`, a mapping as in YAML, or a function. By default, the environment's.
         request_timeout: Seconds for which the model may be silent.
         fallback_providers: Models to try when this one is unavailable, or such a list for each `policy_tier`.
+            `"auto"` is the other vendors whose keys are set. By default there are none.
         tools: `@tool` functions, or the names of built-in tools. Each call passes the guard.
         max_steps: How many times the model is called. It needs 2 to answer after a tool.
         hitl: Takes an `ApprovalRequest` for each Tier 3 call, and gives True or a `Decision`. Without it, none runs.

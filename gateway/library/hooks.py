@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
+from gateway.basics.threads import without_blocking
 from gateway.guard.checking import parse_arguments
 from gateway.library.answers import Hop, ToolCall, as_given
 from gateway.library.errors import ModelError
@@ -83,6 +84,8 @@ async def called(function: Callable[..., object], *args: object) -> Any:
 def _changed(original: Any, returned: object) -> Any:
     if isinstance(returned, Mapping):
         return replace(original, **returned)
+    if returned is False or isinstance(returned, str | list | tuple):  # meant as a change or a veto, and is neither
+        raise TypeError(f"A hook returns its argument or a mapping of its fields, not a {type(returned).__name__}.")
     return returned if isinstance(returned, type(original)) else original
 
 
@@ -100,29 +103,21 @@ async def before_generation(
         model.model,
         step,
     )
-    try:
-        offered = copy.deepcopy(before)
-        after = _changed(offered, await called(hook, offered))
-        if after.system != before.system:
-            prompt = replace(prompt, system=str(after.system or ""), notes=())
-        if after.messages != before.messages:
-            prompt = replace(prompt, history=(), current=[Item(message=message) for message in after.messages])
-        return replace(prompt, tools=[tool for tool in prompt.tools if tool.name in after.tools])
-    except Exception:
-        log.exception("on_before_generation failed, and is ignored")
-        return prompt
+    offered = copy.deepcopy(before)
+    after = _changed(offered, await called(hook, offered))
+    if after.system != before.system:
+        prompt = replace(prompt, system=str(after.system or ""), notes=())
+    if after.messages != before.messages:
+        prompt = replace(prompt, history=(), current=[Item(message=message) for message in after.messages])
+    return replace(prompt, tools=[tool for tool in prompt.tools if tool.name in after.tools])
 
 
 async def after_generation(hook: Hook[GenerationResult], message: Message, usage: Usage, step: int) -> Message:
     functions = [call["function"] for call in message.get("tool_calls") or ()]
     text = without_reasoning(message.get("content") or "")
     result = GenerationResult(text, [ToolCall(f["name"], as_given(f["arguments"])) for f in functions], usage, step)
-    try:
-        returned = await called(hook, result)
-        changed = returned if isinstance(returned, str) else str(_changed(result, returned).text)
-    except Exception:
-        log.exception("on_after_generation failed, and is ignored")
-        return message
+    returned = await called(hook, result)
+    changed = returned if isinstance(returned, str) else str(_changed(result, returned).text or "")
     return message if changed == text else message | {"content": changed}
 
 
@@ -155,7 +150,7 @@ async def _patiently(function: Callable[..., object], *args: object, **keywords:
     """A turn goes on without its memory."""
     try:
         async with asyncio.timeout(MEMORY_TIMEOUT):
-            return await called(partial(function, *args, **keywords))
+            return await without_blocking(partial(function, *args, **keywords))
     except Exception as error:
         log.warning("The memory provider failed: %r", error)
         return None

@@ -35,6 +35,13 @@ class Transcriber(AudioModel):
                 source = str(path)
         return f"{LOCAL}/{source}" if source else LOCAL
 
+    @field_validator("price")
+    @classmethod
+    def _only_for_hosted(cls, price: object, info: ValidationInfo) -> object:
+        if info.data.get("name", "").partition("/")[0] == LOCAL:
+            raise ValueError("transcription on this machine is never charged. Remove this")
+        return price
+
 
 class Speaker(AudioModel):
     voice: str = "alloy"

@@ -178,6 +178,13 @@ def tool(
     return define(function) if function else define
 
 
+def renamed(original: Tool, name: str) -> Tool:
+    try:
+        return replace(original, name=_checked_name(name))
+    except (ValueError, TypeError) as error:
+        raise ConfigError(f"the tool `{original.name}` cannot be called `{name}`: {error}") from None
+
+
 def confined(built_in: Tool) -> Tool:
     return replace(built_in, confined=True)
 

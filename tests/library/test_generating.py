@@ -13,9 +13,9 @@ import pytest
 import seedgate
 from gateway.library.options.choosing import fallbacks, model_keys
 from gateway.screening.packs.redaction import Redaction
-from seedgate import ConfigError, LimitError, ModelError, OutputError, agent, generate_text, stream_text
+from seedgate import ConfigError, HookError, LimitError, ModelError, OutputError, agent, generate_text, stream_text
 from tests.fakes.model import Reply, ToolCall
-from tests.library.support import NoPineapple, Scripted, ask, call
+from tests.library.support import NoPineapple, Scripted, Shop, ask, call
 
 LOOP_POOLS = ("asyncio_", "AnyIO")  # their threads end with the event loop
 ROADS = pytest.mark.parametrize("surface", ["generation", "agent"])
@@ -44,13 +44,13 @@ def test_a_model_is_named_in_any_of_the_usual_ways(model, options, name):
     assert model_keys(model, options) == {"name": name}
 
 
-def test_the_default_fallbacks_are_the_other_vendors_with_keys_and_never_serve_a_private_server():
+def test_other_vendors_with_keys_are_fallbacks_only_when_asked_for():
     os.environ.update(OPENAI_API_KEY="a", GEMINI_API_KEY="b", ANTHROPIC_API_KEY="c")
-    providers = [each["name"].partition("/")[0] for each in fallbacks({"name": "anthropic/x"}, None, None)]
+    providers = [each["name"].partition("/")[0] for each in fallbacks({"name": "anthropic/x"}, "auto", None)]
     assert providers == ["openai", "gemini"]
-    assert fallbacks({"name": "openai/x"}, [], None) == []
-    assert fallbacks({"name": "openai/x", "api_base": "http://mine"}, None, None) == []
-    assert fallbacks({"name": "local"}, None, None) == []
+    assert fallbacks({"name": "anthropic/x"}, {"safe": "auto"}, "safe")
+    for primary in (None, {"name": "openai/x"}, {"name": "local"}):
+        assert fallbacks(primary, None, None) == fallbacks(primary, [], None) == []
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,9 @@ def test_the_default_fallbacks_are_the_other_vendors_with_keys_and_never_serve_a
         ({"model": "claude-cli:opus"}, "no command-line providers"),
         ({"model": "openai/x", "policy_tier": "mature"}, "picks a list that you give"),
         ({"model": "openai/x", "policy_tier": "matur"}, "Did you mean `mature`"),
+        ({"policy_tier": "safe"}, "`policy_tier` is for a provider's model"),
+        ({"controls": {"max_cost_usd": 1}}, "a function has none"),
+        ({"tools": {"two words": Shop().note}}, "cannot be called `two words`"),
         ({"max_steps": 0}, "max_steps"),
         ({"security": "stric"}, "security.level"),
         ({"controls": {"max_tokens": 5}}, "controls.max_tokens: unknown key. Did you mean `max_total_tokens`"),
@@ -145,7 +148,7 @@ async def test_a_model_that_stays_down_raises_without_its_key(surface, server):
 
 
 @ROADS
-async def test_hooks_change_the_request_and_the_text_and_one_that_fails_is_ignored(surface, shop):
+async def test_hooks_change_the_request_and_the_text(surface, shop):
     def before(request):
         request.system, request.tools = "Be a pirate.", ["lookup"]
 
@@ -153,9 +156,38 @@ async def test_hooks_change_the_request_and_the_text_and_one_that_fails_is_ignor
     hooks = {"on_before_generation": before, "on_after_generation": lambda result: {"text": f"{result.text} Arr."}}
     assert (await ask(surface, model, tools=shop.tools, **hooks)).text == "Hello. Arr."
     assert (model.requests[0][0]["content"], model.offered) == ("Be a pirate.", [["lookup"]])
-    assert (await ask(surface, Scripted(), **dict.fromkeys(hooks, lambda _: 1 / 0))).text == "done"
     changed = await ask(surface, Scripted(), guardrails=[NoPineapple()], on_after_generation=lambda _: "pineapple")
     assert changed.finish_reason == "blocked"
+
+
+@ROADS
+@pytest.mark.parametrize("hook", [lambda _: 1 / 0, lambda request: request.messages, lambda _: {"mesages": []}])
+async def test_nothing_is_sent_past_a_hook_that_fails(surface, hook):
+    with pytest.raises(HookError, match="on_before_generation") as raised:
+        await ask(surface, model := Scripted(), on_before_generation=hook)
+    assert not model.requests and isinstance(raised.value.__cause__, ZeroDivisionError | TypeError)
+
+
+@ROADS
+async def test_nothing_is_returned_or_run_past_a_hook_that_fails(surface, shop):
+    model = Scripted(call("lookup", order=1))
+    with pytest.raises(HookError, match="on_after_generation"):
+        await ask(surface, model, tools=shop.tools, on_after_generation=lambda _: 1 / 0)
+    assert not shop.ran
+
+
+@pytest.mark.parametrize("hook", ["on_before_generation", "on_after_generation"])
+async def test_a_stream_shows_no_text_past_a_hook_that_fails(hook):
+    options = {"model": Scripted("Private.", "Private."), hook: lambda _: 1 / 0}
+    async with agent(**options) as sam:
+        session = sam.session("ana")
+        for stream in (stream_text("Go.", **options), session.stream("Go.")):
+            parts = []
+            with pytest.raises(HookError):
+                async for part in stream.full_stream:
+                    parts.append(part.type)
+            assert parts == ["error"]
+        assert "Private" not in str(session.messages())
 
 
 async def test_earlier_messages_are_sent_in_order_and_sanitized():

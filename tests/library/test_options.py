@@ -79,13 +79,13 @@ def test_cognitive_mechanisms_are_applied_or_refused():
         gmi(**options)
 
 
-async def test_a_plain_memory_provider_runs_in_the_programs_own_thread():
+async def test_a_plain_memory_provider_does_not_block_the_event_loop():
     class Notebook:
         def get_context(self, text, *, token_budget):
             return f"Asked in {threading.get_ident()}."
 
     await ask("agent", model := Scripted(), memory_provider=Notebook())
-    assert f"Asked in {threading.get_ident()}." in model.seen()
+    assert "Asked in" in model.seen() and str(threading.get_ident()) not in model.seen()
 
 
 @pytest.mark.parametrize(("level", "logged"), [("info", True), ("silent", False)])

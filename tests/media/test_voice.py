@@ -149,6 +149,11 @@ def test_a_key_that_cannot_be_applied_is_refused(project, monkeypatch, voice, fa
         project(voice)
 
 
+def test_a_price_for_local_transcription_is_refused(project, extra):
+    with pytest.raises(ConfigError, match=r"transcribe\.price: .*never charged"):
+        project("{transcribe: {name: local, price: {input: 1, output: 1}}}")
+
+
 def test_true_transcribes_on_this_machine_and_starts_no_chat_model(project, extra):
     assert project("off").seeds["sam"].settings.voice is None
     settings = project("true").seeds["sam"].settings

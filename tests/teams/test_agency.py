@@ -38,17 +38,13 @@ def pair(**options):
         (pair(), {"hitl": {"handler": print, "approvals": {"before_agent": "zed"}}}, "`zed`"),
         (pair(), {"hitl": {"handler": print, "approvals": {"before_tool": "zed"}}}, "`zed`"),
         (pair(), {"hitl": {"approvals": {"before_return": True}}}, "handler"),
+        (pair(), {"provenance": {"export": "chain"}}, "a chain of its own"),
         (pair(security="dangerous"), {"security": "strict"}, "both set `security`"),
     ],
 )
 def test_a_fault_is_named_at_construction(team, options, words):
     with pytest.raises(ConfigError, match=words):
         agency(team, **options)
-
-
-def test_one_export_for_several_chains_gets_a_warning(caplog):
-    agency(pair(), provenance={"export": "chain"})
-    assert "a chain of its own" in caplog.text
 
 
 def test_a_safeguard_that_cannot_reach_a_member_is_refused(shop):

@@ -6,7 +6,7 @@ import logging
 import math
 import sys
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +16,7 @@ from gateway.library import hooks, reviewing
 from gateway.library.answers import ApprovalRequest, Hop, ToolCall, as_given
 from gateway.library.calls.metering import Meter
 from gateway.library.calls.observing import Trace
-from gateway.library.errors import LimitError, ModelError
+from gateway.library.errors import HookError, LimitError, ModelError
 from gateway.library.options.setup import Errand, Setup
 from gateway.library.streams import Listener, Part, Pieces
 from gateway.loop.agent import Agent, Door, Model, ModelDown
@@ -154,7 +154,8 @@ class _Watched:
         watch, turn = self._watch, self._turn
         if hook := self._setup.on_before_generation:
             model = Hop.of(getattr(self._model, "name", ""), ok=True)
-            prompt = await hooks.before_generation(hook, prompt, model, turn.request, turn.steps)
+            with self._halting("on_before_generation"):
+                prompt = await hooks.before_generation(hook, prompt, model, turn.request, turn.steps)
         for retries_left in range(self._setup.controls.max_validation_retries, -1, -1):
             async with contextlib.aclosing(self._attempt(prompt, stream)) as replies:
                 async for reply in replies:
@@ -192,10 +193,21 @@ class _Watched:
         if not (hook := self._setup.on_after_generation):
             return message
         last = self._watch.meter.last
-        message = await hooks.after_generation(hook, message, last.usage if last else Usage(), self._turn.steps)
+        with self._halting("on_after_generation"):
+            message = await hooks.after_generation(hook, message, last.usage if last else Usage(), self._turn.steps)
         return (
             message | {"content": self._setup.secrets.mask(message["content"])} if message.get("content") else message
         )
+
+    @contextlib.contextmanager
+    def _halting(self, hook: str) -> Iterator[None]:
+        """A hook may be a redactor, so nothing goes on without it. Its error may quote text, and is not stored."""
+        try:
+            yield
+        except Exception as error:
+            self._watch.halt = halt = HookError(f"`{hook}` raised {type(error).__name__}, so the call was stopped.")
+            halt.__cause__ = error
+            raise ModelDown(str(halt)) from None
 
     def _objection(self, message: Message) -> str | None:
         shape = None if message.get("tool_calls") else self._setup.shape

@@ -11,6 +11,7 @@ from gateway.models.settings import LOCAL
 
 Keys = dict[str, Any]
 
+AUTO = "auto"
 POLICY_TIERS = ("safe", "standard", "mature", "private-adult")
 _SPELLINGS = {"together": "together_ai", "ollama": "ollama_chat", "google": "gemini"}
 _DEFAULTS = {name.partition("/")[0]: name for name in PROVIDER_MODELS.values()}
@@ -67,9 +68,9 @@ def _with_keys(variables: Sequence[str]) -> list[str]:
 
 def fallbacks(primary: Keys | None, given: object, policy_tier: str | None) -> list[Keys]:
     """They take the primary's sampling settings, unless they have their own."""
-    listed = _of_tier(given, policy_tier)
-    if listed is None:
-        listed = _standby(primary)
+    listed = _of_tier(given, policy_tier) or []
+    if listed == AUTO:
+        listed = _other_vendors(primary)
     if isinstance(listed, str | Mapping) or not isinstance(listed, Sequence):
         listed = [listed]
     sampling = {key: primary[key] for key in ("temperature", "max_tokens") if primary and key in primary}
@@ -80,16 +81,14 @@ def _of_tier(given: object, policy_tier: str | None) -> object:
     tier = policy_tier or "standard"
     if tier not in POLICY_TIERS:
         raise ConfigError(f"There is no `policy_tier` {tier}. {suggest(tier, POLICY_TIERS, 'tiers')}")
-    by_tier = given if isinstance(given, Mapping) and given.keys() <= {*POLICY_TIERS} else {"standard": given}
-    if tier not in by_tier:
+    by_tier = given if given and isinstance(given, Mapping) and given.keys() <= {*POLICY_TIERS} else {"standard": given}
+    if tier not in by_tier or (policy_tier and given is None):
         raise ConfigError(f'`policy_tier` picks a list that you give. Write fallback_providers={{"{tier}": […]}}.')
     return by_tier[tier]
 
 
-def _standby(primary: Keys | None) -> list[str]:
-    """What was meant for a server of one's own never goes to a vendor unasked."""
+def _other_vendors(primary: Keys | None) -> list[str]:
+    """Those whose keys are in the environment."""
     name = primary["name"] if primary else next(iter(_with_keys(tuple(PROVIDER_MODELS))), LOCAL)
     provider = name.partition("/")[0]
-    if provider not in _DEFAULTS or (primary and "api_base" in primary):
-        return []
     return [other for other in _with_keys(_STANDBY_KEYS) if not other.startswith(f"{provider}/")]

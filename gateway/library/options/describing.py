@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from gateway.library.options.reusing import plain_project
 from gateway.library.options.settings import read, read_hitl
 from gateway.scheduling.tools import SCHEDULING
 from gateway.screening.guardrail import Guardrail
-from gateway.tools.definition import Tool, tool
+from gateway.tools.definition import Tool, renamed, tool
 
 log = logging.getLogger(__name__)
 
@@ -74,17 +73,16 @@ def describe(surface: Surface, options: Keys) -> tuple[Project, Keys]:
 def tools_of(written: object) -> list[Tool | str]:
     """A plain function becomes a tool with side effects. A text names a built-in one."""
     if isinstance(written, Mapping):
-        return [replace(_tool(each, name), name=name) for name, each in written.items()]
+        return [_tool(each, name) for name, each in written.items()]
     return [each if isinstance(each, str) else _tool(each) for each in _listed(written)]
 
 
-def _tool(written: object, fallback_name: str | None = None) -> Tool:
+def _tool(written: object, name: str | None = None) -> Tool:
     if not callable(written):
         raise ConfigError(f"`tools` takes functions, or the names of built-in tools, not {type(written).__name__}.")
-    if isinstance(written, Tool):
-        return written
-    nameless = getattr(written, "__name__", "<lambda>") == "<lambda>"
-    return tool(name=fallback_name if nameless else None)(written)
+    if not isinstance(written, Tool):
+        return tool(name=name)(written)
+    return written if name is None else renamed(written, name)
 
 
 def _listed(written: object) -> list[Any]:
@@ -115,8 +113,7 @@ def _security(options: Keys, guardrails: list[object]) -> Keys:
 def _models(options: Keys) -> Keys:
     model, own = options.get("model"), {name: options[name] for name in choosing.MODEL_OPTIONS if name in options}
     if callable(model):
-        if own or options.get("fallback_providers"):
-            name = next(iter(own), "fallback_providers")
+        for name in (*own, *filter(options.get, ("fallback_providers", "policy_tier"))):
             raise ConfigError(f"`{name}` is for a provider's model, and `model` is a function. Remove it.")
         return {}
     primary = choosing.model_keys(model, own)

@@ -2,16 +2,17 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gateway import catalogue
 from gateway.basics.errors import ConfigError
+from gateway.basics.threads import without_blocking
 from gateway.config.given import Given
 from gateway.config.project import Project, Seed
 from gateway.config.security import ListedGuardrail
 from gateway.config.seed_file import SeedFile
-from gateway.library.hooks import called
 from gateway.library.options.describing import tools_of
 from gateway.memory.tools import Recollection, reading_with
 from gateway.scene import Scene
@@ -69,7 +70,7 @@ def _reading(reader: MemoryReader) -> Tool:
 
     async def read(scene: Scene, query: str, count: int) -> list[Recollection]:
         context = ToolContext(scene.seed.id, scene.person, str(scene.address), scene.turn)
-        found = await called(reader, query, context)
+        found = await without_blocking(partial(reader, query, context))
         return [Recollection(each) if isinstance(each, str) else Recollection(**each) for each in found]
 
     return reading_with(read)

@@ -59,7 +59,7 @@ class Setup:
             hitl=read_hitl(options.get("hitl"), surface),
             shape=Shape(options["output"]) if options.get("output") else None,
             history=read(History, options.get("history", True), "history", surface),
-            controls=_controls(surface, project, options.get("controls")),
+            controls=_controls(surface, project, options),
             observability=_observability(surface, options),
             provenance=read(Provenance, options.get("provenance"), "provenance", surface),
             guardrails=tuple(each.name for each in options.get("guardrails", ())) if surface is Surface.GATEWAY else (),
@@ -90,10 +90,12 @@ class Errand:
             raise ConfigError("The message is empty, or is no text. Give a string with something in it.")
 
 
-def _controls(surface: Surface, project: Project, written: object) -> Controls:
-    controls = read(Controls, written, "controls", surface) or Controls()
+def _controls(surface: Surface, project: Project, options: Mapping[str, Any]) -> Controls:
+    controls = read(Controls, options.get("controls"), "controls", surface) or Controls()
     for seed in project.seeds.values() if controls.max_cost_usd else ():
-        for model in filter(None, (seed.settings.model or project.settings.model, *seed.settings.chat_models)):
+        if not (primary := seed.settings.model or project.settings.model) and callable(options.get("model")):
+            raise ConfigError(f"{surface}: `max_cost_usd` needs a price, and a function has none. Limit its tokens.")
+        for model in filter(None, (primary, *seed.settings.chat_models)):
             if not has_price(model):
                 raise ConfigError(f"{surface}: `max_cost_usd` needs the price of {model.name}. Give it a `price`.")
     return controls

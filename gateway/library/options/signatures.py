@@ -13,7 +13,8 @@ T = TypeVar("T")
 Keys = Mapping[str, Any]
 Model = str | Keys | ModelCallback
 PolicyTier = Literal["safe", "standard", "mature", "private-adult"]
-Fallbacks = Sequence[str | Keys] | Mapping[PolicyTier, Sequence[str | Keys]]
+Chain = Sequence[str | Keys] | Literal["auto"]
+Fallbacks = Chain | Mapping[PolicyTier, Chain]
 Tools = Sequence[Callable[..., Any] | str] | Mapping[str, Callable[..., Any]]
 Documents = str | Path | Sequence[str | Path] | Keys
 

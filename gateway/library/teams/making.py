@@ -1,6 +1,5 @@
 """`agency()` and `session_seat()`."""
 
-import logging
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, Literal, get_args
@@ -21,8 +20,6 @@ from gateway.library.teams.gating import gated_team
 from gateway.library.teams.results import EventName
 from gateway.teams.plans import USUAL_ROUNDS, BadPlan, Plan, Seat, Strategy, delegation_name, strategy_of
 from gateway.teams.quorums import Quorum
-
-log = logging.getLogger(__name__)
 
 MOST_ROUNDS = 100
 _NEEDS: Mapping[str, tuple[Strategy, ...]] = {
@@ -163,7 +160,7 @@ def _check_uses(charter: Charter, all_given: bool) -> None:
     agents = {*charter.agents(), *([agent(**charter.shared)] if hires else ())}
     exports = [each.setup.provenance.export for each in agents if each.setup.provenance]
     for file in {each for each in exports if each and exports.count(each) > 1}:
-        log.warning("Each member has a chain of its own, so %s will not verify. Export each to its own file.", file)
+        raise ConfigError(f"{AGENCY}: each member has a chain of its own, so two cannot export `provenance` to {file}.")
     tools = {name for each in agents for name in each.seed.tools}
     if charter.plan.strategy == "hierarchical":
         tools |= {*map(delegation_name, charter.members), *["spawn_specialist"] * hires}
