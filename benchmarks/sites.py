@@ -55,6 +55,7 @@ class Site:
             "model": self.model.settings,
             "database": database,
             "http": "off",
+            "strangers": {"tokens_per_day": "off", "open_requests": "off"},
             "accounts": {platform.name: platform.settings for platform in self.platforms},
             "reviewers": {platform.name: _reviewers(platform) for platform in self.platforms},
             "tools": {"modules": ["benchmarks.tools"]},

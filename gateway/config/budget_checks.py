@@ -1,4 +1,4 @@
-"""A budget in dollars would count a model of unknown price as free."""
+"""Budgets that would not hold: one in dollars with a model of unknown price, and none where anyone may talk."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,7 @@ from gateway.config.faults import Findings, Location
 from gateway.config.memory import AUTO
 from gateway.config.project import Project, Seed
 from gateway.models.prices import has_price
+from gateway.places import covering, place_of
 
 
 def shared_budget_faults(project: Project) -> Findings:
@@ -20,6 +21,24 @@ def shared_budget_faults(project: Project) -> Findings:
 
 def seed_budget_faults(project: Project, seed: Seed) -> Findings:
     yield from _unpriced(project, ("budget",), seed.settings.budget, [seed])
+
+
+def seed_budget_warnings(project: Project, seed: Seed) -> Findings:
+    """A limit for each person is not enough, since one person can have many accounts."""
+    for index, binding in enumerate(seed.settings.channels):
+        at = binding.address
+        tenant = project.tenant([at] if at.is_wildcard else covering(at.account, place_of(at)))
+        budgets = (
+            project.settings.budget,
+            seed.settings.budget,
+            project.settings.tenants[tenant].budget if tenant else None,
+        )
+        if binding.is_public and not any(budget and budget.is_daily for budget in budgets):
+            advice = "Add `budget: {tokens_per_day: 5000000}` or `usd_per_day`, here or in gateway.yaml"
+            yield (
+                ("channels", index, "allow"),
+                f"anyone may talk here, and no budget limits what they spend in all. {advice}",
+            )
 
 
 def _unpriced(project: Project, at: Location, budget: Budget | None, seeds: Iterable[Seed]) -> Findings:

@@ -1,10 +1,10 @@
-"""The keys of a budget, on the gateway, a tenant or a seed."""
+"""The keys of a budget, on the gateway, a tenant or a seed, and the limits on strangers."""
 
 from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from gateway.basics.settings import Count, Settings
+from gateway.basics.settings import Count, OrOff, Settings
 
 
 class Allowance(Settings):
@@ -18,6 +18,10 @@ class Allowance(Settings):
             raise ValueError("say what is counted, as in {usd_per_day: 20} or {tokens_per_day: 1000000}")
         return value
 
+    @property
+    def is_daily(self) -> bool:
+        return bool(self.usd_per_day or self.tokens_per_day)
+
 
 class PerPerson(Allowance):
     messages_per_minute: Count | None = None
@@ -29,3 +33,10 @@ class Budget(Allowance):
     @property
     def in_dollars(self) -> bool:
         return bool(self.usd_per_day or (self.per_person and self.per_person.usd_per_day))
+
+
+class Strangers(Settings):
+    """The limits on each person whom only `allow: everyone` admits."""
+
+    tokens_per_day: OrOff[Count] = 500_000
+    open_requests: OrOff[Count] = 10

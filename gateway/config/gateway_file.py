@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, SecretStr
 from gateway.basics.addresses import Address
 from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
 from gateway.basics.settings import Count, Duration, Many, OrOff, Settings
-from gateway.config.budgets import Budget
+from gateway.config.budgets import Budget, Strangers
 from gateway.config.mcp import McpServers
 from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
 from gateway.config.posting import PostingLimits
@@ -105,6 +105,7 @@ class GatewayFile(Settings):
     rules: Many[Rule] = ()
     tenants: dict[str, Tenant] = {}
     budget: Budget | None = None
+    strangers: Strangers = Strangers()
     posting: PostingLimits = PostingLimits()
     retention: OrOff[Duration] = None
     telemetry: Telemetry = Telemetry()

@@ -1,7 +1,7 @@
 """What is wrong between the keys of one seed, and which of them a stricter one overrides."""
 
 from gateway.basics.settings import suggest
-from gateway.config.budget_checks import seed_budget_faults
+from gateway.config.budget_checks import seed_budget_faults, seed_budget_warnings
 from gateway.config.faults import Findings
 from gateway.config.minds import soul_warnings
 from gateway.config.posting_checks import posting_faults, posting_warnings
@@ -32,6 +32,7 @@ def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
 def seed_warnings(project: Project, seed: Seed, source: Source) -> Findings:
     settings, level = seed.settings, seed.policy.level
     yield from schedule_warnings(seed)
+    yield from seed_budget_warnings(project, seed)
     yield from posting_warnings(project, seed)
     yield from ((("skills", at), problem) for at, problem in listing_warnings(settings.skills, project.code.skills))
     yield from ((("soul",), problem) for problem in soul_warnings(settings.soul))

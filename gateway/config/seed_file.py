@@ -48,6 +48,10 @@ class Binding(Settings):
     respond: Annotated[Literal["follow", "mention", "always"], AnyCase] = "follow"
     bots: bool = False
 
+    @property
+    def is_public(self) -> bool:
+        return EVERYONE in self.allow
+
 
 class Limits(Settings):
     max_steps: Count = 12

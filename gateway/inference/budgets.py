@@ -14,7 +14,7 @@ from sqlalchemy import delete, func, select
 
 from gateway.alerts import alert
 from gateway.config.project import Project
-from gateway.inference.caps import Amount, Cap, caps_on, day_of
+from gateway.inference.caps import Amount, Cap, day_of, read_daily_caps
 from gateway.loop.agent import ModelDown
 from gateway.models.prices import has_price, priced
 from gateway.models.settings import ModelSettings
@@ -97,7 +97,7 @@ async def _releases(runtime: Runtime) -> AsyncIterator[_Releases]:
 @contextlib.asynccontextmanager
 async def reserved(scene: Scene, role: str, model: ModelSettings, most: Usage) -> AsyncIterator[None]:
     """Raises `OverBudget`. Record the call's usage before leaving, so that one write puts it in the place of `most`."""
-    if not (caps := _daily_caps(scene)):
+    if not (caps := await read_daily_caps(scene)):
         yield
         return
     runtime = scene.runtime
@@ -114,7 +114,7 @@ async def reserved(scene: Scene, role: str, model: ModelSettings, most: Usage) -
 
 async def refusal(scene: Scene) -> OverBudget | None:
     """Why no call would be made here just now, so that a turn need not even be opened."""
-    if not (caps := _daily_caps(scene)):
+    if not (caps := await read_daily_caps(scene)):
         return None
     project = scene.runtime.project
     found = await scene.runtime.store.read(
@@ -125,10 +125,6 @@ async def refusal(scene: Scene) -> OverBudget | None:
 
 def spender(scene: Scene) -> dict[str, str]:
     return {"seed": scene.seed.id, "tenant": scene.tenant or "", "person": scene.requester.id}
-
-
-def _daily_caps(scene: Scene) -> list[Cap]:
-    return [cap for cap in caps_on(scene.runtime.project, scene.seed, scene.tenant, scene.requester) if cap.is_daily]
 
 
 async def _wait_for_room(runtime: Runtime, claim: _Claim, releases: _Releases) -> None:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, select
 from sqlmodel import SQLModel
 
+from gateway.approvals.strangers import is_stranger, is_unnamed_in_public
 from gateway.basics.people import Actor
 from gateway.config.budgets import Allowance, Budget
 from gateway.config.project import Project, Seed
+from gateway.scene import Scene
 from gateway.store.tables.usage import UsageDay
 from gateway.store.transaction import Tx, table_of
 
@@ -36,7 +38,7 @@ class Cap:
 
     @property
     def is_daily(self) -> bool:
-        return bool(self.allowance.usd_per_day or self.allowance.tokens_per_day)
+        return self.allowance.is_daily
 
     def conditions(self, table: type[SQLModel]) -> list[ColumnElement[bool]]:
         return [table_of(table).c[name].in_(values) for name, values in self.covers.items()]
@@ -77,6 +79,31 @@ def caps_on(project: Project, seed: Seed, tenant: str | None, requester: Actor) 
             if budget and budget.per_person
         ]
     return caps
+
+
+def daily_caps(tx: Tx, scene: Scene) -> list[Cap]:
+    """Those of the budgets, and a stranger's own. A daily `per_person` takes the place of that one's default."""
+    project, requester = scene.runtime.project, scene.requester
+    caps, strangers = _budgeted(scene), project.settings.strangers
+    replaced = "tokens_per_day" not in strangers.model_fields_set and any(cap.is_personal for cap in caps)
+    if replaced or not strangers.tokens_per_day:
+        return caps
+    if is_stranger(tx, project, scene.seed.id, scene.address.account, scene.place, requester):
+        share = Allowance(tokens_per_day=strangers.tokens_per_day)
+        caps.append(Cap(f"the stranger {requester.id}", share, {"person": (requester.id,)}))
+    return caps
+
+
+async def read_daily_caps(scene: Scene) -> list[Cap]:
+    """The same, with no query where the settings alone tell."""
+    if is_unnamed_in_public(scene.runtime.project, scene.address.account, scene.place, scene.requester):
+        return await scene.runtime.store.read(daily_caps, scene)
+    return _budgeted(scene)
+
+
+def _budgeted(scene: Scene) -> list[Cap]:
+    caps = caps_on(scene.runtime.project, scene.seed, scene.tenant, scene.requester)
+    return [cap for cap in caps if cap.is_daily]
 
 
 def day_of(project: Project, moment: float) -> str:

@@ -1,4 +1,4 @@
-"""Delivers one account's outbox: each chat in order, and no chat waiting for another."""
+"""Delivers one account's outbox: each chat in order, cards by turns, and no chat waiting for another."""
 
 import asyncio
 import logging
@@ -31,6 +31,8 @@ MOST_CHATS = 1000
 class _Chat:
     woken: asyncio.Event = field(default_factory=asyncio.Event)
     rendered: tuple[tuple[int, int], Sequence[Rendered]] = ((0, 0), ())
+    served: dict[str | None, int] = field(default_factory=dict)  # each person's latest attempt, by its number
+    attempts: int = 0
 
 
 class Courier:
@@ -76,7 +78,7 @@ class Courier:
         try:
             while True:
                 chat.woken.clear()
-                post = await self._store.read(progress.next_due, self._account, name)
+                post = await self._store.read(progress.next_in_turn, self._account, name, chat.served)
                 if not self._runtime.lease.held or not (post or chat.woken.is_set()):
                     return
                 if post and (wait := self._claim_slot(post)) > 0:
@@ -108,6 +110,7 @@ class Courier:
 
     async def _attempt(self, chat: _Chat, post: Post) -> bool:
         """Returns whether more may be due in the chat."""
+        chat.served[post.person] = chat.attempts = chat.attempts + 1
         place = post.place if post.receipts else self._moves.outward(post.place)
         try:
             parts = await self._parts(chat, post)

@@ -10,6 +10,9 @@ from gateway.places import address_of, place_of
 from gateway.store.tables import Delivery, Post
 from gateway.store.transaction import PostDue, Tx, new_id
 
+CARD_TOPIC = "approval:"
+"""The topic of a card is this and its approval's id."""
+
 OF_RUN = "run:"
 """The topic of a run's post is this and its turn's id."""
 

@@ -1,13 +1,13 @@
 """The courier's transactions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, func
 from sqlmodel import col, select
 
 from channels.events import Place
 from gateway.audit.chain import record
-from gateway.outbox.posts import OF_RUN
+from gateway.outbox.posts import CARD_TOPIC, OF_RUN
 from gateway.store.documents import Receipt
 from gateway.store.tables import Delivery, Post
 from gateway.store.tables.schedules import PostedMessage
@@ -30,6 +30,26 @@ def strays(tx: Tx, accounts: Collection[str], before: float) -> list[Post]:
 def next_due(tx: Tx, account: str, chat: str) -> Post | None:
     """The oldest, but drafts give way: each is the last thing in its conversation, so no order is broken."""
     return tx.get(Post, "draft id", status=Delivery.DUE, account=account, chat=chat)
+
+
+def next_in_turn(tx: Tx, account: str, chat: str, served: Mapping[str | None, int]) -> Post | None:
+    """Like `next_due`, but cards take turns by requester. `served` is higher for those who had one more recently.
+
+    Each person's posts keep their order, and so do all that are not cards.
+    """
+    if not ((first := next_due(tx, account, chat)) and _is_card(first)):
+        return first
+    due = select(func.min(Post.id)).where(
+        Post.status == Delivery.DUE, Post.account == account, Post.chat == chat, ~col(Post.draft)
+    )
+    other = tx.values(due.where(~func.coalesce(Post.topic, "").startswith(CARD_TOPIC)))
+    heads = tx.rows(Post, select(Post).where(col(Post.id).in_(due.group_by(col(Post.person)))))
+    ready = (post for post in heads if _is_card(post) or post.id in other)
+    return min(ready, key=lambda post: (served.get(post.person, 0), post.id), default=first)
+
+
+def _is_card(post: Post) -> bool:
+    return bool(post.topic and post.topic.startswith(CARD_TOPIC))
 
 
 def advance(tx: Tx, process: str, post: Post, place: Place, receipts: tuple[Receipt, ...], complete: bool) -> bool:

@@ -10,13 +10,16 @@ from gateway.approvals import records
 from gateway.approvals.editing import Proposal
 from gateway.approvals.judging import count_use, grounds_of, judge
 from gateway.approvals.rechecking import Cleared, recheck, same_tool
+from gateway.approvals.strangers import request_refusal
 from gateway.audit.chain import Words, record
+from gateway.basics.addresses import Address
 from gateway.basics.people import Actor
 from gateway.config.project import Project
 from gateway.guard.decision import Verdict
 from gateway.guard.rules import Tier
 from gateway.loop.turn import Call, Parked, Turn
 from gateway.outbox.posts import post
+from gateway.places import place_of
 from gateway.store.documents import Request
 from gateway.store.tables import Approval, CallRow, Kind, Status
 from gateway.store.transaction import Tx
@@ -134,17 +137,25 @@ class Calls:
             return self._ask(tx, tx.one(CallRow, id=call.id))
         return self._start(tx, call.id, Go(tool, arguments), verdict)
 
-    def _ask(self, tx: Tx, row: CallRow) -> Parked:
+    def _ask(self, tx: Tx, row: CallRow) -> Parked | Result:
         subject = records.subject_of(self.turn.seed, self._request, row.tool, row.arguments, row.reviewers, row.grounds)
         # One that is approved but has not run yet is joined too, or the same call would be asked for twice.
         if approval := tx.get(Approval, subject=subject, status=(Status.PENDING, Status.APPROVED), outcome=None):
             if self.turn.requester.id != approval.person:  # their own vote may no longer count
                 records.change(tx, self.project, approval, requesters=(*approval.requesters, self.turn.requester))
             records.note(tx, "approval.joined", approval, self.turn.requester, call=row.id)
+        elif refusal := self._over_limit(tx):
+            self._record(tx, "call.refused", row.id, refusal, tool=row.tool, why="too many open requests")
+            return self._settle(tx, row, Result(refusal, "failed"))
         else:
             approval = self._open(tx, Kind.CALL, subject, row)
         tx.update(CallRow, {"id": row.id}, approval=approval.id)
         return Parked(approval=approval.id)
+
+    def _over_limit(self, tx: Tx) -> str | None:
+        turn, address = self.turn, Address.parse(self.turn.address)
+        place = place_of(address) if self.claim.row.origin.run else self.claim.conversation.place
+        return request_refusal(tx, self.project, turn.seed, address.account, place, turn.requester)
 
     def _after_waiting(
         self, tx: Tx, row: CallRow, approval: Approval, tool: Tool | None, voters: Mapping[str, Actor]

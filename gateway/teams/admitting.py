@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from gateway.basics.settings import suggest
 from gateway.config.agencies import SHORTEST_DEADLINE_MS
 from gateway.inference import ledger
-from gateway.inference.caps import Amount, caps_on, day_of
+from gateway.inference.caps import Amount, daily_caps, day_of
 from gateway.models.prices import has_price
 from gateway.scene import BuiltInContext, Scene
 from gateway.store.tables import CallRow, TurnRow
@@ -103,7 +103,7 @@ def _left(tx: Tx, scene: Scene) -> Amount:
     calls = [call for call in ledger.calls_of(tx, scene.turn) if call.role == ROLE]
     used = sum((Amount(call.prompt_tokens + call.completion_tokens, call.cost_usd) for call in calls), Amount())
     left = Amount(bounds.max_launch_tokens - used.tokens, (bounds.max_launch_cost_usd or math.inf) - used.usd)
-    for cap in caps_on(project, scene.seed, scene.tenant, scene.requester):
+    for cap in daily_caps(tx, scene):
         spent, tokens, usd = (
             cap.spent(tx, day_of(project, tx.now)),
             cap.allowance.tokens_per_day,

@@ -103,6 +103,19 @@ async def test_a_backlog_goes_out_in_order(chat):
     assert await chat.deliver() == ["a", "b", "c"]
 
 
+async def test_cards_take_turns_by_requester_and_other_posts_keep_their_order(chat):
+    async def post(text, card=True):
+        topic = f"{posts.CARD_TOPIC}{text}" if card else None
+        await chat.store.write(posts.post, "chat", Place("room"), Reply(markdown=text), topic=topic, person=text[0])
+
+    for text in ("e1", "e2", "e3", "a1", "a2"):
+        await post(text)
+    await post("a-reply", card=False)
+    await post("z-reply", card=False)
+    chat.mishaps.append(lambda: post("m1"))
+    assert await chat.deliver() == ["e1", "a1", "m1", "e2", "a2", "e3", "a-reply", "z-reply"]
+
+
 async def test_a_post_that_changes_while_it_is_being_sent_is_edited(chat):
     await chat.post("old")
     chat.mishaps.append(lambda: chat.revise("old", "new"))
