@@ -1,6 +1,7 @@
 """Exceptions as a log may show them. Their own words can quote what somebody wrote, so most are left out."""
 
 import os
+import re
 import traceback
 from collections.abc import Iterator
 
@@ -8,8 +9,8 @@ from pydantic import ValidationError
 
 from gateway.basics.errors import ActionError, ConfigError, Reported
 
-_QUOTING_NOBODY = (ActionError, ConfigError, Reported, AttributeError, ImportError, NameError, RecursionError)
-_DATABASE_DRIVERS = ("sqlite3", "psycopg")
+_FOR_OPERATORS = (ActionError, ConfigError, Reported)
+_OWN_PACKAGES = ("channels", "gateway", "seedgate")
 
 
 def summary(error: BaseException) -> str:
@@ -22,17 +23,38 @@ def trace(error: BaseException) -> str:
     return "\n".join(_traces(error, set()))
 
 
+def is_own(module: str) -> bool:
+    return module.partition(".")[0] in _OWN_PACKAGES
+
+
 def _safe_words(error: BaseException) -> str:
     if isinstance(error, ValidationError):
-        faults = (f"{'.'.join(map(str, each['loc']))} {each['type']}".strip() for each in error.errors()[:5])
+        faults = (_fault(error, each["loc"], each["type"]) for each in error.errors()[:5])
         return f"{error.title}: {', '.join(faults)}"
     if isinstance(error, OSError) and isinstance(error.errno, int) and error.errno > 0:
         return os.strerror(error.errno)
     if isinstance(status := getattr(error, "status_code", None) or getattr(error, "status", None), int):
         return f"status {status}"
-    if type(error).__module__.startswith(_DATABASE_DRIVERS):
-        return str(error).partition("\n")[0]  # the lines after it quote the row
-    return str(error) if isinstance(error, _QUOTING_NOBODY) else ""
+    if code := getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None):
+        return str(code)
+    if isinstance(error, AttributeError | ImportError | NameError):
+        return error.name if error.name and _is_in_code(error, error.name) else ""
+    raisers = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)][-1:]
+    return str(error) if isinstance(error, _FOR_OPERATORS) and all(map(is_own, raisers)) else ""
+
+
+def _fault(error: ValidationError, path: tuple[int | str, ...], kind: str) -> str:
+    """A part of the path may be a key of the input. A missing field's name never is."""
+    parts = [str(part) if isinstance(part, int) or _is_in_code(error, part) else "…" for part in path]
+    if kind == "missing" and path:
+        parts[-1] = str(path[-1])
+    return f"{'.'.join(parts)} {kind}".strip()
+
+
+def _is_in_code(error: BaseException, name: str) -> bool:
+    """Whether the traceback's own lines show this name anyway. If not, it may have come from the input."""
+    lines = (frame.line or "" for frame in traceback.extract_tb(error.__traceback__))
+    return any(name in re.findall(r"\w+", line) for line in lines)
 
 
 def _traces(error: BaseException, seen: set[int]) -> Iterator[str]:

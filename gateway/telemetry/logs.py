@@ -1,8 +1,10 @@
 """Each line of the log names the turn that it comes from, and no traceback quotes what was said in it."""
 
 import contextlib
+import copy
 import json
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from types import MappingProxyType
@@ -25,6 +27,22 @@ def logged_with(**fields: str) -> Iterator[None]:
         _fields.reset(token)
 
 
+def _trimmed(record: logging.LogRecord) -> logging.LogRecord:
+    """A copy whose message quotes no exception of other people's code."""
+    record = copy.copy(record)
+    if record.name == "asyncio" and record.exc_info:  # it goes on to show the task's exception, or a call's arguments
+        record.msg, record.args = re.split(r"[(\n]", record.getMessage())[0], ()
+    elif exceptions.is_own(record.name) and isinstance(record.args, tuple):
+        record.args = tuple(map(_without_words, record.args))
+    return record
+
+
+def _without_words(value: object) -> object:
+    if isinstance(value, BaseException) and not exceptions.is_own(type(value).__module__):
+        return exceptions.summary(value)
+    return value
+
+
 class _Formatter(logging.Formatter):
     def formatException(self, ei: tuple[Any, BaseException | None, Any]) -> str:  # noqa: N802
         return "" if ei[1] is None else exceptions.trace(ei[1])
@@ -33,6 +51,9 @@ class _Formatter(logging.Formatter):
 class TextFormatter(_Formatter):
     def __init__(self) -> None:
         super().__init__("%(asctime)s %(levelname)-7s %(message)s", "%H:%M:%S")
+
+    def format(self, record: logging.LogRecord) -> str:
+        return super().format(_trimmed(record))
 
     def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
         turn = _fields.get().get("turn")
@@ -48,7 +69,7 @@ class JsonFormatter(_Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         entry = {"time": iso(record.created), "level": record.levelname.lower(), "logger": record.name}
-        entry |= {"message": record.getMessage(), **_fields.get()}
+        entry |= {"message": _trimmed(record).getMessage(), **_fields.get()}
         if record.exc_info:
             entry["exception"] = self.formatException(record.exc_info)
         return json.dumps(self._secrets.mask_all(entry))
