@@ -121,9 +121,13 @@ Event = Message | Command | Click | Submission | Renumbered
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """A short answer in Markdown, shown only to the event's author where the platform can do that."""
+    """A short answer in Markdown, shown only to the event's author where the platform can do that.
+
+    If it has `in_public`, others must not read it. Where a room would, it gets that text in its place.
+    """
 
     markdown: str
+    in_public: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from aiogram.methods import AnswerCallbackQuery
 from pydantic import BaseModel
 
 from channels.contract import Host
-from channels.events import Click, Place, Prompt
+from channels.events import Click, Notice, Place, Prompt
 from channels.failures import ChannelError, Unavailable
 from channels.markdown.parse import parse
 from channels.markdown.plain import plain, utf16_length
@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 LONGEST_ALERT = 200
 MOST_IN_FLIGHT = 1000
 PATIENCE_SECONDS = 3
+SENT_DIRECTLY = "The full answer is for you alone, so it is in our direct chat."
+NO_DIRECT_CHAT = "The full answer is for you alone. Open a direct chat with me, and then try again."
 
 
 class Question(BaseModel):
@@ -42,8 +44,8 @@ class Answers:
     def acknowledge(self, click: str, markdown: str = "") -> None:
         self._start(self._acknowledge(click, markdown))
 
-    def reply(self, place: Place, message: str, markdown: str) -> None:
-        self._start(self._reply(place, message, markdown))
+    def reply(self, place: Place, message: str, author: str, notice: Notice) -> None:
+        self._start(self._reply(place, message, author, notice))
 
     def prompt(self, host: Host, click: Click, prompt: Prompt) -> None:
         if task := self._start(self._prompt(host, click, prompt)):
@@ -85,10 +87,25 @@ class Answers:
         text = alert_text(markdown)
         await self._client.call(AnswerCallbackQuery(callback_query_id=click, text=text, show_alert=bool(text)))
 
-    async def _reply(self, place: Place, message: str, markdown: str) -> None:
+    async def _reply(self, place: Place, message: str, author: str, notice: Notice) -> None:
+        markdown = notice.markdown
+        if notice.in_public is not None and not place.peer:
+            told = await self._tell_directly(author, markdown)
+            markdown = f"{notice.in_public}\n\n{SENT_DIRECTLY if told else NO_DIRECT_CHAT}"
         first, *rest = render_document(parse(markdown))
         for part in (first.model_copy(update={"reply_to": message}), *rest):
             await self._send(place, part)
+
+    async def _tell_directly(self, user: str, markdown: str) -> bool:
+        """A bot cannot write first, and an anonymous admin has the group's own id, which is negative."""
+        if user.startswith("-"):
+            return False
+        try:
+            for part in render_document(parse(markdown)):
+                await self._send(Place(user, peer=user), part)
+        except ChannelError:
+            return False
+        return True
 
     async def _prompt(self, host: Host, click: Click, prompt: Prompt) -> None:
         note = Question(user=click.author.id, value=prompt.value, place=click.place).model_dump_json()

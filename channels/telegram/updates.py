@@ -63,7 +63,7 @@ class Receiver:
             return
         response = await host.receive(event)
         if isinstance(response, Notice) and not isinstance(event, Renumbered):
-            self._answers.reply(event.place, str(raw.message_id), response.markdown)
+            self._answers.reply(event.place, str(raw.message_id), event.author.id, response)
 
     async def _as_submission(self, host: Host, reply: Message, parent: str) -> Message | Submission | None:
         """A reply to a prompt counts only from the person who was asked, and is never part of the conversation."""

@@ -33,6 +33,8 @@ async def respond(
         try:
             edit = await editing.propose(project, outcome, text, secrets, await store.read(lambda tx: tx.now))
             outcome = await store.write(decide, project, actor, choice, edit=edit)
+            if isinstance(outcome, Refusal):  # the guard's reasons are on no card
+                return Notice(escape(outcome.why), in_public="That edit is not allowed.")
         except BadArguments as error:
             outcome = Refusal(f"Nothing was changed: {error}")
     return Notice(escape(outcome.why)) if isinstance(outcome, Refusal) else None
