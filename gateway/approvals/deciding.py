@@ -9,7 +9,7 @@ from gateway.approvals.deadlines import bring_up_to_date
 from gateway.approvals.panel import Panel
 from gateway.audit.chain import record
 from gateway.basics.addresses import Address
-from gateway.basics.people import Actor
+from gateway.basics.people import OPERATOR, Actor
 from gateway.config.project import Project
 from gateway.outbox.posts import post
 from gateway.places import place_of
@@ -28,7 +28,7 @@ def check(tx: Tx, project: Project, actor: Actor, choice: Choice) -> Approval | 
     """The approval, if this person may make this choice now. Any other attempt goes on record."""
     approval = bring_up_to_date(tx, project, choice.approval)
     if approval is None:
-        record(tx, "vote.refused", None, actor.id, why="no such request")
+        record(tx, "vote.refused", None, actor.real_id, why="no such request")
         return Refusal("There is no such request.")
     if why := _objection(project, approval, Panel.of(tx, project, approval), actor, choice):
         return _refuse(tx, approval, actor, choice, why)
@@ -54,7 +54,8 @@ def _objection(project: Project, approval: Approval, panel: Panel, actor: Actor,
             return "You asked for this or edited it, so someone else has to approve it."
         counted = panel.counted(approval.votes)
         if len(counted) == len(panel.counted((*counted, actor))) < panel.quorum:
-            return "Your vote is already counted."
+            hint = " The operator has one vote, whoever they vote as." * (actor.real_id == OPERATOR.id)
+            return f"Your vote is already counted.{hint}"
     return None
 
 
@@ -76,11 +77,11 @@ def decide(
         if why := editing.apply(tx, project, approval, actor, edit):
             return _refuse(tx, approval, actor, choice, f"That edit is not allowed. {why}")
         return tx.one(Approval, id=approval.id)
-    records.note(tx, "vote", approval, actor, choice=choice.action, person=project.people.key(actor.id))
+    records.note(tx, "vote", approval, actor, choice=choice.action, person=project.people.key(actor.real_id))
     if choice.action in (Action.APPROVE, Action.GRANT):
         return _approve(tx, project, approval, actor, grant=choice.action is Action.GRANT)
     if approval.kind == Kind.REVIEW and not tx.get(Flag, seed=approval.seed, tool=approval.tool):
-        tx.insert(Flag, seed=approval.seed, tool=approval.tool, flagged_by=actor.id, flagged_at=tx.now)
+        tx.insert(Flag, seed=approval.seed, tool=approval.tool, flagged_by=actor.real_id, flagged_at=tx.now)
     again = approval.kind == Kind.POST and choice.action is Action.SEND_BACK
     return records.close(
         tx, project, approval, Status.DENIED, actor, note=note, outcome="returned" if again else approval.outcome

@@ -54,20 +54,24 @@ class Panel:
             approvers=frozenset((OPERATOR.id, *(person for each in groups for person in each.approvers))),
             channels=[*(address for each in groups for address in each.channels), *asked],
             quorum=max(groups[0].quorum, approval.grounds.quorum),
-            requesters=frozenset(project.people.key(one.id) for one in requesters),
+            requesters=frozenset(key for one in requesters for key in project.people.voices(one)),
         )
 
     def includes(self, actor: Actor) -> bool:
         return self.people.is_among(actor, self.approvers)
 
     def may_approve(self, actor: Actor) -> bool:
-        own = self.people.key(actor.id) in self.requesters
+        own = not self.requesters.isdisjoint(self.people.voices(actor))
         self_approval = self.quorum == 1 if self.group.self_approval is None else self.group.self_approval
         return self.includes(actor) and (self_approval or not own)
 
     def counted(self, votes: Iterable[Actor]) -> tuple[Actor, ...]:
-        """One vote for each person who may still approve."""
-        return tuple({self.people.key(vote.id): vote for vote in votes if self.may_approve(vote)}.values())
+        """One vote for each person who may still approve. The operator is one person, whoever they vote as."""
+        counted: list[Actor] = []
+        for vote in filter(self.may_approve, votes):
+            if all(self.people.voices(vote).isdisjoint(self.people.voices(other)) for other in counted):
+                counted.append(vote)
+        return tuple(counted)
 
     @property
     def grants(self) -> float | None:

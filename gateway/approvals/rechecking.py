@@ -50,8 +50,8 @@ def recheck(
     votes = panel.counted(voters.get(vote.id, vote) for vote in approval.votes)
     if len(votes) >= panel.quorum:
         records.change(tx, project, approval, outcome="running", votes=votes)
-        return Cleared(tool, verdict, tuple(project.people.key(vote.id) for vote in votes))
-    records.note(tx, "approval.reopened", approval, None, approvers=[vote.id for vote in votes])
+        return Cleared(tool, verdict, tuple(project.people.key(vote.real_id) for vote in votes))
+    records.note(tx, "approval.reopened", approval, None, approvers=[vote.real_id for vote in votes])
     note = "The approvers or the rules have changed, so this needs approval again."
     times = records.deadlines(tx.now, approval.kind, panel.group)
     return records.change(tx, project, approval, status=Status.PENDING, closed_by=None, votes=votes, note=note, **times)

@@ -8,13 +8,22 @@ from gateway.basics.addresses import CONSOLE
 
 
 class Actor(BaseModel):
-    """Someone on one account. `id` is `account:user:ID`, and each role is `account:role:ID`."""
+    """Someone on one account. `id` is `account:user:ID`, and each role is `account:role:ID`.
+
+    `by_operator` says that the operator acts in their name. No platform has vouched that it is they.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     id: str
     name: str
     roles: frozenset[str] = frozenset()
+    by_operator: bool = False
+
+    @property
+    def real_id(self) -> str:
+        """Who really acts."""
+        return OPERATOR.id if self.by_operator else self.id
 
     @property
     def account(self) -> str:
@@ -47,6 +56,10 @@ class People:
         """One text for one human: their name in `people`, or else their id."""
         return self._names.get(person, person)
 
+    def voices(self, actor: Actor) -> frozenset[str]:
+        """The keys of those whose one vote this uses: the operator who acts in somebody's name uses both."""
+        return frozenset((self.key(actor.id), self.key(actor.real_id)))
+
     def aliases(self, actor: Actor) -> frozenset[str]:
         """Every way in which the config can refer to them."""
         key = self.key(actor.id)
@@ -57,6 +70,8 @@ class People:
 
     def label(self, actor: Actor) -> str:
         """For a card. Anyone can choose a display name, so it never stands without the id."""
+        if actor.by_operator:
+            return f"the operator as {self.key(actor.id)}"
         if actor.id in self._names:
             return self._names[actor.id]
         return actor.name if actor.name == actor.id or actor == OPERATOR else f"{actor.name} ({actor.id})"
@@ -65,3 +80,8 @@ class People:
         """Someone who is named on the command line, and so has no known roles."""
         id = next(iter(self._ids[person])) if person in self._ids else person
         return Actor(id=id, name=self.key(id))
+
+
+def operator_as(actor: Actor) -> Actor:
+    """The operator, acting in this person's name."""
+    return OPERATOR if actor.id == OPERATOR.id else actor.model_copy(update={"by_operator": True})

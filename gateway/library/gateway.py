@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from gateway.approvals.deciding import Refusal
 from gateway.basics.addresses import Address
 from gateway.basics.errors import ActionError, ConfigError
-from gateway.basics.people import OPERATOR, Actor, is_role
+from gateway.basics.people import OPERATOR, Actor, is_role, operator_as
 from gateway.library import reviewing
 from gateway.library.answers import Answer, ApprovalRequest
 from gateway.library.calls import calling, users
@@ -182,7 +182,9 @@ class Gateway:
     async def decide(
         self, request: ApprovalRequest | str, decision: Decision, *, by: str | None = None
     ) -> Answer | None:
-        """Vote as the operator, or `by` an approver. It gives the turn's answer, if `process` began that turn.
+        """Cast the operator's one vote, in an approver's name if `by` gives one.
+
+        It gives the turn's answer, if `process` began that turn.
 
         Raises:
             ActionError: The vote does not count, or the request was edited after `request` was read.
@@ -223,7 +225,7 @@ class Gateway:
             raise ConfigError(f"{error}.") from None
         if known and is_role(known):
             raise ConfigError(f"`{person}` is a role. Name one person.")
-        return OPERATOR if known is None else project.people.actor(known)
+        return OPERATOR if known is None else operator_as(project.people.actor(known))
 
     async def _follow(self, turn: Turn, start: Callable[[], Awaitable[object]] | None) -> Answer:
         host, session = self._host, unquote(Address.parse(turn.address).thread or "")

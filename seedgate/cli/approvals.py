@@ -13,6 +13,7 @@ from gateway.approvals.deciding import Refusal, decide
 from gateway.approvals.panel import Panel
 from gateway.basics.clock import iso
 from gateway.basics.errors import ActionError
+from gateway.basics.people import operator_as
 from gateway.config.project import Project
 from gateway.store.store import Store
 from gateway.store.tables import Approval, Kind, Status
@@ -62,7 +63,7 @@ def show(id: str, config: Config = None, as_json: AsJson = False) -> None:
 def approve(
     id: str, person: AsPerson = None, revision: Revision = None, config: Config = None, as_json: AsJson = False
 ) -> None:
-    """Cast one vote, as the operator or as an approver.
+    """Cast the operator's one vote, with --as in an approver's name.
 
     Example: seedgate approvals approve ID --as ana
     """
@@ -104,7 +105,7 @@ def _decide(
     resolves: bool = False,
 ) -> None:
     project = load_project(config)
-    actor = actor_named(project, person)
+    actor = operator_as(actor_named(project, person))
     with open_store(project, writes=True) as store:
         approval = _find(store, choice.approval)
         if resolves != (approval.kind == Kind.OUTCOME):
@@ -136,7 +137,7 @@ def _summary(project: Project, approval: Approval) -> dict[str, object]:
         "address": approval.request.address,
         "message": approval.request.message,
         "reasons": approval.grounds.reasons,
-        "votes": [project.people.key(vote.id) for vote in approval.votes],
+        "votes": [project.people.key(vote.real_id) for vote in approval.votes],
         "created_at": iso(approval.created_at),
         "expires_at": approval.expires_at and iso(approval.expires_at),
     }

@@ -16,6 +16,7 @@ PAIR = {
     "people": {name: f"python:user:{name}" for name in ("ana", "ravi", "rosa")},
     "reviewers": {"finance": {"channels": "web:inbox", "approvers": ["ravi", "rosa"], "quorum": 2}},
 }
+SINGLE = PAIR | {"reviewers": {"finance": {"channels": "web:inbox", "approvers": ["ravi", "rosa"]}}}
 
 
 def shop_gateway(model, shop, settings=None, **options):
@@ -51,21 +52,30 @@ async def test_a_session_is_one_users_and_its_answers_are_signed(monkeypatch):
         gw.process("desk", "Hello.")
 
 
-async def test_a_waiting_call_survives_the_program_and_runs_once_at_the_quorum(shop):
-    async with shop_gateway(Scripted(REFUND), shop, PAIR) as gw:
+async def test_a_waiting_call_survives_the_program_and_runs_once_it_is_approved(shop):
+    async with shop_gateway(Scripted(REFUND), shop, SINGLE) as gw:
         waiting = await gw.process("desk", "Refund.", user="ana", session="s1")
     assert (waiting.status, waiting.approvals[0].requester) == ("waiting", "ana")
-    async with shop_gateway(Scripted("Refunded."), shop, PAIR) as gw:
+    async with shop_gateway(Scripted("Refunded."), shop, SINGLE) as gw:
         (request,) = await gw.approvals()
         with pytest.raises(ActionError, match="not among the approvers"):
             await gw.approve(request, by="ana")
-        assert (await gw.approve(request, by="ravi")).status == "waiting" and not shop.ran
         answer = await gw.approve(request.id, by="rosa")
         assert (answer.id, answer.text, answer.tool_calls[0].ok) == (waiting.id, "Refunded.", True)
         with pytest.raises(ActionError, match="already decided"):
             await gw.deny(request)
         assert (await gw.result(waiting.id)).signed == answer.signed
     assert shop.ran == [("refund", 17, 20)]
+
+
+async def test_a_program_is_one_voter_whoever_it_votes_as(shop):
+    async with shop_gateway(Scripted(REFUND), shop, PAIR) as gw:
+        (request,) = (await gw.process("desk", "Refund.", user="ana")).approvals
+        assert (await gw.approve(request, by="ravi")).status == "waiting"
+        for name in ("rosa", None):
+            with pytest.raises(ActionError, match="operator has one vote"):
+                await gw.approve(request, by=name)
+    assert not shop.ran
 
 
 async def test_a_turn_does_not_go_on_in_a_process_that_lacks_its_programs_guardrail(shop):
@@ -94,7 +104,13 @@ async def test_hitl_is_one_vote_and_no_quorum(shop):
     async with shop_gateway(Scripted(REFUND), shop, PAIR, hitl=lambda _: True) as gw:
         waiting = await gw.process("desk", "Refund.", user="ana", output=list[int])
         assert waiting.status == "waiting" and not shop.ran
-        gw._setup.callback.steps = ["[17]"]
+        with pytest.raises(ActionError, match="operator has one vote"):
+            await gw.approve(waiting.approvals[0], by="ravi")
+
+
+async def test_a_resumed_turn_keeps_the_shape_of_its_output(shop):
+    async with shop_gateway(Scripted(REFUND, "[17]"), shop, SINGLE) as gw:
+        waiting = await gw.process("desk", "Refund.", user="ana", output=list[int])
         assert (await gw.approve(waiting.approvals[0], by="ravi")).output == [17]
 
 

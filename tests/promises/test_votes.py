@@ -1,7 +1,11 @@
 """Whose vote counts, and whom a grant covers."""
 
-from gateway.store.tables import TurnRow, TurnStatus
+import pytest
+
+from gateway.basics.errors import ActionError
+from gateway.store.tables import AuditEntry, TurnRow, TurnStatus
 from tests.fakes import ToolCall
+from tests.harness import person
 from tests.promises.support import REFUND
 
 
@@ -36,3 +40,24 @@ async def test_a_grant_does_not_cover_someone_else_who_has_spoken(site):
     await site.flush(first, "bo")
     await site.ask(desk.room, "ana", ToolCall("add_note", {"text": "two"}))
     assert "asks to run" in (await desk.card("two")).text
+
+
+async def test_the_operator_is_one_voter_and_the_card_and_the_chain_say_who_voted(site):
+    desk = await site.desk(tools=["refund"], group={"quorum": 2})
+    ravi, rosa = (person(desk.platform, name) for name in ("ravi", "rosa"))
+    await site.start()
+    turn = await site.ask(desk.room, "ana", REFUND)
+    card = await desk.card()
+    (request,) = site.cli("approvals", "list")
+    site.cli("approvals", "approve", request["id"], "--as", ravi)
+    for again in (["--as", rosa], []):
+        with pytest.raises(ActionError, match="operator has one vote"):
+            site.cli("approvals", "approve", request["id"], *again)
+    await (await desk.press(card, "ravi", "Approve")).expect_notice("already counted")
+    await desk.press(card, "rosa", "Approve")
+    await turn.answered()
+    await card.until(lambda message: "Approved by the operator as" in message.text)
+    votes = [(entry.actor, entry.details.get("as")) for entry in site.rows(AuditEntry, action="vote")]
+    assert votes == [("web:user:operator", ravi), (rosa, None)]
+    for entry in site.rows(AuditEntry, action=("approval.approved", "call.started")):
+        assert entry.details["approvers"][0] == "web:user:operator"

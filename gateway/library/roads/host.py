@@ -124,7 +124,7 @@ class Host:
         """`hitl` has one vote, the operator's. Where that is not enough, the call waits for the others."""
         runtime = self.runtime
         approval = await runtime.store.read(lambda tx: tx.one(Approval, id=id))
-        if OPERATOR not in approval.votes:
+        if all(vote.real_id != OPERATOR.id for vote in approval.votes):
             decision = await watch.consult(reviewing.request_of(runtime.project, approval))
             refused = await reviewing.vote(runtime, approval, OPERATOR, decision)
             if isinstance(refused, Refusal) and (decision.arguments or not self._durable):
