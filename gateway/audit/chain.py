@@ -16,6 +16,7 @@ from gateway.store.transaction import Tx
 
 GENESIS = "0" * 64
 SIGNED_FIELDS = ("seq", "at", "action", "seed", "actor", "details", "text_hash", "previous")
+_RANDOM_DIGITS = 32
 _HEAD = select(AuditEntry.seq, AuditEntry.hash).order_by(col(AuditEntry.seq).desc()).limit(1)
 
 
@@ -37,20 +38,31 @@ def record(
 ) -> None:
     """`details` can never be erased, so they hold ids and the operator's settings, and nobody's text."""
     seq, previous = head(tx)
-    salt = secrets.token_hex(16)
+    salt = _salt_for(words.person, secrets.token_hex(_RANDOM_DIGITS // 2)) if words else ""
     text_hash = words and hash_text(salt, words.text)
     values = (seq + 1, iso(tx.now), action, seed, actor, details, text_hash, previous)
     entry = dict(zip(SIGNED_FIELDS, values, strict=True))
     digest = hash_entry(entry)
-    tx.insert(AuditEntry, **entry, hash=digest, signature=tx.sign(bytes.fromhex(digest)).hex(), about=_about(details))
+    tx.insert(AuditEntry, **entry, hash=digest, signature=tx.sign(bytes.fromhex(digest)).hex(), about=about(details))
     if words:
         tx.insert(AuditText, seq=seq + 1, person=words.person, salt=salt, text=words.text)
 
 
-def _about(details: Mapping[str, object]) -> str | None:
-    """A call's id is its turn's, a hyphen and a number."""
+def about(details: Mapping[str, object]) -> str | None:
+    """The turn, or else the approval, that an entry is found by. A call's id is its turn's, a hyphen and a number."""
     id = details.get("turn") or details.get("call") or details.get("approval")
     return id.partition("-")[0] if isinstance(id, str) else None
+
+
+def _salt_for(person: str, random: str) -> str:
+    """The salt enters the signed hash, so this signs whose text it is, in a form that is erased with the text."""
+    return random + hash_text(random, person)[:_RANDOM_DIGITS]
+
+
+def is_salted_for(person: str, salt: str) -> bool:
+    """Up to release 0.3 a salt was the random part alone, and fits anyone."""
+    random = salt[:_RANDOM_DIGITS]
+    return salt in (random, _salt_for(person, random))
 
 
 def hash_entry(entry: Mapping[str, object]) -> str:

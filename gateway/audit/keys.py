@@ -1,4 +1,4 @@
-"""The signing key: from the environment, or generated once into the data folder."""
+"""The signing key and the console's token. Each is generated once into the data folder, unless it is given."""
 
 import hashlib
 import hmac
@@ -17,6 +17,7 @@ from gateway.store.transaction import Tx
 VARIABLE = "SEEDGATE_SIGNING_KEY"
 OUTPUT_VARIABLE = "WUNDERLAND_SIGNING_SECRET"
 KEY_FILE = "signing.key"
+TOKEN_FILE = "console.token"
 PUBLIC_KEY = "audit:public_key"
 
 
@@ -35,15 +36,7 @@ class Keys:
             raise ConfigError(
                 f"Set {VARIABLE}, to the same long random text in every process that shares the database."
             )
-        try:
-            if not self._file.exists():
-                _generate(self._file)
-            stored = self._file.read_text(errors="replace").strip()
-        except OSError as error:
-            raise ConfigError(f"The audit chain's key, {self._file}, cannot be used: {error.strerror}.") from None
-        if not stored:  # anyone could sign with that
-            raise ConfigError(f"The audit chain's key, {self._file}, is empty. Put the original back.")
-        return stored
+        return _kept(self._file, "The audit chain's key", "Put the original back.")
 
     @cached_property
     def _seed(self) -> bytes:
@@ -58,6 +51,13 @@ class Keys:
     def output_secret(self) -> str:
         """The HMAC key of signed answers. It is safe to hand to a verifier: the chain's key does not follow from it."""
         return self._variables.get(OUTPUT_VARIABLE) or hmac.digest(self._seed, b"signed output", "sha256").hex()
+
+    @cached_property
+    def console_token(self) -> str:
+        """Nothing in a backup leads to it: a backup holds a generated key, but never one from the environment."""
+        if self._file:
+            return _kept(self._file.with_name(TOKEN_FILE), "The console's token", "Delete it to get a new one.")
+        return hmac.digest(self._seed, b"console token", "sha256")[:20].hex()
 
     @cached_property
     def public(self) -> str:
@@ -78,10 +78,23 @@ class Keys:
             raise ConfigError(f"The audit chain was signed with another key than {ours}. Start with the original key.")
 
 
+def _kept(file: Path, what: str, if_empty: str) -> str:
+    """A random secret, made when it is first needed."""
+    try:
+        if not file.exists():
+            _generate(file)
+        stored = file.read_text(errors="replace").strip()
+    except OSError as error:
+        raise ConfigError(f"{what}, {file}, cannot be used: {error.strerror}.") from None
+    if not stored:  # anyone could guess that
+        raise ConfigError(f"{what}, {file}, is empty. {if_empty}")
+    return stored
+
+
 def _generate(file: Path) -> None:
     """The file appears whole or not at all, is readable by its owner alone, and is never replaced."""
     with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft:
-        draft.write(secrets.token_urlsafe(32) + "\n")
+        draft.write(secrets.token_hex(32) + "\n")
         draft.flush()
         os.fsync(draft.fileno())
         try:

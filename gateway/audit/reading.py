@@ -33,6 +33,16 @@ def entries(store: Store, only: Filter) -> Iterator[Entry]:
         after = page[-1]["seq"]
 
 
+def stored_rows(store: Store) -> Iterator[Entry]:
+    """Every row, whatever its number, with the columns that it is found by: `about`, and its text's `person`."""
+    chain = table_of(AuditEntry).c
+    filed = whole_entries().add_columns(chain.about, table_of(AuditText).c.person)
+    query = rest = filed.order_by(chain.seq).limit(PAGE)
+    while page := store.read_now(fetch, rest):
+        rest = query.where(chain.seq > page[-1]["seq"])
+        yield from page
+
+
 def whole_entries() -> Select[*tuple[Any, ...]]:
     """A query to narrow, and then to give to `fetch`."""
     chain, texts = table_of(AuditEntry), table_of(AuditText)

@@ -11,10 +11,11 @@ from pathlib import Path
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from gateway.audit.chain import GENESIS, SIGNED_FIELDS, hash_entry, hash_text
-from gateway.audit.reading import Entry
+from gateway.audit.chain import GENESIS, SIGNED_FIELDS, about, hash_entry, hash_text, is_salted_for
+from gateway.audit.reading import Entry, stored_rows
 from gateway.basics.errors import ActionError, ConfigError
 from gateway.basics.strict_json import without_repeats
+from gateway.store.store import Store
 
 BATCH = 1000
 THREADS = min(os.cpu_count() or 1, 4)
@@ -94,6 +95,19 @@ def _check_signatures(unchecked: list[Entry], key: Ed25519PublicKey, threads: Th
     unchecked.clear()
     if bad := min(filter(None, threads.map(first_bad, shares)), default=None):
         raise BrokenChain(bad, "was not signed with this key")
+
+
+def read_stored(store: Store) -> Iterator[Entry]:
+    """The live chain, for `verify`. What an entry is found by is not signed, so it is checked against what is."""
+    for seq, entry in enumerate(stored_rows(store), 1):
+        filed_under, person = entry.pop("about"), entry.pop("person")
+        details, salt = entry["details"], entry["salt"]
+        misfiled = isinstance(details, dict) and filed_under != about(details)
+        misowned = isinstance(salt, str) and not is_salted_for(str(person), salt)
+        if (misfiled or misowned) and not _problem(entry, seq, entry["previous"]):  # else `verify` names that fault
+            other = "is not filed under its turn or request" if misfiled else "has its text filed under another person"
+            raise BrokenChain(seq, other)
+        yield entry
 
 
 def read_export(path: Path) -> Iterator[Entry]:

@@ -16,6 +16,8 @@ LARGEST_BODY = 1024 * 1024
 COOKIE_LIFE = 30 * 24 * 3600
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
+_Routes = Collection[web.AbstractResource]
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP")
 _POLICY = "Content-Security-Policy"
 _NOTHING = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
 _HEADERS = {
@@ -29,7 +31,8 @@ _HEADERS = {
 
 
 class Gate:
-    def __init__(self, http: Http, token: str, open_routes: Collection[web.AbstractResource]) -> None:
+    def __init__(self, http: Http, token: str, open_routes: _Routes, local_routes: _Routes) -> None:
+        self._local_routes = local_routes if http.host.lower() in LOOPBACK and not http.public_url else ()
         self._token, self._open_routes = token, open_routes
         self._public = URL(http.public_url or "")
         self._hosts = {*LOOPBACK, http.host.lower(), self._public.raw_host} - {None}
@@ -44,6 +47,9 @@ class Gate:
             return await handler(request)
         if not self._is_own_host(request) or not self._is_own_origin(request):
             raise web.HTTPForbidden(text="This is not the console's address. If it should be, set `http.public_url`.")
+        proxied = any(name in request.headers for name in _PROXY_HEADERS)
+        if request.match_info.route.resource in self._local_routes and not proxied:
+            return await handler(request)
         in_address = is_same(request.query.get("token", ""), self._token)
         if in_address and request.method == "GET":
             return self._trade_for_cookie(request)

@@ -20,10 +20,13 @@ class OpenRoutes:
         return [
             web.get("/healthz", self._health),
             web.get("/readyz", self._readiness),
-            web.get("/metrics", self._metrics),
             web.post("/platforms/{account}", self._delivery),
             web.post("/hooks/{seed}/{name}", partial(hooks.receive, self._service.runtime)),
         ]
+
+    def local_routes(self) -> list[web.RouteDef]:
+        """These need the token after all, if the port can be reached from another machine."""
+        return [web.get("/metrics", self._metrics)]
 
     async def _health(self, _: web.Request) -> web.Response:
         return web.Response(text="ok\n")

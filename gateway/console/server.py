@@ -49,7 +49,7 @@ def take_port(http: Http) -> socket.socket:
 async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIterator[str]:
     """Gives the console's link. It carries the token only if that was generated."""
     runtime = service.runtime
-    token = await console_token(http, runtime.store, runtime.secrets)
+    token = console_token(http, runtime)
     # An access log would hold the token of every link that was opened.
     runner = web.AppRunner(_application(service, http, token), access_log=None, shutdown_timeout=REQUEST_GRACE)
     await runner.setup()
@@ -67,10 +67,12 @@ async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIte
 
 def _application(service: Service, http: Http, token: str) -> web.Application:
     app, streams = web.Application(client_max_size=LARGEST_BODY), Streams(service.runtime.store)
-    open_routes = [route.resource for route in app.add_routes(OpenRoutes(service).routes()) if route.resource]
+    plain = OpenRoutes(service)
+    open_routes = [route.resource for route in app.add_routes(plain.routes()) if route.resource]
+    local_routes = [route.resource for route in app.add_routes(plain.local_routes()) if route.resource]
     app.add_routes(Pages(service.runtime, streams).routes())
     app.add_routes(Reports(service.runtime).routes())
-    app.middlewares.extend((Gate(http, token, open_routes).admit, _while_store_is_down))
+    app.middlewares.extend((Gate(http, token, open_routes, local_routes).admit, _while_store_is_down))
     app.on_response_prepare.append(add_headers)
     app.on_shutdown.append(streams.close)
     return app

@@ -27,7 +27,7 @@ async def open_client(project: Project, secrets: Secrets, clock: Clock) -> Async
     """Unlike `open_runtime`, it takes no lock, loads no model, and has no account but the console's."""
     async with open_bystander(project, secrets, clock) as runtime:
         if http := project.settings.http:
-            await console_token(http, runtime.store, secrets)
+            console_token(http, runtime)
         runtime.adapters = {CONSOLE: WebAdapter(StoredBoard(runtime.store))}
         yield runtime
 

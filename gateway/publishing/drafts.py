@@ -5,6 +5,7 @@ from typing import Literal
 
 from gateway.approvals import records
 from gateway.approvals.panel import Panel, group
+from gateway.audit.chain import record
 from gateway.basics.addresses import Address
 from gateway.basics.people import Actor
 from gateway.config.project import Project
@@ -33,7 +34,9 @@ def ask(tx: Tx, project: Project, draft: Draft, reason: str) -> Approval:
     request = Request(requester=turn.requester, address=turn.address, message=turn.request, untrusted=turn.untrusted)
     about = {"arguments": {"to": ", ".join(draft.run.to), "text": draft.text}, "grounds": Grounds(reasons=(reason,))}
     reviewers = _reviewers(tx, project, turn.seed, turn.address)
-    return records.open_approval(tx, project, Kind.POST, turn.id, turn.seed, request, reviewers, about)
+    approval = records.open_approval(tx, project, Kind.POST, turn.id, turn.seed, request, reviewers, about)
+    record(tx, "post.drafted", turn.seed, turn.requester.id, turn=turn.id, approval=approval.id)
+    return approval
 
 
 def recount(tx: Tx, project: Project, approval: Approval, votes: Sequence[Actor]) -> Approval:

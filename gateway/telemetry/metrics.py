@@ -1,4 +1,4 @@
-"""What `/metrics` shows. It needs no token, so labels hold only names from the settings, and never a person's."""
+"""What `/metrics` shows. On loopback it needs no token, so labels hold only names from the settings."""
 
 import functools
 from collections.abc import Mapping

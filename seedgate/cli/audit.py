@@ -100,7 +100,7 @@ def verify(
         if not file or public_key is None:
             store = stack.enter_context(open_store(load_project(config)))
             public_key = _public_key(store) if public_key is None else public_key
-            lines = lines if file else entries(store, Filter())
+            lines = lines if file else verifying.read_stored(store)
         try:
             verified = verifying.verify(lines, public_key, head)
         except verifying.BrokenChain as error:

@@ -144,3 +144,23 @@ def test_the_verifier_on_the_page_agrees(books, key, monkeypatch, capsys):
         forge(entries := books.export())
         with pytest.raises((AssertionError, InvalidSignature)):
             run(entries)
+
+
+@pytest.mark.parametrize(
+    ("statement", "problem"),
+    [
+        ("UPDATE audit SET about = NULL", "2 is not filed under its turn"),
+        ("UPDATE audit SET about = 't1' WHERE seq = 3", "3 is not filed under its turn"),
+        ("UPDATE audit_texts SET person = 'telegram:user:502' WHERE seq = 4", "4 has its text filed under another"),
+        ("UPDATE audit_texts SET salt = substr(salt, 1, 32)", "2 has a text that was changed"),
+        (
+            "INSERT INTO audit (seq, at, action, details, previous, hash, signature, about)"
+            " VALUES (0, '2027', 'vote', '{}', '', '', '', 't1')",
+            "1 was changed",
+        ),
+    ],
+)
+def test_what_entries_are_found_by_is_checked_too(books, statement, problem):
+    books.sql(statement)
+    with pytest.raises(BrokenChain, match=problem):
+        books.site.cli("audit", "verify")

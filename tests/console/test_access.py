@@ -1,5 +1,8 @@
 import logging
 import re
+import zipfile
+
+import pytest
 
 from channels.telegram.webhook import SECRET_HEADER, secret_for
 from gateway.console.access import LARGEST_BODY
@@ -119,3 +122,26 @@ async def test_a_database_that_is_down_is_said_so(console, monkeypatch):
         patched.setattr(console.site.runtime.store._reading, "transaction", down)
         statuses = [(await console.request("GET", path)).status for path in ("/inbox", "/readyz", "/healthz")]
     assert statuses == [503, 503, 200]
+
+
+@pytest.mark.parametrize(
+    ("http", "headers", "status"),
+    [
+        ({}, {}, 200),
+        ({}, {"Host": "other.example"}, 403),
+        ({}, {"X-Forwarded-For": "192.0.2.1"}, 401),
+        ({"public_url": "https://gate.example.org"}, {}, 401),
+        ({"host": "0.0.0.0"}, {}, 401),
+    ],
+)
+async def test_metrics_are_open_on_loopback_alone(console, http, headers, status):
+    await console.start(**http)
+    assert (await console.request("GET", "/metrics", headers)).status == status
+    assert (await console.request("GET", "/metrics")).status == 200
+
+
+async def test_a_backup_does_not_hold_the_token(console):
+    await console.start()
+    console.site.cli("backup", str(file := console.site.folder / "monday.backup"))
+    with zipfile.ZipFile(file) as backup:
+        assert not [name for name in backup.namelist() if console.token.encode() in backup.read(name)]

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from gateway.audit.chain import Words, record
-from gateway.audit.reading import entries
+from gateway.audit.verifying import read_stored
 from gateway.console.reports import chain
 from gateway.store.tables import AuditText
 from tests.console.busy import text_of
@@ -49,13 +49,13 @@ async def test_verification_shows_progress_allows_erased_text_and_names_a_bad_en
     runtime, halfway, go_on = console.site.runtime, threading.Event(), threading.Event()
 
     def slowly(*arguments):
-        for entry in entries(*arguments):
+        for entry in read_stored(*arguments):
             yield entry
             if entry["seq"] == 4:
                 halfway.set()
                 go_on.wait(10)
 
-    monkeypatch.setattr("gateway.console.reports.verification.entries", slowly)
+    monkeypatch.setattr("gateway.console.reports.verification.read_stored", slowly)
     await runtime.store.write(lambda tx: tx.delete(AuditText, seq=5))
     await console.request("POST", "/verification")
     await console.site.until(halfway.is_set)

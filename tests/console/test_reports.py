@@ -132,3 +132,14 @@ def test_a_charts_columns_fit_it_and_the_tallest_fills_half(values):
     assert tallest == pytest.approx(100 * max(values) / drawn.top, abs=0.01)
     assert 50 <= tallest <= 100 or not any(values)
     assert 1 <= sum(column.labelled for column in drawn.columns) <= 6
+
+
+async def test_a_trace_is_put_together_from_what_is_signed(console):
+    await console.start()
+    await console.ask(REFUND, "Sorry.", text="Refund me")
+    await decide(console, "deny")
+    (row,) = console.site.rows(TurnRow)
+    before = text_of(await console.page(f"/turns/{row.id}"))
+    for statement in ("UPDATE calls SET approval = NULL", "UPDATE turns SET person = 'web:user:ben', created_at = 0"):
+        await console.site.runtime.store.write(lambda tx, sql: tx.connection.exec_driver_sql(sql), statement)
+    assert "approval.denied" in before and text_of(await console.page(f"/turns/{row.id}")) == before

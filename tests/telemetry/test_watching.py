@@ -3,6 +3,8 @@
 import json
 import logging
 import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,8 +12,9 @@ from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
+from gateway.basics.errors import ActionError
 from gateway.basics.secrets import Secrets
 from gateway.console.open_routes import OpenRoutes
 from gateway.models.usage import FAILED, ModelCall, Usage
@@ -45,7 +48,7 @@ async def talk(site):
 async def test_metrics_count_the_turn_and_hold_none_of_its_text(site, talk):
     await talk()
     app = web.Application()
-    app.add_routes(OpenRoutes(site.service).routes())
+    app.add_routes(OpenRoutes(site.service).local_routes())
     async with TestClient(TestServer(app)) as client:
         text = await (await client.get("/metrics")).text()
     samples = {
@@ -113,6 +116,15 @@ class Order(BaseModel):
     count: int
 
 
+def select_a_column():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"SELECT {PRIVATE}")
+
+
+def refuse():
+    raise ActionError(PRIVATE)
+
+
 def chained():
     try:
         int(PRIVATE)
@@ -127,7 +139,13 @@ def chained():
         (chained, "in chained.*ValueError.*KeyError.*ExceptionGroup"),
         (lambda: Order(count=PRIVATE), "ValidationError: Order: count int_parsing"),
         (lambda: Path("/nowhere", PRIVATE).read_text(), "FileNotFoundError: No such file"),
-        (lambda: PRIVATE.nope, "has no attribute 'nope'"),
+        (lambda: PRIVATE.nope, "AttributeError: nope"),
+        (lambda: getattr(Path(), PRIVATE), "AttributeError"),
+        (lambda: __import__(PRIVATE), "ModuleNotFoundError"),
+        (lambda: eval(PRIVATE), "NameError"),
+        (lambda: TypeAdapter(dict[str, int]).validate_python({PRIVATE: "x"}), "int_parsing"),
+        (select_a_column, "OperationalError: SQLITE_ERROR"),
+        (refuse, "ActionError"),
     ],
 )
 def test_a_traceback_says_what_broke_and_where_but_quotes_nobody(formatter, fail, kept):
@@ -135,6 +153,21 @@ def test_a_traceback_says_what_broke_and_where_but_quotes_nobody(formatter, fail
         fail()
     line = formatter.format(logging.LogRecord("x", logging.ERROR, "", 0, "", (), (raised.type, raised.value, None)))
     assert re.search(kept, line, re.DOTALL) and PRIVATE not in line
+
+
+@pytest.mark.parametrize("formatter", [TextFormatter(), JsonFormatter(Secrets())])
+@pytest.mark.parametrize(
+    ("logger", "message", "arguments"),
+    [
+        (watching.__name__, "It failed: %r", (KeyError(PRIVATE),)),
+        ("asyncio", f"It failed\nfuture: <Task exception=KeyError('{PRIVATE}')>", ()),
+        ("asyncio", f"It failed in callback note('{PRIVATE}')", ()),
+    ],
+)
+def test_a_line_does_not_quote_an_exception_either(formatter, logger, message, arguments):
+    error = (KeyError, KeyError(PRIVATE), None)
+    line = formatter.format(logging.LogRecord(logger, logging.ERROR, "", 0, message, arguments, error))
+    assert "It failed" in line and "KeyError" in line and PRIVATE not in line
 
 
 def test_a_failed_call_gives_an_unpriced_model_no_cost_of_zero():

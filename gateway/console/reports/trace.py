@@ -1,19 +1,20 @@
 """One turn, step by step: its entries in the chain, its approvals' and its model calls, on one timeline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlmodel import col, select
+from sqlmodel import col
 
 from gateway.audit.reading import Entry, fetch, whole_entries
 from gateway.console.reports.chain import detail
 from gateway.console.reports.turns import Summary, summaries
-from gateway.store.tables import Approval, AuditEntry, CallRow, Status, TurnRow
+from gateway.store.tables import AuditEntry, Kind, Status, TurnRow
 from gateway.store.tables.usage import UsageRow
 from gateway.store.transaction import Tx
 
 MOST_ENTRIES = 300
+_OF_CALLS = (Kind.CALL, Kind.REVIEW, Kind.OUTCOME)
 _CLOSINGS = {f"approval.{status}" for status in Status}
 _SPANS = {"call.started": ("call", {"call.ended"}), "approval.opened": ("approval", _CLOSINGS)}
 """For an action that begins something: the detail that identifies it, and the actions that end it."""
@@ -44,24 +45,32 @@ def trace(tx: Tx, id: str) -> Trace | None:
     if not (row := tx.get(TurnRow, id=id)):
         return None
     (summary,) = summaries(tx, [row])
-    query = whole_entries().where(col(AuditEntry.about).in_((id, *_approvals(tx, id))))
-    entries = fetch(tx, query.order_by(col(AuditEntry.seq)).limit(MOST_ENTRIES + 1))
-    calls = [Step(max(0, call.started_at - row.created_at), call.seconds, call=call) for call in summary.model_calls]
-    steps = sorted([*_steps(entries[:MOST_ENTRIES], row.created_at), *calls], key=lambda step: step.after)
+    entries = _about(tx, {id, *_approvals(tx, _about(tx, {id}))})
+    began = summary.opening.at
+    calls = [Step(max(0, call.started_at - began), call.seconds, call=call) for call in summary.model_calls]
+    steps = sorted([*_steps(entries[:MOST_ENTRIES], began), *calls], key=lambda step: step.after)
     return Trace(summary, steps, len(entries) > MOST_ENTRIES)
 
 
-def _approvals(tx: Tx, turn: str) -> list[str]:
-    """Those that its calls waited for, and those about its draft or about a call that has run."""
-    calls = tx.rows(CallRow, select(CallRow.id, CallRow.approval).where(CallRow.turn == turn))
-    about = select(Approval.id).where(col(Approval.subject).in_((turn, *(call.id for call in calls))))
-    return [*(call.approval for call in calls if call.approval), *tx.values(about)]
+def _about(tx: Tx, ids: Collection[str]) -> list[Entry]:
+    query = whole_entries().where(col(AuditEntry.about).in_(ids))
+    return fetch(tx, query.order_by(col(AuditEntry.seq)).limit(MOST_ENTRIES + 1))
+
+
+def _approvals(tx: Tx, own: Sequence[Entry]) -> list[str]:
+    """A turn's approvals, by what is signed alone. A call's is opened right after its verdict or its ending."""
+    following = [entry["seq"] + 1 for entry in own if entry["action"] in ("verdict", "call.ended")]
+    after = fetch(tx, whole_entries().where(col(AuditEntry.seq).in_(following)))
+    opened = [entry for entry in after if entry["action"] == "approval.opened" and detail(entry, "kind") in _OF_CALLS]
+    return [id for entry in (*own, *opened) if isinstance(id := detail(entry, "approval"), str)]
 
 
 def _steps(entries: Sequence[Entry], began: float) -> Iterator[Step]:
+    after = 0.0
     for index, entry in enumerate(entries):
         end = _end_of(entry, entries[index + 1 :])
-        yield Step(max(0, _time(entry) - began), _time(end) - _time(entry) if end else None, entry)
+        after = max(after, _time(entry) - began)  # the chain's order holds, even if the clock was set back
+        yield Step(after, max(0, _time(end) - _time(entry)) if end else None, entry)
 
 
 def _end_of(entry: Entry, later: Sequence[Entry]) -> Entry | None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, FiniteFloat
 from sqlalchemy import literal, tuple_
 from sqlmodel import col, select
 
-from gateway.store.tables import AuditEntry, TurnRow, TurnStatus
+from gateway.store.tables import AuditEntry, TurnRow
 from gateway.store.tables.usage import UsageRow
 from gateway.store.transaction import Tx
 
@@ -24,10 +24,21 @@ class Before(BaseModel):
 
 
 @dataclass(frozen=True)
+class Opening:
+    """Who began a turn, where and when."""
+
+    person: str
+    seed: str
+    address: str
+    at: float
+
+
+@dataclass(frozen=True)
 class Summary:
     """`seconds` is from its message to its end, with any wait for reviewers."""
 
     row: TurnRow
+    opening: Opening
     outcome: str
     seconds: float | None
     model_calls: list[UsageRow]
@@ -54,13 +65,26 @@ def recent(tx: Tx, before: Before) -> Recent:
 
 def summaries(tx: Tx, rows: Sequence[TurnRow]) -> list[Summary]:
     ids = tuple(row.id for row in rows)
-    endings = {entry.about: entry for entry in tx.find(AuditEntry, about=ids) if entry.action in _ENDINGS}
+    entries = tx.find(AuditEntry, "seq", about=ids)
+    openings = {entry.about: entry for entry in reversed(entries) if entry.action in ("message", "run.started")}
+    endings = {entry.about: entry for entry in entries if entry.action in _ENDINGS}
     calls = tx.find(UsageRow, "started_at id", turn=ids)
-    return [_summary(row, endings.get(row.id), [call for call in calls if call.turn == row.id]) for row in rows]
+    return [
+        _summary(row, _opening(row, openings.get(row.id)), endings.get(row.id), [c for c in calls if c.turn == row.id])
+        for row in rows
+    ]
 
 
-def _summary(row: TurnRow, ending: AuditEntry | None, calls: list[UsageRow]) -> Summary:
-    if not ending or row.status != TurnStatus.ENDED:
-        return Summary(row, row.status, None, calls)
-    seconds = max(0, datetime.fromisoformat(ending.at).timestamp() - row.created_at)
-    return Summary(row, str(ending.details.get("ending") or _ENDINGS[ending.action]), seconds, calls)
+def _opening(row: TurnRow, entry: AuditEntry | None) -> Opening:
+    """The turn's row is not signed, so the chain's word goes first."""
+    if not entry:
+        return Opening(row.person, row.turn.seed, row.turn.address, row.created_at)
+    address = str(entry.details.get("address") or row.turn.address)
+    return Opening(entry.actor or "", entry.seed or "", address, datetime.fromisoformat(entry.at).timestamp())
+
+
+def _summary(row: TurnRow, opening: Opening, ending: AuditEntry | None, calls: list[UsageRow]) -> Summary:
+    if not ending:
+        return Summary(row, opening, row.status, None, calls)
+    seconds = max(0, datetime.fromisoformat(ending.at).timestamp() - opening.at)
+    return Summary(row, opening, str(ending.details.get("ending") or _ENDINGS[ending.action]), seconds, calls)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gateway.audit.chain import head
-from gateway.audit.reading import Entry, Filter, entries
-from gateway.audit.verifying import BrokenChain, verify
+from gateway.audit.reading import Entry
+from gateway.audit.verifying import BrokenChain, read_stored, verify
 from gateway.basics.threads import in_own_thread
 from gateway.runtime import Runtime
 from gateway.store.database import StoreDown
@@ -55,7 +55,7 @@ class Verification:
                 progress.state = "interrupted"
 
     def _counted(self, progress: Progress) -> Iterator[Entry]:
-        for entry in itertools.islice(entries(self._runtime.store, Filter()), progress.total):
+        for entry in itertools.islice(read_stored(self._runtime.store), progress.total):
             if progress.state != "running":  # the gateway is stopping
                 return
             progress.read += 1

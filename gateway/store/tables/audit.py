@@ -8,7 +8,7 @@ from gateway.store.columns import Row, json_field, serial_key
 
 
 class AuditEntry(Row, table=True):
-    """`about` is the turn, or else the approval, that its details name. It is for finding them, and is not signed."""
+    """`about` is the turn, or else the approval, that its details name. `verify` checks it against them."""
 
     __tablename__ = "audit"
 
