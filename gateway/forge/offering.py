@@ -80,7 +80,7 @@ def _as_tool(scene: Scene, forged: Forged, definition: Definition, tools: Mappin
         read_only=not fetches and all(step.read_only for step in steps),
         destructive=any(step.destructive for step in steps),
         open_world=fetches or any(step.open_world for step in steps),
-        untrusted=forged.untrusted or any(step.untrusted for step in steps),
+        untrusted=forged.untrusted or "fs.readFile" in definition.allowlist or any(step.untrusted for step in steps),
         preview=(lambda: f"Runs the forged code {forged.row.id}, which can reach {hosts}.") if fetches else None,
         timeout=settings_of(scene).sandbox_timeout_ms / 1000 + scene.seed.settings.limits.tool_timeout,
         composite=bool(steps),

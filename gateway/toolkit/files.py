@@ -24,7 +24,7 @@ MOST_VISITED = 50_000
 BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-@tool(category="system", needs=["files:read"], read_only=True)
+@tool(category="system", needs=["files:read"], read_only=True, untrusted=True)
 def file_read(
     path: str,
     context: BuiltInContext,
@@ -85,7 +85,7 @@ def file_write(path: str, content: str, context: BuiltInContext, append: bool = 
     return f"{'Added' if append else 'Wrote'} {len(data):,} bytes."
 
 
-@tool(category="system", needs=["files:read"], read_only=True)
+@tool(category="system", needs=["files:read"], read_only=True, untrusted=True)
 def list_directory(
     path: str,
     context: BuiltInContext,
