@@ -55,7 +55,7 @@ async def propose(project: Project, approval: Approval, text: str, secrets: Secr
         return text.strip()
     if not (tool := project.code.tools.get(approval.tool or "")):
         raise BadArguments("the tool no longer exists")
-    arguments = tool.signature.validate(typed_arguments.read(text, approval.arguments))
+    arguments = await tool.signature.check(typed_arguments.read(text, approval.arguments))
     if arguments == approval.arguments:
         raise BadArguments("these are the arguments that it has already")
     return await Proposal.of(tool, arguments, secrets, project.local_time(now))

@@ -2,12 +2,11 @@
 
 import functools
 import json
-from collections.abc import Iterator
 
 from pydantic import JsonValue
 
 from gateway.forge.definition import Definition
-from gateway.tools.schemas import Schema, SchemaSignature
+from gateway.tools.schemas import Schema, SchemaSignature, entries
 
 LONGEST_SCHEMA = 10_000
 _UNBOUNDED = ("patternProperties", "$schema")
@@ -17,7 +16,7 @@ def schema_fault(definition: Definition) -> str | None:
     for name, schema in (("inputSchema", definition.input_schema), ("outputSchema", definition.output_schema)):
         if len(json.dumps(schema)) > LONGEST_SCHEMA:
             return f"`{name}` is longer than {LONGEST_SCHEMA:,} characters."
-        if refused := next((key for key in _keys(_plain(schema)) if key in _UNBOUNDED), None):
+        if refused := next((key for key, _ in entries(_plain(schema)) if key in _UNBOUNDED), None):
             return f"`{name}` uses `{refused}`, which a forged tool may not. Leave it out."
         try:
             Schema(_plain(schema))
@@ -32,21 +31,13 @@ def signature_of(definition: Definition) -> SchemaSignature:
     return _signature(definition.description, json.dumps(_plain(definition.input_schema)))
 
 
-def output_faults(definition: Definition, output: JsonValue) -> list[str]:
-    return _schema(json.dumps(_plain(definition.output_schema))).faults(output)
+async def output_faults(definition: Definition, output: JsonValue) -> list[str]:
+    return await _schema(json.dumps(_plain(definition.output_schema))).check(output)
 
 
 def _plain(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    """All are read in one dialect, since a change of dialect would shed the validator's time limits."""
+    """All are read in one dialect."""
     return {key: value for key, value in schema.items() if key != "$schema"}
-
-
-def _keys(value: JsonValue) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _keys(item)
 
 
 # Checking a schema takes milliseconds, and a conversation's tools are gathered at every step.

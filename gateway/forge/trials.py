@@ -1,6 +1,5 @@
 """Test cases. They run before any review, so only what changes nothing and needs nobody's approval is really done."""
 
-import asyncio
 import json
 import math
 from collections.abc import Mapping
@@ -55,11 +54,11 @@ class Trials:
         return results
 
     async def _case(self, number: int, case: Case) -> JsonValue:
-        input, code = signature_of(self.definition).validate(case.input), self.definition.implementation
+        input, code = await signature_of(self.definition).check(case.input), self.definition.implementation
         output = await (self._script(code, input) if isinstance(code, Sandbox) else self._steps(number, input))
         if isinstance(output, Absent):
             return {"case": number, "skipped": "Its result depends on something that a test may not do."}
-        if faults := await asyncio.to_thread(output_faults, self.definition, output):
+        if faults := await output_faults(self.definition, output):
             raise Rejected(f"Test case {number} gave an output that breaks `outputSchema`: {'; '.join(faults)}")
         if case.expected_output is not None and not same(output, case.expected_output):
             raise Rejected(f"Test case {number} gave {_shown(output)}, and not {_shown(case.expected_output)}.")
@@ -96,7 +95,7 @@ class Trials:
         if not (tool := self.tools.get(step.tool)):
             return Absent.SKIPPED
         try:
-            arguments = tool.signature.validate(given)
+            arguments = await tool.signature.check(given)
         except BadArguments as error:
             raise StepFailed(step, f"Its arguments are wrong: {error}") from None
         if self.context and await _runs_freely(self.context, tool, arguments):

@@ -1,6 +1,5 @@
 """One use of a forged tool: it runs, its output is checked, and the outcome counts."""
 
-import asyncio
 import json
 from dataclasses import replace
 
@@ -36,7 +35,7 @@ async def _checked(definition: Definition, arguments: Arguments, context: BuiltI
         if isinstance(error, CutOff) and "fetch" in definition.allowlist:
             return outcome_unknown(str(error))
         return Result(f"Error: `{definition.name}` failed: {error}", "failed")
-    if definition.output_schema and (faults := await asyncio.to_thread(output_faults, definition, output)):
+    if definition.output_schema and (faults := await output_faults(definition, output)):
         return Result(
             f"Error: `{definition.name}` ran, but its output breaks its schema: {'; '.join(faults)}", "failed"
         )

@@ -1,5 +1,6 @@
 """What a tool has to pass before it exists, whether a model wrote it or an operator brings it."""
 
+import asyncio
 from collections.abc import Mapping
 
 from gateway.forge.changes import Rejected
@@ -18,7 +19,7 @@ async def vet(
     """The judge's approval, or else `Rejected`. What costs least is checked first."""
     if definition.name.lower() in map(str.lower, (*tools, *scene.runtime.project.code.tools)):
         raise Rejected(f"There is a tool called `{definition.name}` already. Choose another name.")
-    if fault := schema_fault(definition) or misfit(scene, definition, tools):
+    if fault := await asyncio.to_thread(schema_fault, definition) or misfit(scene, definition, tools):
         raise Rejected(fault)
     results = await Trials(scene, definition, tools, context).run()
     verdict = await review_creation(scene, definition, results)

@@ -37,7 +37,7 @@ def _fits_in(levels: int, value: object) -> bool:
     return levels > 0 and all(_fits_in(levels - 1, item) for item in items)
 
 
-def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool, Arguments] | str:
+async def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool, Arguments] | str:
     """The tool and its validated arguments, or what to tell the model."""
     if not (tool := tools.get(name)):
         hint = (
@@ -47,6 +47,6 @@ def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool, Argu
         )
         return f"Error: there is no tool `{name}`. {hint}"
     try:
-        return tool, tool.signature.validate(parse_arguments(text))
+        return tool, await tool.signature.check(parse_arguments(text))
     except BadArguments as error:
         return f"Error: the arguments for `{name}` are wrong, so it did not run: {error}"

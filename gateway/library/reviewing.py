@@ -74,8 +74,8 @@ def _decision(answer: object) -> Decision:
     return decision
 
 
-def edited(tool: Tool, arguments: Arguments, decision: Decision) -> Arguments:
-    return tool.signature.validate({**arguments, **decision.arguments}) if decision.arguments else arguments
+async def edited(tool: Tool, arguments: Arguments, decision: Decision) -> Arguments:
+    return await tool.signature.check({**arguments, **decision.arguments}) if decision.arguments else arguments
 
 
 def request_of(project: Project, approval: Approval) -> ApprovalRequest:
@@ -120,5 +120,5 @@ async def _edit(runtime: Runtime, approval: Approval, decision: Decision) -> Pro
         return None
     if not (tool := runtime.project.code.tools.get(approval.tool or "")):
         raise BadArguments("this tool's arguments cannot be edited")
-    arguments = edited(tool, approval.arguments, decision)
+    arguments = await edited(tool, approval.arguments, decision)
     return None if arguments == approval.arguments else await Proposal.of(tool, arguments, runtime.secrets)

@@ -58,7 +58,7 @@ class Passage:
 
     async def _through(self, call: Call, untrusted: bool, scope: Scope) -> Result | Parked:
         tools = scope(await toolbox(self._scene))
-        resolved = resolve(tools, call.tool, call.arguments)
+        resolved = await resolve(tools, call.tool, call.arguments)
         # Identical calls of parallel seats share one card, so the second has to wait for the first one's result.
         async with self._under_way[call.tool, "" if isinstance(resolved, str) else repr(sorted(resolved[1].items()))]:
             with self._undisturbed():

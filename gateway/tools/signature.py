@@ -87,6 +87,10 @@ class Signature:
             raise BadArguments("they change when they are stored, so the tool would not get what the guard saw")
         return arguments
 
+    async def check(self, given: Mapping[str, object]) -> Arguments:
+        """`validate`, for the event loop. A signature that could take long does it elsewhere."""
+        return self.validate(given)
+
     def keywords(self, arguments: Arguments) -> dict[str, Any]:
         """The arguments as the function takes them."""
         return dict(zip(self.names, dict(self._parse(arguments)).values(), strict=True))

@@ -93,13 +93,13 @@ def test_faulty_schemas(schema, fault):
     assert fault in schema_fault(composed({"tool": "a"}, inputSchema=schema))
 
 
-def test_a_schema_that_would_take_for_ever_fails_the_check(monkeypatch):
+async def test_a_schema_that_would_take_for_ever_fails_the_check(monkeypatch):
     monkeypatch.setattr("gateway.tools.schemas.MOST_CPU_SECONDS", 0.01)
     levels = {f"n{level}": {"allOf": [{"$ref": f"#/$defs/n{level + 1}"}] * 2} for level in range(50)}
     schema = {"$schema": "http://json-schema.org/draft-07/schema#", "$ref": "#/$defs/n0", "$defs": levels | {"n50": {}}}
     definition = composed({"tool": "a"}, outputSchema=schema)
     assert not schema_fault(definition)
-    assert "cannot be applied" in output_faults(definition, 1)[0]
+    assert "cannot be applied" in (await output_faults(definition, 1))[0]
 
 
 def test_outputs_are_compared_as_json():

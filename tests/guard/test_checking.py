@@ -8,12 +8,12 @@ from seedgate import tool
 def label(parcel: int, extra: dict | None = None) -> str: ...
 
 
-def test_a_call_resolves_to_coerced_arguments_with_their_defaults():
-    assert resolve({"label": label}, "label", '{"parcel": "7"}') == (label, {"parcel": 7, "extra": None})
+async def test_a_call_resolves_to_coerced_arguments_with_their_defaults():
+    assert await resolve({"label": label}, "label", '{"parcel": "7"}') == (label, {"parcel": 7, "extra": None})
 
 
-def test_an_unknown_tool_is_answered_with_the_known_ones():
-    assert resolve({"label": label}, "stamp", "{}") == "Error: there is no tool `stamp`. You have: label."
+async def test_an_unknown_tool_is_answered_with_the_known_ones():
+    assert await resolve({"label": label}, "stamp", "{}") == "Error: there is no tool `stamp`. You have: label."
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,6 @@ def test_an_unknown_tool_is_answered_with_the_known_ones():
     ],
     ids=lambda value: value[:40],
 )
-def test_bad_arguments_go_back_to_the_model(text, cause):
-    answer = resolve({"label": label}, "label", text)
+async def test_bad_arguments_go_back_to_the_model(text, cause):
+    answer = await resolve({"label": label}, "label", text)
     assert "it did not run" in answer and cause in answer

@@ -66,7 +66,7 @@ async def test_a_model_that_repeats_a_bad_call_is_stopped_with_one_message():
     def lookup(parcel: int): ...
 
     async def door(turn, call):
-        return Result(resolve({"lookup": lookup}, call.tool, call.arguments), "failed")
+        return Result(await resolve({"lookup": lookup}, call.tool, call.arguments), "failed")
 
     model = Scripted(*[calling("lookup")] * 50)
     *calls, end = await events_of(model, door=door)

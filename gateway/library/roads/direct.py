@@ -107,7 +107,7 @@ class _Door:
         self.files: list[File] = []
 
     async def __call__(self, turn: Turn, call: Call) -> Result:
-        if isinstance(resolved := resolve(self._seed.tools, call.tool, call.arguments), str):
+        if isinstance(resolved := await resolve(self._seed.tools, call.tool, call.arguments), str):
             return Result(resolved, "failed")
         tool, arguments = resolved
         verdict = self._judge(turn, tool, arguments)
@@ -118,7 +118,7 @@ class _Door:
                 note = f" Note: {self._secrets.mask(str(decision.reason))}" if decision.reason else ""
                 return Result(f"The reviewers denied this call, so it did not run.{note}", "failed")
             try:
-                arguments = reviewing.edited(tool, arguments, decision)
+                arguments = await reviewing.edited(tool, arguments, decision)
             except BadArguments as error:
                 return Result(f"The edited arguments are wrong, so it did not run: {error}", "failed")
             verdict, approvers = self._judge(turn, tool, arguments), (OPERATOR.id,)
