@@ -7,6 +7,7 @@ from channels.markdown.literal import escape
 from gateway.approvals.panel import group
 from gateway.basics.addresses import Address
 from gateway.config.project import INBOX, Project
+from gateway.outbox.files import notice
 from gateway.outbox.posts import post
 from gateway.places import place_of
 from gateway.store.tables import Post
@@ -29,6 +30,9 @@ def alert(tx: Tx, project: Project, text: str, seed: str | None = None, avoid: t
 
 def report_lost_post(tx: Tx, project: Project, lost: Post, cause: str) -> None:
     text = f"A {lost.content.kind} for {lost.account}:{lost.chat} could not be delivered: {cause}"
+    if lost.content.kind == "file":
+        apology = notice(f'I could not post "{lost.content.name}": {cause.rstrip(".")}.')
+        post(tx, lost.account, lost.place, apology, seed=lost.seed, person=lost.person)
     if lost.topic == TOPIC:  # an alert about an alert would never end
         log.error("%s", text)
     else:

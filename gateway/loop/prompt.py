@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -32,7 +32,8 @@ class Note:
 class Prompt:
     """`system` is the same in every turn, so that providers can cache it. `notes` follow it.
 
-    One that must stay `whole` is refused by a model that it does not fit. Any other is cut.
+    One that must stay `whole` is refused by a model that it does not fit. Any other is cut, and `on_cut` hears of each
+    item of the current turn that was.
     """
 
     system: str
@@ -41,6 +42,7 @@ class Prompt:
     tools: Sequence[Tool] = ()
     notes: tuple[Note, ...] = ()
     whole: bool = False
+    on_cut: Callable[[Item], None] | None = None
 
     def instruct(self, text: str) -> Self:
         return replace(self, system="\n\n".join(filter(None, (self.system, text))))
@@ -81,6 +83,9 @@ class Prompt:
         # Up to half is kept for earlier turns, so that a huge result leaves room for what was said before it.
         earlier = sum(size([item.message for item in items]) for items in self.history)
         turns = [_squeezed(self.current, room - min(earlier, room // 2))]
+        for item, sent in zip(self.current, turns[0], strict=True):
+            if self.on_cut and sent.get("content") != item.message.get("content"):
+                self.on_cut(item)
         spare = room - size(turns[0])
         for items in reversed(self.history):
             turn = _squeezed(items, room // 2)

@@ -59,9 +59,12 @@ class Reader:
             try:
                 async with slots("attachments", MOST_IN_MEMORY):
                     if attachment.voice:
-                        received.transcripts.append(await self._transcript(name, attachment))
+                        transcript, omissions = await self._transcript(name, attachment)
+                        received.transcripts.append(transcript)
                     else:
-                        received.files.append(await self._file(name, attachment))
+                        file, omissions = await self._file(name, attachment)
+                        received.files.append(file)
+                received.problems += omissions
             except Unreadable as reason:
                 what = "listen to your voice note" if attachment.voice else f'read "{name}"'
                 received.problems.append(f"I could not {what}: {reason}.")
@@ -69,15 +72,16 @@ class Reader:
             received.problems.append(f"I read at most {MOST_FILES} files of a message, so I left out {more} more.")
         return received
 
-    async def _transcript(self, name: str, attachment: Attachment) -> str:
+    async def _transcript(self, name: str, attachment: Attachment) -> tuple[str, list[str]]:
         if not self.voice:
             raise Unreadable("voice is turned off here. Please type it")
         transcript = await speech.transcribe(
             self.voice.transcribe, name, await self._download(attachment), self.secrets, self.metering
         )
-        return shorten(transcript, documents.LONGEST_TEXT)
+        cut = f"I took in only the first {documents.LONGEST_TEXT:,} characters of your voice note."
+        return shorten(transcript, documents.LONGEST_TEXT), [cut] if len(transcript) > documents.LONGEST_TEXT else []
 
-    async def _file(self, name: str, attachment: Attachment) -> Item:
+    async def _file(self, name: str, attachment: Attachment) -> tuple[Item, list[str]]:
         if not images.is_image(data := await self._download(attachment)):
             return await documents.read(name, data, self.secrets)
         if not self.sees_images:

@@ -14,11 +14,13 @@ def is_image(data: bytes) -> bool:
     return bool(_SIGNATURE.match(data))
 
 
-async def read(name: str, data: bytes) -> Item:
-    url = (await in_child("gateway.media.picture", data, seconds=SECONDS)).decode()
+async def read(name: str, data: bytes) -> tuple[Item, list[str]]:
+    """Also gives a line for the sender, if a part is left out."""
+    url, _, animated = (await in_child("gateway.media.picture", data, seconds=SECONDS)).decode().partition("\n")
+    omissions = [f'I can see only the first frame of "{name}".'] if animated else []
     label = {"type": "text", "text": f'[The attached image "{name}"]'}
     content = [label, {"type": "image_url", "image_url": {"url": url}}]
-    return Item(message={"role": "user", "content": content}, untrusted=True)
+    return Item(message={"role": "user", "content": content}, untrusted=True), omissions
 
 
 def has_images(items: Iterable[Item]) -> bool:

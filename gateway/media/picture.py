@@ -40,5 +40,12 @@ def _encoded(picture: Image.Image, format: str) -> bytes:
     return buffer.getvalue()
 
 
+def _answer(data: bytes) -> bytes:
+    """The data URL, and on a second line whether it is one frame of several."""
+    url, original = data_url(data), Image.open(io.BytesIO(data), formats=FORMATS)
+    is_animated = original.format in ("GIF", "PNG", "WEBP") and getattr(original, "is_animated", False)
+    return url + b"\nanimated" * is_animated
+
+
 if __name__ == "__main__":
-    serve(data_url)
+    serve(_answer)

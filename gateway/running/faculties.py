@@ -13,7 +13,7 @@ from gateway.loop.turn import Turn
 from gateway.mcp import servers
 from gateway.memory import keeping, recall, summaries
 from gateway.mind import reflection, tone
-from gateway.running import context
+from gateway.running import context, files
 from gateway.running.tally import HISTORY, Tally
 from gateway.running.toolbox import toolbox
 from gateway.scene import Scene
@@ -44,6 +44,7 @@ FACULTIES: Mapping[str, Callable[[Scene, Agent], Agent]] = {
     "situation": context.situation,
     "messaging": messaging.equip,
     "forge": forge.equip,
+    "files": files.equip,
 }
 """In the order in which they add to the prompt, by the names that a turn's trace shows."""
 

@@ -46,7 +46,12 @@ class PostDue:
     chat: str
 
 
-Signal = TurnQueued | StopAsked | PostDue
+@dataclass(frozen=True)
+class FileSettled:
+    topic: str | None
+
+
+Signal = TurnQueued | StopAsked | PostDue | FileSettled
 """Tells this process at once what others find by polling."""
 
 

@@ -27,13 +27,14 @@ Ending = Literal["done", "failed", "unknown"]
 
 @dataclass(frozen=True)
 class Result:
-    """What the model is told about a call. `speakers` is those whose words it recalls."""
+    """What the model is told about a call. `speakers` is those whose words it recalls. `notices` go to the chat."""
 
     text: str
     ending: Ending = "done"
     untrusted: bool = False
     files: tuple[File, ...] = ()
     speakers: frozenset[Actor] = frozenset()
+    notices: tuple[str, ...] = ()
 
 
 CANCELLED = Result("Cancelled: the turn was stopped.", "failed")
@@ -55,6 +56,11 @@ def without_edit(text: str) -> str:
 def outcome_unknown(cause: str) -> Result:
     advice = "It may or may not have taken effect. Do not call it again; the reviewers have been told."
     return Result(f"Outcome unknown: {cause}. {advice}", "unknown")
+
+
+def made(file: File) -> str:
+    """Whether it gets there is known only later."""
+    return f"Made the file {file.name} for the chat."
 
 
 def shorten(text: str, limit: int) -> str:
@@ -86,6 +92,7 @@ async def run(tool: Tool, arguments: Arguments, context: ToolContext, timeout: f
             for file in result.files
         ),
         result.speakers,
+        result.notices,
     )
 
 
@@ -109,7 +116,7 @@ def _presented(value: Any) -> Result:
         return value
     items = value if isinstance(value, list | tuple) else [value]
     if files := tuple(item for item in items if isinstance(item, File)):
-        lines = (f"Posted {item.name} in the chat." if isinstance(item, File) else _text(item) for item in items)
+        lines = (made(item) if isinstance(item, File) else _text(item) for item in items)
         return Result("\n".join(lines), files=files)
     return Result(_text(value))
 

@@ -43,7 +43,7 @@ def test_names_are_made_fit_for_providers_and_a_clash_is_reported():
 def test_a_result_has_its_texts_and_posts_its_images():
     image = types.ImageContent(data="aGk=", mime_type="image/png")
     result = result_of(types.CallToolResult(content=[types.TextContent(text="Here."), image]))
-    assert (result.text, result.files[0].data) == ("Here.\nPosted result-1.png in the chat.", b"hi")
+    assert (result.text, result.files[0].data) == ("Here.\nMade the file result-1.png for the chat.", b"hi")
     assert result_of(types.CallToolResult(content=[], structured_content={"a": 1})).text == '{"a": 1}'
     assert result_of(types.CallToolResult(content=[image], is_error=True)).ending == "failed"
 

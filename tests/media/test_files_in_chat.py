@@ -1,11 +1,12 @@
 import pytest
+from PIL import Image
 
 from gateway.store.tables import TurnRow
 from tests.fakes.model import ToolCall
 from tests.fakes.model.validation import error
 from tests.fakes.records import File
 from tests.harness import PLATFORMS, Hold
-from tests.media.samples import image, images_in
+from tests.media.samples import image, images_in, pdf
 
 PHOTO = File("photo.png", image())
 PROGRAM = File("setup.exe", b"MZ\x90\0\3\0\0\0" + bytes(50))
@@ -104,3 +105,40 @@ async def test_an_image_that_the_model_failed_on_does_not_fail_the_next_turn(sit
     first = await site.ask(desk.room, "ana", attachment=PHOTO)
     await desk.room.expect("could not get an answer")
     assert not images_in((await site.flush(first)).requests[0])
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+async def test_the_sender_hears_that_a_long_file_was_cut(site, platform):
+    desk = await site.desk(platform)
+    await site.start()
+    await site.ask(desk.room, "ana", attachment=File("orders.csv", b"1,Ana,20.50\n" * 5000))
+    await desk.room.expect('only the first 50,000 characters of "orders.csv"')
+
+
+async def test_the_sender_hears_once_that_the_context_window_cut_a_file(site):
+    desk = await site.desk(tools=["lookup_order"], model=site.model.settings | {"context_window": 8000})
+    await site.start()
+    orders = File("orders.csv", b"1,Ana,20.50\n" * 4000)
+    await (await site.ask(desk.room, "ana", ToolCall("lookup_order", {"order": 1}), attachment=orders)).answered()
+    await site.settle()
+    assert len(said(desk.room, 'only the beginning of "orders.csv"')) == 1
+
+
+async def test_the_sender_hears_of_pages_and_frames_that_were_left_out(site, desk):
+    await site.ask(desk.room, "ana", attachment=File("deed.pdf", pdf("First", "", "Third")))
+    await desk.room.expect('could not read 1 of the pages of "deed.pdf"')
+    moving = image("gif", save_all=True, append_images=[Image.new("RGB", (8, 6), "blue")])
+    await site.ask(desk.room, "ana", attachment=File("bug.gif", moving))
+    await desk.room.expect('only the first frame of "bug.gif"')
+
+
+@pytest.mark.parametrize("read", [ToolCall("file_read", {"path": "a.txt"}), ToolCall("list_directory", {"path": "."})])
+async def test_what_is_in_the_workspace_is_untrusted_too(site, read):
+    site.config["tools"]["workspace"] = "files"
+    (site.folder / "files").mkdir()
+    (site.folder / "files/a.txt").write_text("We chose teal.")
+    desk = await site.desk(tools=["file_read", "list_directory", "add_note"], rules=[{"tool": "add_note", "tier": 1}])
+    await site.start()
+    await site.ask(desk.room, "ana", read, ToolCall("add_note", {"text": "teal"}))
+    await desk.card("untrusted")
+    assert not site.calls("add_note")

@@ -124,7 +124,9 @@ async def test_what_comes_from_outside_is_untrusted_and_so_are_its_errors(flag):
 
 async def test_files_go_to_the_chat_without_secrets_and_the_model_hears_of_them():
     result = await result_of(lambda: ["Two rows.", File("rows.csv", f"key,{SECRET}".encode())])
-    assert result == Result("Two rows.\nPosted rows.csv in the chat.", files=(File("rows.csv", b"key,[secret]"),))
+    assert result == Result(
+        "Two rows.\nMade the file rows.csv for the chat.", files=(File("rows.csv", b"key,[secret]"),)
+    )
 
 
 async def test_a_file_of_text_says_that_it_needs_bytes():
