@@ -28,6 +28,7 @@ _TITLES = {
     Kind.ACCESS: "Someone asks to talk to {seed}",
     Kind.POST: "{seed} asks to post",
     Kind.SHARE: "May {seed} share {tool} with all seeds?",
+    Kind.DEFINITION: "May {seed} use the changed tools of {tool}?",
 }
 _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     None: ("Queued", "waiting"),
@@ -52,6 +53,7 @@ _STATUSES: dict[tuple[Status, Kind | None], tuple[str, Tone | None]] = {
     (Status.DENIED, None): ("Denied by {closer}", "bad"),
     (Status.DENIED, Kind.REVIEW): ("Flagged by {closer}. The tool needs approval until the flag is cleared.", "bad"),
     (Status.DENIED, Kind.OUTCOME): ("It did not run, says {closer}", "neutral"),
+    (Status.DENIED, Kind.DEFINITION): ("Denied by {closer}. These tools stay held back.", "bad"),
     (Status.EXPIRED, None): ("Expired. Nothing ran.", "neutral"),
     (Status.EXPIRED, Kind.REVIEW): ("{outcome}. Expired without a review.", "neutral"),
     (Status.EXPIRED, Kind.POST): ("Expired. Nothing was posted.", "neutral"),
@@ -99,7 +101,7 @@ def _context(approval: Approval, project: Project) -> Iterator[Fact]:
     yield Fact(name="Asked by", value=visible(project.people.label(request.requester)))
     if request.message:
         yield Fact(name="Their words", value=visible(shorten(request.message, LONGEST_QUOTE)))
-    if approval.kind != Kind.POST:  # a draft names its destinations itself
+    if approval.kind not in (Kind.POST, Kind.DEFINITION):  # a draft names its destinations, and a server has no chat
         yield Fact(name="In", value=request.address, quoted=False, link=request.link)
     reasons = [*grounds.reasons, *["It may destroy data."] * grounds.destructive]
     yield Fact(name="Why", value=" ".join(reasons), quoted=False)

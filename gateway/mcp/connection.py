@@ -48,13 +48,17 @@ class Connection:
     ) -> None:
         self._runtime, self.name, self.settings = runtime, name, settings
         self._on_listed, self._on_down = on_listed, on_down
-        self.offer, self.confirmed = self._offer(known), False
+        self.offer, self.confirmed = Offer(known), False
         self._session: Session | None = None
         self._calls_running = 0
         self._news, self._wanted = asyncio.Event(), asyncio.Event()
         self._attempt = self._first_attempt = asyncio.Event()
         self._patient_until = runtime.clock.now() + PATIENCE_AT_START
         self._cause = ""
+
+    def recall(self) -> None:
+        """Offer the tools that are known from before. It takes long, unless their schemas have been checked already."""
+        self.offer = self._offer(self.offer.definitions)
 
     async def started(self) -> None:
         """Wait for the first attempt to connect, but only in the first seconds."""

@@ -4,9 +4,10 @@ import functools
 import hashlib
 import json
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -42,11 +43,15 @@ Caller = Callable[[Definition, Arguments, BuiltInContext], Awaitable[Result]]
 
 @dataclass
 class Offer:
-    """`problems` says why each of the others was left out."""
+    """A server's tools, each with its definition in `sources`. `problems` says why each of the others was left out."""
 
     definitions: Sequence[Definition]
     tools: dict[str, Tool] = field(default_factory=dict)
+    sources: dict[str, Definition] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+
+    def without(self, names: Collection[str]) -> Self:
+        return replace(self, tools={name: tool for name, tool in self.tools.items() if name not in names})
 
 
 def offer_of(server: str, settings: McpServer, definitions: Sequence[Definition], call: Caller) -> Offer:
@@ -56,6 +61,7 @@ def offer_of(server: str, settings: McpServer, definitions: Sequence[Definition]
             tool = _tool(server, settings, definition, call)
             if offer.tools.setdefault(tool.name, tool) is not tool:
                 raise ValueError(f"another is called `{tool.name}` too")
+            offer.sources[tool.name] = definition
         except (ValueError, RecursionError) as error:
             offer.problems.append(f"The tool `{definition.name}` of the MCP server `{server}` is left out: {error}.")
     return offer

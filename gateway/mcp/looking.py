@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from gateway.basics.secrets import Secrets
 from gateway.config.project import Project
-from gateway.mcp import records
+from gateway.mcp import acceptance, records
 from gateway.mcp.definitions import Definition, Offer, offer_of
 from gateway.mcp.errors import ServerDown
 from gateway.store.transaction import Tx
@@ -25,8 +25,12 @@ async def ask_server(project: Project, server: str, secrets: Secrets) -> Offer |
 
 
 def last_offers(tx: Tx, project: Project) -> dict[str, Offer]:
-    """What each server last listed to the gateway. One that never did has no tools."""
-    return {server: _offer(project, server, records.recall(tx, server)) for server in project.settings.tools.mcp}
+    """What each server last listed to the gateway. One that never did has no tools. Held ones are left out."""
+    offers = {server: _offer(project, server, records.recall(tx, server)) for server in project.settings.tools.mcp}
+    return {
+        server: offer.without(acceptance.held_back(project, server, offer, acceptance.ledger_of(tx, server)))
+        for server, offer in offers.items()
+    }
 
 
 def with_offers(project: Project, offers: Mapping[str, Offer]) -> Project:

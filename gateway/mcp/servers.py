@@ -6,33 +6,46 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 
 from gateway.alerts import alert
+from gateway.basics.routines import repeating
 from gateway.config.mcp import servers_named
+from gateway.config.project import Seed
 from gateway.loop.agent import Agent
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Call, Parked, Turn
-from gateway.mcp import records
+from gateway.mcp import acceptance, records
+from gateway.mcp.acceptance import Definitions, Ledger
 from gateway.mcp.connection import Connection, import_sdk
-from gateway.mcp.definitions import Definition
+from gateway.mcp.definitions import Definition, Offer
 from gateway.mcp.looking import with_offers
 from gateway.mcp.name_checks import name_faults
 from gateway.runtime import Runtime
 from gateway.scene import Scene
 from gateway.tools.running import Result
 
+DECISIONS_EVERY = 2
+
 
 class Servers:
+    """The connections to the project's servers. Only accepted definitions of their tools get into the project."""
+
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self.connections: dict[str, Connection] = {}
         self._tasks: dict[Connection, asyncio.Task[None]] = {}
         self._reported: set[str] = set()
+        self._ledgers: dict[str, Ledger | None] = {}
+        self._held: dict[str, Definitions] = {}
+        self._reviewing = asyncio.Lock()
 
     async def start(self) -> None:
         """It does not wait for any server."""
         if names := list(self._runtime.project.settings.tools.mcp):
             await import_sdk()
             for name in names:
-                self._connect(name, await self._runtime.store.read(records.recall, name))
+                self._ledgers[name] = await self._runtime.store.read(acceptance.ledger_of, name)
+                connection = self._connection(name, await self._runtime.store.read(records.recall, name))
+                await asyncio.to_thread(connection.recall)
+                self._connect(connection)
             self._publish()
 
     async def close(self) -> None:
@@ -48,19 +61,41 @@ class Servers:
             if connection.settings != wanted.get(name):
                 self._disconnect(connection)
         for name in wanted.keys() - self.connections.keys():
-            self._connect(name, earlier[name].offer.definitions if name in earlier else ())
+            connection = self._connection(name, list(earlier[name].offer.sources.values()) if name in earlier else ())
+            connection.recall()
+            self._connect(connection)
         if wanted or earlier:
             self._publish()
             runtime.spawn(self._report_faults())
         for name in earlier.keys() - wanted.keys():
+            runtime.spawn(runtime.store.insist(acceptance.review, runtime.project, name, Offer(())))
             runtime.spawn(runtime.store.insist(records.note_listing, runtime.project, name, ()))
+        for connection in self.connections.values():
+            if connection.confirmed and self._held[connection.name]:  # a seed may list one of them now
+                runtime.spawn(self._review(connection))
+
+    async def follow_decisions(self) -> None:
+        """Reviewers may decide in another process, such as a command's."""
+        for name, connection in list(self.connections.items()):
+            if self._held.get(name) and connection.confirmed:
+                ledger = await self._runtime.store.read(acceptance.ledger_of, name)
+                if ledger != self._ledgers.get(name):
+                    await self._review(connection)
+
+    def held_for(self, seed: Seed) -> list[str]:
+        """The servers of which the seed lacks a tool, until reviewers accept it."""
+        is_for = self._runtime.project.code.is_for
+        return [server for server, held in self._held.items() if any(is_for(name, seed.settings) for name in held)]
 
     def named_by(self, patterns: Sequence[str]) -> list[Connection]:
         return [self.connections[name] for name in servers_named(patterns, self.connections)]
 
-    def _connect(self, name: str, known: Sequence[Definition]) -> None:
+    def _connection(self, name: str, known: Sequence[Definition]) -> Connection:
         settings = self._runtime.project.settings.tools.mcp[name]
-        connection = self.connections[name] = Connection(self._runtime, name, settings, known, self._take, self._alert)
+        return Connection(self._runtime, name, settings, known, self._take, self._alert)
+
+    def _connect(self, connection: Connection) -> None:
+        self.connections[connection.name] = connection
         task = self._tasks[connection] = asyncio.create_task(connection.run())
         task.add_done_callback(lambda _: self._tasks.pop(connection))
 
@@ -69,18 +104,31 @@ class Servers:
         self._tasks[connection].cancel()
 
     def _publish(self) -> None:
-        offers = {name: connection.offer for name, connection in self.connections.items()}
-        self._runtime.project = with_offers(self._runtime.project, offers)
+        project, offers = self._runtime.project, {name: each.offer for name, each in self.connections.items()}
+        self._held = {
+            name: acceptance.held_back(project, name, offers[name], self._ledgers.get(name)) for name in offers
+        }
+        self._runtime.project = with_offers(project, {name: offers[name].without(self._held[name]) for name in offers})
+
+    async def _review(self, connection: Connection) -> None:
+        runtime, name = self._runtime, connection.name
+        async with self._reviewing:
+            if self.connections.get(name) is connection:
+                self._ledgers[name] = await runtime.store.insist(
+                    acceptance.review, runtime.project, name, connection.offer
+                )
+                self._publish()
 
     async def _take(self, connection: Connection) -> None:
-        self._publish()
+        await self._review(connection)
         runtime = self._runtime
         await runtime.store.insist(records.note_listing, runtime.project, connection.name, connection.offer.definitions)
         await self._report_faults()
 
     async def _report_faults(self) -> None:
+        everything = {name: each.offer for name, each in self.connections.items()}  # a held tool is not misspelt
         offers = {name: each.offer for name, each in self.connections.items() if each.confirmed}
-        faults = dict.fromkeys(name_faults(self._runtime.project, offers))
+        faults = dict.fromkeys(name_faults(with_offers(self._runtime.project, everything), offers))
         new, self._reported = [fault for fault in faults if fault not in self._reported], set(faults)
         if new:
             await self._alert("\n".join(new))
@@ -95,7 +143,8 @@ async def open_servers(runtime: Runtime) -> AsyncIterator[Servers]:
     try:
         await servers.start()
         runtime.on_reload.append(servers.follow_settings)
-        yield servers
+        async with repeating(runtime.clock, servers.follow_decisions, DECISIONS_EVERY):
+            yield servers
     finally:
         await servers.close()
 
@@ -107,9 +156,14 @@ def equip(scene: Scene, agent: Agent) -> Agent:
         return agent
 
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
-        for connection in (await scene.runtime.part(open_servers)).named_by(patterns):
+        servers = await scene.runtime.part(open_servers)
+        for connection in servers.named_by(patterns):
             await connection.started()
-        return prompt
+        await servers.follow_decisions()
+        held = ", ".join(servers.held_for(scene.seed))
+        return prompt.note(
+            held and f"Some tools of {held} have changed, and you lack them until reviewers accept that."
+        )
 
     async def door(turn: Turn, call: Call) -> Result | Parked:
         if turn.parked:  # an approval is good for one run, which must not be lost to a server that is slow to start

@@ -2,12 +2,19 @@
 
 import typer
 
+from gateway.basics.errors import ActionError
+from gateway.basics.people import OPERATOR
+from gateway.basics.settings import suggest
 from gateway.config.project import Project
+from gateway.mcp import acceptance
 from gateway.mcp.looking import last_offers, with_offers
 from gateway.toolkit.needs import caveat
 from seedgate.cli import tools_search
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, table
+
+UNSEEN = "the server has listed no tools to the gateway yet. `seedgate doctor` tries it"
+HELD = "it is new or has changed, and reviewers have not accepted that. See `seedgate approvals list --all`"
 
 app = typer.Typer()
 app.command()(tools_search.search)
@@ -21,8 +28,8 @@ def list_(config: Config = None, as_json: AsJson = False) -> None:
 
     Example: seedgate tools list --json
     """
-    project, unseen = _with_mcp(load_project(config))
-    rows = [*(_row(project, name) for name in project.code.tools), *map(_unseen_row, unseen)]
+    project, missing = _with_mcp(load_project(config))
+    rows = [*(_row(project, name) for name in project.code.tools), *missing]
     # A reason says what to do, so it is given whole and not in a cell.
     reasons = {row["name"]: row["reason"] for row in rows if row["reason"]}
     names = {reason: [name for name in reasons if reasons[name] == reason] for reason in reasons.values()}
@@ -31,18 +38,36 @@ def list_(config: Config = None, as_json: AsJson = False) -> None:
     emit(rows, as_json, "\n".join([table(cells, ("name", "source", "available", "seeds")), "", *notes]).strip())
 
 
-def _with_mcp(project: Project) -> tuple[Project, list[str]]:
-    """Also gives the servers that have listed no tools yet."""
+@app.command()
+def reconsider(server: str, config: Config = None, as_json: AsJson = False) -> None:
+    """Ask the reviewers again about an MCP server's changed tools that they refused.
+
+    Example: seedgate tools reconsider git
+    """
+    project = load_project(config)
+    if server not in project.settings.tools.mcp:
+        raise ActionError(
+            f"There is no MCP server `{server}`. {suggest(server, project.settings.tools.mcp, 'servers')}"
+        )
+    with open_store(project, writes=True) as store:
+        names = store.write_now(acceptance.reconsider, server, OPERATOR)
+    text = f"The gateway will ask again about {', '.join(names)}." if names else f"No tool of {server} was refused."
+    emit({"server": server, "tools": names}, as_json, text)
+
+
+def _with_mcp(project: Project) -> tuple[Project, list[dict[str, object]]]:
+    """Also gives a row for each tool that is held back, and for each server that has listed no tools yet."""
     if not project.settings.tools.mcp:
         return project, []
     with open_store(project) as store:
         offers = store.read_now(last_offers, project)
-    return with_offers(project, offers), [server for server, offer in offers.items() if not offer.tools]
+    unseen = [_missing_row(f"{server}_*", UNSEEN) for server, offer in offers.items() if not offer.sources]
+    held = [_missing_row(name, HELD) for offer in offers.values() for name in offer.sources if name not in offer.tools]
+    return with_offers(project, offers), held + unseen
 
 
-def _unseen_row(server: str) -> dict[str, object]:
-    reason = "the server has listed no tools to the gateway yet. `seedgate doctor` tries it"
-    return {"name": f"{server}_*", "available": False, "reason": reason, "source": "mcp", "seeds": []}
+def _missing_row(name: str, reason: str) -> dict[str, object]:
+    return {"name": name, "available": False, "reason": reason, "source": "mcp", "seeds": []}
 
 
 def _row(project: Project, name: str) -> dict[str, object]:

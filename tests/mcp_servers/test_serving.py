@@ -76,7 +76,7 @@ async def test_an_announced_change_cancels_the_pending_request(site, desk, wareh
     await result_of(site, other, ToolCall("depot_get_stock", {"item": "news"}))
     await turn.answered()
     assert "The tool has changed" in turn.results[0]
-    assert [row.status for row in site.rows(Approval)] == [Status.CANCELLED]
+    assert [row.status for row in site.rows(Approval, kind="call")] == [Status.CANCELLED]
 
 
 async def test_a_silent_change_is_found_before_the_approved_call_is_sent(site, desk, warehouse):

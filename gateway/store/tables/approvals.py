@@ -21,6 +21,7 @@ class Kind(StrEnum):
     ACCESS = "access"
     POST = "post"
     SHARE = "share"
+    DEFINITION = "definition"
 
 
 class Status(StrEnum):
