@@ -11,7 +11,7 @@ from gateway.outbox.posts import CARD_TOPIC, OF_RUN
 from gateway.store.documents import Receipt
 from gateway.store.tables import Delivery, Post
 from gateway.store.tables.schedules import PostedMessage
-from gateway.store.transaction import Tx, new_id
+from gateway.store.transaction import FileSettled, Tx, new_id
 from gateway.work.leases import hold_account
 
 _CHATS_DUE = select(Post.chat).where(Post.status == Delivery.DUE, Post.account == bindparam("account")).distinct()
@@ -61,6 +61,8 @@ def advance(tx: Tx, process: str, post: Post, place: Place, receipts: tuple[Rece
     unchanged = {"id": post.id, "revision": post.revision, "status": Delivery.DUE}
     if not (complete and tx.update(Post, unchanged, **shown, status=Delivery.SENT)):
         tx.update(Post, {"id": post.id}, **shown)
+    if post.content.kind == "file":
+        tx.signals.append(FileSettled(post.topic))
     if post.topic and post.topic.startswith(OF_RUN):
         for receipt in receipts[len(post.receipts) :]:
             where = {"account": post.account, "chat": post.chat, "message": receipt.message}
@@ -83,6 +85,8 @@ def give_up(tx: Tx, process: str, post: Post, error: str) -> bool:
 def mark_failed(tx: Tx, post: Post, error: str) -> bool:
     where = {"id": post.id, "revision": post.revision}
     lost = tx.update(Post, where, status=Delivery.FAILED, failures=post.failures + 1, error=error) and not post.draft
+    if post.content.kind == "file":
+        tx.signals.append(FileSettled(post.topic))
     if lost:
         record(tx, "post.failed", post.seed, None, post=post.id, to=f"{post.account}:{post.chat}")
     return bool(lost)
