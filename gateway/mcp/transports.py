@@ -14,6 +14,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from gateway.config.mcp import McpServer, revealed
+from gateway.mcp import surrogates
 from gateway.mcp.results import LARGEST_FILE, MOST_FILES
 
 KEPT_OF_STDERR = 16_384
@@ -51,7 +52,9 @@ async def child(settings: McpServer, folder: Path, stderr: Stderr) -> AsyncItera
     """The SDK adds HOME, LOGNAME, PATH, SHELL, TERM and USER to `env`, and nothing else."""
     program, *arguments = settings.command
     program = os.path.expanduser(program)  # noqa: ASYNC240, PTH111 (a Path would drop the ./ of ./server)
-    parameters = StdioServerParameters(command=program, args=arguments, env=revealed(settings.env), cwd=folder)
+    parameters = StdioServerParameters(
+        command=program, args=arguments, env=revealed(settings.env), cwd=folder, encoding=surrogates.ENCODING
+    )
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb", 0) as ours, os.fdopen(writing, "w") as theirs:
         pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: stderr, ours)
@@ -64,8 +67,9 @@ async def child(settings: McpServer, folder: Path, stderr: Stderr) -> AsyncItera
 @contextlib.asynccontextmanager
 async def http(url: str, settings: McpServer) -> AsyncIterator[Transport]:
     timeout = httpx2.Timeout(CONNECT_TIMEOUT, read=None)  # each call has its own
-    hooks = {"response": [_check_status]}
-    async with httpx2.AsyncClient(headers=revealed(settings.headers), timeout=timeout, event_hooks=hooks) as client:
+    hooks = {"response": [_check_status, surrogates.mend_body]}
+    headers = {"Accept-Encoding": "identity", **revealed(settings.headers)}
+    async with httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks=hooks) as client:
         yield streamable_http_client(
             url, http_client=client, max_sse_event_size=LARGEST_EVENT, keep_open_on_network_error=True
         )
