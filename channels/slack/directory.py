@@ -24,6 +24,7 @@ GROUP_SECONDS = 3
 class Profile:
     name: str
     team: str | None
+    guest: bool = False
 
 
 class Directory:
@@ -52,7 +53,8 @@ class Directory:
         try:
             found = (await call(self._api.web.users_info(user=user)))["user"]
             name = found.get("profile", {}).get("display_name") or found.get("real_name") or found["name"]
-            self._profiles[user] = Profile(name, found.get("team_id"))
+            guest = bool(found.get("is_restricted") or found.get("is_ultra_restricted"))
+            self._profiles[user] = Profile(name, found.get("team_id"), guest)
             self._fresh_until[user] = self._clock() + PROFILE_SECONDS
         except (ChannelError, KeyError) as error:
             log.warning("Could not look up the name of Slack user %s: %s", user, error)

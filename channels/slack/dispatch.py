@@ -40,7 +40,7 @@ class Dispatcher:
         if isinstance(event, Message):
             await self._receive_in_order(host, event.place, payload["event"], me)
         elif isinstance(event, Command):
-            response = await host.receive(event)
+            response = await host.receive(await self._vouched_for(event))
             if isinstance(response, Notice) and (part := interactions.notice_part(response)):
                 return {"response_type": "ephemeral", **part.formatted()}
         elif isinstance(event, Click | Submission):
@@ -68,6 +68,11 @@ class Dispatcher:
         # These carry a user name, which will do if the display name is not at hand.
         profile = self._directory.known(event.author.id)
         return replace(event, author=replace(event.author, name=profile.name)) if profile else event
+
+    async def _vouched_for(self, command: Command) -> Command:
+        """Only a profile says who is a guest."""
+        profile = (await self._directory.profiles([command.author.id])).get(command.author.id)
+        return replace(command, author=replace(command.author, member=False)) if profile and profile.guest else command
 
     async def _receive_in_order(self, host: Host, place: Place, raw: Json, me: Identity) -> None:
         """Each message joins its place's queue as it arrives, and its names are looked up while it waits."""

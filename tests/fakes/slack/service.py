@@ -29,6 +29,7 @@ class Slack(Platform):
         self.token, self.app_token = "xoxb-fake-bot", "xapp-fake-app"
         self.api_url = f"{self.url}/api/"
         self.scopes: list[str] | None = None  # only reported, and never enforced
+        self.guests: set[User] = set()
         self.socket = SocketMode(self)
         self.interactivity = Interactivity(self)
         self.files: dict[str, tuple[File, Json]] = {}

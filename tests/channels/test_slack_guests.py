@@ -1,0 +1,24 @@
+"""A guest is in the workspace, and is not one of the team."""
+
+import pytest
+
+from channels import platforms
+from channels.conformance.account import Account
+from channels.events import Command, Message
+from tests.fakes.slack import Slack
+
+
+@pytest.mark.parametrize("guest", [False, True])
+async def test_a_guest_is_no_member(untimed, guest):
+    async with Slack() as slack:
+        ann, ben, room = slack.user("ann"), slack.user("ben"), slack.room("support")
+        slack.guests = {ann, ben} if guest else set()
+        account = Account(platforms.find("slack"), slack.settings)
+        try:
+            await account.listen()
+            await room.say(ann, "hello")
+            assert (await account.host.next(Message)).author.member is not guest
+            await room.command(ben, "seedgate", "help")
+            assert (await account.host.next(Command)).author.member is not guest
+        finally:
+            await account.close()
