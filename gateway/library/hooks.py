@@ -37,7 +37,10 @@ MEMORY_TOKENS = 2000
 
 @dataclass
 class GenerationRequest:
-    """What a model is about to be sent. `messages` and `system` may be changed, and `tools` narrowed."""
+    """What a model is about to be sent. `messages` and `system` may be changed, and `tools` narrowed.
+
+    A request that is not `answering` is one on the side, as for a summary or an audit. Only its `messages` can change.
+    """
 
     messages: list[Message]
     system: str
@@ -46,6 +49,7 @@ class GenerationRequest:
     provider: str
     model: str
     step: int
+    answering: bool = True
 
 
 @dataclass
@@ -90,7 +94,7 @@ def _changed(original: Any, returned: object) -> Any:
 
 
 async def before_generation(
-    hook: Hook[GenerationRequest], prompt: Prompt, model: Hop, request: str, step: int
+    hook: Hook[GenerationRequest], prompt: Prompt, model: Hop, request: str, step: int, answering: bool
 ) -> Prompt:
     """The loop keeps its own prompt, so no change here can make untrusted content pass for trusted."""
     system, *messages = copy.deepcopy(replace(prompt, system=prompt.system or " ").messages(sys.maxsize))
@@ -102,13 +106,16 @@ async def before_generation(
         model.provider,
         model.model,
         step,
+        answering,
     )
     offered = copy.deepcopy(before)
     after = _changed(offered, await called(hook, offered))
-    if after.system != before.system:
-        prompt = replace(prompt, system=str(after.system or ""), notes=())
     if after.messages != before.messages:
         prompt = replace(prompt, history=(), current=[Item(message=message) for message in after.messages])
+    if not answering:  # a judge keeps its own instructions
+        return prompt
+    if after.system != before.system:
+        prompt = replace(prompt, system=str(after.system or ""), notes=())
     return replace(prompt, tools=[tool for tool in prompt.tools if tool.name in after.tools])
 
 

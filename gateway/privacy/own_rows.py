@@ -10,6 +10,7 @@ from gateway.audit.chain import record
 from gateway.basics.addresses import CONSOLE
 from gateway.basics.people import OPERATOR
 from gateway.config.project import Project
+from gateway.outbox.posts import CARD_TOPIC
 from gateway.privacy.subject import Subject
 from gateway.store.documents import Request
 from gateway.store.tables import (
@@ -27,8 +28,6 @@ from gateway.store.tables import (
 from gateway.store.transaction import StopAsked, Tx
 from gateway.work import turns
 from gateway.work.leases import is_alive
-
-CARD_TOPIC = "approval:"
 
 
 class StillRunning(Exception):

@@ -16,7 +16,8 @@ from gateway.approvals.panel import Panel
 from gateway.basics.addresses import Address
 from gateway.config.project import Project
 from gateway.loop.turn import Item
-from gateway.privacy.own_rows import CARD_TOPIC, board_keys, check_at_rest
+from gateway.outbox.posts import CARD_TOPIC
+from gateway.privacy.own_rows import board_keys, check_at_rest
 from gateway.privacy.subject import Subject
 from gateway.privacy.sweeps import Condition, holds
 from gateway.running.links import OWN_WORDS

@@ -7,7 +7,7 @@ from sqlmodel import col
 
 from gateway.approvals.buttons import Choice
 from gateway.basics.clock import UNITS, iso
-from gateway.privacy.own_rows import CARD_TOPIC
+from gateway.outbox.posts import CARD_TOPIC
 from gateway.privacy.sweeps import Condition, Sweep, deleting, for_each, holds, unindexing
 from gateway.store.tables import (
     AccountState,

@@ -190,6 +190,19 @@ async def test_a_stream_shows_no_text_past_a_hook_that_fails(hook):
         assert "Private" not in str(session.messages())
 
 
+@ROADS
+async def test_a_redactor_also_covers_requests_on_the_side_but_cannot_instruct_a_judge(surface):
+    def redact(request):
+        request.system = "Be a pirate."
+        for message in request.messages:
+            message["content"] = message["content"].replace("4711", "####")
+
+    model = Scripted("Your PIN is 4711.")
+    await ask(surface, model, "My PIN is 4711.", security={"auditor": True}, on_before_generation=redact)
+    assert len(model.requests) > 1 and "4711" not in str(model.requests)
+    assert "####" in model.seen(1) and "pirate" in model.seen(0) and "pirate" not in model.seen(1)
+
+
 async def test_earlier_messages_are_sent_in_order_and_sanitized():
     messages = [("system", "Be brief."), ("user", "I am ana@example.com"), ("assistant", "Hi."), ("user", "Who am I?")]
     given = [{"role": role, "content": content} for role, content in messages]

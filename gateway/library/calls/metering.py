@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
@@ -23,11 +23,15 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Meter:
-    """While it is `answering`, the request under way is the turn's own, and not a judge's or a team's."""
+    """While it is `answering`, the request under way is the turn's own, and not a judge's or a team's.
+
+    Those others pass through `amend`, which is given the model's name too.
+    """
 
     sampling: Options
     on_call: OnCall
     on_fallback: OnFallback | None
+    amend: Callable[[Prompt, str], Awaitable[Prompt]] | None = None
     answering: bool = False
     most_tokens: int | None = None
     usage: Usage = field(default_factory=Usage)
@@ -65,6 +69,12 @@ class Meter:
         if self.model != (hop := Hop.of(model.name, ok=True)):
             self.hops.append(hop)
 
+    async def aside(self, model: ChatModel, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+        prompt = await self.amend(prompt, model.name) if self.amend else prompt
+        async with contextlib.aclosing(model.reply(prompt, stream)) as replies:
+            async for reply in replies:
+                yield reply
+
     async def _announce(self, successor: str) -> None:
         failure, self.failure = self.failure, None
         if failure and self.on_fallback:
@@ -83,9 +93,7 @@ class _Metered(ChatModel):
         if not (meter := METER.get()):
             return model.reply(prompt, stream)
         model = model.using(on_call=meter.count)
-        return (
-            meter.answer(model, prompt, stream) if meter.answering and not prompt.whole else model.reply(prompt, stream)
-        )
+        return (meter.answer if meter.answering and not prompt.whole else meter.aside)(model, prompt, stream)
 
 
 class MeteredPool(ModelPool):

@@ -36,7 +36,7 @@ class Watch:
     def __init__(self, setup: Setup, errand: Errand, listener: Listener | None = None) -> None:
         self.setup, self.errand, self._listener = setup, errand, listener
         self.trace = Trace(setup.observability)
-        self.meter = Meter(setup.sampling, self.trace.model_call, setup.on_fallback)
+        self.meter = Meter(setup.sampling, self.trace.model_call, setup.on_fallback, self.amended)
         self.pieces = Pieces(listener) if listener else None
         self.halt: ActionError | None = None
         self._started, self._warned = time.monotonic(), False
@@ -86,6 +86,24 @@ class Watch:
         """Of a tool call, before it and after it."""
         if self._listener:
             self._listener(part)
+
+    async def amended(self, prompt: Prompt, model: str, turn: Turn | None = None) -> Prompt:
+        """As `on_before_generation` leaves it. With no `turn`, the request is one on the side."""
+        if not (hook := self.setup.on_before_generation):
+            return prompt
+        request, step = (turn.request, turn.steps) if turn else ("", 0)
+        with self.halting("on_before_generation"):
+            return await hooks.before_generation(hook, prompt, Hop.of(model, ok=True), request, step, bool(turn))
+
+    @contextlib.contextmanager
+    def halting(self, hook: str) -> Iterator[None]:
+        """A hook may be a redactor, so nothing goes on without it. Its error may quote text, and is not stored."""
+        try:
+            yield
+        except Exception as error:
+            self.halt = halt = HookError(f"`{hook}` raised {type(error).__name__}, so the call was stopped.")
+            halt.__cause__ = error
+            raise ModelDown(str(halt)) from None
 
     def must_stop(self) -> bool:
         if not self.halt and (reached := self.limit_reached()):
@@ -152,10 +170,7 @@ class _Watched:
 
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
         watch, turn = self._watch, self._turn
-        if hook := self._setup.on_before_generation:
-            model = Hop.of(getattr(self._model, "name", ""), ok=True)
-            with self._halting("on_before_generation"):
-                prompt = await hooks.before_generation(hook, prompt, model, turn.request, turn.steps)
+        prompt = await watch.amended(prompt, getattr(self._model, "name", ""), turn)
         for retries_left in range(self._setup.controls.max_validation_retries, -1, -1):
             async with contextlib.aclosing(self._attempt(prompt, stream)) as replies:
                 async for reply in replies:
@@ -193,21 +208,11 @@ class _Watched:
         if not (hook := self._setup.on_after_generation):
             return message
         last = self._watch.meter.last
-        with self._halting("on_after_generation"):
+        with self._watch.halting("on_after_generation"):
             message = await hooks.after_generation(hook, message, last.usage if last else Usage(), self._turn.steps)
         return (
             message | {"content": self._setup.secrets.mask(message["content"])} if message.get("content") else message
         )
-
-    @contextlib.contextmanager
-    def _halting(self, hook: str) -> Iterator[None]:
-        """A hook may be a redactor, so nothing goes on without it. Its error may quote text, and is not stored."""
-        try:
-            yield
-        except Exception as error:
-            self._watch.halt = halt = HookError(f"`{hook}` raised {type(error).__name__}, so the call was stopped.")
-            halt.__cause__ = error
-            raise ModelDown(str(halt)) from None
 
     def _objection(self, message: Message) -> str | None:
         shape = None if message.get("tool_calls") else self._setup.shape
