@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from functools import partial
 
 from channels.web.adapter import WebAdapter
-from gateway import storage
+from gateway import clock_changes, storage
 from gateway.accounts.keeper import STRAYS_EVERY, Keeper
 from gateway.accounts.states import held_accounts
 from gateway.approvals import deadlines
@@ -50,6 +50,7 @@ class Service:
         self.reloader = Reloader(runtime, load)
         self.timekeeper = Timekeeper(runtime)
         self.watcher = watcher.Watcher(runtime)
+        self.clock_watcher = clock_changes.ClockWatcher(runtime)
         self.janitor = janitor.Janitor(runtime)
         self._queue: Queue = self.worker
         self._stop_asked = asyncio.Event()
@@ -71,6 +72,7 @@ class Service:
         async with contextlib.AsyncExitStack() as stack:  # it unwinds from the bottom up
             await stack.enter_async_context(traces.exporting(runtime.project.settings.telemetry.traces))
             await runtime.store.write(note_config, runtime.project)
+            await self.clock_watcher.check()
             await runtime.part(open_servers)
             runtime.spawn(warm_up(runtime))
             await stack.enter_async_context(runtime.lease.kept())
@@ -86,6 +88,7 @@ class Service:
                 (self.worker.heed_stops, POLL_EVERY, self._stop_asked),
                 (self.reloader.check, CHECK_EVERY, None),
                 (self.watcher.check, watcher.LOOK_EVERY, None),
+                (self.clock_watcher.check, clock_changes.LOOK_EVERY, None),
                 (self.janitor.check, janitor.LOOK_EVERY, None),
                 (partial(recall.keep_up, runtime), KEEP_UP_EVERY, None),
                 (partial(indexing.keep_up, runtime), KEEP_UP_EVERY, None),

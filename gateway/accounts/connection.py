@@ -56,7 +56,7 @@ class Connection:
     async def _listen(self) -> None:
         clock, failures = self._runtime.clock, 0
         while True:
-            began, wait = clock.now(), None
+            began, wait = clock.monotonic(), None
             try:
                 await self._runtime.adapters[self.account].listen(self)
             except Unauthorized as error:
@@ -68,7 +68,7 @@ class Connection:
             except Exception as error:
                 log.exception("%s: the connection failed", self.account)
                 self.disconnected(f"{type(error).__name__}: {error}")
-            failures = 1 if clock.now() - began > STEADY_AFTER else failures + 1
+            failures = 1 if clock.monotonic() - began > STEADY_AFTER else failures + 1
             await clock.sleep(wait or backoff(failures, first=0.5, longest=15))
 
     async def _stop(self, why: str) -> None:

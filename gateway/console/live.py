@@ -60,8 +60,8 @@ class Streams:
             scene = await self._store.read(view, known)
             known = scene.versions
             state = (known, scene.pending, scene.working)
-            if state != shown or self._clock.now() > sent_at + KEEP_ALIVE:
+            if state != shown or self._clock.monotonic() > sent_at + KEEP_ALIVE:
                 update = await asyncio.to_thread(drawing.update, scene, root)
                 await response.write(f"data: {json.dumps(update)}\n\n".encode())
-                shown, sent_at = state, self._clock.now()
+                shown, sent_at = state, self._clock.monotonic()
             await self._clock.wait(woken, WHILE_WORKING if scene.working else LOOK_EVERY)

@@ -87,7 +87,7 @@ async def finder(scene: Scene, tools: Sequence[Tool], skills: Sequence[Skill] = 
     index = await asyncio.shield(entry.index)
     if not (index.capabilities and (model := await embedder(scene))):
         return Finder(index, boost)
-    now, embedding = scene.runtime.clock.now(), entry.embeddings.get(model.name)
+    now, embedding = scene.runtime.clock.monotonic(), entry.embeddings.get(model.name)
     if not embedding or (embedding.task.done() and _outcome(embedding.task) is None):
         task = asyncio.create_task(_embed(kept, model, index))
         embedding = entry.embeddings[model.name] = _Embedding(task, now + PATIENCE)

@@ -60,7 +60,7 @@ class RoutedModel:
 
     async def _is_simple(self, request: str) -> bool:
         scene = self._scene
-        decisions, now = await scene.runtime.part(_decisions), scene.runtime.clock.now()
+        decisions, now = await scene.runtime.part(_decisions), scene.runtime.clock.monotonic()
         while decisions and decisions[oldest := next(iter(decisions))][0] <= now - REMEMBERED_FOR:
             del decisions[oldest]
         key = hashlib.sha256(repr((scene.seed.id, scene.tenant, self._router.name, request)).encode()).digest()
@@ -72,7 +72,7 @@ class RoutedModel:
             log.warning("The router gave no verdict, so the primary answers. %s", error)
             return False
         simple = verdict.complexity.strip().lower() in _SIMPLE
-        return decisions.setdefault(key, (scene.runtime.clock.now(), simple))[1]
+        return decisions.setdefault(key, (scene.runtime.clock.monotonic(), simple))[1]
 
     async def _ask(self, system: str, text: str) -> str:
         return await answer_of(self._router, question(system, text))

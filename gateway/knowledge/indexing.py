@@ -41,7 +41,7 @@ class Indexer:
         self.current: set[str] = set()
 
     def start(self, scene: Scene) -> None:
-        places, now = scene.seed.settings.knowledge, self._runtime.clock.now()
+        places, now = scene.seed.settings.knowledge, self._runtime.clock.monotonic()
         if places != self._places:
             self.current = set()
         if self._scanning.is_idle and (places != self._places or now >= self._fresh_until):

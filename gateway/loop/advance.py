@@ -36,6 +36,6 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
                     else:
                         turn = turn.add(Item(message=reply, untrusted=prompt.untrusted, speakers=recalled))
             except ModelDown as error:
-                yield GaveUp(turn, error.notice, str(error), error.advice)
+                yield GaveUp(turn, error.notice, str(error), error.advice, error)
                 return
     yield Answered(turn, without_reasoning(turn.answer))

@@ -45,13 +45,14 @@ class Answered:
 class GaveUp:
     """`reason` is fit for anyone. `detail` is for people whom the operator knows.
 
-    `advice` invites another try, so it is only for a turn in which no call has run.
+    `advice` invites another try, so it is only for a turn in which no call has run. `cause` is the model's error.
     """
 
     turn: Turn
     reason: str
     detail: str = ""
     advice: str = ""
+    cause: Exception | None = None
 
 
 Event = Text | Calling | Waiting | Answered | GaveUp

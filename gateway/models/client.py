@@ -136,7 +136,7 @@ class ChatModel:
         return Request(messages if images else [_without_images(message) for message in messages], tools, options)
 
     async def _attempt(self, request: Request, stream: bool, silence: Silence) -> AsyncGenerator[str | Message]:
-        started, text = self.clock.now(), ""
+        started, text = self.clock.monotonic(), ""
         try:
             async with contextlib.aclosing(self.backend.complete(request, stream, silence)) as pieces:
                 async for piece in pieces:
@@ -159,7 +159,8 @@ class ChatModel:
         yield message
 
     def _report(self, started: float, finish_reason: str, usage: Usage) -> None:
-        call = ModelCall(self.name, usage, finish_reason, started, self.clock.now() - started)
+        seconds = self.clock.monotonic() - started
+        call = ModelCall(self.name, usage, finish_reason, self.clock.now() - seconds, seconds)
         for listener in self.listeners:
             try:
                 listener(call)

@@ -13,14 +13,15 @@ class Meter:
     """A chat model adds to `calls` by itself. For any other kind, `record` what its response says."""
 
     def __init__(self, settings: ModelSettings, clock: Clock) -> None:
-        self._settings, self._clock, self._since = settings, clock, clock.now()
+        self._settings, self._clock, self._since = settings, clock, clock.monotonic()
         self.calls: list[ModelCall] = []
 
     def record(self, usage: Usage, finish_reason: str = "stop") -> None:
         """The cost is worked out here."""
-        started, self._since = self._since, self._clock.now()
+        now = self._clock.monotonic()
+        seconds, self._since = now - self._since, now
         usage = priced(self._settings, usage) if usage != Usage() else usage
-        self.calls.append(ModelCall(self._settings.name, usage, finish_reason, started, self._since - started))
+        self.calls.append(ModelCall(self._settings.name, usage, finish_reason, self._clock.now() - seconds, seconds))
 
 
 Metering = Callable[[str, ModelSettings, int], AbstractAsyncContextManager[Meter]]

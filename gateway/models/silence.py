@@ -14,11 +14,11 @@ class Silence:
     """How long the model has said nothing, across the attempts at one reply. An answer that streams is never cut."""
 
     def __init__(self, clock: Clock, timeout: float) -> None:
-        self._clock, self._timeout, self._since = clock, timeout, clock.now()
+        self._clock, self._timeout, self._since = clock, timeout, clock.monotonic()
 
     @property
     def seconds(self) -> float:
-        return self._clock.now() - self._since
+        return self._clock.monotonic() - self._since
 
     async def broken_by(self, answer: Callable[[], Awaitable[T]]) -> T:
         limit = min(self._timeout, max(self._timeout, DEFAULT_TIMEOUT) - self.seconds)
@@ -33,5 +33,5 @@ class Silence:
         if silent:
             raise TimeoutError(f"it was silent for {format_duration(round(limit))}. If it is slow, raise its `timeout`")
         result = task.result()
-        self._since = self._clock.now()
+        self._since = self._clock.monotonic()
         return result

@@ -47,7 +47,7 @@ def since_draft(tx: Tx, seed: str) -> float:
 
 def join(tx: Tx, seed: str) -> None:
     """Note when a gateway first ran this seed with `posting`, which is when its quarantine begins."""
-    if tx.recall(_joined(seed)) is None:
+    if tx.recall(_joined(seed)) is None or since_joining(tx, seed) < 0:  # the clock may have been ahead
         tx.remember(_joined(seed), str(tx.now))
 
 

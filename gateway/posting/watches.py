@@ -68,6 +68,19 @@ def follow_files(tx: Tx, project: Project) -> None:
         limits.join(tx, seed)
 
 
+def rewind(tx: Tx, project: Project) -> None:
+    """After the clock was set back: no feed or tick waits longer than its pace. The last tick is not made again."""
+    polled, timed = feeds(project), ticks(project)
+    for row in tx.find(Watch):
+        if (row.seed, row.key) in polled and (row.polled_at or row.due_at) > tx.now:
+            tx.update(Watch, _where(row), due_at=tx.now, polled_at=row.polled_at and tx.now)
+        elif timing := timed.get((row.seed, row.key)):
+            upcoming = next(time for time in times_after(timing, tx.now) if timing.every or time != row.polled_at)
+            tx.update(Watch, _where(row), due_at=min(row.due_at, upcoming))
+    for seed, _ in _posters(project):
+        limits.join(tx, seed)
+
+
 def due(tx: Tx, process: str, busy: Collection[Key]) -> list[Key]:
     query = select(Watch.seed, Watch.key, Watch.owner).where(col(Watch.due_at) <= tx.now).order_by(col(Watch.due_at))
     return [
@@ -89,7 +102,7 @@ def claim(tx: Tx, key: Key, process: str) -> Watch | None:
 def tick(tx: Tx, project: Project, key: Key, timing: Timing) -> None:
     """Ticks that were missed make one."""
     if (row := tx.get(Watch, seed=key[0], key=key[1])) and row.due_at <= tx.now:
-        tx.update(Watch, _where(row), due_at=_next(timing, tx.now))
+        tx.update(Watch, _where(row), due_at=_next(timing, tx.now), polled_at=row.due_at)
         observe(tx, project, project.seeds[row.seed], stimuli.tick())
 
 

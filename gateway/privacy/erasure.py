@@ -49,7 +49,7 @@ NOBODY = "(erased)"
 async def erase(store: Store, clock: Clock, project: Project, subject: Subject) -> dict[str, int]:
     """Returns how many rows were changed or deleted, by table. Their bytes are gone only after `scrubbing.scrub`."""
     await store.write(own_rows.stop_turns, subject)
-    counts, deadline = Counter[str](), clock.now() + PATIENCE
+    counts, deadline = Counter[str](), clock.monotonic() + PATIENCE
     for sweep in sweeps(project, await store.read(Quotes.read, subject), clock.now()):
         async for batch in sweep.batches(store):
             counts[sweep.name] += await _apply_at_rest(store, clock, partial(sweep.apply, keys=batch), deadline)
@@ -63,7 +63,7 @@ async def _apply_at_rest(store: Store, clock: Clock, batch: Callable[[Tx], int],
         try:
             return await store.write(batch)
         except StillRunning as turn:
-            if clock.now() > deadline:
+            if clock.monotonic() > deadline:
                 advice = "Run this again when it has ended."
                 raise ActionError(f"The erasure is not complete: the turn {turn} is running. {advice}") from None
             await clock.sleep(LOOK_AGAIN)

@@ -19,16 +19,17 @@ OVERSTAY = 0.1  # as a share of a short `retention`
 class Janitor:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._store = runtime, runtime.store
-        self._expired_at, self._pruned_at = -math.inf, runtime.clock.now()
+        self._expired_at, self._pruned_at = -math.inf, runtime.clock.monotonic()
 
     async def check(self) -> None:
-        now, kept = self._runtime.clock.now(), self._runtime.project.settings.retention
+        clock, kept = self._runtime.clock, self._runtime.project.settings.retention
+        now = clock.monotonic()
         if kept and now - self._expired_at >= min(LONGEST_GAP, kept * OVERSTAY):
             self._expired_at = now
-            await self._expire(now - kept)
+            await self._expire(clock.now() - kept)
         if now - self._pruned_at >= LONGEST_GAP:
             self._pruned_at = now
-            await self._sweep(retention.pruning(now))
+            await self._sweep(retention.pruning(clock.now()))
 
     async def _expire(self, before: float) -> None:
         if rows := await self._sweep(retention.expiring(before)):

@@ -15,8 +15,11 @@ from gateway.store.transaction import Tx
 
 NO_POST = "NO_POST"
 
-Ending = Literal["posted", "quiet", "discarded", "declined", "failed"]
-"""`quiet` is the model's choice, `discarded` the sponsor's, and `declined` the reviewers', if only by their silence."""
+Ending = Literal["posted", "quiet", "discarded", "declined", "refused", "failed"]
+"""`quiet` is the model's choice, `discarded` the sponsor's, and `declined` the reviewers', if only by their silence.
+
+A run is `refused` when a budget allows it no model call.
+"""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Whatever was open in a backup may have been finished since, so a restore ends it, and tells no chat."""
+"""Whatever was open in a backup may have been finished since, so a restore ends it. Only its cards show that."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from sqlmodel import col
 from gateway.approvals import records
 from gateway.audit.chain import record
 from gateway.basics.people import OPERATOR
+from gateway.config.project import Project
 from gateway.scheduling import timetable
 from gateway.store.tables import (
     AccountState,
@@ -43,7 +44,7 @@ class Cancelled:
     posts: int
 
 
-def cancel_open_work(tx: Tx, taken_at: str) -> Cancelled:
+def cancel_open_work(tx: Tx, project: Project, taken_at: str) -> Cancelled:
     tx.delete(Process)
     # What was said before the restore may have been answered, so catch-up must not read it.
     heard = col(AccountState.first_heard).is_not(None)
@@ -51,12 +52,8 @@ def cancel_open_work(tx: Tx, taken_at: str) -> Cancelled:
     timetable.skip_overdue(tx)
     tx.delete(Watch)  # what feeds have brought since may have been posted, so their next poll is a first one
     tx.update(Observation, {"outcome": "drafting"}, outcome="discarded", ended_at=tx.now)
-    cancelled = Cancelled(
-        turns=_end_turns(tx),
-        approvals=_cancel_approvals(tx),
-        grants=tx.delete(Grant),
-        posts=tx.update(Post, {"status": (Delivery.DUE, Delivery.FAILED)}, status=Delivery.CANCELLED),
-    )
+    posts = tx.update(Post, {"status": (Delivery.DUE, Delivery.FAILED)}, status=Delivery.CANCELLED)
+    cancelled = Cancelled(_end_turns(tx), _cancel_approvals(tx, project), tx.delete(Grant), posts)
     record(tx, "backup.restored", None, OPERATOR.id, taken_at=taken_at, cancelled=vars(cancelled))
     return cancelled
 
@@ -75,7 +72,7 @@ def _end_turns(tx: Tx) -> int:
     return len(rows)
 
 
-def _cancel_approvals(tx: Tx) -> int:
+def _cancel_approvals(tx: Tx, project: Project) -> int:
     tx.update(Approval, {"outcome": OVERRUNNING}, outcome="unknown")
     approved = tx.find(Approval, status=Status.APPROVED, kind=(Kind.CALL, Kind.POST), outcome=None)
     running = tx.find(Approval, status=Status.APPROVED, kind=Kind.CALL, outcome="running")
@@ -85,4 +82,13 @@ def _cancel_approvals(tx: Tx) -> int:
         subject = row.id if row.kind == Kind.ACCESS else row.subject  # a stranger may then ask once more
         tx.update(Approval, {"id": row.id}, version=row.version + 1, subject=subject, **closed)
         records.note(tx, "approval.cancelled", row, OPERATOR, why="restore")
+        _redraw(tx, project, tx.one(Approval, id=row.id))
     return len(rows)
+
+
+def _redraw(tx: Tx, project: Project, approval: Approval) -> None:
+    """Its cards lose their buttons. One that had not been sent stays unsent."""
+    records.show(tx, project, approval)
+    for card in tx.find(Post, topic=f"approval:{approval.id}"):
+        if not card.receipts:
+            tx.update(Post, {"id": card.id}, status=Delivery.CANCELLED)

@@ -60,7 +60,7 @@ def _into_sqlite(project: Project, file: Path, backup: Unpacked, now: float) -> 
     with contextlib.closing(Database.sqlite(staged)) as database, database.transaction(write=True) as connection:
         if schema.revision_of(connection) != backup.manifest.revision:
             raise ActionError("The backup's data is not what its manifest says.")
-        cancelled = _make_ready(connection, keys, backup, now)
+        cancelled = _make_ready(project, connection, keys, backup, now)
     replaced = _keep_sqlite(project, file, now) if file.exists() else None
     if backup.key:
         _adopt_key(backup.key, folder, now)
@@ -96,12 +96,12 @@ def _into_postgres(project: Project, database: Database, backup: Unpacked, now: 
                 raise ActionError(f"A gateway is running as {', '.join(running)}. Stop it before a restore.")
             storage.back_up(project, replaced := archive.place_for(project.settings.data_dir, now, KEPT_AS), now)
         postgres.load(connection, backup.data, backup.manifest.revision)
-        return Restored(backup.manifest.taken_at, _make_ready(connection, keys, backup, now), replaced)
+        return Restored(backup.manifest.taken_at, _make_ready(project, connection, keys, backup, now), replaced)
 
 
-def _make_ready(connection: Connection, keys: Keys, backup: Unpacked, now: float) -> Cancelled:
+def _make_ready(project: Project, connection: Connection, keys: Keys, backup: Unpacked, now: float) -> Cancelled:
     if schema.is_older(backup.manifest.revision):
         schema.upgrade(connection)
     tx = Tx(connection, now, keys.sign)
     keys.bind(tx)
-    return cancel_open_work(tx, backup.manifest.taken_at)
+    return cancel_open_work(tx, project, backup.manifest.taken_at)

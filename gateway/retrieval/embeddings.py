@@ -75,7 +75,7 @@ class Embedder:
         state = self._state
         if not texts:
             return np.empty((0, 0), np.float32)
-        if self._scene.runtime.clock.now() < state.paused_until:
+        if self._scene.runtime.clock.monotonic() < state.paused_until:
             raise EmbeddingsDown(state.cause)
         prefix = next((pair[query] for family, pair in _PREFIXES.items() if family in self._settings.name), "")
         texts = [prefix + (text.strip()[:LONGEST_TEXT] or "-") for text in texts]  # providers refuse an empty text
@@ -119,7 +119,7 @@ class Embedder:
         cause = runtime.secrets.mask(f"{self._settings.name}: {' '.join(words.split())[:300]}")
         if not state.cause:
             log.warning("Search is by keyword alone while embeddings fail. %s", cause)
-        state.cause, state.paused_until = cause, runtime.clock.now() + PAUSE
+        state.cause, state.paused_until = cause, runtime.clock.monotonic() + PAUSE
         state.is_offered = state.has_worked or getattr(error, "status_code", None) not in _NOT_OFFERED
         return EmbeddingsDown(cause)
 

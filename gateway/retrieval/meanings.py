@@ -36,7 +36,11 @@ class Meanings:
 
     def fill(self, embedder: Embedder) -> None:
         """Start on whatever is missing, in the background."""
-        if self._filling.is_idle and not self._is_current(embedder) and self._runtime.clock.now() >= self._paused_until:
+        if (
+            self._filling.is_idle
+            and not self._is_current(embedder)
+            and self._runtime.clock.monotonic() >= self._paused_until
+        ):
             self._filling.start(partial(self._fill, embedder))
 
     async def nearest(self, embedder: Embedder, query: str, among: Sequence[str], count: int) -> dict[str, float]:
@@ -112,7 +116,7 @@ class Meanings:
     def _failed(self, error: Exception) -> None:
         """Nothing that was known of the store is trusted after this, since it may have been emptied or replaced."""
         vectors, self._vectors, self._filled = self._vectors, None, None
-        self._paused_until = self._runtime.clock.now() + PAUSE
+        self._paused_until = self._runtime.clock.monotonic() + PAUSE
         if not self._failing:
             cause = self._runtime.secrets.mask(str(error)[:300] or type(error).__name__)
             log.warning("Search in the %s is by keyword alone while the vector store fails: %s", self._rows.name, cause)

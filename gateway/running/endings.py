@@ -68,18 +68,26 @@ def answer(tx: Tx, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOu
 
 
 def fail(
-    tx: Tx, project: Project, claim: Claim, notice: str, why: str, turn: Turn | None = None, advice: str = ""
+    tx: Tx,
+    project: Project,
+    claim: Claim,
+    notice: str,
+    why: str,
+    turn: Turn | None = None,
+    advice: str = "",
+    refused: bool = False,
 ) -> None:
     """End a turn with a notice in place of an answer. Without `turn`, it ends where it was last saved.
 
     The notice goes on to say what has run. `advice` to ask again is given only if nothing has.
+    `refused` says that a budget is the cause.
     """
     turn = without_images(_with_calls_closed(tx, project, claim, turn))  # one of them may be what the model refused
     notice = recap.sentences(notice, _recap(tx, claim) or advice)
     if run := claim.row.origin.run:
         alert(tx, project, f"The {run.kind} {run.name} of {turn.seed} failed, and posted nothing: {notice}", turn.seed)
         drafts.withhold(tx, project, turn.id, notice)
-        end_run(tx, project, claim, run, turn, "failed", why)
+        end_run(tx, project, claim, run, turn, "refused" if refused else "failed", why)
         return
     _end(tx, claim, turn.say(notice) if turn.items else turn)
     show(tx, claim, Reply(markdown=escape(notice), links=frozenset()))

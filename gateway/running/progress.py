@@ -56,10 +56,10 @@ class Progress:
             while adapter and wait:
                 await clock.sleep(wait)
                 pacer = (await self._runtime.part(_sign_pacers))[talk.account]
-                if pacer.free_at() > clock.now():
+                if pacer.free_at() > clock.monotonic():
                     wait = NO_ROOM_FOR_SIGN
                     continue
-                pacer.note(clock.now())
+                pacer.note(clock.monotonic())
                 wait = await adapter.show_working(talk.place, self._claim.row.origin.asked.message) or 0
 
     async def _draft(self) -> None:
@@ -81,9 +81,9 @@ class Progress:
     async def _show(self, draft: Reply) -> None:
         """Then pause: for as long as the chat could not show another anyway, and longer when the store is busy."""
         clock, talk = self._runtime.clock, self._claim.conversation
-        began = clock.now()
+        began = clock.monotonic()
         await self._runtime.store.write(endings.draft, self._claim, draft)
-        busy = 10 * (clock.now() - began)
+        busy = 10 * (clock.monotonic() - began)
         await self._watch(draft.markdown)
         adapter = self._runtime.adapters.get(talk.account)
         rate = adapter.chat_rate(talk.place) if adapter else None

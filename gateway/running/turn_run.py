@@ -79,7 +79,7 @@ class TurnRun:
         """Returns the outcome, for the log and the metrics."""
         runtime, claim, settings = self._runtime, self._claim, self._seed.settings
         if not claim.row.turn.items and (refusal := await budgets.refusal(self._scene)):
-            return await self._give_up(claim.row.turn, refusal.notice, str(refusal))
+            return await self._give_up(GaveUp(claim.row.turn, refusal.notice, str(refusal), cause=refusal))
         stream = settings.stream and self._screens.allows_streaming
         progress = Progress(runtime, claim, stream, partial(self._screens.chunk, claim.row.turn))
         async with progress.shown():
@@ -99,16 +99,17 @@ class TurnRun:
                 return "waiting"
             case Answered(turn, text):
                 return "answered" if await self._steps.conclude(turn, text, model) else "failed"
-            case GaveUp(turn, reason, detail, advice):
-                return await self._give_up(turn, reason, detail, advice)
+            case GaveUp():
+                return await self._give_up(event)
         raise AssertionError(f"The loop ended with {type(event).__name__}.")
 
-    async def _give_up(self, turn: Turn, reason: str, detail: str, advice: str = "") -> str:
-        origin = self._claim.row.origin
-        cause = f"({shorten(detail, 300)})" if detail and not origin.public else ""
+    async def _give_up(self, event: GaveUp) -> str:
+        origin, reason = self._claim.row.origin, event.reason
+        cause = f"({shorten(event.detail, 300)})" if event.detail and not origin.public else ""
         # In a chat the cause counts as advice, since a provider's error often says to try again.
-        notice, advice = (sentences(reason, cause), "") if origin.run else (reason, sentences(cause, advice))
-        await self._store.write(endings.fail, self._runtime.project, self._claim, notice, reason, turn, advice)
+        notice, advice = (sentences(reason, cause), "") if origin.run else (reason, sentences(cause, event.advice))
+        project, refused = self._runtime.project, isinstance(event.cause, budgets.OverBudget)
+        await self._store.write(endings.fail, project, self._claim, notice, reason, event.turn, advice, refused)
         return "failed"
 
     async def _door(self, turn: Turn, call: Call) -> Result | Parked:

@@ -29,13 +29,16 @@ log = logging.getLogger(__name__)
 KIND = "schedule"
 PAUSE_AFTER = 5
 CLAIMS_KEPT = 7 * UNITS["d"]  # beyond their grace
+LATEST_CLAIMS_KEPT = 400  # however old they look, since the clock may be wrong
 
 _EARLIEST = select(Schedule.wake_at).where(col(Schedule.wake_at).is_not(None)).order_by(col(Schedule.wake_at)).limit(1)
 _DUE = select(Schedule).where(col(Schedule.wake_at) <= bindparam("now")).order_by(col(Schedule.wake_at)).limit(25)
+_ITS_CLAIMS = (col(Occurrence.seed) == bindparam("of_seed"), col(Occurrence.name) == bindparam("of_name"))
+_LATEST_FIRST = select(Occurrence.due_at).where(*_ITS_CLAIMS).order_by(col(Occurrence.due_at).desc()).correlate(None)
 _OLD_CLAIMS = delete(Occurrence).where(
-    col(Occurrence.seed) == bindparam("of_seed"),
-    col(Occurrence.name) == bindparam("of_name"),
+    *_ITS_CLAIMS,
     col(Occurrence.due_at) < bindparam("before"),
+    col(Occurrence.due_at) <= _LATEST_FIRST.offset(LATEST_CLAIMS_KEPT).limit(1).scalar_subquery(),
 )
 
 
@@ -53,7 +56,7 @@ def _fall_due(tx: Tx, project: Project, row: Schedule) -> None:
     """Of several times that have come, only the last runs."""
     first, plan = row.due_at or tx.now, row.plan
     due, following = catch_up(plan.timing, first, tx.now, plan.grace)
-    if due != first and _claim(tx, row, first):
+    if due != first and not timetable.has_run(tx, row, first):
         _note_missed(tx, row, first, until=due or tx.now)
     if due is not None and _hindrance(tx, row):
         tx.update(Schedule, Key.of(row)._asdict(), due_at=due, wake_at=max(due + plan.grace, tx.now + 1))
@@ -66,8 +69,7 @@ def _fall_due(tx: Tx, project: Project, row: Schedule) -> None:
 
 
 def _claim(tx: Tx, row: Schedule, due: float) -> bool:
-    """False if that time was claimed before, even by an earlier version of a schedule that has since been edited."""
-    if tx.get(Occurrence, seed=row.seed, name=row.name, due_at=due):
+    if timetable.has_run(tx, row, due):
         return False
     before = tx.now - row.plan.grace - CLAIMS_KEPT
     tx.connection.execute(_OLD_CLAIMS, {"of_seed": row.seed, "of_name": row.name, "before": before})
@@ -130,7 +132,8 @@ class ScheduleSponsor(Sponsor):
         if row.person and row.due_at is None:
             timetable.forget(tx, row)
             return
-        failures = row.failures + 1 if ending == "failed" else 0
+        # A budget comes back by itself, so its refusal says nothing about the schedule.
+        failures = {"failed": row.failures + 1, "refused": row.failures}.get(ending, 0)
         timetable.set_due(tx, row, row.due_at, failures=failures, last_ending=ending)  # frees one that was held back
         if failures >= PAUSE_AFTER and not row.paused:
             timetable.pause(tx, row, None)

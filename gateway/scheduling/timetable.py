@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+from sqlalchemy import delete
 from sqlmodel import col, select
 
 from gateway.audit.chain import record
@@ -103,6 +104,37 @@ def skip_overdue(tx: Tx) -> None:
     for spent in tx.find(Schedule, due_at=None):
         if spent.person:
             forget(tx, spent)
+
+
+def rewind(tx: Tx) -> None:
+    """After the clock was set back: each schedule is due at its first time from now on that has not run."""
+    for row in tx.find(Schedule):
+        timing = row.plan.timing
+        if interval := timing.every or row.plan.delay:
+            if row.due_at is not None and row.due_at > tx.now + interval:
+                _count_from_now(tx, row, interval)
+            continue
+        for time in times_after(timing, tx.now):
+            if row.due_at is not None and time >= row.due_at:
+                break
+            if not has_run(tx, row, time):
+                set_due(tx, row, time)
+                break
+
+
+def has_run(tx: Tx, row: Schedule, due: float) -> bool:
+    """Even as an earlier version of a schedule that has since been edited."""
+    return tx.get(Occurrence, seed=row.seed, name=row.name, due_at=due) is not None
+
+
+def _count_from_now(tx: Tx, row: Schedule, interval: float) -> None:
+    """An interval is time that passes, so claims on the clock's readings must not hold it up."""
+    plan, due = row.plan, tx.now + interval
+    if plan.delay:
+        plan = plan.model_copy(update={"timing": Timing(zone=plan.timing.zone, at=due)})
+    its_claims = delete(Occurrence).filter_by(**Key.of(row)._asdict())
+    tx.connection.execute(its_claims.where(col(Occurrence.due_at) > tx.now))
+    set_due(tx, row, due, plan=plan)
 
 
 def _upcoming(tx: Tx, row: Schedule) -> float | None:

@@ -54,7 +54,7 @@ async def remind(
     project = scene.runtime.project
     timing = Timing(zone=project.settings.timezone, at=moment_of(when, project.local_time(scene.runtime.clock.now())))
     # A late reminder is better than none.
-    plan = Plan(timing=timing, grace=LONGEST_DURATION, to=(), approve=False, text=text.strip())
+    plan = Plan(timing=timing, grace=LONGEST_DURATION, to=(), approve=False, text=text.strip(), delay=_delay(when))
     return await store.write(_add, context, "reminder", plan)
 
 
@@ -87,10 +87,10 @@ SCHEDULING = frozenset(each.name for each in TOOLS)
 
 def moment_of(written: str, now: datetime) -> float:
     """The moment that a delay, a time of day or a date and time stands for. A past time of day means tomorrow."""
-    written = written.strip().lower().removeprefix("in ").removeprefix("at ")
     with contextlib.suppress(ValueError):
-        if written[-1:].isalpha() and not written.endswith("z"):
-            return now.timestamp() + parse_duration(written)
+        if delay := _delay(written):
+            return now.timestamp() + delay
+        written = _bare(written)
         if re.fullmatch(r"\d\d?:\d\d", written):
             today = datetime.combine(now.date(), time.fromisoformat(written.zfill(5)), now.tzinfo)
             return (today if today > now else today + timedelta(days=1)).timestamp()
@@ -98,6 +98,15 @@ def moment_of(written: str, now: datetime) -> float:
             raise ToolError(f"that time is past. It is now {now:{_SHOWN}}.")
         return moment
     raise ToolError("write `when` as a delay such as 20m or 1h30m, or a local time such as 15:30 or 2027-01-04T09:00.")
+
+
+def _delay(written: str) -> float | None:
+    written = _bare(written)
+    return parse_duration(written) if written[-1:].isalpha() and not written.endswith("z") else None
+
+
+def _bare(written: str) -> str:
+    return written.strip().lower().removeprefix("in ").removeprefix("at ")
 
 
 def _outside_run(context: BuiltInContext) -> Scene:

@@ -57,7 +57,7 @@ class Launch:
     def __init__(self, request: Request, context: BuiltInContext, state: State, outer: "Launch | None") -> None:
         self.request, self.context, self.state, self.outer = request, context, state, outer
         self._clock = context.scene.runtime.clock
-        self._started = self._clock.now() - state.elapsed
+        self._started = self._clock.monotonic() - state.elapsed
 
     @property
     def lineage(self) -> list["Launch"]:
@@ -66,7 +66,7 @@ class Launch:
 
     @property
     def seconds_left(self) -> float:
-        return min(each.state.seconds - (self._clock.now() - each._started) for each in self.lineage)
+        return min(each.state.seconds - (self._clock.monotonic() - each._started) for each in self.lineage)
 
     @property
     def left(self) -> Amount:
@@ -100,5 +100,5 @@ class Launch:
     def save(self) -> None:
         """The door stores it with the next call, and when the turn parks."""
         for each in self.lineage:
-            each.state.elapsed = self._clock.now() - each._started
+            each.state.elapsed = self._clock.monotonic() - each._started
             each.context.nest.progress = each.state.model_dump(mode="json")

@@ -75,7 +75,7 @@ class Chromium:
                 if len(self._sessions) >= MOST_SESSIONS:
                     await self.close(min(self._sessions, key=lambda each: self._sessions[each].used_at))
                 self._sessions[conversation] = await self._open(era)
-            self._sessions[conversation].used_at = self._runtime.clock.now()
+            self._sessions[conversation].used_at = self._runtime.clock.monotonic()
             return self._sessions[conversation]
 
     async def close(self, conversation: str) -> None:
@@ -87,7 +87,7 @@ class Chromium:
         """The browser goes with its last session."""
         async with self._changing:
             for conversation, session in list(self._sessions.items()):
-                if self._runtime.clock.now() - session.used_at >= seconds:
+                if self._runtime.clock.monotonic() - session.used_at >= seconds:
                     await self.close(conversation)
             if self._browser and not self._sessions:
                 with contextlib.suppress(Error):
@@ -113,7 +113,7 @@ class Chromium:
             context.set_default_timeout(ACTION_MILLISECONDS)
             context.set_default_navigation_timeout(LOADING_MILLISECONDS)
             await context.new_page()
-            session = Session(context, proxy, opened.pop_all(), era, self._runtime.clock.now())
+            session = Session(context, proxy, opened.pop_all(), era, self._runtime.clock.monotonic())
         context.on("page", session.close_older_tabs)
         return session
 

@@ -101,7 +101,7 @@ async def _pixabay(vendor: Vendor, wanted: Wanted) -> list[Hit]:
 
 async def _pixabay_kept(runtime: Runtime, vendor: Vendor, wanted: Wanted) -> list[Hit]:
     """Its terms ask that an answer be kept for a day."""
-    kept, now = await runtime.part(_pixabay_answers), runtime.clock.now()
+    kept, now = await runtime.part(_pixabay_answers), runtime.clock.monotonic()
     expires, found = kept.pop(wanted, (now, []))
     if expires <= now:
         expires, found = now + PIXABAY_KEPT_SECONDS, await _pixabay(vendor, wanted)

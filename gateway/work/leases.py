@@ -5,7 +5,7 @@ import os
 import socket
 from collections.abc import AsyncIterator
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select, update
 from sqlmodel import col
 
 from gateway.basics.clock import Clock
@@ -18,6 +18,8 @@ from gateway.store.transaction import Tx, new_id
 LEASE = 10.0
 RENEW_EVERY = 2.0
 
+_SHORTEN = update(Process).where(col(Process.expires_at) > bindparam("beyond")).values(expires_at=bindparam("until"))
+
 
 class LostClaim(Exception):
     """Another process has taken over, so this one must write nothing more about it."""
@@ -29,17 +31,17 @@ class Lease:
     def __init__(self, store: Store, clock: Clock, serves: bool) -> None:
         self._store, self._clock, self._serves = store, clock, serves
         self.process = new_id()
-        self._expires_at = 0.0
+        self._expires_at = self._deadline = 0.0
 
     @property
     def held(self) -> bool:
         """Ask before any effect that a transaction cannot fence, such as a send."""
-        return self._clock.now() < self._expires_at
+        return self._seconds_left() > 0
 
     async def lapsed(self) -> None:
         """Returns once it is no longer held."""
         while self.held:
-            await self._clock.sleep(self._expires_at - self._clock.now())
+            await self._clock.sleep(self._seconds_left())
 
     @contextlib.asynccontextmanager
     async def kept(self) -> AsyncIterator[None]:
@@ -52,19 +54,26 @@ class Lease:
             await self.release()
 
     async def renew(self) -> None:
-        self._expires_at = await self._store.write(self._renew)
+        self._expires_at, self._deadline = await self._store.write(self._renew)
 
     async def release(self) -> None:
         self._expires_at = 0
         with contextlib.suppress(StoreDown):  # then it lapses by itself
             await self._store.write(lambda tx: tx.delete(Process, id=self.process))
 
-    def _renew(self, tx: Tx) -> float:
+    def _seconds_left(self) -> float:
+        """By both clocks: the wall clock can be set back, and the monotonic one stands still in a suspended machine."""
+        return min(self._expires_at - self._clock.now(), self._deadline - self._clock.monotonic())
+
+    def _renew(self, tx: Tx) -> tuple[float, float]:
+        """Also shortens leases from before the clock was set back, which would outlast a dead holder by as much."""
+        deadline = self._clock.monotonic() + LEASE
+        tx.connection.execute(_SHORTEN, {"beyond": tx.now + 2 * LEASE, "until": tx.now + LEASE})
         if not tx.update(Process, {"id": self.process}, expires_at=tx.now + LEASE):
             tx.connection.execute(delete(Process).where(col(Process.expires_at) < tx.now))
             label = f"{socket.gethostname()}:{os.getpid()}"
             tx.insert(Process, id=self.process, label=label, serves=self._serves, expires_at=tx.now + LEASE)
-        return tx.now + LEASE
+        return tx.now + LEASE, deadline
 
 
 def is_alive(tx: Tx, process: str | None) -> bool:

@@ -93,8 +93,8 @@ async def _collecting_when_quiet(is_quiet: Callable[[], bool], clock: Clock) -> 
         async def look() -> None:
             nonlocal last_busy
             if not is_quiet():
-                last_busy = clock.now()
-            elif clock.now() - last_busy > QUIET_SECONDS:
+                last_busy = clock.monotonic()
+            elif clock.monotonic() - last_busy > QUIET_SECONDS:
                 catch_up()
 
         async with repeating(clock, look, 1):

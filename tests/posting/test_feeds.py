@@ -116,10 +116,21 @@ async def test_a_poll_is_stored_only_by_the_last_process_that_claimed_it(news, s
     assert news.posts == [STORIES[0]]
 
 
+async def test_a_feed_is_polled_again_once_a_clock_that_was_ahead_is_corrected(news, site):
+    await news.open(feeds=news.feed(), quarantine="1m", max_per_hour=1)
+    site.clock.jump(30 * 86400)
+    await news.start()
+    site.clock.jump(-30 * 86400)
+    await site.service.clock_watcher.check()
+    await news.wait(0)
+    await news.publish("ferry")
+    assert news.posts == [STORIES[0]]
+
+
 async def test_after_a_restore_a_feed_is_only_noted(news, site):
     await news.open(feeds=news.feed())
     await news.start()
-    await site.runtime.store.write(cancel_open_work, "earlier")
+    await site.runtime.store.write(cancel_open_work, site.runtime.project, "earlier")
     news.web.serve("/feed", rss("ferry"))
     await site.restart()
     await news.wait()

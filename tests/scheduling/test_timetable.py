@@ -148,7 +148,7 @@ async def test_a_restore_skips_what_may_have_run_since_the_backup(site, desk):
 
     def restore(tx):
         tx.now += 120
-        cancel_open_work(tx, "earlier")
+        cancel_open_work(tx, site.runtime.project, "earlier")
 
     site.runtime.store.write_now(restore)
     assert job.listed["next"] == "2047-01-05T09:00:00+00:00"
@@ -173,3 +173,14 @@ async def test_the_alarm_rings_by_the_real_clock():
     await asyncio.wait_for(keeper._woken.wait(), PATIENCE)
     assert not keeper._alarms.get_jobs()
     keeper._alarms.shutdown(wait=False)
+
+
+async def test_a_spent_budget_does_not_pause_a_schedule(site, desk):
+    site.config["budget"] = {"tokens_per_day": 1}
+    job = add_job(desk, site, every="1m")
+    await start(site)
+    for _ in range(occurrences.PAUSE_AFTER + 2):
+        await tick(site, 60)
+    assert (job.listed["status"], job.listed["last"], len(desk.room.replies)) == ("active", "refused", 1)
+    await tick(site, DAY)
+    assert len(desk.room.replies) == 2

@@ -73,14 +73,16 @@ async def test_a_restore_keeps_the_history_and_runs_nothing_again(deployed, file
     await running.answered()
     await site.settle()
     await site.stop()
-    shown = [(message.id, message.text) for message in (*desk.room.replies, *desk.reviews.replies)]
+    shown = [(message.id, message.text) for message in desk.room.replies]
     site.clock.advance(1)
     cancelled = site.cli("restore", str(file))["cancelled"]
     assert (cancelled["turns"], cancelled["approvals"], cancelled["grants"]) == (2, 2, 1)
 
     await site.start()
     await site.settle()
-    assert shown == [(message.id, message.text) for message in (*desk.room.replies, *desk.reviews.replies)]
+    await site.until(lambda: all("backup was restored" in each.text for each in desk.reviews.replies))
+    assert [each.buttons for each in desk.reviews.replies] == [card.buttons] * 2 and not card.buttons
+    assert shown == [(message.id, message.text) for message in desk.room.replies]
     assert not site.rows(Grant) and site.cli("outbox", "list") == []
     assert site.rows(AccountState, name="slack")[0].first_heard > site.clock.now() - 1
     await desk.press(card, "ravi", approve)

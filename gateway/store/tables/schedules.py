@@ -22,7 +22,10 @@ class Timing(BaseModel):
 
 
 class Plan(BaseModel):
-    """It has a `prompt` or a `text`. One that was set in chat has an `owner`, and may be `untrusted`."""
+    """It has a `prompt` or a `text`. One that was set in chat has an `owner`, and may be `untrusted`.
+
+    A reminder that was asked for after a `delay` keeps that, in case the clock was wrong.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -35,6 +38,7 @@ class Plan(BaseModel):
     owner: Actor | None = None
     member: bool = False  # the platform vouched for the owner
     untrusted: bool = False
+    delay: float | None = None
 
 
 class Schedule(Row, table=True):
@@ -62,7 +66,7 @@ class Schedule(Row, table=True):
 
 
 class Occurrence(Row, table=True):
-    """The claim on one of a schedule's times."""
+    """The claim on a time at which a schedule ran."""
 
     __tablename__ = "occurrences"
 
