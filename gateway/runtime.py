@@ -15,6 +15,7 @@ from gateway.basics.secrets import Secrets
 from gateway.config.project import Project
 from gateway.models.pool import ModelPool
 from gateway.store.store import Store
+from gateway.tools.running import Overrun
 from gateway.work.leases import Lease
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ class Runtime:
     """A reload replaces `project`, so read it when it is needed and do not keep it.
 
     `folder` is where files may be kept. With none, nothing is written to disk.
+    `overruns` is the calls that could not be stopped, and whose end is not on record yet.
     """
 
     project: Project
@@ -39,6 +41,7 @@ class Runtime:
     adapters: Mapping[str, Adapter[Any]]
     folder: Path | None = None
     on_reload: list[Callable[[], object]] = field(default_factory=list)
+    overruns: list[Overrun] = field(default_factory=list)
     _parts: dict[object, asyncio.Task[Any]] = field(default_factory=dict)
     _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
     _opened: AsyncExitStack = field(default_factory=AsyncExitStack)

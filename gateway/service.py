@@ -27,6 +27,7 @@ from gateway.posting import watcher
 from gateway.privacy import janitor
 from gateway.reloading import CHECK_EVERY, Reloader, note_config, prepare_models
 from gateway.retrieval.index import KEEP_UP_EVERY
+from gateway.running import overruns
 from gateway.running.queues import Queue, open_queue
 from gateway.running.worker import Worker
 from gateway.runtime import Runtime
@@ -77,6 +78,7 @@ class Service:
             runtime.spawn(warm_up(runtime))
             await stack.enter_async_context(runtime.lease.kept())
             stack.push_async_callback(self.keeper.close)
+            stack.push_async_callback(overruns.close, runtime)
             self._queue = await stack.enter_async_context(open_queue(runtime, self.worker))
             stack.push_async_callback(self.keeper.stop_listening)
             runtime.store.listeners.append(self._on_signal)
@@ -99,8 +101,10 @@ class Service:
 
     async def poll(self) -> None:
         store = self.runtime.store
+        await overruns.collect(self.runtime)
         if not await store.read(idling.has_work):
             return
+        await overruns.give_up_orphans(self.runtime)
         await self._queue.poll()
         await self.keeper.poll()
         while due := await store.read(deadlines.due):

@@ -14,6 +14,7 @@ from gateway.config.project import Project
 from gateway.outbox.posts import post
 from gateway.places import place_of
 from gateway.store.tables import Admission, Approval, Flag, Grant, Kind, Status
+from gateway.store.tables.approvals import OVERRUNNING
 from gateway.store.transaction import Tx
 
 
@@ -45,6 +46,8 @@ def _objection(project: Project, approval: Approval, panel: Panel, actor: Actor,
         return "You are not among the approvers of this request."
     if approval.status != Status.PENDING:
         return "This request has expired." if approval.status == Status.EXPIRED else "This request is already decided."
+    if approval.outcome == OVERRUNNING:
+        return "This call is still running, so nobody can know its outcome yet. Its card will say how it ends."
     if choice.revision not in (None, approval.revision):
         return "This request has been edited. Please look at the card again."
     if choice.action not in offered(approval, panel, project):

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -22,12 +22,13 @@ from gateway.running.screens import Screens
 from gateway.running.toolbox import Tools, toolbox
 from gateway.runtime import Runtime
 from gateway.scene import BuiltInContext, Scene
+from gateway.store.hurrying import hurrying
 from gateway.store.tables import Approval, CallRow
 from gateway.store.transaction import Tx
 from gateway.telemetry import watching
 from gateway.tools import running
 from gateway.tools.definition import Tool, ToolContext
-from gateway.tools.running import Result
+from gateway.tools.running import Overrun, Result
 from gateway.tools.signature import Arguments
 from gateway.work.turns import Claim
 
@@ -66,7 +67,7 @@ class Passage:
                 if not isinstance(step, Go):
                     return step.model_copy(update={"progress": self._saved}) if isinstance(step, Parked) else step
                 if not step.tool.composite:
-                    return await self._finish(call, await self._run(call, step, tools, untrusted), untrusted)
+                    return await self._single(call, step, tools, untrusted)
         return await self._composite(call, step, tools, untrusted)
 
     async def _admit(self, call: Call, resolved: tuple[Tool, Arguments] | str, untrusted: bool) -> Go | Result | Parked:
@@ -83,6 +84,17 @@ class Passage:
             raise Stopped
         return step
 
+    async def _single(self, call: Call, go: Go, tools: Tools, untrusted: bool) -> Result:
+        left: list[Overrun] = []
+        try:
+            result = await self._run(call, go, tools, untrusted, left.append)
+            running_in = self._runtime.lease.process if left and not go.tool.read_only else None
+            return await self._finish(call, result, untrusted, running_in)
+        finally:
+            for overrun in left:  # only now, or its end could be recorded before its time-out
+                self._runtime.overruns.append(overrun)
+                _hurry_beside(overrun)
+
     async def _composite(self, call: Call, go: Go, tools: Tools, untrusted: bool) -> Result | Parked:
         state = self._progress.setdefault(call.id, Progress(untrusted=untrusted))
         try:
@@ -96,7 +108,9 @@ class Passage:
         result = replace(result, ending=ending, untrusted=result.untrusted or state.untrusted, speakers=state.speakers)
         return await self._finish(call, result, untrusted)
 
-    async def _run(self, call: Call, go: Go, tools: Tools, untrusted: bool) -> Result:
+    async def _run(
+        self, call: Call, go: Go, tools: Tools, untrusted: bool, on_overrun: Callable[[Overrun], None] | None = None
+    ) -> Result:
         scene = self._scene
         build: Callable[..., ToolContext] = ToolContext
         if go.tool.signature.takes_subclass:
@@ -105,7 +119,7 @@ class Passage:
             build = partial(BuiltInContext, scene=scene, turn=self._standing, tools=tools, nest=nest, for_chat=for_chat)
         context = build(scene.seed.id, scene.person, self._turn.address, call.id, go.approvers)
         timeout = scene.seed.settings.limits.tool_timeout
-        return await running.run(go.tool, go.arguments, context, timeout, self._runtime.secrets)
+        return await running.run(go.tool, go.arguments, context, timeout, self._runtime.secrets, on_overrun)
 
     async def _for_chat(self, untrusted: bool, text: str) -> Reply | None:
         if (screened := await Screens(self._scene).output(self._turn, text)).blocked:
@@ -115,7 +129,7 @@ class Passage:
     def _given(self, untrusted: bool) -> Given:
         return Given(self._scene, self._claim.history, self._turn, untrusted)
 
-    async def _finish(self, call: Call, result: Result, untrusted: bool) -> Result:
+    async def _finish(self, call: Call, result: Result, untrusted: bool, running_in: str | None = None) -> Result:
         return await self._runtime.store.insist(self._calls(untrusted).finish, call, result)
 
     def _calls(self, untrusted: bool) -> Calls:
@@ -131,6 +145,14 @@ class Passage:
     @property
     def _saved(self) -> JsonValue:
         return {call: state.model_dump(mode="json") for call, state in self._progress.items()} or None
+
+
+def _hurry_beside(overrun: Overrun) -> None:
+    """Its thread may be computing, and then all else waits for the interpreter's lock at every step."""
+    if threads := overrun.job.threads:
+        stack = ExitStack()
+        stack.enter_context(hurrying())
+        threads[0].add_done_callback(lambda _: stack.close())
 
 
 async def _voters(runtime: Runtime, call: Call) -> dict[str, Actor]:

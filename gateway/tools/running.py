@@ -4,23 +4,27 @@ import asyncio
 import json
 import logging
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 from pydantic_core import to_jsonable_python
 
 from gateway.basics.clock import format_duration
+from gateway.basics.jobs import CutOff, Job
 from gateway.basics.people import Actor
 from gateway.basics.secrets import Secrets, all_storable
 from gateway.basics.threads import without_blocking
+from gateway.basics.throttle import Throttle
 from gateway.tools.definition import File, Tool, ToolContext, ToolError
 from gateway.tools.signature import Arguments
 
 log = logging.getLogger(__name__)
 
 LONGEST_RESULT = 100_000
+MOST_OVERRUNS = 16  # of one tool
 _EDITED = "A reviewer changed the arguments to"
 Ending = Literal["done", "failed", "unknown"]
 
@@ -70,19 +74,104 @@ def shorten(text: str, limit: int) -> str:
     return f"{text[:limit]}\n[cut: only the first {limit:,} of {len(text):,} characters are shown]"
 
 
-async def run(tool: Tool, arguments: Arguments, context: ToolContext, timeout: float, secrets: Secrets) -> Result:
+@dataclass(frozen=True, eq=False)
+class Overrun:
+    """A call that was still running when its caller gave up on it."""
+
+    tool: Tool
+    arguments: Arguments
+    context: ToolContext
+    job: Job
+    secrets: Secrets
+
+    def result(self) -> Result:
+        """Ask once the job has ended."""
+        return _result_of(self.job, self.tool, self.secrets, "the tool was cut off")
+
+
+# These belong to the process, as threads do: a tool may serve several agents, and outlive their event loops.
+_overruns: set[Overrun] = set()
+_throttles: WeakValueDictionary[tuple[asyncio.AbstractEventLoop, str], Throttle] = WeakValueDictionary()
+
+
+def refusal_beside(tool: Tool, arguments: Arguments, running: Collection[Arguments]) -> Result | None:
+    """Why a call may not start, given the arguments of that tool's calls that have timed out and still run."""
+    if len(running) >= MOST_OVERRUNS:
+        return refused([f"{len(running)} earlier calls of this tool timed out, and are still running."])
+    # An idempotent tool typically sets something, so the earlier call would undo any later one.
+    if not tool.read_only and (arguments in running or (tool.idempotent and running)):
+        return refused(["An earlier call of this tool is still running, and has to end first."])
+    return None
+
+
+async def run(
+    tool: Tool,
+    arguments: Arguments,
+    context: ToolContext,
+    timeout: float,
+    secrets: Secrets,
+    on_overrun: Callable[[Overrun], None] | None = None,
+) -> Result:
+    """`on_overrun` is told of a call that goes on after its time-out, or after this coroutine is cancelled."""
     timeout = tool.timeout or timeout
-    deadline = asyncio.timeout(None if tool.composite else timeout)
+    if tool.composite:
+        return _cleaned(await _composite(tool, arguments, context), tool, secrets)
+    throttle = _throttles.setdefault((asyncio.get_running_loop(), tool.name), Throttle())
     try:
-        async with deadline:
-            result = _presented(await _invoke(tool, arguments, context))
+        async with asyncio.timeout(timeout):
+            await throttle.admit()
+    except TimeoutError:
+        return Result("Error: it did not run, because earlier calls of this tool are still computing.", "failed")
+    _overruns.difference_update([each for each in _overruns.copy() if not each.job.running])
+    earlier = [each.arguments for each in _overruns.copy() if each.tool.function == tool.function]
+    if refusal := refusal_beside(tool, arguments, earlier):
+        return refusal
+    try:
+        job = Job(_bound(tool, arguments, context), throttle)
+    except Exception as error:
+        return _cleaned(_failure(tool, error), tool, secrets)
+    cause = f"the tool timed out after {format_duration(timeout)}"
+    if await _ends_in_time(Overrun(tool, arguments, context, job, secrets), timeout, on_overrun):
+        return _result_of(job, tool, secrets, cause)
+    if tool.read_only:
+        return Result(f"Error: {cause}.", "failed")
+    return outcome_unknown(f"{cause}, and is still running")
+
+
+async def _ends_in_time(call: Overrun, timeout: float, on_overrun: Callable[[Overrun], None] | None) -> bool:
+    async def abandon(at_once: bool) -> bool:
+        _overruns.add(call)
+        await call.job.abandon(at_once)
+        if (running := call.job.running) and on_overrun:
+            on_overrun(call)
+        return not running
+
+    try:
+        return await call.job.wait(timeout) or await abandon(at_once=False)
+    except asyncio.CancelledError:
+        await abandon(at_once=True)
+        raise
+
+
+async def _composite(tool: Tool, arguments: Arguments, context: ToolContext) -> Result:
+    """It has no time-out, since each of its steps has one."""
+    try:
+        return _presented(await without_blocking(_bound(tool, arguments, context)))
+    except Exception as error:
+        return _failure(tool, error)
+
+
+def _result_of(job: Job, tool: Tool, secrets: Secrets, if_cut_off: str) -> Result:
+    try:
+        result = _presented(job.result())
+    except CutOff:
+        return Result(f"Error: {if_cut_off}.", "failed") if tool.repeatable else outcome_unknown(if_cut_off)
     except (Exception, SystemExit, asyncio.CancelledError) as error:
-        if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
-            raise  # meant for the caller, unlike one from a task that the tool awaited
-        if deadline.expired():
-            cause = f"the tool timed out after {format_duration(timeout)}"
-            return Result(f"Error: {cause}.", "failed") if tool.repeatable else outcome_unknown(cause)
-        result = Result(_failure(tool, error), "failed")
+        result = _failure(tool, error)
+    return _cleaned(result, tool, secrets)
+
+
+def _cleaned(result: Result, tool: Tool, secrets: Secrets) -> Result:
     return Result(
         shorten(secrets.mask(result.text), LONGEST_RESULT),
         result.ending,
@@ -96,18 +185,18 @@ async def run(tool: Tool, arguments: Arguments, context: ToolContext, timeout: f
     )
 
 
-def _failure(tool: Tool, error: BaseException) -> str:
+def _failure(tool: Tool, error: BaseException) -> Result:
     if isinstance(error, ToolError):
-        return f"Error: {error}"
+        return Result(f"Error: {error}", "failed")
     log.error("The tool %s raised", tool.name, exc_info=error)
-    return f"Error: the tool raised {type(error).__name__}: {error}".removesuffix(": ")
+    return Result(f"Error: the tool raised {type(error).__name__}: {error}".removesuffix(": "), "failed")
 
 
-async def _invoke(tool: Tool, arguments: Arguments, context: ToolContext) -> object:
+def _bound(tool: Tool, arguments: Arguments, context: ToolContext) -> Callable[[], object]:
     keywords = tool.signature.keywords(arguments)
     if tool.signature.hidden_parameter:
         keywords[tool.signature.hidden_parameter] = context
-    return await without_blocking(partial(tool.function, **keywords))
+    return partial(tool.function, **keywords)
 
 
 def _presented(value: Any) -> Result:

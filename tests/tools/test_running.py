@@ -97,13 +97,26 @@ async def test_cancelling_the_caller_still_cancels():
 
 
 @pytest.mark.parametrize(
-    ("options", "ending"), [({}, "unknown"), ({"read_only": True}, "failed"), ({"idempotent": True}, "failed")]
+    ("options", "ending"), [({}, "unknown"), ({"read_only": True}, "failed"), ({"idempotent": True}, "unknown")]
 )
-async def test_after_a_time_out_the_outcome_is_unknown_unless_it_can_be_repeated(options, ending):
+async def test_after_a_time_out_the_outcome_of_what_still_runs_is_unknown_unless_it_only_reads(options, ending):
     release = threading.Event()
     result = await result_of(lambda: release.wait(), 0.01, **options)
     release.set()
     assert result.ending == ending and "timed out after 0.01s" in result.text
+
+
+async def test_a_tool_with_too_many_calls_that_overran_is_refused(monkeypatch):
+    monkeypatch.setattr("gateway.tools.running.MOST_OVERRUNS", 1)
+    release = threading.Event()
+
+    def stuck():
+        release.wait()
+
+    await result_of(stuck, 0.01, read_only=True)
+    refusal = await result_of(stuck, read_only=True)
+    release.set()
+    assert refusal.text.startswith("Refused") and "still running" in refusal.text
 
 
 async def test_a_tool_s_own_time_out_wins_and_an_error_in_its_clean_up_does_not_hide_it():

@@ -18,11 +18,13 @@ from gateway.library.options.setup import Setup
 from gateway.library.roads.host import Host
 from gateway.library.roads.provenance import Prover
 from gateway.places import conversation_id
+from gateway.running import overruns
 from gateway.running.worker import Worker
 from gateway.runtime import Runtime
 from gateway.store.store import Store
 from gateway.store.tables import Approval, AuditEntry, AuditText, CallRow, Conversation, Delivery, Post, TurnRow
 from gateway.store.transaction import Tx
+from gateway.tools.running import Overrun
 from gateway.work.leases import Lease
 
 
@@ -37,6 +39,7 @@ class Home:
         self._lease = Lease(self._data.store, self._clock, serves=False)
         self._prover = Prover(self._data.store, setup.provenance)
         self._hosts: dict[asyncio.AbstractEventLoop, Host] = {}
+        self._overruns: list[Overrun] = []
         self._under_way, self._closed = 0, False
 
     @property
@@ -50,6 +53,7 @@ class Home:
         host = self._host()
         self._under_way += 1
         try:
+            await overruns.collect(host.runtime)
             outcome = await host.take(watch, text)
             await host.runtime.settle()
             return outcome
@@ -68,6 +72,7 @@ class Home:
             setup, clock, keys = self._setup, self._clock, self._data.keys
             models = MeteredPool(setup.secrets, clock, setup.callback)
             runtime = Runtime(setup.project, self.store, keys, self._lease, clock, setup.secrets, models, adapters={})
+            runtime.overruns = self._overruns
             self._hosts = {loop: Host(runtime, Worker(runtime), setup, self._prover)}
         return self._hosts[loop]
 

@@ -14,6 +14,7 @@ from gateway.library.options.setup import Setup
 from gateway.library.roads import conversations
 from gateway.library.roads.host import Host
 from gateway.library.roads.provenance import Prover
+from gateway.running import overruns
 from gateway.running.worker import Worker
 from gateway.service import POLL_EVERY, Service, open_runtime
 
@@ -32,12 +33,15 @@ async def beside(setup: Setup) -> AsyncIterator[tuple[Host, None]]:
             due = await store.read(deadlines.due)
             await asyncio.gather(*(store.write(deadlines.bring_up_to_date, runtime.project, id) for id in due))
             await worker.heed_stops()
+            await overruns.collect(runtime)
+            await overruns.give_up_orphans(runtime)
             for approval in await store.read(conversations.orphans, runtime.project):
                 await store.write(conversations.keep_waiting_turns, approval, runtime.lease.process)
             for conversation in await store.read(conversations.with_work, runtime.project):
                 worker.wake(conversation)
 
         await stack.enter_async_context(runtime.lease.kept())
+        stack.push_async_callback(overruns.close, runtime)
         stack.push_async_callback(worker.close, setup.project.settings.shutdown_grace)
         await stack.enter_async_context(repeating(clock, poll, POLL_EVERY))
         yield host, None
