@@ -33,7 +33,7 @@ from gateway.running.worker import Worker
 from gateway.runtime import Runtime
 from gateway.scheduling.keeper import Timekeeper
 from gateway.store.database import StoreDown
-from gateway.store.transaction import PostDue, Signal, TurnQueued
+from gateway.store.transaction import PostDue, Signal, StopAsked, TurnQueued
 from gateway.telemetry import traces
 from gateway.work import idling, leases
 
@@ -115,7 +115,7 @@ class Service:
             self._queue.wake(signal.conversation)
         elif isinstance(signal, PostDue):
             self.keeper.wake(signal.account, signal.chat)
-        else:
+        elif isinstance(signal, StopAsked):
             self._stop_asked.set()
 
 
