@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from gateway.discovery import recent, tiers
 from gateway.discovery.capabilities import Capability
 from gateway.discovery.choice import choice_among, is_on
-from gateway.discovery.finder import Finder, finder
+from gateway.discovery.finder import LONGEST_QUERY, Finder, finder
 from gateway.loop.agent import Agent
 from gateway.loop.prompt import Prompt
 from gateway.loop.turn import Item, Turn
@@ -83,8 +83,14 @@ async def warm_up(runtime: Runtime) -> None:
 
 async def _matches(scene: Scene, found: Finder, request: str) -> list[Capability]:
     profile = scene.seed.settings.discovery.profile
-    matches = await found.search(request, profile.tier1_top_k)
+    matches = await found.search(both_ends(request), profile.tier1_top_k)
     return [match.capability for match in matches if match.relevance >= profile.tier1_min_relevance]
+
+
+def both_ends(message: str) -> str:
+    """A request stands above or below what was pasted with it, so a long message loses its middle."""
+    half = LONGEST_QUERY // 2
+    return message if len(message) <= LONGEST_QUERY else f"{message[: half - 1]}\n{message[-half:]}"
 
 
 def _is_short(request: str) -> bool:

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from gateway.config.discovery import Discovery
 from gateway.discovery import tiers
 from gateway.discovery.capabilities import Capability
+from gateway.discovery.finder import LONGEST_QUERY
 from gateway.discovery.graph import Graph
 from gateway.discovery.index import Index
+from gateway.discovery.selecting import both_ends
 from gateway.skills.snapshot import Snapshot
 from tests.config.support import SEED
 from tests.discovery import office
@@ -31,6 +33,11 @@ def test_each_pair_keeps_its_heaviest_edge():
     graph = Graph(CAPABILITIES, TOGETHER)
     assert graph.neighbours(0) == {1: 1.0, 4: 0.6}
     assert graph.neighbours(1) == {0: 1.0, 2: 0.5, 3: 0.1}
+
+
+def test_a_request_below_a_long_paste_is_still_read():
+    query = both_ends(f"Look: {'log line ' * 1000} Book a room.")
+    assert query.startswith("Look:") and query.endswith("Book a room.") and len(query) == LONGEST_QUERY
 
 
 def test_a_long_list_makes_no_edges():

@@ -28,7 +28,9 @@ async def test_a_command_gives_the_model_the_skill_and_the_persons_words(site, p
     await desk.room.command(desk.platform.user("ana"), name, f"{words}to staging {script.tag}", wait=False)
     await desk.room.expect(script.done)
     assert "Ring the gong." in script.requests[0].transcript and "to staging" in script.requests[0].last_user
-    assert list(site.service.keeper.connections[platform].commands)[-2:] == ["help", "ship-it"]
+    menu = site.service.keeper.connections[platform].commands
+    assert list(menu)[-2:] == ["help", "ship-it"]
+    assert site.runtime.project.code.skills["ship-it"].description not in menu["ship-it"]  # strangers can read it
 
 
 async def test_the_model_sees_and_reads_only_the_skills_that_are_for_it(site):
