@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
 from gateway.basics.addresses import ACCOUNT_NAME, PROGRAM, Address
-from gateway.basics.settings import nearest, suggest
+from gateway.basics.settings import nearest, one_name, suggest
 
 _PERSON = re.compile(rf"({ACCOUNT_NAME}) ?: ?(user|role) ?: ?([^\s:/]+)", re.IGNORECASE)
 
@@ -146,7 +146,7 @@ def _group(name: str, info: ValidationInfo) -> str:
 def _tool_pattern(pattern: str, info: ValidationInfo) -> str:
     names = _names(info)
     if names and any(could_be_remote(pattern, server) for server in names.servers):
-        return pattern  # it is checked on connecting
+        return one_name(pattern)  # the rest is checked on connecting
     if names and names.tools is not None and not any(fnmatchcase(tool, pattern) for tool in names.tools):
         raise ValueError(f"no tool is called `{pattern}`. {_instead_of_tool(pattern, names)}")
     return pattern

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from gateway.basics.clock import parse_duration
 
@@ -68,6 +68,13 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) or value is EMPTY else [value]
 
 
+def one_name(name: str) -> str:
+    """For a name that cannot be looked up yet, where `a, b` would pass for one that never matches."""
+    if "," in name:
+        raise ValueError(f"`{name}` is read as one name. Write several as a list: [{name}]")
+    return name
+
+
 def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     by_lower = {name.lower(): name for name in known}
     near = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=likeness)
@@ -86,6 +93,7 @@ def suggest(word: str, known: Iterable[str], noun: str) -> str:
 
 
 AnyCase = BeforeValidator(lower)
+Name = Annotated[str, AfterValidator(one_name)]
 Duration = Annotated[float, BeforeValidator(parse_duration)]
 Count = Annotated[int, Field(ge=1)]
 Many = Annotated[tuple[T, ...], BeforeValidator(_listed)]

@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo, model_validator
 
 from gateway.basics.names import Names, locate
-from gateway.basics.settings import Many, Settings, is_off, is_on, lower, suggest
+from gateway.basics.settings import Many, Name, Settings, is_off, is_on, lower, suggest
 from gateway.config.memory import Memory
 from gateway.personality.manners import allowed_manners, default_manner
 from gateway.personality.presets import PRESETS, preset_name
@@ -132,7 +132,7 @@ def _mode(value: object) -> object:
 class Learning(Settings):
     mode: Annotated[Mode, BeforeValidator(_mode)] = "on"
     traits: bool = True
-    anonymous_user_ids: Many[str] = ()
+    anonymous_user_ids: Many[Name] = ()
 
 
 def _learning(value: object) -> object:

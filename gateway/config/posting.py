@@ -10,7 +10,7 @@ from yarl import URL
 
 from gateway.basics.clock import UNITS
 from gateway.basics.names import Destination
-from gateway.basics.settings import AnyCase, Count, Duration, Many, OrOff, Settings
+from gateway.basics.settings import AnyCase, Count, Duration, Many, Name, OrOff, Settings
 from gateway.config.schedules import Approve, Cron, Every
 
 Priority = Literal["low", "normal", "high", "breaking"]
@@ -27,7 +27,7 @@ def _zero_is_off(written: object) -> object:
     return False if str(written).strip().lower().rstrip("smhd") == "0" else written
 
 
-Topic = Annotated[str, AnyCase]
+Topic = Annotated[Name, AnyCase]
 
 
 class FeedSettings(Settings):

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from gateway.basics.names import Names
 from gateway.basics.secrets import storable
 from gateway.config.faults import Fault, Location, explain
+from gateway.config.typing_slips import slip_in
 from gateway.config.variables import expand
 
 M = TypeVar("M", bound=BaseModel)
@@ -123,6 +124,8 @@ class Source:
         self._count(node)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*location, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.ScalarNode) and (slip := slip_in(node, location)):
+            self._refuse(location, [slip])
         if node.tag == _NULL:
             return None
         return self._text(*expand(node.value, self._variables), location)
@@ -196,5 +199,5 @@ def _syntax_advice(error: yaml.MarkedYAMLError, content: bytes) -> str:
     elif "double-quoted" in str(error.context) and b"\\" in line:
         hint = "Put text that holds a backslash in single quotes"
     else:
-        hint = "Check the indentation and brackets, and put text that holds `: ` or starts with * or @ in quotes"
+        hint = "Check the indentation and brackets, and put text that holds `: ` or # or starts with * or @ in quotes"
     return f"{error.problem}. {hint}"

@@ -6,7 +6,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Self
 
 import regex
-from pydantic import AfterValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from gateway.basics.settings import Many, Settings
 
@@ -24,6 +24,12 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
+def _not_joined(options: object) -> object:
+    if isinstance(options, str) and "," in options:
+        raise ValueError(f'write several as a list: [{options}]. For one text with a comma, write ["{options}"]')
+    return options
+
+
 class Condition(Settings):
     """YAML gives operands as text, so `eq`, `ne` and `in` read them as the argument's own type."""
 
@@ -37,7 +43,7 @@ class Condition(Settings):
     gte: Decimal | None = None
     lt: Decimal | None = None
     lte: Decimal | None = None
-    among: Many[JsonValue] | None = Field(None, alias="in")
+    among: Annotated[Many[JsonValue], BeforeValidator(_not_joined)] | None = Field(None, alias="in")
     matches: Annotated[str, AfterValidator(_compiles)] | None = None
 
     @model_validator(mode="after")

@@ -11,13 +11,13 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
-from gateway.basics.settings import AnyCase, Many, suggest
+from gateway.basics.settings import AnyCase, Many, Name, suggest
+from gateway.basics.yaml_text import FRONT_MATTER, advice_on_cut, cut_texts, is_unclosed
 from gateway.personality.traits import UPSTREAM_NAMES, Traits
 
 LARGEST_SOUL = 200_000
 """In bytes, for all the files together: every model call carries them."""
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _SIBLINGS = {
     "style.md": "Your style",
     "identity.md": "Your identity",
@@ -27,7 +27,7 @@ _SIBLINGS = {
     "examples/*.md": "An example of how you write",
 }
 
-Manner = Annotated[str, AnyCase, Field(min_length=1, max_length=40)]
+Manner = Annotated[Name, AnyCase, Field(min_length=1, max_length=40)]
 
 
 class FrontMatter(BaseModel):
@@ -98,12 +98,15 @@ def _text(file: Path) -> str:
 
 def _split(file: Path) -> tuple[FrontMatter, str]:
     text = _text(file)
-    if not (match := _FRONT_MATTER.match(text)):
-        if re.match(r"\s*---[ \t]*\n\w+:", text):
+    if not (match := FRONT_MATTER.match(text)):
+        if is_unclosed(text):
             raise ValueError(f"the front matter of `{file.name}` never ends. Add a line with `---` below it")
         return FrontMatter(), text.strip()
     try:
-        return FrontMatter.model_validate(_keys(match[1])), text[match.end() :].strip()
+        front = FrontMatter.model_validate(_keys(match[1]))
+        if not (rest := next(cut_texts(match[1], ("name", "role", "hardLimits", "hard_limits")), None)):
+            return front, text[match.end() :].strip()
+        problem = advice_on_cut(rest)
     except ValidationError as error:
         problems = (f"`{'.'.join(map(str, each['loc']))}`: {each['msg']}" for each in error.errors())
         problem = "; ".join(problems).replace("Value error, ", "")

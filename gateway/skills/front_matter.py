@@ -1,4 +1,4 @@
-"""The head of a SKILL.md. These files are written for other programs too, so nothing in one is a fault."""
+"""The head of a SKILL.md. These files are written for other programs too, so it is read leniently."""
 
 import re
 from collections.abc import Mapping
@@ -6,9 +6,16 @@ from typing import Self
 
 import yaml
 
+from gateway.basics.settings import nearest
+from gateway.basics.yaml_text import FRONT_MATTER, cut_texts, is_unclosed
+
 NAMESPACES = ("openclaw", "wunderland", "agentos", "nanobot", "moltbot", "clawdbot")
 
-_FENCED = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_RESTRICTIONS = {"disable-model-invocation": True, "user-invocable": False}
+"""The keys that keep a skill from someone, each with the value that does so."""
+
+_WORDS = {True: ("true", "yes", "on", "1"), False: ("false", "no", "off", "0")}
+_TIGHT_COLON = re.compile(r"^([\w-]+[ \t]*:)(?=\S)", re.MULTILINE)
 _TOP_LEVEL_KEY = re.compile(r"^(?=[\w-]+[ \t]*:)", re.MULTILINE)
 
 
@@ -34,7 +41,7 @@ class Fields:
 
     def flag(self, key: str, default: bool = False) -> bool:
         word = self.text(key).lower()
-        return word in ("true", "yes", "on", "1") or (default and word not in ("false", "no", "off", "0"))
+        return word in _WORDS[True] or (default and word not in _WORDS[False])
 
     def within(self, key: str) -> Self:
         return type(self)(self._values.get(_plain(key)))
@@ -47,11 +54,33 @@ class Fields:
 
 
 def split(text: str) -> tuple[Fields, str]:
-    """The front matter and the body."""
-    if not (fenced := _FENCED.match(text)):
+    """The front matter and the body. Raises ValueError for a slip that would lift a restriction."""
+    if not (fenced := FRONT_MATTER.match(text)):
+        if is_unclosed(text):
+            raise ValueError("has front matter that never ends. Add a line with `---` below it")
+        _require_restrictions(Fields(None), text)
         return Fields(None), text.strip()
-    head = fenced[1].replace("\xa0", " ")
-    return Fields(_parsed(head) or _salvaged(head)), text[fenced.end() :].strip()
+    head, body = _TIGHT_COLON.sub(r"\1 ", fenced[1].replace("\xa0", " ")), text[fenced.end() :].strip()
+    entries = _TOP_LEVEL_KEY.split(head)
+    fields = Fields((_parsed(head) or _salvaged(entries)) | _whole_description(entries))
+    # Further down, such a line is likelier an example in a skill about skills.
+    _require_restrictions(fields, "\n".join([text[: fenced.end()], body.partition("\n\n")[0]]))
+    return fields, body
+
+
+def _require_restrictions(fields: Fields, text: str) -> None:
+    """A line that looks like a restriction has to have taken effect."""
+    phrases = [_plain(part) for line in text.splitlines() for part in re.split(r"[{,]", re.sub(r"(^|\s)#.*", "", line))]
+    for key, value in _RESTRICTIONS.items():
+        if fields.flag(key, default=not value) == value:
+            continue
+        name = _plain(key)
+        harmless = [name + word for word in _WORDS[not value]]
+        for phrase in phrases:
+            is_alike = len(phrase) <= len(name) + len("enabled") and nearest(phrase[: len(name)], [name], likeness=0.8)
+            if is_alike and phrase not in harmless:
+                fix = f"`{key}: {_WORDS[value][0]}`"
+                raise ValueError(f"has a `{key}` that cannot be read. Write {fix} once, between `---` lines at the top")
 
 
 def _parsed(text: str) -> dict[str, object]:
@@ -62,14 +91,23 @@ def _parsed(text: str) -> dict[str, object]:
     return value if isinstance(value, dict) else {}
 
 
-def _salvaged(head: str) -> dict[str, object]:
+def _salvaged(entries: list[str]) -> dict[str, object]:
     """Key by key, so that an unquoted colon in the description does not show a hidden skill to the model."""
     fields: dict[str, object] = {}
-    for entry in _TOP_LEVEL_KEY.split(head):
+    for entry in entries:
         key, _, value = entry.partition(":")
         fields |= _parsed(entry) or ({key: value} if _plain(key) == "description" else {})
     return fields
 
 
+def _whole_description(entries: list[str]) -> dict[str, object]:
+    """With the part that YAML drops, if it names a #channel or the like."""
+    for entry in entries:
+        key, _, value = entry.partition(":")
+        if _plain(key) == "description" and _parsed(entry) and any(cut_texts(entry.expandtabs(2), [key.strip()])):
+            return {key.strip(): re.sub(r"(?m)^#.*", "", value)}
+    return {}
+
+
 def _plain(key: str) -> str:
-    return re.sub(r"[-_\s]", "", key).lower()
+    return re.sub(r"[\W_]", "", key).lower()

@@ -48,6 +48,67 @@ def test_broken_yaml_does_not_show_a_hidden_skill_to_the_model(read):
     assert (skill.name, skill.description, skill.for_model) == ("poems", "Ships to: the web", False)
 
 
+HIDDEN = PLAIN.replace("\n---\n", "\ndisable-model-invocation: true\n---\n")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HIDDEN.replace(": ", ":"),
+        HIDDEN.replace("true", '"True"  # people only'),
+        HIDDEN.replace("disable-model-invocation", "Disable_Model_Invocation"),
+        HIDDEN.replace("---", "----"),
+        HIDDEN.replace("\n---", "\n..."),
+        *(above + HIDDEN for above in ("\n\n", "<!-- a\nnote -->\n", "# Poems\n\n")),
+    ],
+)
+def test_a_small_slip_in_front_matter_works_as_meant(read, content):
+    skill = read(content)
+    assert (skill.name, skill.for_model, skill.reason, skill.body) == ("haiku", False, None, "Mention a cicada.")
+
+
+@pytest.mark.parametrize(
+    ("content", "fix"),
+    [
+        (HIDDEN.replace("\n---\n", "\n"), "Add a line with `---`"),
+        (PLAIN.replace("name: haiku", "user-invokable: false"), "`user-invocable: false`"),
+        *(
+            (content, "`disable-model-invocation: true`")
+            for content in (
+                *(HIDDEN.replace("true", value) for value in ("ture", "“true”", "", "[true]")),
+                *(HIDDEN.replace(": true", rest) for rest in (" = true", " true", "s: true")),
+                *(HIDDEN.replace("disable", start) for start in ("disabel", "  disable", "metadata:\n  disable")),
+                HIDDEN.replace("true", "true\ndisable-model-invocation: false"),
+                HIDDEN.removeprefix("---\n"),
+                HIDDEN.replace("---", "—"),
+                f"```markdown\n{HIDDEN}```",
+                PLAIN.replace("\n\n", "\ndisable-model-invocation: true\n\n"),
+            )
+        ),
+    ],
+)
+def test_a_restriction_that_cannot_be_read_leaves_the_skill_out(read, content, fix):
+    skill = read(content)
+    assert skill.broken and fix in skill.reason and not skill.body
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HIDDEN.replace("true", "false # for now"),
+        HIDDEN.replace("disable", "# disable"),
+        PLAIN + "\nTo hide a skill, write:\n\n    disable-model-invocation: true\n",
+    ],
+)
+def test_a_skill_that_only_speaks_of_a_restriction_has_none(read, content):
+    skill = read(content)
+    assert skill.for_model and not skill.reason
+
+
+def test_a_description_may_name_a_channel(read):
+    assert read(PLAIN.replace("poems.", "poems for #random only.")).description == "Writes poems for #random only."
+
+
 @pytest.mark.parametrize("content", [b"", b"\xff\xfea\0", b"x" * (LARGEST_FILE + 1)], ids=["empty", "UTF-16", "huge"])
 def test_an_unreadable_file_is_an_ineligible_skill(read, content):
     skill = read(content)
