@@ -20,9 +20,7 @@ def of_seed(seed: Seed) -> dict[str, str]:
 def of_account(project: Project, account: str) -> dict[str, str]:
     """The bot's menu. Whoever can see the bot can read it, so it does not say what a seed's skills do."""
     seeds = dict.fromkeys(seed for address, (seed, _) in project.bindings.items() if address.account == account)
-    return {
-        command: "A skill. See help for what it does" for seed in seeds for command in seed.skills.commands
-    }
+    return {command: "A skill. See help for what it does" for seed in seeds for command in seed.skills.commands}
 
 
 def as_message(command: Command, now: float) -> Message:
