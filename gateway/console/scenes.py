@@ -1,5 +1,6 @@
 """What a page shows at one moment. Only the entries that its reader lacks are loaded and drawn."""
 
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -110,8 +111,9 @@ def _last_decided(tx: Tx) -> list[str]:
 def _cards(tx: Tx, known: Known, project: Project, ids: Sequence[str]) -> Iterator[Entry]:
     rows = {approval.id: approval for approval in tx.find(Approval, id=tuple(ids))}
     for approval in (rows[id] for id in dict.fromkeys(ids) if id in rows):
-        if known.get(approval.id) == approval.version:
-            yield Entry(approval.id, approval.version)
+        version = approval.version + zlib.crc32((approval.grounds.repeats or "").encode())  # it changes by itself
+        if known.get(approval.id) == version:
+            yield Entry(approval.id, version)
         else:
             card = card_of(approval, Panel.of(tx, project, approval), project)
-            yield Entry(approval.id, approval.version, card, approval.created_at)
+            yield Entry(approval.id, version, card, approval.created_at)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from channels.events import Command
 from channels.markdown.literal import code, escape
+from gateway.approvals import records
 from gateway.approvals.panel import Panel, is_reviewer
 from gateway.audit.chain import record
 from gateway.basics.addresses import Address
@@ -18,7 +19,7 @@ from gateway.places import address_of
 from gateway.posting import tips
 from gateway.store.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
 from gateway.store.transaction import Tx
-from gateway.work import pauses, turns
+from gateway.work import pauses, recap, turns
 
 MOST_LISTED = 20
 DESCRIPTIONS = {
@@ -69,7 +70,12 @@ def _new(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     tx.update(Conversation, {"id": talk.id}, cleared=talk.counter)
     mind.start_afresh(tx, talk.id)
     record(tx, "conversation.cleared", here.seed.id, actor.id, address=str(here.address))
-    return "Starting afresh. I have forgotten this conversation."
+    waiting = tx.find(Approval, "created_at", status=Status.PENDING, conversation=talk.id, kind=Kind.CALL)
+    for approval in waiting:
+        records.warn_of_repeats(tx, project, approval)
+    tools = recap.listed(code(approval.tool or "") for approval in waiting)
+    still_open = tools and f"Still waiting for approval: {tools}. `stop` cancels your own requests."
+    return recap.sentences("Starting afresh. I have forgotten this conversation.", still_open)
 
 
 def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:

@@ -80,6 +80,7 @@ class Grounds(_Document):
     quorum: int = 1
     grantable: bool = False
     composite: bool = False
+    repeats: str | None = None  # a warning that the call may be a repeat
     running_in: str | None = None
 
 

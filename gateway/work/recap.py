@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from gateway.store.tables import Approval, CallRow, Status
 from gateway.store.transaction import Tx
 
-_ENDINGS = {"unknown": "outcome unknown", "running": "still running"}
+_SETTLED: dict[str, str | None] = {Status.APPROVED: "done", Status.DENIED: None}
+_ENDINGS = {"unknown": "outcome unknown", "running": "still running", "overrunning": "timed out, and still running"}
 
 
 def calls_of(tx: Tx, *turns: str) -> list[CallRow]:
@@ -19,7 +20,9 @@ def calls_of(tx: Tx, *turns: str) -> list[CallRow]:
 
 def ending_of(tx: Tx, call: CallRow) -> str | None:
     """In words, or None if it has not run. A call that shares its card may have been run by another turn."""
-    if call.approval and (approval := tx.get(Approval, id=call.approval)):
+    if afterwards := tx.get(Approval, subject=call.id):  # a Tier 2 card, or the question whether it ran
+        ending = afterwards.outcome or _SETTLED.get(afterwards.status, "unknown")
+    elif call.approval and (approval := tx.get(Approval, id=call.approval)):
         ending = approval.outcome
     elif call.started_at:
         ending = call.result.ending if call.result else "running"

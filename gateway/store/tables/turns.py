@@ -80,6 +80,7 @@ class CallRow(Row, table=True):
     """A call that the guard did not refuse. With `started_at` and no `result`, it may be running."""
 
     __tablename__ = "calls"
+    __table_args__ = (Index("calls_by_tool", "tool", "started_at"),)
 
     id: str = Field(primary_key=True)
     turn: str = Field(index=True)
