@@ -1,12 +1,13 @@
 """The routes that need no token: health checks, metrics, and deliveries that their sender has signed."""
 
+import asyncio
 import contextlib
 from functools import partial
 
 from aiohttp import web
 
 from gateway.console import hooks
-from gateway.service import Service
+from gateway.service import HEALTH_PATIENCE, Service
 from gateway.store.database import StoreDown
 from gateway.telemetry.metrics import metrics
 from gateway.telemetry.queues import queue_lengths
@@ -38,8 +39,8 @@ class OpenRoutes:
 
     async def _metrics(self, _: web.Request) -> web.Response:
         queues = {}
-        with contextlib.suppress(StoreDown):
-            queues = await self._service.runtime.store.read(queue_lengths)
+        with contextlib.suppress(StoreDown, TimeoutError):
+            queues = await asyncio.wait_for(self._service.runtime.store.read(queue_lengths), HEALTH_PATIENCE)
         text = metrics().exposition(await self._service.is_ready(), queues)
         return web.Response(body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 

@@ -19,9 +19,9 @@ from gateway.tools.signature import Arguments
 
 async def use(id: str, definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:
     scene, runtime = context.scene, context.scene.runtime
-    began = runtime.clock.now()
+    began = runtime.clock.monotonic()
     result = await _checked(definition, arguments, context)
-    succeeded, seconds = result.ending == "done", runtime.clock.now() - began
+    succeeded, seconds = result.ending == "done", runtime.clock.monotonic() - began
     tool = await runtime.store.insist(changes.count_use, id, scene.seed.id, scene.requester.id, succeeded, seconds)
     if succeeded and tool and promotion.has_earned_it(scene, tool):
         runtime.spawn(promotion.consider(scene, id))

@@ -128,12 +128,12 @@ def spender(scene: Scene) -> dict[str, str]:
 
 
 async def _wait_for_room(runtime: Runtime, claim: _Claim, releases: _Releases) -> None:
-    deadline = runtime.clock.now() + PATIENCE
+    deadline = runtime.clock.monotonic() + PATIENCE
     while True:
         released = releases.next
         if (taken := await runtime.store.write(claim.take)) is True:
             return
-        if not taken and runtime.clock.now() >= deadline:
+        if not taken and runtime.clock.monotonic() >= deadline:
             notice = "What is left of today's budget is held by other requests."
             taken = OverBudget(notice, "calls under way have reserved it", ModelDown.advice)
         if taken:

@@ -53,7 +53,7 @@ class Connection:
         self._calls_running = 0
         self._news, self._wanted = asyncio.Event(), asyncio.Event()
         self._attempt = self._first_attempt = asyncio.Event()
-        self._patient_until = runtime.clock.now() + PATIENCE_AT_START
+        self._patient_until = runtime.clock.monotonic() + PATIENCE_AT_START
         self._cause = ""
 
     def recall(self) -> None:
@@ -63,8 +63,8 @@ class Connection:
     async def started(self) -> None:
         """Wait for the first attempt to connect, but only in the first seconds."""
         clock = self._runtime.clock
-        if not self._first_attempt.is_set() and clock.now() < self._patient_until:
-            await clock.wait(self._first_attempt, self._patient_until - clock.now())
+        if not self._first_attempt.is_set() and clock.monotonic() < self._patient_until:
+            await clock.wait(self._first_attempt, self._patient_until - clock.monotonic())
 
     async def connected(self) -> "Session | None":
         """If there is no session, there is one attempt at once, whatever the back-off."""
@@ -83,7 +83,7 @@ class Connection:
     async def _keep_connected(self) -> None:
         clock, failures = self._runtime.clock, 0
         while True:
-            began, attempt = clock.now(), self._attempt
+            began, attempt = clock.monotonic(), self._attempt
             try:
                 await self._serve()
             except ServerDown as error:
@@ -91,7 +91,7 @@ class Connection:
                     log.warning("The MCP server `%s` is lost, and is being restarted: %s", self.name, error)
                 else:
                     await self._failed(str(error))
-            failures = 1 if clock.now() - began > STEADY_AFTER else failures + 1
+            failures = 1 if clock.monotonic() - began > STEADY_AFTER else failures + 1
             await clock.wait(self._wanted, backoff(failures, first=0.5, longest=POLL_EVERY))
 
     async def _failed(self, cause: str) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -24,6 +25,7 @@ from gateway.work.leases import LostClaim
 log = logging.getLogger(__name__)
 
 GIVE_UP_AFTER = 24 * 3600
+LEAST_TRYING = 600  # the day may have passed with the gateway down, or in a jump of the clock
 MOST_CHATS = 1000
 
 
@@ -33,6 +35,7 @@ class _Chat:
     rendered: tuple[tuple[int, int], Sequence[Rendered]] = ((0, 0), ())
     served: dict[str | None, int] = field(default_factory=dict)  # each person's latest attempt, by its number
     attempts: int = 0
+    failing_since: float = math.inf
 
 
 class Courier:
@@ -61,7 +64,7 @@ class Courier:
         """Find what other processes have posted."""
         for chat in await self._store.read(progress.chats_due, self._account):
             self.wake(chat)
-        now = self._clock.now()
+        now = self._clock.monotonic()
         self._pacers = {chat: p for chat, p in self._pacers.items() if chat in self._chats or p.forgettable_at() > now}
 
     async def close(self, grace: float) -> None:
@@ -94,8 +97,8 @@ class Courier:
         """How long the post's next call has to wait. If not at all, the call is counted."""
         if post.chat not in self._pacers:
             self._pacers[post.chat] = Pacer(self._adapter.chat_rate(post.place))
-        pacer, now = self._pacers[post.chat], self._clock.now()
-        if not post.receipts and post.asked_at is not None and post.asked_at >= pacer.last:
+        pacer, now = self._pacers[post.chat], self._clock.monotonic()
+        if not post.receipts and post.asked_at is not None and post.asked_at >= pacer.last_by_wall_clock:
             free_at = now  # one answer to each message goes at the speed of whoever types
         elif post.draft:
             free_at = max(pacer.free_for_draft_at(), self._account_pacer.free_at())
@@ -105,6 +108,7 @@ class Courier:
             free_at = max(pacer.free_at(), self._account_pacer.free_at())
         if free_at <= now:
             pacer.note(now)
+            pacer.last_by_wall_clock = self._clock.now()
             self._account_pacer.note(now)
         return free_at - now
 
@@ -120,8 +124,9 @@ class Courier:
             await self._moves.add(place.channel, moved.channel)
             return await self._advance(post, replace(place, channel=moved.channel), (), complete=False)
         except Exception as error:
-            await self._failed(post, error)
+            await self._failed(chat, post, error)
             return True
+        chat.failing_since = math.inf
         return await self._advance(post, place, receipts, [r.digest for r in receipts] == [p.digest for p in parts])
 
     async def _parts(self, chat: _Chat, post: Post) -> Sequence[Rendered]:
@@ -153,10 +158,15 @@ class Courier:
     async def _advance(self, post: Post, place: Place, receipts: tuple[Receipt, ...], complete: bool) -> bool:
         return await self._store.insist(progress.advance, self._process, post, place, receipts, complete)
 
-    async def _failed(self, post: Post, error: Exception) -> None:
+    def _has_time_left(self, chat: _Chat, post: Post) -> bool:
+        now = self._clock.monotonic()
+        chat.failing_since = min(chat.failing_since, now)
+        return self._clock.now() < post.due_since + GIVE_UP_AFTER or now < chat.failing_since + LEAST_TRYING
+
+    async def _failed(self, chat: _Chat, post: Post, error: Exception) -> None:
         cause = self._runtime.secrets.mask(str(error) or type(error).__name__)
         passing = isinstance(error, Unavailable | Unauthorized)  # a token can be mended
-        if passing and self._clock.now() < post.due_since + GIVE_UP_AFTER:
+        if passing and self._has_time_left(chat, post):
             wait = getattr(error, "retry_after", None) or backoff(post.failures + 1)
             log.warning("Post %d to %s:%s waits %.0f s: %s", post.id, post.account, post.chat, wait, cause)
             await self._store.insist(progress.note_failure, self._process, post, cause)

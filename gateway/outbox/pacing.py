@@ -8,12 +8,13 @@ MARGIN = 1.05  # the platform counts arrivals, which jitter
 
 
 class Pacer:
-    """The recent sends of one chat, or of one account."""
+    """The recent sends of one chat, or of one account, in monotonic time."""
 
     def __init__(self, rate: Rate | None) -> None:
         self._rate = rate or Rate(1, 0)
         self.counts_edits = self._rate.counts_edits
         self._sent: deque[float] = deque(maxlen=self._rate.count)
+        self.last_by_wall_clock = 0.0  # to compare with stored times, and never to wait for
 
     @property
     def last(self) -> float:

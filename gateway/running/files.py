@@ -43,7 +43,7 @@ def equip(scene: Scene, agent: Agent) -> Agent:
 
 async def _delivered(runtime: Runtime, topic: str) -> Sequence[Post]:
     """The posts of a topic, once none is due any more or patience has run out. Only a platform knows what it takes."""
-    settled, deadline = asyncio.Event(), runtime.clock.now() + PATIENCE
+    settled, deadline = asyncio.Event(), runtime.clock.monotonic() + PATIENCE
 
     def hear(signal: Signal) -> None:
         if signal == FileSettled(topic):
@@ -54,7 +54,7 @@ async def _delivered(runtime: Runtime, topic: str) -> Sequence[Post]:
         while True:
             settled.clear()
             posts = await runtime.store.read(lambda tx: tx.find(Post, "id", topic=topic))
-            if all(each.status != Delivery.DUE for each in posts) or runtime.clock.now() >= deadline:
+            if all(each.status != Delivery.DUE for each in posts) or runtime.clock.monotonic() >= deadline:
                 return posts
             await runtime.clock.wait(settled, POLL_EVERY)
     finally:
