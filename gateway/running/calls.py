@@ -184,7 +184,7 @@ class Calls:
         if verdict.tier is Tier.DENY:
             return self._ended(tx, row, outcome_unknown("the tool was cut off, and is no longer allowed"))
         votes = tx.one(Approval, id=row.approval).votes if row.approval else ()
-        again = Go(tool, row.arguments, tuple(self.project.people.key(vote.id) for vote in votes))
+        again = Go(tool, row.arguments, tuple(self.project.people.key(vote.real_id) for vote in votes))
         return self._start(tx, row.id, again, replace(verdict, counted=()))
 
     def _start(self, tx: Tx, id: str, go: Go, verdict: Verdict) -> Go:
