@@ -24,7 +24,7 @@ LONGEST_ALERT = 200
 MOST_IN_FLIGHT = 1000
 PATIENCE_SECONDS = 3
 SENT_DIRECTLY = "The full answer is for you alone, so it is in our direct chat."
-NO_DIRECT_CHAT = "The full answer is for you alone. Open a direct chat with me, and then try again."
+NO_DIRECT_CHAT = "The full answer is for you alone. Send me a direct message, and then try again."
 
 
 class Question(BaseModel):
@@ -38,6 +38,7 @@ class Question(BaseModel):
 class Answers:
     def __init__(self, client: Client) -> None:
         self._client = client
+        self.peers: set[str] = set()  # who has written to the bot directly since the start
         self._tasks: set[asyncio.Task[None]] = set()
         self._prompting: dict[asyncio.Task[None], str] = {}
 
@@ -97,8 +98,8 @@ class Answers:
             await self._send(place, part)
 
     async def _tell_directly(self, user: str, markdown: str) -> bool:
-        """A bot cannot write first, and an anonymous admin has the group's own id, which is negative."""
-        if user.startswith("-"):
+        """A bot cannot write first."""
+        if user not in self.peers:
             return False
         try:
             for part in render_document(parse(markdown)):

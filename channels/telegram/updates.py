@@ -51,6 +51,8 @@ class Receiver:
             self._answers.prompt(host, click, response)
 
     async def _take_message(self, host: Host, raw: types.Message, me: types.User) -> None:
+        if raw.chat.type == "private":
+            self._answers.peers.add(str(raw.chat.id))
         try:
             event: Event | None = read_message(raw, me, host.commands)
         except Exception:

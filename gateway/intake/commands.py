@@ -1,8 +1,8 @@
-"""The commands that people run in chat. Each returns its answer, in Markdown."""
+"""The commands that people run in chat. A whole room may read an answer, unless it has `in_public`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-from channels.events import Command
+from channels.events import Command, Notice
 from channels.markdown.literal import code, escape
 from gateway.approvals import records
 from gateway.approvals.panel import Panel, is_reviewer
@@ -37,17 +37,22 @@ def described(seeds: Iterable[Seed]) -> dict[str, str]:
     return DESCRIPTIONS | ({tips.COMMAND: tips.DESCRIPTION} if any(map(tips.are_taken, seeds)) else {})
 
 
-def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor, key: str) -> str | None:
+def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor, key: str) -> Notice | None:
     """Returns None for a command that was run before."""
     if not first_time(tx, key):
         return None
+    here, address = route(project, account, command.place), address_of(account, command.place)
+    if command.name == "pending" and is_reviewer(tx, project, actor):
+        return _pending_for_reviewer(tx, project, here, address, actor)
     if command.name == "whoami":
-        return _whoami(project, address_of(account, command.place), actor)
+        return Notice(_whoami(project, address, actor))
+    answer = _answer(tx, project, account, here, command, actor)
+    return Notice(answer) if answer else None
+
+
+def _answer(tx: Tx, project: Project, account: str, here: Route | None, command: Command, actor: Actor) -> str:
     if command.name == "pair":
         return pairing.pair(tx, project, actor, command.text)
-    here = route(project, account, command.place)
-    if command.name == "pending" and is_reviewer(tx, project, actor):
-        return _pending(tx, project, here, actor)
     if command.name == tips.COMMAND and (not here or is_admitted(tx, project, here, command.author, actor)):
         seeds = tips.takers(project, here.seed if here else None, account, command.place)
         return tips.take(tx, project, seeds, actor, command.text)
@@ -92,18 +97,32 @@ def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
 
 
 def _pending(tx: Tx, project: Project, here: Route | None, actor: Actor) -> str:
-    """A conversation's own requests, and for a reviewer also the newest of those that they can decide."""
-    found = tx.find(Approval, status=Status.PENDING, conversation=here.conversation, kind=Kind.CALL) if here else []
-    if is_reviewer(tx, project, actor):
-        kinds = tuple(kind for kind in Kind if kind != Kind.REVIEW)
-        newest = tx.find(Approval, "-created_at", 10 * MOST_LISTED, status=Status.PENDING, kind=kinds)
-        found += [approval for approval in newest if Panel.of(tx, project, approval).includes(actor)]
+    return _listed(project, _asked_here(tx, here))
+
+
+def _pending_for_reviewer(tx: Tx, project: Project, here: Route | None, address: Address, actor: Actor) -> Notice:
+    """Also the newest of those that they can decide. Of these, a room may see the ones whose cards it has."""
+    own, kinds = _asked_here(tx, here), tuple(kind for kind in Kind if kind != Kind.REVIEW)
+    newest = tx.find(Approval, "-created_at", 10 * MOST_LISTED, status=Status.PENDING, kind=kinds)
+    theirs = [(each, panel) for each in newest if (panel := Panel.of(tx, project, each)).includes(actor)]
+    rooms = {address, address._replace(thread=None)}
+    whole = _listed(project, [*own, *(each for each, _ in theirs)])
+    shown = [*own, *(each for each, panel in theirs if not rooms.isdisjoint(panel.channels))]
+    public = _listed(project, shown, "Nothing is waiting here.")
+    return Notice(whole, in_public=public if theirs and public != whole else None)
+
+
+def _asked_here(tx: Tx, here: Route | None) -> Sequence[Approval]:
+    return tx.find(Approval, status=Status.PENDING, conversation=here.conversation, kind=Kind.CALL) if here else []
+
+
+def _listed(project: Project, found: Sequence[Approval], nothing: str = "Nothing is waiting.") -> str:
     lines = [
         f"- {code(each.id)}: {code(each.tool or each.kind)} for {code(project.people.label(each.request.requester))}"
         for each in {approval.id: approval for approval in found}.values()
     ]
     more = ["- and more"] if len(lines) > MOST_LISTED else []
-    return "\n".join(["Waiting for a decision:", *lines[:MOST_LISTED], *more]) if lines else "Nothing is waiting."
+    return "\n".join(["Waiting for a decision:", *lines[:MOST_LISTED], *more]) if lines else nothing
 
 
 def _help(tx: Tx, project: Project, here: Route, actor: Actor) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from channels.events import Click, Command, Message, Notice, Response, Submission
+from channels.events import Click, Command, Message, Response, Submission
 from gateway.approvals import clicks
 from gateway.basics.people import Actor
 from gateway.basics.secrets import all_storable
@@ -36,8 +36,7 @@ async def _respond(runtime: Runtime, account: str, event: Command | Click | Subm
         return None
     if isinstance(event, Command):
         masked = replace(event, text=runtime.secrets.mask(event.text))
-        answer = await runtime.store.write(commands.run, runtime.project, account, masked, actor, key)
-        return Notice(answer) if answer else None
+        return await runtime.store.write(commands.run, runtime.project, account, masked, actor, key)
     text = runtime.secrets.mask(event.text) if isinstance(event, Submission) else None
     return await clicks.respond(runtime.store, runtime.project, runtime.secrets, actor, event.value, text)
 

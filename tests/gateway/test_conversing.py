@@ -255,3 +255,20 @@ async def test_typing_signs_give_way_in_a_crowd(site, monkeypatch):
     await site.clock.sleeping(progress.NO_ROOM_FOR_SIGN)
     await site.until(lambda: any(room.typing for room in rooms))
     assert not all(room.typing for room in rooms)
+
+
+@pytest.mark.parametrize("has_direct_chat", [True, False])
+async def test_a_telegram_room_is_not_shown_what_waits_elsewhere(site, has_direct_chat):
+    desk = await site.desk("telegram", tools=["refund"])
+    telegram = desk.platform
+    other, direct = telegram.room("other"), has_direct_chat and telegram.dm(telegram.user("ravi"))
+    await site.start()
+    await site.ask(desk.room, "ana", ToolCall("refund", {"order": 1, "amount": 5}))
+    await desk.card()
+    if direct:
+        await command(direct, "ravi", "whoami")
+    answer = await command(other, "ravi", "pending")
+    assert "refund" not in answer and ("in our direct chat" if direct else "Send me a direct message") in answer
+    if direct:
+        await direct.expect("refund")
+    assert "refund" in await command(desk.reviews, "ravi", "pending")
