@@ -45,10 +45,11 @@ async def fill(large: Scene, small: Scene, count: int, notes: list[str]) -> None
     index = await VectorIndex.open(await runtime.part(open_chroma), name, "local")
     same: dict[str, object] = {"seed": large.seed.id, "scope": "person", "address": "", "person": "", "strength": 1}
     same |= {"untrusted": False, "source": Source.NOTE, "created_at": time.time(), "speakers": frozenset()}
+    homes = [(await reach.home(scene)).name(None, False) for scene in (small, large)]
     for start in range(0, count, PAGE):
         pairs = random.integers(len(notes), size=(min(PAGE, count - start), 2))
         ids = [str(start + offset) for offset in range(len(pairs))]
-        shelves = [reach.home(small if int(id) < IN_SMALL_ROOM else large).name(None, False) for id in ids]
+        shelves = [homes[int(id) >= IN_SMALL_ROOM] for id in ids]
         texts = [f"{notes[a]} {notes[b]} ({id})" for id, (a, b) in zip(ids, pairs, strict=True)]
         rows = [same | {"id": id, "shelf": at, "text": text} for id, at, text in zip(ids, shelves, texts, strict=True)]
         await runtime.store.write(entries.add, MemoryRow, name, rows)

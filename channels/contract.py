@@ -146,6 +146,10 @@ class Adapter(ABC, Generic[PartT]):
         """Which of these roles the user has, as of a few seconds ago at most."""
         return frozenset()
 
+    async def is_public(self, room: str) -> bool:
+        """Whether the whole team may read a room. Only then does what a seed remembers of it reach other rooms."""
+        return False
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         """Raises `Refused` rather than read more than `limit` bytes."""
         raise Refused("this platform has no files")

@@ -106,6 +106,9 @@ class DiscordAdapter(Adapter[Part]):
     async def roles(self, user: str, among: Collection[str]) -> frozenset[str]:
         return await self._directory.roles_of(user, among)
 
+    async def is_public(self, room: str) -> bool:
+        return await self._directory.is_public(room)
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         channel, message, file = attachment.handle.split("/")
         return await Messages(self._rest, channel).download(message, file, limit)

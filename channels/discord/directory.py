@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Collection
 from contextlib import suppress
 
+from discord import Permissions
 from discord.http import Route
 
 from channels.discord import wire
@@ -103,6 +104,16 @@ class Directory:
 
     async def learn_roles(self, guild: str) -> None:
         self.add_guild(await self._rest.fetch(wire.Guild, Route("GET", "/guilds/{guild_id}", guild_id=guild)))
+
+    async def is_public(self, id: str) -> bool:
+        """Whether @everyone can see a channel, and it is hidden from nobody. No event need have told of a change."""
+        channel = await self._rest.fetch(wire.Channel, Route("GET", "/channels/{channel_id}", channel_id=id))
+        overwrites = channel.permission_overwrites
+        if not (guild := channel.guild_id) or any(Permissions(each.deny).view_channel for each in overwrites):
+            return False
+        await self.learn_roles(guild)
+        everyones = (self.roles[guild].permissions, *(each.allow for each in overwrites if each.id == guild))
+        return any(Permissions(bits).view_channel for bits in everyones)
 
     async def roles_of(self, user: str, among: Collection[str]) -> frozenset[str]:
         if any(role not in self.roles for role in among):

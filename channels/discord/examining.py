@@ -26,15 +26,6 @@ class _Application(wire.Identified):
     approximate_guild_count: int | None = None
 
 
-class _Overwrite(wire.Identified):
-    allow: int
-    deny: int
-
-
-class _Channel(wire.Channel):
-    permission_overwrites: list[_Overwrite] = []
-
-
 class _Role(wire.Identified):
     permissions: int
 
@@ -77,11 +68,11 @@ def _intent(flags: int | None) -> Finding:
     return Finding("ok", "Message Content Intent is on") if flags & _INTENT else Finding("failed", NO_INTENT)
 
 
-async def _channel(rest: Rest, id: str) -> _Channel:
-    return await rest.fetch(_Channel, Route("GET", "/channels/{channel_id}", channel_id=id))
+async def _channel(rest: Rest, id: str) -> wire.Channel:
+    return await rest.fetch(wire.Channel, Route("GET", "/channels/{channel_id}", channel_id=id))
 
 
-async def _permissions(rest: Rest, guild_id: str, overwrites: list[_Overwrite]) -> Permissions:
+async def _permissions(rest: Rest, guild_id: str, overwrites: list[wire.Overwrite]) -> Permissions:
     """In Discord's order: the roles together, then the overwrites for everyone, for those roles, and for the bot."""
     me = (await rest.login()).me
     guild, member = await asyncio.gather(

@@ -42,6 +42,7 @@ class RoleTags(BaseModel):
 
 class Role(Identified):
     name: str
+    permissions: int = 0
     tags: RoleTags = RoleTags()
 
 
@@ -54,12 +55,18 @@ class ThreadMetadata(BaseModel):
     archive_timestamp: datetime
 
 
+class Overwrite(Identified):
+    allow: int
+    deny: int
+
+
 class Channel(Identified):
     type: int
     name: str | None = None
     guild_id: str | None = None
     parent_id: str | None = None
     recipients: list[Identified] = []
+    permission_overwrites: list[Overwrite] = []
     last_message_id: str | None = None
 
     @classmethod

@@ -11,7 +11,7 @@ from channels.contract import Adapter, Host, Rate, ThreadPage, WebhookAnswer
 from channels.events import Attachment, Message, Place
 from channels.findings import Finding
 from channels.slack import SlackSettings, examining, files, socket_mode, webhook
-from channels.slack.api import Api
+from channels.slack.api import Api, call
 from channels.slack.directory import Directory
 from channels.slack.dispatch import Dispatcher
 from channels.slack.history import History
@@ -88,6 +88,10 @@ class SlackAdapter(Adapter[Part]):
 
     async def roles(self, user: str, among: Collection[str]) -> frozenset[str]:
         return await self._directory.groups(user, among)
+
+    async def is_public(self, room: str) -> bool:
+        found = (await call(self._api.web.conversations_info(channel=room)))["channel"]
+        return found.get("is_private") is False and not found.get("is_mpim")
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         return await files.download(self._api, attachment, limit)

@@ -80,6 +80,10 @@ class TelegramAdapter(Adapter[Part]):
         await outbound.show_typing(self._client, place)
         return TYPING_SECONDS
 
+    async def is_public(self, room: str) -> bool:
+        """Telegram has no team to hide a group from, so all groups count alike. Tenants keep them apart."""
+        return True
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         return await self._client.download(attachment, limit)
 

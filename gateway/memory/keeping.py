@@ -26,7 +26,8 @@ async def index_of(scene: Scene) -> Index[MemoryRow]:
 async def keep(scene: Scene, turn: Turn, key: str, text: str, source: Source, untrusted: bool) -> None:
     """The same `key` is kept only once. A turn that the classifier flagged is trusted no more than a web page."""
     id = hashlib.sha256(f"{scene.seed.id} {key}".encode()).hexdigest()[:16]
-    if memory := await scene.runtime.store.write(_add, scene, turn, id, text, source, untrusted or turn.suspicious):
+    shelf, untrusted = await reach.home(scene), untrusted or turn.suspicious
+    if memory := await scene.runtime.store.write(_add, scene, turn, id, text, source, shelf, untrusted):
         scene.runtime.spawn(_settle(scene, memory))
 
 
@@ -51,10 +52,12 @@ def text_of(message: Message) -> str:
     return content if isinstance(content, str) else "\n".join(part.get("text", "[an image]") for part in content)
 
 
-def _add(tx: Tx, scene: Scene, turn: Turn, id: str, text: str, source: Source, untrusted: bool) -> MemoryRow | None:
+def _add(
+    tx: Tx, scene: Scene, turn: Turn, id: str, text: str, source: Source, shelf: reach.Shelf, untrusted: bool
+) -> MemoryRow | None:
     if tx.get(MemoryRow, id=id) or turns.is_erased(tx, scene.turn):
         return None
-    seed, shelf = scene.seed, reach.home(scene)
+    seed = scene.seed
     memory = {
         "id": id,
         "shelf": shelf.name(scene.tenant, untrusted),

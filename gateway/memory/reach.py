@@ -4,8 +4,10 @@ import json
 from typing import NamedTuple
 
 from gateway.basics.addresses import Address
+from gateway.memory.rooms import is_public
 from gateway.places import covering, place_of
 from gateway.scene import Scene
+from gateway.store.tables.memories import MemoryRow
 
 
 class Shelf(NamedTuple):
@@ -25,13 +27,20 @@ def collection(seed: str) -> str:
     return f"memories of {seed}"
 
 
-def home(scene: Scene) -> Shelf:
-    """Where what is said here goes. What is said in private stays that person's, under the scope `seed` too."""
+async def home(scene: Scene) -> Shelf:
+    """Where what is said here goes. What is said in private stays that person's or that room's, under `seed` too."""
     if _scope(scene) == "conversation" or scene.run or scene.place.private:
         return _conversation(scene)
     if not scene.shared:
         return Shelf("person", scene.requester.id)
-    return COMMON if _scope(scene) == "seed" else _room(scene)
+    return COMMON if _scope(scene) == "seed" and await is_public(scene.runtime, scene.address) else _room(scene)
+
+
+async def may_be_told(scene: Scene, memory: MemoryRow) -> bool:
+    """A room may have become private since one of its memories was shared."""
+    said_in = Address.parse(memory.address)
+    is_here = said_in._replace(thread=None) == scene.address._replace(thread=None) and not scene.run
+    return memory.scope != COMMON.scope or is_here or await is_public(scene.runtime, said_in)
 
 
 def within_reach(scene: Scene, untrusted: bool) -> list[str]:

@@ -41,7 +41,8 @@ def equip(scene: Scene, agent: Agent) -> Agent:
 async def recall(scene: Scene, query: str, count: int, unasked: bool, in_sight: Collection[str] = ()) -> Hits:
     """What is within this scene's reach. Under `cognition: full`, being recalled changes a memory."""
     shelves = reach.within_reach(scene, untrusted=not unasked)
-    hits = _distinct(await search(scene, query, shelves, count + SPARE), in_sight)
+    found = await search(scene, query, shelves, count + SPARE)
+    hits = _distinct([hit for hit in found if await reach.may_be_told(scene, hit.row)], in_sight)
     if hits and scene.seed.settings.cognition.memory:
         scene.runtime.spawn(_rehearse(scene, [hit.row for hit in hits[:count]], [hit.row for hit in hits[count:]]))
     return hits[:count]

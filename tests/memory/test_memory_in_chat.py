@@ -131,3 +131,19 @@ def test_nothing_heavy_is_imported_before_it_is_needed():
     heavy = {"chromadb", "onnxruntime", "tokenizers", "numpy", "snowballstemmer"}
     program = f"import sys, gateway.service, seedgate.cli; print(*sys.modules.keys() & {heavy})"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.split() == []
+
+
+@pytest.mark.parametrize("private", [False, True])
+@pytest.mark.parametrize("platform", ["slack", "discord"])
+async def test_the_scope_seed_shares_only_what_is_said_in_a_public_channel(site, platform, private):
+    desk = await site.desk(platform, memory={"scope": "seed"})
+    board = desk.platform.room("board")
+    desk.seed["channels"].append(address(board))
+    if private and platform == "slack":
+        desk.platform.private.add(board.id)
+    elif private:
+        desk.platform.overwrites[board.id] = [{"id": desk.platform.guild_id, "type": 0, "allow": "0", "deny": "1024"}]
+    await site.start()
+    await talk(site, board, "ana", remember(FACT))
+    asked = await talk(site, desk.room, "ben", read("Tromso"))
+    assert (FACT in asked.results[0]) != private

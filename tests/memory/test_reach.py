@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from channels.events import Place
+from channels.failures import Unavailable
 from gateway.memory import reach
 from gateway.store.documents import Run
 from tests.retrieval.support import process
@@ -51,7 +52,7 @@ async def test_what_is_said_in_a_private_thread_stays_there(site, scope):
     async with process(site) as one:
         room = one.scene("chat:-5")
         thread = replace(one.scene("chat:-5/3"), place=Place("-5", "3", private=True))
-        of_room, of_thread = (reach.home(scene).name(None, False) for scene in (room, thread))
+        of_room, of_thread = [(await reach.home(scene)).name(None, False) for scene in (room, thread)]
         assert {of_room, of_thread} <= set(reach.within_reach(thread, untrusted=False))
         assert of_thread not in reach.within_reach(room, untrusted=True)
 
@@ -77,3 +78,17 @@ async def test_a_run_recalls_its_own_notes_and_only_what_all_its_destinations_ma
         assert sorted(await one.recall("rye", run=near)) == ["common rye", "digest rye"]
         assert await one.recall("rye", run=far) == ["digest rye"]
         assert await one.recall("rye", address="chat:-5") == ["common rye"]
+
+
+@pytest.mark.parametrize("private", ["from the start", "later", "perhaps"])
+async def test_a_private_rooms_memories_stay_there_under_the_scope_seed(site, private):
+    site.seed("sam", memory={"scope": "seed"})
+    async with process(site) as one:
+        is_public = one.runtime.adapters["chat"].is_public
+        is_public.return_value = private == "later"
+        is_public.side_effect = Unavailable("no answer") if private == "perhaps" else None
+        await one.keep("I leave in May", address="chat:-5/3")
+        is_public.return_value, is_public.side_effect = private != "later", None
+        site.clock.advance(61)
+        assert await one.recall("leave", address="chat:-5")
+        assert not await one.recall("leave", address="chat:-6")

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from unittest.mock import AsyncMock, Mock
 
 from gateway.basics.addresses import Address
 from gateway.basics.people import Actor
@@ -54,4 +55,5 @@ async def process(site, folder="own"):
     site.write()
     async with open_bystander(load(site.folder / "gateway.yaml"), Secrets(), site.clock) as runtime:
         runtime.folder = folder and site.folder / folder
+        runtime.adapters = {name: Mock(is_public=AsyncMock(return_value=True)) for name in site.config["accounts"]}
         yield Process(runtime)

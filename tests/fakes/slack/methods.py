@@ -146,6 +146,12 @@ def open_conversation(slack: Slack, params: Json) -> Json:
     return {"channel": {"id": slack.dm(_user(slack, params.get("users"))).id}}
 
 
+@method("conversations.info")
+def conversation_info(slack: Slack, params: Json) -> Json:
+    chat = _chat(slack, params)
+    return {"channel": {"id": chat.id, "is_private": chat.id in slack.private}}
+
+
 @method("users.conversations")
 def list_conversations(slack: Slack, params: Json) -> Json:
     types = params.get("types", "public_channel").split(",")

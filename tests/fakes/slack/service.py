@@ -25,6 +25,7 @@ class Slack(Platform):
 
     def __init__(self) -> None:
         super().__init__()
+        self.private: set[str] = set()  # the ids of private channels
         self.bot = User("U0FAKBOT001", "desk_bot", bot=True)
         self.token, self.app_token = "xoxb-fake-bot", "xapp-fake-app"
         self.api_url = f"{self.url}/api/"
