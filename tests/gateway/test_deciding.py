@@ -239,7 +239,7 @@ async def test_the_operator_lists_shows_and_decides_beside_the_gateway(site):
         site.cli("approvals", "approve", listed["id"], "--revision", "2")
 
     assert site.cli("approvals", "approve", listed["id"])["status"] == "pending"
-    assert site.cli("approvals", "approve", listed["id"], "--as", person(desk.platform, "rosa"))["status"] == "approved"
+    await desk.press(card, "rosa", "Approve")
     await site.settle()
     assert turn.answers
     assert "Approved by operator, " in card.text
