@@ -18,6 +18,7 @@ from gateway.work.leases import is_alive
 
 CUT_OFF = "It was cut off, and is never repeated by itself."
 TIMED_OUT = "It timed out, and could not be stopped."
+IN_THE_WAY = "An earlier call of this tool is still running. Ask again when it has ended."
 _NOTICES = {
     "done": "has now finished, so there is no need to ask for it again.",
     "failed": "has now ended with an error.",

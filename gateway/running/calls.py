@@ -2,11 +2,11 @@
 
 import json
 import mimetypes
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from channels import content
-from gateway.approvals import records
+from gateway.approvals import overruns, records
 from gateway.approvals.editing import Proposal
 from gateway.approvals.judging import count_use, grounds_of, judge
 from gateway.approvals.rechecking import Cleared, recheck, same_tool
@@ -21,9 +21,10 @@ from gateway.loop.turn import Call, Parked, Turn
 from gateway.outbox.posts import post
 from gateway.places import place_of
 from gateway.store.documents import Request
-from gateway.store.tables import Approval, CallRow, Kind, Status
+from gateway.store.tables import Approval, CallRow, Conversation, Kind, Status
+from gateway.store.tables.approvals import OVERRUNNING
 from gateway.store.transaction import Tx
-from gateway.tools.definition import Tool
+from gateway.tools.definition import File, Tool
 from gateway.tools.running import CANCELLED, Result, outcome_unknown, refused, with_edit
 from gateway.tools.signature import Arguments
 from gateway.work import turns
@@ -69,10 +70,13 @@ class Calls:
             return self._after_cut_off(tx, row, same_tool(tool, row.grounds))
         return self._after_waiting(tx, row, tx.one(Approval, id=row.approval), tool, voters)
 
-    def finish(self, tx: Tx, call: Call, result: Result) -> Result:
+    def finish(self, tx: Tx, call: Call, result: Result, running_in: str | None = None) -> Result:
+        """`running_in` is this process, if the call has timed out and could not be stopped."""
         turns.save(tx, self.claim, interruptions=0)
         row = tx.one(CallRow, id=call.id)
-        return row.result or self._ended(tx, row, result)
+        return row.result or (
+            self._overran(tx, row, result, running_in) if running_in else self._ended(tx, row, result)
+        )
 
     def abandon(self, tx: Tx, call: Call) -> Result:
         """The result of a call whose turn will not go on."""
@@ -122,6 +126,9 @@ class Calls:
         self._record(tx, "verdict", call.id, json.dumps(arguments, ensure_ascii=False), **ruling)
         if verdict.tier is Tier.DENY:
             return refused(verdict.reasons)
+        if refusal := overruns.refusal(tx, tool, arguments):
+            self._record(tx, "call.refused", call.id, refusal.text, tool=tool.name)
+            return refusal
         tx.insert(
             CallRow,
             id=call.id,
@@ -167,6 +174,9 @@ class Calls:
         if approval.outcome:  # a turn that shares the card has run it
             shared = next((each.result for each in tx.find(CallRow, approval=approval.id) if each.started_at), None)
             return self._settle(tx, row, shared or outcome_unknown("the tool was cut off"))
+        if tool and overruns.refusal(tx, tool, approval.arguments):
+            cancelled = records.close(tx, self.project, approval, Status.CANCELLED, note=overruns.IN_THE_WAY)
+            return self._after_waiting(tx, row, cancelled, tool, voters)
         match recheck(tx, self.project, approval, tool, voters):
             case Cleared(cleared, verdict, approvers):
                 return self._start(tx, row.id, Go(cleared, approval.arguments, approvers), verdict)
@@ -178,7 +188,7 @@ class Calls:
             if tool and judge(tx, self.project, self.turn.seed, tool, row.arguments, self._request).tier < Tier.DENY:
                 return Go(tool, row.arguments)
             return self._abandon_steps(tx, row, "the tool has changed, or is no longer allowed")
-        if not (tool and tool.repeatable):
+        if not (tool and tool.repeatable) or overruns.refusal(tx, tool, row.arguments):
             return self._ended(tx, row, outcome_unknown("the gateway stopped while the tool was running"))
         verdict = judge(tx, self.project, self.turn.seed, tool, row.arguments, self._request)
         if verdict.tier is Tier.DENY:
@@ -202,16 +212,23 @@ class Calls:
             if approval.editor:
                 result = with_edit(result, row.arguments)
         if result.ending == "unknown":
-            grounds = row.grounds.model_copy(update={"reasons": ("It was cut off, and is never repeated by itself.",)})
+            grounds = row.grounds.model_copy(update={"reasons": (overruns.CUT_OFF,)})
             self._open(tx, Kind.OUTCOME, row.id, row, grounds=grounds)
         elif row.tier == Tier.REVIEW:
             self._open(tx, Kind.REVIEW, row.id, row, outcome=result.ending)
-        talk = self.claim.conversation
-        for file in result.files:
-            mime = file.mime or mimetypes.guess_type(file.name)[0] or "application/octet-stream"
-            attachment = content.File(name=file.name, data=file.data, mime=mime)
-            post(tx, talk.account, talk.place, attachment, seed=talk.seed, person=row.person)
+        post_files(tx, self.claim.conversation, row.person, result.files)
         return self._settle(tx, row, replace(result, files=()))
+
+    def _overran(self, tx: Tx, row: CallRow, result: Result, process: str) -> Result:
+        """Its turn goes on without it. `running/overruns.py` records its end."""
+        self._record(tx, "call.overran", row.id, result.text, tool=row.tool)
+        if row.approval:
+            approval = records.change(tx, self.project, tx.one(Approval, id=row.approval), outcome=OVERRUNNING)
+            if approval.editor:
+                result = with_edit(result, row.arguments)
+        grounds = row.grounds.model_copy(update={"reasons": (overruns.TIMED_OUT,), "running_in": process})
+        self._open(tx, Kind.OUTCOME, row.id, row, grounds=grounds, outcome=OVERRUNNING)
+        return self._settle(tx, row, result)
 
     def _settle(self, tx: Tx, row: CallRow, result: Result) -> Result:
         tx.update(CallRow, {"id": row.id}, result=result)
@@ -226,6 +243,13 @@ class Calls:
     def _record(self, tx: Tx, action: str, call: str, text: str, **details: object) -> None:
         person = self.turn.requester.id
         record(tx, action, self.turn.seed, person, Words(person, text), call=call, **details)
+
+
+def post_files(tx: Tx, talk: Conversation, person: str, files: Iterable[File]) -> None:
+    for file in files:
+        mime = file.mime or mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+        attachment = content.File(name=file.name, data=file.data, mime=mime)
+        post(tx, talk.account, talk.place, attachment, seed=talk.seed, person=person)
 
 
 def _not_run(approval: Approval) -> str:

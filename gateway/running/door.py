@@ -130,7 +130,7 @@ class Passage:
         return Given(self._scene, self._claim.history, self._turn, untrusted)
 
     async def _finish(self, call: Call, result: Result, untrusted: bool, running_in: str | None = None) -> Result:
-        return await self._runtime.store.insist(self._calls(untrusted).finish, call, result)
+        return await self._runtime.store.insist(self._calls(untrusted).finish, call, result, running_in)
 
     def _calls(self, untrusted: bool) -> Calls:
         turn = self._standing.replace(parked=Parked(progress=self._saved)) if self._progress else self._turn

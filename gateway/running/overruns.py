@@ -6,9 +6,10 @@ from dataclasses import replace
 from gateway.approvals import overruns
 from gateway.audit.chain import Words, record
 from gateway.config.project import Project
+from gateway.running.calls import post_files
 from gateway.runtime import Runtime
 from gateway.store.database import StoreDown
-from gateway.store.tables import CallRow
+from gateway.store.tables import CallRow, Conversation, TurnRow
 from gateway.store.transaction import Tx
 from gateway.tools.running import Overrun, Result
 
@@ -44,3 +45,5 @@ def _record(tx: Tx, project: Project, overrun: Overrun, result: Result) -> None:
     if tool.read_only:  # it changed nothing, and its turn has done without it
         return
     overruns.conclude(tx, project, call, replace(result, files=()))
+    if row and (turn := tx.get(TurnRow, id=row.turn)):
+        post_files(tx, tx.one(Conversation, id=turn.conversation), row.person, result.files)
