@@ -98,6 +98,8 @@ def _shown(value: JsonValue) -> str:
 
 def _context(approval: Approval, project: Project) -> Iterator[Fact]:
     request, grounds = approval.request, approval.grounds
+    if grounds.repeats:
+        yield Fact(name="Take care", value=grounds.repeats, quoted=False)
     yield Fact(name="Asked by", value=visible(project.people.label(request.requester)))
     if request.message:
         yield Fact(name="Their words", value=visible(shorten(request.message, LONGEST_QUOTE)))

@@ -3,6 +3,7 @@
 from channels.content import Content, Reply
 from channels.markdown.literal import code, escape
 from gateway.alerts import alert
+from gateway.approvals import records
 from gateway.approvals.cards import deciders
 from gateway.audit.chain import Words, record
 from gateway.basics.addresses import PROGRAM
@@ -51,10 +52,11 @@ def draft(tx: Tx, claim: Claim, reply: Reply) -> None:
 
 
 def wait(tx: Tx, project: Project, claim: Claim, turn: Turn, approval_id: str) -> None:
-    approval = tx.one(Approval, id=approval_id)
-    turns.save(tx, claim, turn=turn, status=TurnStatus.WAITING, owner=None, waits_on=approval.id, interruptions=0)
+    turns.save(tx, claim, turn=turn, status=TurnStatus.WAITING, owner=None, waits_on=approval_id, interruptions=0)
+    approval = records.warn_of_repeats(tx, project, tx.one(Approval, id=approval_id))  # the turn may have joined it
     tool, who = code(approval.tool or ""), escape(deciders(approval, project))
-    show(tx, claim, Reply(markdown=f"{tool} needs approval from {who}. I will answer here after that."))
+    notice = f"{tool} needs approval from {who}. I will answer here after that."
+    show(tx, claim, Reply(markdown=recap.sentences(notice, escape(approval.grounds.repeats or ""))))
     row = tx.one(TurnRow, id=turn.id)
     if approval.status != Status.PENDING or row.stopping:  # it happened before the turn was put down
         turns.requeue(tx, row)
