@@ -30,6 +30,10 @@ class ModelPool:
         self._embedded: dict[str | None, asyncio.Future[dict[str, object]]] = {}
         self._servers: list[asyncio.Task[None]] = []
 
+    @property
+    def has_callback(self) -> bool:
+        return self._callback is not None
+
     async def get(self, settings: ModelSettings | None) -> ChatModel:
         """With no settings, the best model that the environment offers."""
         if settings not in self._models:

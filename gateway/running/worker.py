@@ -100,8 +100,8 @@ class Worker:
             await self._store.write(endings.hold, claim)
         elif seed is None:
             await self._store.write(endings.fail, project, claim, "This seed has been removed.", "seed removed")
-        elif lacking := _guardrails_lacking(claim, seed):
-            why = f"its program's guardrail `{lacking[0]}` is not in the process that took it over"
+        elif lacking := self._lacking(claim, seed):
+            why = f"its program's {lacking[0]} is not in the process that took it over"
             await self._store.write(endings.fail, project, claim, f"This turn cannot go on: {why}.", why)
         elif claim.interruptions >= SET_ASIDE_AFTER:
             cause = f"it was cut off {claim.interruptions} times in a row, so it may be what crashes the gateway."
@@ -122,7 +122,8 @@ class Worker:
         finally:
             self._runs.pop(claim.row.id, None)
 
-
-def _guardrails_lacking(claim: Claim, seed: Seed) -> list[str]:
-    here = [each.name for each in seed.settings.security.guardrails]
-    return [name for name in claim.row.origin.guardrails if name not in here]
+    def _lacking(self, claim: Claim, seed: Seed) -> list[str]:
+        """What the turn's program kept its text safe with, and this process does not have."""
+        origin, here = claim.row.origin, [each.name for each in seed.settings.security.guardrails]
+        model = ["model function"] if origin.model_function and not self._runtime.models.has_callback else []
+        return [*(f"guardrail `{name}`" for name in origin.guardrails if name not in here), *model]

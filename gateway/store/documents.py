@@ -51,6 +51,7 @@ class Origin(_Document):
     skill_command: str | None = None
     run: Run | None = None
     guardrails: tuple[str, ...] = ()
+    model_function: bool = False  # its program answered for every model, so no provider may take over
 
 
 class Request(_Document):

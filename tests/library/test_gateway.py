@@ -8,6 +8,7 @@ import pytest
 from gateway.library.roads import conversations
 from gateway.store.tables import Delivery, Post
 from seedgate import ActionError, ConfigError, Decision, Gateway, verify_output
+from tests.fakes import Model
 from tests.harness.site import person
 from tests.library.support import NoPineapple, Scripted, call, gateway_of
 
@@ -87,6 +88,15 @@ async def test_a_turn_does_not_go_on_in_a_process_that_lacks_its_programs_guardr
     assert not shop.ran and not model.requests
     async with shop_gateway(model, shop, guardrails=[NoPineapple()]) as gw:
         assert (await gw.approve(second)).finish_reason == "blocked" and shop.ran
+
+
+async def test_a_turn_begun_with_a_model_function_is_not_sent_to_a_provider(shop):
+    async with shop_gateway(Scripted(REFUND), shop) as gw:
+        (request,) = (await gw.process("desk", "Refund.")).approvals
+    async with Model() as provider, shop_gateway(None, shop, {"model": provider.settings}) as gw:
+        with pytest.raises(ActionError, match="model function"):
+            await gw.approve(request)
+        assert not shop.ran and not provider.requests
 
 
 async def test_a_vote_on_what_was_edited_since_is_refused(shop):

@@ -41,10 +41,12 @@ from gateway.work.leases import is_alive
 NOTICES = {"input blocked": BLOCKED, "output blocked": WITHHELD, "empty answer": ""}
 
 
-def accept(tx: Tx, turn: Turn, untrusted: bool, process: str, guardrails: tuple[str, ...] = ()) -> None:
+def accept(
+    tx: Tx, turn: Turn, untrusted: bool, process: str, guardrails: tuple[str, ...] = (), model_function: bool = False
+) -> None:
     """The turn is kept for this process while it lives, since no other has the program's tools and hooks."""
     asked = content.Asked(message=turn.id, user=turn.requester.user)
-    origin = Origin(asked=asked, untrusted=untrusted, guardrails=guardrails)
+    origin = Origin(asked=asked, untrusted=untrusted, guardrails=guardrails, model_function=model_function)
     turns.enqueue(tx, _opened(tx, turn), turn, origin)
     tx.update(TurnRow, {"id": turn.id}, owner=process)
     person = turn.requester.id

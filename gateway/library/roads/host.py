@@ -48,7 +48,7 @@ class Host:
         errand, runtime = watch.errand, self.runtime
         address, text = str(users.address_of(errand.requester, errand.session)), runtime.secrets.mask(text)
         turn = Turn(id=new_id(16), seed=errand.seed.id, requester=errand.requester, address=address, request=text)
-        terms = (errand.untrusted, runtime.lease.process, watch.setup.guardrails)
+        terms = (errand.untrusted, runtime.lease.process, watch.setup.guardrails, runtime.models.has_callback)
         return await self.follow(watch, turn, partial(runtime.store.write, conversations.accept, turn, *terms))
 
     async def follow(self, watch: Watch, turn: Turn, start: Callable[[], Awaitable[object]] | None = None) -> Outcome:
