@@ -2,7 +2,7 @@
 
 import json
 import mimetypes
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from channels import content
@@ -18,13 +18,14 @@ from gateway.config.project import Project
 from gateway.guard.decision import Verdict
 from gateway.guard.rules import Tier
 from gateway.loop.turn import Call, Parked, Turn
+from gateway.outbox.files import notice, topic_of_files
 from gateway.outbox.posts import post
 from gateway.places import place_of
 from gateway.store.documents import Request
 from gateway.store.tables import Approval, CallRow, Conversation, Kind, Status
 from gateway.store.tables.approvals import OVERRUNNING
 from gateway.store.transaction import Tx
-from gateway.tools.definition import File, Tool
+from gateway.tools.definition import Tool
 from gateway.tools.running import CANCELLED, Result, outcome_unknown, refused, with_edit
 from gateway.tools.signature import Arguments
 from gateway.work import turns
@@ -216,8 +217,8 @@ class Calls:
             self._open(tx, Kind.OUTCOME, row.id, row, grounds=grounds)
         elif row.tier == Tier.REVIEW:
             self._open(tx, Kind.REVIEW, row.id, row, outcome=result.ending)
-        post_files(tx, self.claim.conversation, row.person, result.files)
-        return self._settle(tx, row, replace(result, files=()))
+        post_files(tx, self.claim.conversation, row, result)
+        return self._settle(tx, row, replace(result, files=(), notices=()))
 
     def _overran(self, tx: Tx, row: CallRow, result: Result, process: str) -> Result:
         """Its turn goes on without it. `running/overruns.py` records its end."""
@@ -245,11 +246,13 @@ class Calls:
         record(tx, action, self.turn.seed, person, Words(person, text), call=call, **details)
 
 
-def post_files(tx: Tx, talk: Conversation, person: str, files: Iterable[File]) -> None:
-    for file in files:
+def post_files(tx: Tx, talk: Conversation, row: CallRow, result: Result) -> None:
+    for file in result.files:
         mime = file.mime or mimetypes.guess_type(file.name)[0] or "application/octet-stream"
         attachment = content.File(name=file.name, data=file.data, mime=mime)
-        post(tx, talk.account, talk.place, attachment, seed=talk.seed, person=person)
+        post(tx, talk.account, talk.place, attachment, topic=topic_of_files(row.id), seed=talk.seed, person=row.person)
+    for text in result.notices:
+        post(tx, talk.account, talk.place, notice(text), seed=talk.seed, person=row.person)
 
 
 def _not_run(approval: Approval) -> str:

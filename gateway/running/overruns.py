@@ -46,4 +46,4 @@ def _record(tx: Tx, project: Project, overrun: Overrun, result: Result) -> None:
         return
     overruns.conclude(tx, project, call, replace(result, files=()))
     if row and (turn := tx.get(TurnRow, id=row.turn)):
-        post_files(tx, tx.one(Conversation, id=turn.conversation), row.person, result.files)
+        post_files(tx, tx.one(Conversation, id=turn.conversation), row, result)

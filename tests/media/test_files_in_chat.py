@@ -142,3 +142,39 @@ async def test_what_is_in_the_workspace_is_untrusted_too(site, read):
     await site.ask(desk.room, "ana", read, ToolCall("add_note", {"text": "teal"}))
     await desk.card("untrusted")
     assert not site.calls("add_note")
+
+
+EXPORT = '''
+from seedgate import File, tool
+
+@tool(read_only=True)
+def export(size: int) -> File:
+    """Export."""
+    return File("export.csv", b"a" * size)
+'''
+
+
+@pytest.fixture
+def exporting(site):
+    (site.folder / "exporting.py").write_text(EXPORT)
+    site.config["tools"]["modules"] = ["exporting.py"]
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+async def test_the_model_hears_of_a_file_once_it_is_posted(site, exporting, platform):
+    desk = await site.desk(platform, tools=["export"])
+    await site.start()
+    turn = await site.ask(desk.room, "ana", ToolCall("export", {"size": 5}))
+    await turn.answered()
+    assert turn.results[0].endswith("Posted export.csv in the chat.")
+
+
+@pytest.mark.parametrize(("platform", "size"), [("discord", 11 << 20), ("slack", 0)])
+async def test_both_hear_of_a_file_that_the_platform_refuses(site, exporting, platform, size):
+    desk = await site.desk(platform, tools=["export"])
+    await site.start()
+    turn = await site.ask(desk.room, "ana", ToolCall("export", {"size": size}))
+    await turn.answered()
+    assert "could not be sent" in turn.results[0] and "Posted" not in turn.results[0]
+    await desk.room.expect('I could not post "export.csv"')
+    site.violations.clear()
