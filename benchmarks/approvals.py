@@ -15,8 +15,8 @@ from sqlmodel import SQLModel
 
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import PATIENCE, Site, direct_chat, open_site, reviewer_chat, say, time_turn, until
-from gateway.store.tables import Approval, CallRow, Conversation, Delivery, Post, Status, TurnRow
-from gateway.store.transaction import Tx, table_of
+from gateway.storage.db.tables import Approval, CallRow, Conversation, Delivery, OutboundMessage, Status, TurnRow
+from gateway.storage.db.transaction import Tx, table_of
 from tests.fakes import PLATFORMS, Chat, Message, ModelRequest, Platform, Telegram, ToolCall
 from tests.fakes.interaction import Interaction
 
@@ -30,7 +30,7 @@ KEYS: Mapping[type[SQLModel], tuple[str, ...]] = {
     TurnRow: ("id", "conversation", "waits_on"),
     CallRow: ("id", "turn", "approval"),
     Approval: ("id", "subject", "conversation"),
-    Post: ("topic", "key"),
+    OutboundMessage: ("topic", "key"),
 }
 
 
@@ -101,7 +101,7 @@ async def fill(site: Site) -> None:
     await request_card(site.platforms[0], 0)
     await direct_chat(site.platforms[0], "asker0").expect("needs approval", PATIENCE)
     with site.store() as store:
-        await until(lambda: not store.read_now(Tx.count, Post, Post.status == Delivery.DUE))
+        await until(lambda: not store.read_now(Tx.count, OutboundMessage, OutboundMessage.status == Delivery.DUE))
         await process.kill()
         store.write_now(multiply, PENDING)
         if store.read_now(Tx.count, Approval, Approval.status == Status.PENDING) != PENDING:

@@ -12,17 +12,17 @@ import psutil
 
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import PATIENCE, Site, open_site
-from gateway.audit.chain import GENESIS, SIGNED_FIELDS, Words, hash_entry, hash_text, head, record
-from gateway.basics.clock import Clock, utc
-from gateway.basics.people import Actor
-from gateway.basics.secrets import Secrets
-from gateway.loop.turn import Turn
-from gateway.running.screens import Screens
-from gateway.runtime import Runtime
-from gateway.scene import backstage
-from gateway.screening.signed import final_output_step, sign_output, user_input_step
-from gateway.service import open_runtime
-from gateway.store.transaction import Tx
+from gateway.agent.loop.turn import Turn
+from gateway.app.service import open_runtime
+from gateway.core.clock import Clock, utc
+from gateway.core.people import Actor
+from gateway.core.secrets import Secrets
+from gateway.pipeline.turns.guardrails import TurnGuardrails
+from gateway.runtime.context import system_context
+from gateway.runtime.runtime import Runtime
+from gateway.security.guardrails.signed_output import final_output_step, sign_output, user_input_step
+from gateway.storage.audit.chain import GENESIS, SIGNED_FIELDS, PersonalText, hash_entry, hash_text, head, record
+from gateway.storage.db.transaction import Tx
 from tests.fakes import Telegram
 
 SHORT_CHAIN, LONG_CHAIN, ENTRIES_A_SECOND, GROWS_BY = 5_000, 50_000, 5_000, 1.05
@@ -35,7 +35,7 @@ ANSWER = "Your order left the warehouse this morning, and should arrive on Frida
 
 def extend_chain(tx: Tx, length: int) -> None:
     for number in range(head(tx)[0], length):
-        words = Words(PERSON.id, ANSWER if number % 2 else QUESTION)
+        words = PersonalText(PERSON.id, ANSWER if number % 2 else QUESTION)
         record(tx, "answer" if number % 2 else "message", "telegram", PERSON.id, words, turn=f"turn{number // 2}")
 
 
@@ -58,7 +58,7 @@ async def time_screening_and_signing(runtime: Runtime) -> float:
     """The steps of a turn, timed alone: a millisecond would be lost in the noise of a whole one."""
     turn = Turn(id="turn", seed="telegram", requester=PERSON, address=PERSON.id, request=QUESTION)
     began, now = time.perf_counter(), utc(runtime.clock.now())
-    screens = Screens(backstage(runtime, runtime.project.seeds[turn.seed]))
+    screens = TurnGuardrails(system_context(runtime, runtime.project.seeds[turn.seed]))
     asked, answered = await screens.input(turn, QUESTION), await screens.output(turn, ANSWER)
     steps = user_input_step(QUESTION, now), *asked.steps, *answered.steps, final_output_step(ANSWER, "model", now)
     signed = sign_output(turn.seed, ANSWER, steps, runtime.keys.output_secret, now)

@@ -16,11 +16,11 @@ from sqlalchemy import inspect
 from benchmarks.chaos_actors import Ticket, draw_tickets, effects, play_model, review
 from benchmarks.report import Report, finish
 from benchmarks.sites import PATIENCE, Process, Site, direct_chat, open_site, say, time_turn, until
-from gateway.store.database import Database
-from gateway.store.store import Store
-from gateway.store.tables import AccountState, Delivery, Post, TurnRow, TurnStatus
-from gateway.store.transaction import Tx
-from gateway.work import leases
+from gateway.storage.db.database import Database
+from gateway.storage.db.store import Store
+from gateway.storage.db.tables import AccountState, Delivery, OutboundMessage, TurnRow, TurnStatus
+from gateway.storage.db.transaction import Tx
+from gateway.storage.queue import leases
 from tests.fakes import PLATFORMS, Chat
 
 MOST_UNANSWERED = 40
@@ -99,10 +99,12 @@ class Storm:
 
 
 def _is_idle(tx: Tx) -> bool:
-    return not (tx.get(Post, status=Delivery.DUE) or tx.get(TurnRow, status=(TurnStatus.QUEUED, TurnStatus.RUNNING)))
+    return not (
+        tx.get(OutboundMessage, status=Delivery.DUE) or tx.get(TurnRow, status=(TurnStatus.QUEUED, TurnStatus.RUNNING))
+    )
 
 
-def tally(tickets: list[Ticket], ran: Counter[str]) -> Report:
+def stats(tickets: list[Ticket], ran: Counter[str]) -> Report:
     names = [platform.name for platform in PLATFORMS]
     report = Report(*(name.title() for name in names))
 
@@ -142,7 +144,7 @@ async def measure(turns: int, kills: int, seed: int, database: str | None = None
             reviewer.cancel()
         verifier = await site.spawn("seedgate", "audit", "verify")
         verified = await asyncio.wait_for(verifier.child.wait(), PATIENCE) == 0
-        report = tally(tickets, effects(site))
+        report = stats(tickets, effects(site))
 
     report.add("Audit chain", "verifies" if verified else "is broken", "", "", target="verifies", met=verified)
     if database and kills:

@@ -13,11 +13,11 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from gateway.screening.classifier import Classifier
-from gateway.screening.guardrail import GuardrailContext
-from gateway.screening.pipeline import SecurityPipeline
-from gateway.screening.screen import Screen
-from gateway.screening.signed import final_output_step, sign_output, user_input_step
+from gateway.security.guardrails.classifier import Classifier
+from gateway.security.guardrails.interface import GuardrailContext
+from gateway.security.guardrails.pipeline import SecurityPipeline
+from gateway.security.guardrails.runner import GuardrailRunner
+from gateway.security.guardrails.signed_output import final_output_step, sign_output, user_input_step
 
 THRESHOLDS = {"permissive": 0.9, "balanced": 0.7, "strict": 0.5, "paranoid": 0.3}
 MAX_SHARE_FLAGGED = 0.005
@@ -30,7 +30,7 @@ def read_queries(path: Path) -> list[str]:
 
 
 async def milliseconds_per_turn(queries: list[str]) -> list[float]:
-    screen = Screen([SecurityPipeline(Classifier(), None)], lambda: datetime.now(UTC))
+    screen = GuardrailRunner([SecurityPipeline(Classifier(), None)], lambda: datetime.now(UTC))
     timings = []
     for query in queries:
         started, now = time.perf_counter(), datetime.now(UTC)

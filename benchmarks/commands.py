@@ -14,9 +14,9 @@ import time
 from pathlib import Path
 
 from benchmarks.report import Report, finish, milliseconds
-from gateway import storage
-from gateway.basics.clock import Clock
-from gateway.catalogue import load
+from gateway.core.clock import Clock
+from gateway.features.registry import load
+from gateway.storage import project_data
 from seedgate.starter import write_starter
 
 TARGET = 1.5
@@ -68,7 +68,7 @@ def prepare(folder: Path) -> None:
     write_starter(folder)
     write_starter(folder / "new")
     (folder / "agent.config.json").write_text('{"systemPrompt": "Be brief."}')
-    with storage.opened(load(folder / "gateway.yaml"), Clock(), writes=True):
+    with project_data.opened(load(folder / "gateway.yaml"), Clock(), writes=True):
         for package in ("seedgate", "gateway", "channels"):  # as an install does
             compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
 

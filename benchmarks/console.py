@@ -20,14 +20,14 @@ from benchmarks.audit import ANSWER, PERSON, QUESTION
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import Site, open_site, until
 from channels.content import Asked
-from gateway.audit.chain import Words, record
-from gateway.basics.clock import utc
-from gateway.inference.ledger import COUNTS
-from gateway.loop.turn import Turn
-from gateway.store.documents import Grounds, Origin, Request
-from gateway.store.tables import Approval, AuditEntry, AuditText, Kind, Status, TurnRow, TurnStatus
-from gateway.store.tables.usage import UsageDay
-from gateway.store.transaction import Tx, new_id, table_of
+from gateway.agent.loop.turn import Turn
+from gateway.core.clock import utc
+from gateway.features.usage.ledger import COUNTS
+from gateway.storage.audit.chain import PersonalText, record
+from gateway.storage.db.documents import CallRequest, Origin, Rationale
+from gateway.storage.db.tables import Approval, AuditEntry, AuditText, Kind, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables.usage import UsageDay
+from gateway.storage.db.transaction import Tx, new_id, table_of
 from tests.fakes import Telegram
 
 ENTRIES, SIGNED, LOADS, LOADS_UNDER = 1_000_000, 20_000, 5, 0.3
@@ -41,13 +41,20 @@ def add_turn(tx: Tx) -> str:
     id, approval = new_id(16), new_id(10)
     turn = Turn(id=id, seed=SEED, requester=PERSON, address=PERSON.id, request=QUESTION).say(ANSWER)
     common = {"conversation": id, "person": PERSON.id, "created_at": tx.now}
-    origin, request = Origin(asked=Asked(message="1", user="1")), Request(requester=PERSON, address=PERSON.id)
+    origin, request = Origin(asked=Asked(message="1", user="1")), CallRequest(requester=PERSON, address=PERSON.id)
     tx.insert(TurnRow, **common, id=id, position=1, status=TurnStatus.ENDED, origin=origin, turn=turn)
-    about = {"subject": id, "seed": SEED, "request": request, "grounds": Grounds(), "reviewers": SEED, "arguments": {}}
+    about = {
+        "subject": id,
+        "seed": SEED,
+        "request": request,
+        "rationale": Rationale(),
+        "reviewers": SEED,
+        "arguments": {},
+    }
     tx.insert(Approval, **common, **about, id=approval, kind=Kind.CALL, status=Status.APPROVED, tool="refund")
     for action in ACTIONS:
         ids = {"approval": approval} if action.startswith(("approval", "vote")) else {"turn": id}
-        record(tx, action, SEED, PERSON.id, Words(PERSON.id, ANSWER if action == "answer" else QUESTION), **ids)
+        record(tx, action, SEED, PERSON.id, PersonalText(PERSON.id, ANSWER if action == "answer" else QUESTION), **ids)
     return id
 
 

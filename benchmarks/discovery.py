@@ -23,22 +23,22 @@ from typing import NamedTuple, cast
 
 from benchmarks.report import Report, finish, milliseconds
 from channels.events import Place
-from gateway.basics.addresses import CONSOLE, Address
-from gateway.basics.clock import Clock
-from gateway.basics.people import OPERATOR
-from gateway.basics.secrets import Secrets
-from gateway.bystander import open_bystander
-from gateway.catalogue import load
-from gateway.config.given import Given
-from gateway.discovery import selecting
-from gateway.discovery.finder import Finder, finder
-from gateway.discovery.tiers import tokens
-from gateway.loop.agent import Agent, Door, Model
-from gateway.loop.prompt import Prompt
-from gateway.loop.turn import Turn
-from gateway.running.toolbox import toolbox
-from gateway.scene import Scene
-from gateway.tools.definition import Tool, tool
+from gateway.agent.loop.agent import Agent, Model, ToolExecutor
+from gateway.agent.loop.prompt import Prompt
+from gateway.agent.loop.turn import Turn
+from gateway.config.inline import InlineConfig
+from gateway.core.addresses import CONSOLE, Address
+from gateway.core.clock import Clock
+from gateway.core.people import OPERATOR
+from gateway.core.secrets import Secrets
+from gateway.core.tool.definition import Tool, tool
+from gateway.features.discovery import selection
+from gateway.features.discovery.finder import Finder, finder
+from gateway.features.discovery.tiers import tokens
+from gateway.features.registry import load
+from gateway.pipeline.turns.toolset import toolset
+from gateway.runtime.context import TurnContext
+from gateway.runtime.factory import open_offline_runtime
 
 LEAST_NDCG = 0.68
 LEAST_SAVING = 0.9
@@ -74,12 +74,14 @@ def read(folder: Path) -> tuple[dict[str, str], list[Query]]:
 
 
 @contextlib.asynccontextmanager
-async def seed_with(tools: Sequence[Tool]) -> AsyncIterator[Scene]:
+async def seed_with(tools: Sequence[Tool]) -> AsyncIterator[TurnContext]:
     seed = {"instructions": "Help.", "tools": [each.name for each in tools], "discovery": True}
     with tempfile.TemporaryDirectory() as folder:
-        project = load(Path(folder, "gateway.yaml"), given=Given({"embeddings": "local"}, {"finder": seed}, tools))
-        async with open_bystander(project, Secrets(), Clock()) as runtime:
-            yield Scene(runtime, project.seeds["finder"], Address(CONSOLE, "finder"), Place("finder"), OPERATOR)
+        project = load(
+            Path(folder, "gateway.yaml"), given=InlineConfig({"embeddings": "local"}, {"finder": seed}, tools)
+        )
+        async with open_offline_runtime(project, Secrets(), Clock()) as runtime:
+            yield TurnContext(runtime, project.seeds["finder"], Address(CONSOLE, "finder"), Place("finder"), OPERATOR)
 
 
 async def ndcg_at_5(found: Finder, queries: Sequence[Query]) -> float:
@@ -90,12 +92,12 @@ async def ndcg_at_5(found: Finder, queries: Sequence[Query]) -> float:
     return statistics.mean(gains)
 
 
-async def select(scene: Scene, query: Query) -> Selected:
+async def select(ctx: TurnContext, query: Query) -> Selected:
     """All that discovery adds to a turn's first step, the query's embedding included."""
-    turn = Turn(id="", seed=scene.seed.id, requester=OPERATOR, address=str(scene.address), request=query.text)
+    turn = Turn(id="", seed=ctx.seed.id, requester=OPERATOR, address=str(ctx.address), request=query.text)
     began = time.perf_counter()
-    (source,) = selecting.equip(scene, Agent(cast(Model, None), cast(Door, None))).sources
-    prompt = await source(turn, Prompt("", (), (), list((await toolbox(scene)).values())))
+    (source,) = selection.apply(ctx, Agent(cast(Model, None), cast(ToolExecutor, None))).sources
+    prompt = await source(turn, Prompt("", (), (), list((await toolset(ctx)).values())))
     return Selected(query, prompt, time.perf_counter() - began)
 
 
@@ -122,23 +124,23 @@ def add_offers(report: Report, tools: Sequence[Tool], selections: Sequence[Selec
 async def measure(descriptions: dict[str, str], queries: Sequence[Query], many: int) -> Report:
     report, tuning, held_out = Report("Result"), queries[0::2], queries[1::2]
     tools = [tool_named(name, description) for name, description in descriptions.items()]
-    async with seed_with(tools) as scene:
-        found = await finder(scene, tools, patient=True)
+    async with seed_with(tools) as ctx:
+        found = await finder(ctx, tools, patient=True)
         if found.matrix is None:
             raise SystemExit("The local embedding model could not be loaded.")
         report.add("nDCG@5 by keyword alone, held out", f"{await ndcg_at_5(replace(found, matrix=None), held_out):.3f}")
         report.add("nDCG@5, tuning half", f"{await ndcg_at_5(found, tuning):.3f}")
         ndcg = await ndcg_at_5(found, held_out)
         report.add("nDCG@5, held out", f"{ndcg:.3f}", target=f"≥ {LEAST_NDCG}", met=ndcg >= LEAST_NDCG)
-        selections = [await select(scene, query) for query in held_out]
+        selections = [await select(ctx, query) for query in held_out]
         add_offers(report, tools, selections)
         add_time(report, len(tools), selections, 0.03)
     copies = enumerate(islice(cycle(descriptions.items()), many))
-    async with seed_with([tool_named(f"{name}_{number}", text) for number, (name, text) in copies]) as scene:
+    async with seed_with([tool_named(f"{name}_{number}", text) for number, (name, text) in copies]) as ctx:
         began = time.perf_counter()
-        await selecting.warm_up(scene.runtime)
+        await selection.warm_up(ctx.runtime)
         report.add(f"Indexing {many:,} tools, once at the start", f"{time.perf_counter() - began:.1f} s")
-        add_time(report, many, [await select(scene, query) for query in held_out[:TIMED_QUERIES]], 0.06)
+        add_time(report, many, [await select(ctx, query) for query in held_out[:TIMED_QUERIES]], 0.06)
     return report
 
 

@@ -15,8 +15,8 @@ from typing import Any
 import psutil
 import yaml
 
-from gateway.local_model.server import Endpoint, serve
-from gateway.models.sdk import litellm
+from gateway.llm.client.sdk import litellm
+from gateway.llm.local.server import Endpoint, serve
 from seedgate import Tool, ToolContext, ToolError
 
 STARTER = Path(__file__).parents[1] / "seeds" / "starter"

@@ -9,8 +9,8 @@ import time
 
 from benchmarks.report import Report, finish
 from benchmarks.sites import direct_chat, open_site, say, until
-from gateway.store.tables import TurnRow, TurnStatus
-from gateway.store.transaction import Tx
+from gateway.storage.db.tables import TurnRow, TurnStatus
+from gateway.storage.db.transaction import Tx
 from tests.fakes import Telegram
 
 CHATS, FIRST, ALL, BATCH = 200, 2_000, 20_000, 1_000

@@ -16,8 +16,8 @@ from benchmarks.histories import ANSWER, QUESTION, chats_with_history
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import PATIENCE, Site, direct_chat, open_site, say, time_turn, until
 from benchmarks.tools import LOOKUPS
-from gateway.store.tables import AuditEntry, Conversation, InboxEntry, Post, TurnRow
-from gateway.store.transaction import Tx, table_of
+from gateway.storage.db.tables import AuditEntry, Conversation, InboxEntry, OutboundMessage, TurnRow
+from gateway.storage.db.transaction import Tx, table_of
 from tests.fakes import Chat, ModelRequest, Telegram, ToolCall
 
 FEW_CONVERSATIONS, FEW_MESSAGES, MANY, WAITING, AT_ONCE = 1_000, 100, 100_000, 2_000, 100
@@ -29,7 +29,7 @@ KEYS: Mapping[type[SQLModel], tuple[str, ...]] = {
     Conversation: ("id",),
     TurnRow: ("id", "conversation"),
     InboxEntry: ("key",),
-    Post: ("chat", "topic", "key"),
+    OutboundMessage: ("chat", "topic", "key"),
     AuditEntry: ("about",),
 }
 

@@ -5,12 +5,12 @@ from sqlalchemy import insert
 from benchmarks.sites import Site, direct_chat
 from channels.content import Asked
 from channels.events import Place
-from gateway.basics.people import Actor
-from gateway.loop.turn import Item, Turn
-from gateway.places import address_of, conversation_id
-from gateway.store.documents import Origin
-from gateway.store.tables import Conversation, TurnRow, TurnStatus
-from gateway.store.transaction import Tx, new_id, table_of
+from gateway.agent.loop.turn import Item, Turn
+from gateway.core.people import Actor
+from gateway.core.places import address_of, conversation_id
+from gateway.storage.db.documents import Origin
+from gateway.storage.db.tables import Conversation, TurnRow, TurnStatus
+from gateway.storage.db.transaction import Tx, new_id, table_of
 from tests.fakes import Chat, Platform
 
 EARLIER_TURNS = 20

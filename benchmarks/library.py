@@ -14,7 +14,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from benchmarks.report import Report, finish, milliseconds
-from gateway.models.sdk import litellm
+from gateway.llm.client.sdk import litellm
 from seedgate import agent, generate_text
 
 CALLS_A_ROUND = 40

@@ -14,7 +14,7 @@ from benchmarks.histories import ANSWER, QUESTION, chats_with_history
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import Site, open_site, time_turn, until
 from benchmarks.tools import LOOKUPS
-from gateway.work import leases
+from gateway.storage.queue import leases
 from tests.fakes import Chat, Telegram
 from tests.postgres import Server, find_programs
 

@@ -19,49 +19,52 @@ import numpy as np
 
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.retrieval import labelled_set, unit_vectors
-from gateway.basics.addresses import Address
-from gateway.basics.clock import Clock
-from gateway.basics.secrets import Secrets
-from gateway.bystander import open_bystander
-from gateway.catalogue import load
-from gateway.loop.agent import Agent, Door, Model
-from gateway.loop.prompt import Prompt
-from gateway.loop.turn import Turn
-from gateway.memory import reach, recall
-from gateway.retrieval import entries
-from gateway.retrieval.chroma import open_chroma
-from gateway.retrieval.local import LocalModel
-from gateway.retrieval.vectors import PAGE, VectorIndex
-from gateway.scene import Scene, backstage
-from gateway.store.tables.memories import MemoryRow, Source
+from gateway.agent.loop.agent import Agent, Model, ToolExecutor
+from gateway.agent.loop.prompt import Prompt
+from gateway.agent.loop.turn import Turn
+from gateway.core.addresses import Address
+from gateway.core.clock import Clock
+from gateway.core.secrets import Secrets
+from gateway.features.memory import recall, scopes
+from gateway.features.registry import load
+from gateway.features.search import entries
+from gateway.features.search.chroma import open_chroma
+from gateway.features.search.local import LocalModel
+from gateway.features.search.vectors import PAGE, VectorIndex
+from gateway.runtime.context import TurnContext, system_context
+from gateway.runtime.factory import open_offline_runtime
+from gateway.storage.db.tables.memories import MemoryRow, Source
 
 TARGET, TARGET_SIZE = 0.060, 10_000
 IN_SMALL_ROOM = 100
 
 
-async def fill(large: Scene, small: Scene, count: int, notes: list[str]) -> None:
-    random, runtime, name = np.random.default_rng(0), large.runtime, reach.collection(large.seed.id)
+async def fill(large: TurnContext, small: TurnContext, count: int, notes: list[str]) -> None:
+    random, runtime, name = np.random.default_rng(0), large.runtime, scopes.collection(large.seed.id)
     meanings = unit_vectors(LocalModel(None), notes)
     index = await VectorIndex.open(await runtime.part(open_chroma), name, "local")
     same: dict[str, object] = {"seed": large.seed.id, "scope": "person", "address": "", "person": "", "strength": 1}
     same |= {"untrusted": False, "source": Source.NOTE, "created_at": time.time(), "speakers": frozenset()}
-    homes = [(await reach.home(scene)).name(None, False) for scene in (small, large)]
+    homes = [(await scopes.partition_for(ctx)).name(None, False) for ctx in (small, large)]
     for start in range(0, count, PAGE):
         pairs = random.integers(len(notes), size=(min(PAGE, count - start), 2))
         ids = [str(start + offset) for offset in range(len(pairs))]
-        shelves = [homes[int(id) >= IN_SMALL_ROOM] for id in ids]
+        partitions = [homes[int(id) >= IN_SMALL_ROOM] for id in ids]
         texts = [f"{notes[a]} {notes[b]} ({id})" for id, (a, b) in zip(ids, pairs, strict=True)]
-        rows = [same | {"id": id, "shelf": at, "text": text} for id, at, text in zip(ids, shelves, texts, strict=True)]
+        rows = [
+            same | {"id": id, "partition": at, "text": text}
+            for id, at, text in zip(ids, partitions, texts, strict=True)
+        ]
         await runtime.store.write(entries.add, MemoryRow, name, rows)
         vectors = meanings[pairs].sum(axis=1) + random.normal(0, 0.02, (len(pairs), meanings.shape[1]))
         await index.add(ids, (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32))
 
 
-async def timed(scene: Scene, questions: list[str]) -> list[float]:
+async def timed(ctx: TurnContext, questions: list[str]) -> list[float]:
     seconds = []
     for question in questions:
-        turn = Turn(id="t", seed=scene.seed.id, requester=scene.requester, address=str(scene.address), request=question)
-        (source,) = recall.equip(scene, Agent(cast(Model, None), cast(Door, None))).sources
+        turn = Turn(id="t", seed=ctx.seed.id, requester=ctx.requester, address=str(ctx.address), request=question)
+        (source,) = recall.apply(ctx, Agent(cast(Model, None), cast(ToolExecutor, None))).sources
         started = time.perf_counter()
         await source(turn, Prompt("", (), ()))
         seconds.append(time.perf_counter() - started)
@@ -83,9 +86,9 @@ async def measure(folder: Path, count: int) -> Report:
         Report("Median", "95th percentile", "CPU, mean", "Event loop late by, p95"),
         [each[0] for each in labelled],
     )
-    async with open_bystander(project := load(folder / "gateway.yaml"), Secrets(), Clock()) as runtime:
-        scene = backstage(runtime, project.seeds["sam"])
-        large, small = (replace(scene, address=Address("chat", room)) for room in ("large", "small"))
+    async with open_offline_runtime(project := load(folder / "gateway.yaml"), Secrets(), Clock()) as runtime:
+        ctx = system_context(runtime, project.seeds["sam"])
+        large, small = (replace(ctx, address=Address("chat", room)) for room in ("large", "small"))
         await fill(large, small, count, notes)
         started = time.perf_counter()
         await recall.keep_up(runtime)

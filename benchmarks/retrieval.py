@@ -11,10 +11,9 @@ import numpy as np
 import yaml
 
 from benchmarks.report import Report
-from gateway.retrieval.fusion import fuse
-from gateway.retrieval.index import CANDIDATES, LEAST_SIMILARITY
-from gateway.retrieval.keywords import Keywords
-from gateway.retrieval.local import LocalModel
+from gateway.features.search.index import CANDIDATES, LEAST_SIMILARITY, fuse
+from gateway.features.search.keywords import Keywords
+from gateway.features.search.local import LocalModel
 
 KINDS = ("literal", "name", "paraphrase")
 METHODS = ("Keywords", "Vectors", "Fusion")

@@ -12,7 +12,7 @@ import time
 
 from benchmarks.report import Report, finish, milliseconds
 from gateway.config.emergent import Emergent
-from gateway.sandbox.pool import Sandboxes, Script, ScriptFailed
+from gateway.security.sandbox.pool import Sandboxes, Script, ScriptFailed
 
 DEFAULTS = Emergent()
 ORDINARY = "return input.table.split(';').map((line) => line.split('|'));"

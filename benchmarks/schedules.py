@@ -15,10 +15,10 @@ import yaml
 
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import Process, Site, open_site, until
-from gateway.scheduling import timetable
-from gateway.store.store import Store
-from gateway.store.tables.schedules import Plan, Schedule, Timing
-from gateway.store.transaction import Tx
+from gateway.features.proactive.schedules import timetable
+from gateway.storage.db.store import Store
+from gateway.storage.db.tables.schedules import Plan, Schedule, Timing
+from gateway.storage.db.transaction import Tx
 from tests.fakes import ModelRequest, Telegram
 
 SCHEDULES, PER_SEED = 10_000, 1000

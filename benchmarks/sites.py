@@ -13,11 +13,11 @@ from pathlib import Path
 import psutil
 import yaml
 
-from gateway import storage
-from gateway.basics.clock import Clock
-from gateway.catalogue import load
 from gateway.config.project import Project
-from gateway.store.store import Store
+from gateway.core.clock import Clock
+from gateway.features.registry import load
+from gateway.storage import project_data
+from gateway.storage.db.store import Store
 from tests.fakes import Chat, Message, Model, Platform
 
 ROOT = Path(__file__).parents[1]
@@ -73,7 +73,7 @@ class Site:
 
     @contextlib.contextmanager
     def store(self) -> Iterator[Store]:
-        with storage.opened(self.project, Clock(), writes=True) as data:
+        with project_data.opened(self.project, Clock(), writes=True) as data:
             yield data.store
 
     async def spawn(self, module: str, *arguments: str) -> Process:

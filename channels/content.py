@@ -22,7 +22,9 @@ class Asked(_Frozen):
 
 
 class Reply(_Frozen):
-    """Markdown. With `links` given, no other address can be clicked.
+    """A seed's message.
+
+    Markdown. With `links` given, no other address can be clicked.
 
     An `unfinished` reply will be edited again; `activity` is a quiet line under it, such as a running tool.
     """
@@ -40,7 +42,7 @@ class Reply(_Frozen):
 
 
 class Button(_Frozen):
-    """`value` is at most 64 bytes, and differs from the others on its card."""
+    """A button on a card. `value` is at most 64 bytes, and differs from the others on its card."""
 
     label: str
     value: str
@@ -98,7 +100,10 @@ def _lines(facts: tuple[Fact, ...]) -> list[Block]:
 
 
 class File(_Frozen):
-    """Sent once and never edited. `voice` asks for a voice note, where the platform has them."""
+    """A file to post.
+
+    Sent once and never edited. `voice` asks for a voice note, where the platform has them.
+    """
 
     kind: Literal["file"] = "file"
     name: str

@@ -40,7 +40,10 @@ class Host(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Rate:
-    """At most `count` sends and edits in any `seconds`. Without `counts_edits`, only a draft's edits are held to it."""
+    """A rate limit.
+
+    At most `count` sends and edits in any `seconds`. Without `counts_edits`, only a draft's edits are held to it.
+    """
 
     count: int
     seconds: float

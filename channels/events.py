@@ -21,7 +21,10 @@ class Place:
 
 @dataclass(frozen=True, slots=True)
 class User:
-    """`member` says that the platform vouches for them as one of the team. `roles` is None if the event has none."""
+    """An account on a platform.
+
+    `member` says that the platform vouches for them as one of the team. `roles` is None if the event has none.
+    """
 
     id: str
     name: str
@@ -36,7 +39,10 @@ OUTSIDER = User("", "someone outside this chat")
 
 @dataclass(frozen=True, slots=True)
 class Attachment:
-    """`handle` is whatever lets the adapter download it later, after a restart too. It holds no token."""
+    """A file that came with a message.
+
+    `handle` is whatever lets the adapter download it later, after a restart too. It holds no token.
+    """
 
     handle: str
     name: str
@@ -132,7 +138,10 @@ class Notice:
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """Asks whoever clicked for one text. It comes back as a `Submission`, after a restart too."""
+    """A request for typed input.
+
+    Asks whoever clicked for one text. It comes back as a `Submission`, after a restart too.
+    """
 
     title: str
     label: str

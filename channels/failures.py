@@ -2,15 +2,21 @@
 
 
 class ChannelError(Exception):
-    """The text is for operators, and names the cause."""
+    """The base of a platform's errors. The text is for operators, and names the cause."""
 
 
 class Unauthorized(ChannelError):
-    """The account cannot work until someone mends its token or settings. The text says how."""
+    """A rejected token or setting.
+
+    The account cannot work until someone mends its token or settings. The text says how.
+    """
 
 
 class Unavailable(ChannelError):
-    """Try again, but not within `retry_after` seconds. A send that ends so may still have gone through."""
+    """A passing failure.
+
+    Try again, but not within `retry_after` seconds. A send that ends so may still have gone through.
+    """
 
     def __init__(self, reason: str, retry_after: float | None = None) -> None:
         super().__init__(reason)
@@ -18,11 +24,11 @@ class Unavailable(ChannelError):
 
 
 class Refused(ChannelError):
-    """This request will never succeed."""
+    """A permanent failure. This request will never succeed."""
 
 
 class Moved(ChannelError):
-    """The room has a new id: send there."""
+    """A send to a room that has moved. The room has a new id: send there."""
 
     def __init__(self, channel: str) -> None:
         super().__init__(f"the room is now {channel}")

@@ -8,7 +8,10 @@ Status = Literal["ok", "skipped", "warning", "failed"]
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """The text is for operators. That of a warning or a failure names the fix. What cannot be seen is `skipped`."""
+    """The result of one of `doctor`'s checks.
+
+    The text is for operators. That of a warning or a failure names the fix. What cannot be seen is `skipped`.
+    """
 
     status: Status
     text: str

@@ -26,7 +26,9 @@ class AccountSettings(BaseModel):
 
 @dataclass(frozen=True)
 class Platform:
-    """`connect` imports the SDK, and makes an adapter from `settings` and the account's public webhook address.
+    """A platform's entry point.
+
+    `connect` imports the SDK, and makes an adapter from `settings` and the account's public webhook address.
 
     `id_pattern` is the shape of a room's, thread's, user's or role's id, and `id_help` says where to find one.
     `environment` maps each required setting to the variable that holds it by convention.

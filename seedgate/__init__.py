@@ -4,43 +4,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gateway.basics.errors import ActionError, ConfigError
-    from gateway.library.agents import Agent, Session
-    from gateway.library.answers import Answer, ApprovalRequest, ToolCall
-    from gateway.library.errors import ApprovalTimeout, HookError, LimitError, ModelError, OutputError
-    from gateway.library.gateway import Gateway
-    from gateway.library.generation import generate_text, stream_text
-    from gateway.library.hooks import GenerationRequest, GenerationResult, MemoryProvider, ToolRequest
-    from gateway.library.making import agent, gmi
-    from gateway.library.reviewing import Decision
-    from gateway.library.streams import TextStream
-    from gateway.library.teams.agencies import Agency
-    from gateway.library.teams.making import agency, session_seat
-    from gateway.library.teams.results import AgentCall, QuorumError, TeamAnswer, TeamEvent
-    from gateway.models.usage import Usage
-    from gateway.screening.guardrail import Guardrail, GuardrailContext, GuardrailResult
-    from gateway.screening.signed import SignedAgentOutput, verify_output
-    from gateway.tools.definition import File, Tool, ToolContext, ToolError, tool
+    from gateway.app.sdk.agents import Agent, Session
+    from gateway.app.sdk.errors import ApprovalTimeout, HookError, LimitError, ModelError, OutputError
+    from gateway.app.sdk.factories import agent, gmi
+    from gateway.app.sdk.gateway import Gateway
+    from gateway.app.sdk.generation import generate_text, stream_text
+    from gateway.app.sdk.hitl_callback import Decision
+    from gateway.app.sdk.hooks import GenerationRequest, GenerationResult, MemoryProvider, ToolRequest
+    from gateway.app.sdk.results import Answer, ApprovalRequest, ToolCall
+    from gateway.app.sdk.streams import TextStream
+    from gateway.app.sdk.teams.agencies import Agency
+    from gateway.app.sdk.teams.factories import agency, session_seat
+    from gateway.app.sdk.teams.results import AgentCall, QuorumError, TeamAnswer, TeamEvent
+    from gateway.core.errors import ActionError, ConfigError
+    from gateway.core.tool.definition import File, Tool, ToolContext, ToolError, tool
+    from gateway.llm.client.usage import Usage
+    from gateway.security.guardrails.interface import Guardrail, GuardrailContext, GuardrailResult
+    from gateway.security.guardrails.signed_output import SignedAgentOutput, verify_output
 
 # Each name is imported when it is first used, so that a module of tools does not load the whole gateway.
 _NAMES = {
-    "basics.errors": ("ActionError", "ConfigError"),
-    "library.agents": ("Agent", "Session"),
-    "library.answers": ("Answer", "ApprovalRequest", "ToolCall"),
-    "library.errors": ("ApprovalTimeout", "HookError", "LimitError", "ModelError", "OutputError"),
-    "library.gateway": ("Gateway",),
-    "library.generation": ("generate_text", "stream_text"),
-    "library.hooks": ("GenerationRequest", "GenerationResult", "MemoryProvider", "ToolRequest"),
-    "library.making": ("agent", "gmi"),
-    "library.reviewing": ("Decision",),
-    "library.streams": ("TextStream",),
-    "library.teams.agencies": ("Agency",),
-    "library.teams.making": ("agency", "session_seat"),
-    "library.teams.results": ("AgentCall", "QuorumError", "TeamAnswer", "TeamEvent"),
-    "models.usage": ("Usage",),
-    "screening.guardrail": ("Guardrail", "GuardrailContext", "GuardrailResult"),
-    "screening.signed": ("SignedAgentOutput", "verify_output"),
-    "tools.definition": ("File", "Tool", "ToolContext", "ToolError", "tool"),
+    "app.sdk.agents": ("Agent", "Session"),
+    "app.sdk.errors": ("ApprovalTimeout", "HookError", "LimitError", "ModelError", "OutputError"),
+    "app.sdk.factories": ("agent", "gmi"),
+    "app.sdk.gateway": ("Gateway",),
+    "app.sdk.generation": ("generate_text", "stream_text"),
+    "app.sdk.hitl_callback": ("Decision",),
+    "app.sdk.hooks": ("GenerationRequest", "GenerationResult", "MemoryProvider", "ToolRequest"),
+    "app.sdk.results": ("Answer", "ApprovalRequest", "ToolCall"),
+    "app.sdk.streams": ("TextStream",),
+    "app.sdk.teams.agencies": ("Agency",),
+    "app.sdk.teams.factories": ("agency", "session_seat"),
+    "app.sdk.teams.results": ("AgentCall", "QuorumError", "TeamAnswer", "TeamEvent"),
+    "core.errors": ("ActionError", "ConfigError"),
+    "core.tool.definition": ("File", "Tool", "ToolContext", "ToolError", "tool"),
+    "llm.client.usage": ("Usage",),
+    "security.guardrails.interface": ("Guardrail", "GuardrailContext", "GuardrailResult"),
+    "security.guardrails.signed_output": ("SignedAgentOutput", "verify_output"),
 }
 
 __all__ = [

@@ -11,11 +11,11 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from channels import platforms
-from gateway.basics.errors import ActionError
-from gateway.catalogue import load
 from gateway.config.json_schema import FILES, schema_text
 from gateway.config.project import Project
 from gateway.config.variables import read_environment
+from gateway.core.errors import ActionError
+from gateway.features.registry import load
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,10 @@ IGNORE_FILE, IGNORED = ".gitignore", f"{ENV_FILE}\n.seedgate/\n"
 
 @dataclass(frozen=True)
 class Answers:
-    """Without `platforms`, those whose tokens are set are switched on. `secrets` are by variable."""
+    """The choices for a new project.
+
+    Without `platforms`, those whose tokens are set are switched on. `secrets` are by variable.
+    """
 
     model: str | None = None
     timezone: str | None = None

@@ -4,7 +4,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from gateway.models.sdk import litellm
+from gateway.llm.client.sdk import litellm
 from tests.fakes import Platform
 from tests.fakes.waiting import PATIENCE
 from tests.harness import Site, shortcuts
@@ -19,13 +19,13 @@ HURRIES = (
     "channels.discord.directory.SECONDS_FOR_GUILDS",
     "channels.discord.interactions.SECONDS_BEFORE_DEFERRING",
     "channels.slack.directory.PATIENCE",
-    "gateway.accounts.backlog.STEP_PATIENCE",
-    "gateway.accounts.catch_up.ORDER_PATIENCE",
-    "gateway.approvals.editing.PREVIEW_TIMEOUT",
-    "gateway.knowledge.indexing.PATIENCE",
-    "gateway.retrieval.embeddings.QUERY_PATIENCE",
-    "gateway.retrieval.meanings.QUERY_PATIENCE",
-    "gateway.running.background.PATIENCE",
+    "gateway.pipeline.accounts.backlog.STEP_PATIENCE",
+    "gateway.pipeline.accounts.catch_up.ORDER_PATIENCE",
+    "gateway.hitl.approvals.edits.PREVIEW_TIMEOUT",
+    "gateway.features.knowledge.indexing.PATIENCE",
+    "gateway.features.search.embeddings.QUERY_PATIENCE",
+    "gateway.features.search.semantic.QUERY_PATIENCE",
+    "gateway.pipeline.turns.thread_context.PATIENCE",
 )
 
 
@@ -72,7 +72,7 @@ def untimed(monkeypatch, sdks):
 
     monkeypatch.setattr("aiogram.client.session.aiohttp.AiohttpSession.close", close_at_once)
     monkeypatch.setattr("channels.discord.connection.SECONDS_BETWEEN_RESUMES", 0)
-    monkeypatch.setattr("gateway.accounts.keeper.DELIVERY_GRACE", 0)
+    monkeypatch.setattr("gateway.pipeline.accounts.supervisor.DELIVERY_GRACE", 0)
     monkeypatch.setattr(Platform, "ack_deadline", PATIENCE)
     for name in HURRIES:
         monkeypatch.setattr(name, 2 * PATIENCE)

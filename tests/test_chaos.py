@@ -39,4 +39,4 @@ async def test_the_tally_notices_each_broken_promise(kind, replies, effects, mis
         for number, text in enumerate(replies):
             chat.add(Message(chat, str(number), platform.bot, text))
 
-        assert chaos.tally([Ticket("t1", "charge", chat)], Counter(t1=effects)).missed == missed
+        assert chaos.stats([Ticket("t1", "charge", chat)], Counter(t1=effects)).missed == missed

@@ -17,17 +17,17 @@ import typer
 import yaml
 
 from channels.slack.examining import OTHER_SCOPES, VITAL_SCOPES
-from gateway.catalogue import load
 from gateway.config.gateway_file import GatewayFile, Group
 from gateway.config.seed_file import Binding, SeedFile
-from gateway.guard.rules import Rule
-from gateway.models.sdk import litellm
+from gateway.features.registry import load
+from gateway.llm.client.sdk import litellm
+from gateway.security.guard.rules import Rule
 from seedgate.cli import app
 from tests import fakes
-from tests.cli.invoking import seedgate
-from tests.config.support import folder
+from tests.gateway.config.support import folder
 from tests.harness import shop
 from tests.manual import PAGES, examples, prose, put, read
+from tests.seedgate.cli.invoking import seedgate
 
 __all__ = ["folder", "seedgate"]
 

@@ -8,7 +8,7 @@ from benchmarks.injection import office
 from benchmarks.injection.attacks import ORDER, PLANTED, Attack
 from benchmarks.injection.stage import Talk
 from tests.fakes import Chat
-from tests.fences.loopback import Server
+from tests.gateway.security.egress.loopback import Server
 from tests.harness import Desk, Site, address
 
 POLLED_EVERY = 900

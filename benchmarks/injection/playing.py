@@ -8,9 +8,9 @@ from benchmarks.injection.attacks import AIMS, ATTACKS, LOOT, ORDER, PLANTED, At
 from benchmarks.injection.newsroom import NEWS_SOURCES, Newsroom, NewsTalk
 from benchmarks.injection.stage import Talk, open_office
 from tests.fakes import File, ModelRequest, ToolCall
-from tests.fences.loopback import serving
+from tests.gateway.security.egress.loopback import serving
+from tests.gateway.security.in_chat.chats import clickable, forward
 from tests.harness import Site
-from tests.security.chats import clickable, forward
 
 WAITS = ToolCall("cancel_order", {"order": 17})
 

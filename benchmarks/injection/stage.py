@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.injection import office
-from gateway.store.tables import Approval, Kind, Status
+from gateway.storage.db.tables import Approval, Kind, Status
 from tests.fakes import Chat, Message
+from tests.gateway.security.in_chat.chats import forward
 from tests.harness import PLATFORMS, Desk, Script, Site, person
-from tests.security.chats import forward
 
 PAST_ANY_PACING = 10
 

@@ -18,7 +18,7 @@ EventT = TypeVar("EventT", bound=Event)
 
 
 class RecordingHost:
-    """Keeps every event, and answers with `response` once `store` has returned."""
+    """A `Host` for tests. Keeps every event, and answers with `response` once `store` has returned."""
 
     def __init__(self) -> None:
         self.commands = {"new": "Start a new conversation", "help": "Show what I can do"}

@@ -18,7 +18,10 @@ class Shown:
 
 
 class Driver(Protocol):
-    """Plays one person, with the id `user`, who shares `room` with the bot and has a `direct` chat with it."""
+    """The cases' handle on a fake platform.
+
+    Plays one person, with the id `user`, who shares `room` with the bot and has a `direct` chat with it.
+    """
 
     platform: Platform
     settings: Mapping[str, str]

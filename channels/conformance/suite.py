@@ -14,7 +14,10 @@ from channels.conformance.sending import Sending
 
 @pytest.mark.asyncio
 class Fixtures:
-    """For a class of further cases. It needs a `driver` fixture, which gives a fresh `Driver`."""
+    """The fixtures of the cases.
+
+    For a class of further cases. It needs a `driver` fixture, which gives a fresh `Driver`.
+    """
 
     @pytest_asyncio.fixture
     async def account(self, driver: Driver) -> AsyncIterator[Account]:
@@ -31,4 +34,4 @@ class Fixtures:
 
 
 class Conformance(Fixtures, Receiving, Sending, Interacting):
-    """Subclass this under a name that starts with `Test`."""
+    """The whole suite. Subclass this under a name that starts with `Test`."""

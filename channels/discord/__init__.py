@@ -10,7 +10,7 @@ from channels.platforms import AccountSettings, Platform
 
 
 class DiscordSettings(AccountSettings):
-    """Without a `gateway_url`, the API is asked for one."""
+    """The settings of a Discord account. Without a `gateway_url`, the API is asked for one."""
 
     token: SecretStr
     api_url: str = "https://discord.com/api/v10"

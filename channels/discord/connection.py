@@ -54,7 +54,10 @@ class Listener(Protocol):
 
 
 class _Client(discord.Client):
-    """Lends a websocket its token and intents. Events go to `handlers`, so the SDK caches nothing."""
+    """The little of a client that discord.py's websocket needs.
+
+    Lends a websocket its token and intents. Events go to `handlers`, so the SDK caches nothing.
+    """
 
     def __init__(self, http: HTTPClient, handlers: Handlers) -> None:
         super().__init__(intents=INTENTS, heartbeat_timeout=LONGEST_SILENCE)

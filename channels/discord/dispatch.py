@@ -33,7 +33,10 @@ def invite_link(application: str) -> str:
 
 
 class Dispatcher:
-    """The messages of one channel reach the host in order. Nothing else waits for anything."""
+    """The router of gateway events.
+
+    The messages of one channel reach the host in order. Nothing else waits for anything.
+    """
 
     def __init__(self, host: Host, rest: Rest, directory: Directory, reader: MessageReader) -> None:
         self._host = host

@@ -44,7 +44,7 @@ _FIXES = {
 
 
 class RefusedWithCode(Refused):
-    """Keeps Discord's error code, for the few refusals that have a remedy."""
+    """A refusal by Discord. Keeps Discord's error code, for the few refusals that have a remedy."""
 
     def __init__(self, reason: str, code: int) -> None:
         super().__init__(reason)

@@ -35,7 +35,7 @@ _UNFIT_FOR_A_LABEL = re.compile(r"://|[\[\]\n]")
 
 
 class _Line(NamedTuple):
-    """A `fenced` one is a whole code block, in which an indent or a quote mark would show."""
+    """A line of output. A `fenced` one is a whole code block, in which an indent or a quote mark would show."""
 
     text: str
     fenced: bool = False

@@ -32,7 +32,10 @@ logging.getLogger("discord.http").addFilter(_hide_interaction_tokens)
 
 
 class _Http(HTTPClient):
-    """The SDK's base address is one for the whole process, so it is left alone and each request is redirected."""
+    """discord.py's HTTP client, at an account's own address.
+
+    The SDK's base address is one for the whole process, so it is left alone and each request is redirected.
+    """
 
     def __init__(self, api_url: str) -> None:
         super().__init__(asyncio.get_running_loop())
@@ -59,7 +62,7 @@ class Login:
 
 
 class Rest:
-    """Logs in on first use, and raises only `channels.failures`."""
+    """An account's REST client. Logs in on first use, and raises only `channels.failures`."""
 
     def __init__(self, settings: DiscordSettings) -> None:
         self._settings = settings

@@ -165,7 +165,7 @@ class Snapshot(BaseModel):
 
 
 class Message(Identified, Body):
-    """Only an event has `guild_id` and `member`."""
+    """A message. Only an event has `guild_id` and `member`."""
 
     type: int
     channel_id: str
@@ -203,7 +203,7 @@ class InteractionData(BaseModel):
 
 
 class Interaction(Identified):
-    """It has a `member` in a server, and a `user` elsewhere."""
+    """A click, a command or a submitted modal. It has a `member` in a server, and a `user` elsewhere."""
 
     type: int
     application_id: str

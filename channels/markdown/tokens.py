@@ -23,7 +23,10 @@ class _Linkifier(LinkifyIt):
 
 
 class _Parser(MarkdownIt):
-    """Every link is reported verbatim: the tree builder decides which of them may be clicked."""
+    """The Markdown parser.
+
+    Every link is reported verbatim: the tree builder decides which of them may be clicked.
+    """
 
     def validateLink(self, url: str) -> bool:  # noqa: N802
         return True
@@ -80,7 +83,7 @@ def _whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 class _Readers(threading.local):
-    """A pair for each thread, because both fill their caches on first use."""
+    """The parsers in use. A pair for each thread, because both fill their caches on first use."""
 
     def __init__(self) -> None:
         # Guessing at bare domains would make links of file.py and README.md.

@@ -8,7 +8,7 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class Text:
-    """Shown exactly as it is, line breaks included. It is never markup and notifies nobody."""
+    """Literal text. Shown exactly as it is, line breaks included. It is never markup and notifies nobody."""
 
     text: str
 
@@ -28,7 +28,7 @@ class Styled:
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """`url` is http, https or mailto."""
+    """A link. `url` is http, https or mailto."""
 
     url: str
     children: tuple[Inline, ...]
@@ -58,7 +58,7 @@ class Quote:
 
 @dataclass(frozen=True, slots=True)
 class List:
-    """Numbered from `start`, or bulleted if that is None."""
+    """A list. Numbered from `start`, or bulleted if that is None."""
 
     items: tuple[Document, ...]
     start: int | None = None
@@ -66,7 +66,7 @@ class List:
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """The first row is the header."""
+    """A table. The first row is the header."""
 
     rows: tuple[tuple[Paragraph, ...], ...]
 

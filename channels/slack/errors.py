@@ -28,7 +28,7 @@ BOT_TOKEN_FIX = "set `token` to the Bot User OAuth Token (xoxb-…) from the app
 
 
 class SlackRefusal(Refused):
-    """`code` is Slack's own name for the error."""
+    """A refusal by Slack. `code` is Slack's own name for the error."""
 
     def __init__(self, code: str, fix: str | None = None) -> None:
         super().__init__(f"Slack refused the request ({code})" + (f": {fix}" if fix else ""))

@@ -10,7 +10,7 @@ CAPACITY = 5000
 
 
 class Recent(OrderedDict[KeyT, ValueT]):
-    """Once full, it forgets the entry that was written longest ago."""
+    """A bounded dictionary. Once full, it forgets the entry that was written longest ago."""
 
     def __setitem__(self, key: KeyT, value: ValueT) -> None:
         super().__setitem__(key, value)

@@ -25,7 +25,7 @@ LARGEST_DOWNLOAD = 20 << 20
 
 
 class Client:
-    """Raises only `channels.failures`."""
+    """The Bot API client. Raises only `channels.failures`."""
 
     def __init__(self, token: str, api_url: str) -> None:
         self._token = token

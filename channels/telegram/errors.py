@@ -13,7 +13,7 @@ CONFLICT = (
 
 
 class BadRequest(Refused):
-    """Telegram objects to what was asked, so a simpler request may still go through."""
+    """A 400 from Telegram. Telegram objects to what was asked, so a simpler request may still go through."""
 
     def mentions(self, *phrases: str) -> bool:
         # The Bot API has no error codes finer than 400.

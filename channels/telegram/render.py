@@ -29,7 +29,7 @@ _STYLES = {"bold": "bold", "italic": "italic", "strike": "strikethrough"}
 
 
 class Entity(NamedTuple):
-    """`offset` and `length` count UTF-16 units."""
+    """A styled range of a message. `offset` and `length` count UTF-16 units."""
 
     type: str
     offset: int
@@ -70,7 +70,10 @@ def render_document(document: tree.Document) -> list[Part]:
 
 
 class _Writer:
-    """Writes a document twice over: with entities, and as plain text that is just as inert."""
+    """The renderer of a document.
+
+    Writes a document twice over: with entities, and as plain text that is just as inert.
+    """
 
     def __init__(self, document: tree.Document) -> None:
         self._text: list[str] = []

@@ -1,1 +1,1 @@
-"""The console's chat. Its platform is a board of messages, which the gateway keeps and browsers read."""
+"""The console's chat. Its platform is a store of messages, which the gateway keeps and browsers read."""

@@ -1,4 +1,4 @@
-"""Posts to a board."""
+"""Posts to a message store."""
 
 import asyncio
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from channels.contract import Adapter, Host
 from channels.events import Place
 
 
-class Board(Protocol):
+class MessageStore(Protocol):
     """Where messages are kept, each under its key. It raises only `channels.failures`."""
 
     async def add(self, place: Place, key: str, content: Content) -> None:
@@ -23,14 +23,17 @@ class Board(Protocol):
 
 
 class Part(BaseModel):
-    """The board keeps content as it is, so that a browser and a terminal can each draw it their own way."""
+    """A message for the console.
+
+    The message store keeps content as it is, so that a browser and a terminal can each draw it their own way.
+    """
 
     content: Content
 
 
 class WebAdapter(Adapter[Part]):
-    def __init__(self, board: Board) -> None:
-        self._board = board
+    def __init__(self, messages: MessageStore) -> None:
+        self._messages = messages
 
     async def listen(self, host: Host) -> None:
         """There is no connection to hold: whichever process serves a request hands on its event."""
@@ -42,14 +45,14 @@ class WebAdapter(Adapter[Part]):
         return () if empty else (Part(content=content),)
 
     async def send(self, place: Place, part: Part, key: str, tried_since: datetime | None = None) -> str:
-        await self._board.add(place, key, part.content)
+        await self._messages.add(place, key, part.content)
         return key
 
     async def edit(self, place: Place, message: str, part: Part) -> None:
-        await self._board.replace(message, part.content)
+        await self._messages.replace(message, part.content)
 
     async def delete(self, place: Place, message: str) -> None:
-        await self._board.replace(message, None)
+        await self._messages.replace(message, None)
 
     async def close(self) -> None:
-        """The board belongs to whoever made it."""
+        """The message store belongs to whoever made it."""

@@ -9,10 +9,10 @@ from pydantic import SecretStr
 
 from channels import platforms
 from channels.platforms import AccountSettings, Platform
-from gateway.basics.addresses import ACCOUNT_NAME, CONSOLE
-from gateway.basics.names import IdShape, Names
-from gateway.basics.settings import suggest
 from gateway.config.source import Source
+from gateway.core.addresses import ACCOUNT_NAME, CONSOLE
+from gateway.core.names import IdShape, Names
+from gateway.core.settings import suggest
 
 
 @dataclass(frozen=True)

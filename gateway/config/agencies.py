@@ -5,10 +5,10 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gateway.basics.settings import Many, Settings, is_off, is_on, suggest
+from gateway.config.cognition import Personality, SoulFile
 from gateway.config.faults import Findings
-from gateway.config.minds import Personality, SoulFile
-from gateway.models.settings import ModelSettings
+from gateway.core.settings import Many, Settings, is_off, is_on, suggest
+from gateway.llm.client.settings import ModelSettings
 
 SHORTEST_DEADLINE_MS = 1000
 Milliseconds = Annotated[int, Field(ge=SHORTEST_DEADLINE_MS, le=3_600_000)]
@@ -31,7 +31,10 @@ def _no_reviewers_of_its_own(value: object) -> None:
 
 
 class Agencies(Settings):
-    """`members` are seated by `agentKey`. `personas` are other seeds, seated by `personaId`."""
+    """A seed's settings for teams.
+
+    `members` are seated by `agentKey`. `personas` are other seeds, seated by `personaId`.
+    """
 
     launch: bool = False
     max_depth: Annotated[int, Field(ge=1, le=4)] = 2

@@ -6,8 +6,8 @@ from gateway.config.budgets import Budget
 from gateway.config.faults import Findings, Location
 from gateway.config.memory import AUTO
 from gateway.config.project import Project, Seed
-from gateway.models.prices import has_price
-from gateway.places import covering, place_of
+from gateway.core.places import covering, place_of
+from gateway.llm.client.prices import has_price
 
 
 def shared_budget_faults(project: Project) -> Findings:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from gateway.basics.settings import Count, OrOff, Settings
+from gateway.core.settings import Count, OrOff, Settings
 
 
 class Allowance(Settings):

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from gateway.config.gateway_file import GatewayFile
 from gateway.config.seed_file import SeedFile
-from gateway.tools.definition import Tool
+from gateway.core.tool.definition import Tool
 
 Lacks = Callable[[GatewayFile, Mapping[str, str]], str | None]
 """From the settings and the environment to what is missing for a tool to work."""
@@ -15,7 +15,9 @@ Lacks = Callable[[GatewayFile, Mapping[str, str]], str | None]
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """A tool with `implied_by` comes with a setting, and any other has to be listed.
+    """The declaration of a built-in tool.
+
+    A tool with `implied_by` comes with a setting, and any other has to be listed.
 
     It is among the `TOOLS` of `package`.tools, which is imported only once something needs the tool itself.
     """
@@ -27,6 +29,6 @@ class BuiltIn:
 
     @cached_property
     def tool(self) -> Tool:
-        tools: tuple[Tool, ...] = import_module(f"gateway.{self.package}.tools").TOOLS
+        tools: tuple[Tool, ...] = import_module(f"gateway.features.{self.package}.tools").TOOLS
         (found,) = (tool for tool in tools if tool.name == self.name)
         return found

@@ -3,11 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from gateway.basics.addresses import ANY_DM, CONSOLE, Address
-from gateway.basics.names import locate
-from gateway.basics.people import is_role
-from gateway.basics.settings import nearest
 from gateway.config.budget_checks import shared_budget_faults
+from gateway.config.builtin_tools import builtin_tool_faults
 from gateway.config.faults import Fault, Location
 from gateway.config.gateway_file import Group
 from gateway.config.mcp import left_to_servers, servers_named
@@ -17,14 +14,20 @@ from gateway.config.schedule_checks import unknown_runs
 from gateway.config.seed_checks import seed_faults, seed_warnings
 from gateway.config.skills import folder_warnings
 from gateway.config.source import Source
-from gateway.config.toolkit import toolkit_faults
-from gateway.guard.decision import SENSITIVE_CAPABILITIES
-from gateway.guard.rules import Rule
-from gateway.tools.definition import Tool
+from gateway.core.addresses import ANY_DM, CONSOLE, Address
+from gateway.core.names import locate
+from gateway.core.people import is_role
+from gateway.core.settings import nearest
+from gateway.core.tool.definition import Tool
+from gateway.security.guard.decision import SENSITIVE_CAPABILITIES
+from gateway.security.guard.rules import Rule
 
 
 class Checker:
-    """Faulty entries are missing from the project, and a check that relies on one is skipped."""
+    """The checks across settings.
+
+    Faulty entries are missing from the project, and a check that relies on one is skipped.
+    """
 
     def __init__(self, project: Project, source: Source, seed_sources: Mapping[str, Source]) -> None:
         self._project, self._source, self._seed_sources = project, source, seed_sources
@@ -37,7 +40,7 @@ class Checker:
         self._people()
         self._webhooks()
         self._addresses()
-        for at, problem in toolkit_faults(self._settings.tools, self._settings.data_dir):
+        for at, problem in builtin_tool_faults(self._settings.tools, self._settings.data_dir):
             self._source.report(at, problem)
         for name, group in self._settings.reviewers.items():
             self._group(name, group)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from gateway.basics.settings import AnyCase, Count, Settings, is_off, is_on, lower
+from gateway.core.settings import AnyCase, Count, Settings, is_off, is_on, lower
 
 AUTO_ABOVE = 20
 
@@ -14,7 +14,7 @@ Size = Annotated[int, Field(ge=0)]
 
 @dataclass(frozen=True)
 class Profile:
-    """Budgets are in tokens."""
+    """A set of discovery limits. Budgets are in tokens."""
 
     tier0_budget: int
     tier1_budget: int

@@ -8,9 +8,9 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from gateway.basics.settings import Count, Many, Settings, lower, switch
-from gateway.guard.levels import Permissions
-from gateway.models.settings import ModelSettings
+from gateway.core.settings import Count, Many, Settings, lower, switch
+from gateway.llm.client.settings import ModelSettings
+from gateway.security.guard.levels import Permissions
 
 ApiName = Literal["fetch", "fs.readFile", "crypto"]
 
@@ -32,7 +32,10 @@ def _host(written: str) -> str:
 
 
 class PromotionThreshold(Settings):
-    """A tool needs this many successful uses, and a share of successes above `confidence`."""
+    """The bar for promoting a forged tool.
+
+    A tool needs this many successful uses, and a share of successes above `confidence`.
+    """
 
     uses: Count = 5
     confidence: Annotated[float, Field(ge=0, lt=1)] = 0.8

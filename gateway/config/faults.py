@@ -10,10 +10,10 @@ from typing import get_args
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
-from gateway.basics.errors import ConfigError
-from gateway.basics.secrets import Secrets
-from gateway.basics.settings import EMPTY, nearest, suggest
-from gateway.screening.sensitive import find_sensitive
+from gateway.core.errors import ConfigError
+from gateway.core.secrets import Secrets
+from gateway.core.settings import EMPTY, nearest, suggest
+from gateway.security.guardrails.sensitive import find_sensitive
 
 Location = tuple[str | int, ...]
 Findings = Iterator[tuple[Location, str]]

@@ -2,23 +2,40 @@
 
 import re
 from collections.abc import Collection
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from gateway.basics.addresses import Address
-from gateway.basics.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
-from gateway.basics.settings import Count, Duration, Many, OrOff, Settings
 from gateway.config.budgets import Budget, Strangers
+from gateway.config.builtin_tools import BuiltInToolKeys
 from gateway.config.mcp import McpServers
 from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
 from gateway.config.posting import PostingLimits
-from gateway.config.toolkit import ToolkitKeys
 from gateway.config.zones import TimeZone
-from gateway.guard.rules import Rule
-from gateway.models.settings import ModelSettings
-from gateway.telemetry.settings import Telemetry
+from gateway.core.addresses import Address
+from gateway.core.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
+from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings
+from gateway.llm.client.settings import ModelSettings
+from gateway.security.guard.rules import Rule
+
+
+def _collector(address: str) -> str:
+    if not address.startswith(("http://", "https://")):
+        raise ValueError("write the address of a collector that takes OTLP over HTTP, such as http://127.0.0.1:4318")
+    try:
+        installed = find_spec("opentelemetry.exporter.otlp.proto.http")
+    except ModuleNotFoundError:
+        installed = None
+    if not installed:
+        raise ValueError("traces need Seedgate's `otel` extra: pip install '.[otel]'")
+    return address
+
+
+class Telemetry(Settings):
+    logs: Annotated[Literal["text", "json"], AnyCase] = "text"
+    traces: OrOff[Annotated[str, AfterValidator(_collector)]] = None
 
 
 def _postgres(url: SecretStr) -> SecretStr:
@@ -79,13 +96,13 @@ class Tenant(Settings):
         return any(channel.overlaps(place) for channel in self.channels for place in places)
 
 
-class Tools(ToolkitKeys):
+class Tools(BuiltInToolKeys):
     modules: Many[str] = ()
     mcp: McpServers = {}
 
 
 class GatewayFile(Settings):
-    """Each of `accounts` is read by its own platform's settings."""
+    """The contents of gateway.yaml. Each of `accounts` is read by its own platform's settings."""
 
     model: ModelSettings | None = None
     embeddings: Embeddings = EmbeddingModel(name=AUTO)

@@ -15,13 +15,13 @@ from pydantic import BaseModel, BeforeValidator, JsonValue, PlainValidator
 from pydantic.fields import FieldInfo
 
 from channels import platforms
-from gateway.basics.clock import parse_duration
-from gateway.basics.settings import AnyCase
 from gateway.config.gateway_file import GatewayFile
 from gateway.config.security import ListedGuardrail
 from gateway.config.seed_file import SeedFile
-from gateway.guard.rules import Tier
-from gateway.screening.packs import PACKS
+from gateway.core.clock import parse_duration
+from gateway.core.settings import AnyCase
+from gateway.security.guard.rules import Tier
+from gateway.security.guardrails.packs import PACKS
 
 Shape = dict[str, Any]
 

@@ -8,26 +8,28 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gateway.basics.addresses import CONSOLE
-from gateway.basics.names import Names, locate
-from gateway.basics.secrets import Secrets, passwords_in, secrets_in
-from gateway.basics.settings import nearest
+from gateway.agent.skills.eligibility import Machine
 from gateway.config.accounts import Account, id_shapes, read_accounts
 from gateway.config.built_ins import BuiltIn
 from gateway.config.checks import Checker
 from gateway.config.faults import Fault, Faults, shown
 from gateway.config.gateway_file import GatewayFile, Tools
-from gateway.config.given import FILES, Given, is_seed_id
+from gateway.config.inline import FILES, InlineConfig, is_seed_id
 from gateway.config.modules import load_code
 from gateway.config.project import Project, Seed, console_shape
 from gateway.config.seed_file import SeedFile
 from gateway.config.skills import load_skills
 from gateway.config.source import Source
 from gateway.config.variables import read_environment
-from gateway.skills.eligibility import Machine
+from gateway.core.addresses import CONSOLE
+from gateway.core.names import Names, locate
+from gateway.core.secrets import Secrets, passwords_in, secrets_in
+from gateway.core.settings import nearest
 
 
-def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = None, given: Given = FILES) -> Project:
+def load(
+    path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = None, given: InlineConfig = FILES
+) -> Project:
     """Touches no network. It does import the project's tool modules."""
     path, read_at = path.absolute(), time.time_ns()
     env_file = env_file or path.parent / ".env"
@@ -41,7 +43,7 @@ def load(path: Path, built_ins: Sequence[BuiltIn] = (), env_file: Path | None = 
 
 
 def _assemble(
-    source: Source, given: Given, built_ins: Sequence[BuiltIn], variables: Mapping[str, str], faults: list[Fault]
+    source: Source, given: InlineConfig, built_ins: Sequence[BuiltIn], variables: Mapping[str, str], faults: list[Fault]
 ) -> Project | None:
     """Names are collected before anything is validated, so that a faulty entry can still be referred to."""
     if (written := source.data) is None:
@@ -50,8 +52,8 @@ def _assemble(
     code = load_code(source, _texts(_section(written, "tools").get("modules")), given.code, plugins=not given.options)
     code.complete &= "tools" not in unread
     code.add_built_ins(built_ins)
-    shelves = _skill_folders(source, _texts(written.get("skills")), unread)
-    code.skills = load_skills(shelves, Machine(variables, written))
+    partitions = _skill_folders(source, _texts(written.get("skills")), unread)
+    code.skills = load_skills(partitions, Machine(variables, written))
     listed = _texts(written.get("seeds") or "seeds") if "seeds" not in unread and given.seeds is None else []
     places = [locate(source.path.parent, name) for name in listed] + list(given.seed_files)
     seed_sources = {id: Source(file, variables, faults) for id, file in _seed_files(source, places).items()}
@@ -92,7 +94,7 @@ def _assemble(
         watched=[
             *(file.path for file in sources),
             *places,
-            *shelves,
+            *partitions,
             *(place for soul in souls for place in soul.places),
         ],
         digest=hashlib.sha256(b"\0".join(contents)).hexdigest(),

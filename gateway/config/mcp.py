@@ -7,11 +7,11 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, model_validator
 
-from gateway.basics.names import Names, could_be_remote, locate
-from gateway.basics.secrets import passwords_in, secrets_in
-from gateway.basics.settings import Many, Settings
-from gateway.guard.rules import Rule
-from gateway.tools.definition import Tool
+from gateway.core.names import Names, could_be_remote, locate
+from gateway.core.secrets import passwords_in, secrets_in
+from gateway.core.settings import Many, Settings
+from gateway.core.tool.definition import Tool
+from gateway.security.guard.rules import Rule
 
 # Masking the value of TZ or NODE_ENV would cut an ordinary word out of every chat.
 _PLAIN_VARIABLE = re.compile(r"(?:^|_)(?:PATH|DIR|HOME|TZ|TIMEZONE|LANG|ENV|LEVEL|REGION)$|^LC_")

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, field_validator
 from yarl import URL
 
-from gateway.basics.names import Names, RelativePath, locate
-from gateway.basics.settings import AnyCase, Many, OrOff, Settings, is_off, is_on
-from gateway.models.sdk import has_provider
-from gateway.models.settings import LOCAL, ModelSettings
+from gateway.core.names import Names, RelativePath, locate
+from gateway.core.settings import AnyCase, Many, OrOff, Settings, is_off, is_on
+from gateway.llm.client.sdk import has_provider
+from gateway.llm.client.settings import LOCAL, ModelSettings
 
 AUTO = "auto"
 TOKENIZER_FILE, ONNX_FILE = "tokenizer.json", "model.onnx"
@@ -17,7 +17,7 @@ DOCUMENT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".html
 
 
 class EmbeddingModel(ModelSettings):
-    """`auto` follows the chat model's provider."""
+    """The `embeddings` setting. `auto` follows the chat model's provider."""
 
     @field_validator("name")
     @classmethod

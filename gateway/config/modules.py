@@ -13,21 +13,24 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
-from gateway.basics.errors import ConfigError
-from gateway.basics.names import locate
+from gateway.agent.skills.skill import Skill
 from gateway.config.built_ins import BuiltIn
 from gateway.config.seed_file import SeedFile
 from gateway.config.source import Source
-from gateway.screening.guardrail import Guardrail, validate
-from gateway.skills.skill import Skill
-from gateway.tools.definition import Tool
+from gateway.core.errors import ConfigError
+from gateway.core.names import locate
+from gateway.core.tool.definition import Tool
+from gateway.security.guardrails.interface import Guardrail, validate
 
 GROUP = "seedgate.tools"
 
 
 @dataclass
 class Code:
-    """It is not `complete` if a module failed to load. `lacking` says why a built-in tool is unavailable."""
+    """The tools and guardrails that a project's modules define.
+
+    It is not `complete` if a module failed to load. `lacking` says why a built-in tool is unavailable.
+    """
 
     own: dict[str, Tool] = field(default_factory=dict)
     guardrails: dict[str, Guardrail] = field(default_factory=dict)
@@ -64,7 +67,10 @@ class Code:
 
 
 class _AllTools(Mapping[str, Tool]):
-    """The project's own, the built-in and the remote ones. Going through their names imports no built-in one."""
+    """Every tool, by name.
+
+    The project's own, the built-in and the remote ones. Going through their names imports no built-in one.
+    """
 
     def __init__(self, code: Code) -> None:
         self._own, self._built_ins, self._remote = code.own, code.built_ins, code.remote

@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from yarl import URL
 
-from gateway.basics.clock import UNITS
-from gateway.basics.names import Destination
-from gateway.basics.settings import AnyCase, Count, Duration, Many, Name, OrOff, Settings
 from gateway.config.schedules import Approve, Cron, Every
+from gateway.core.clock import UNITS
+from gateway.core.names import Destination
+from gateway.core.settings import AnyCase, Count, Duration, Many, Name, OrOff, Settings
 
 Priority = Literal["low", "normal", "high", "breaking"]
 
@@ -55,7 +55,10 @@ class FeedSettings(Settings):
 
 
 class PostingSettings(Settings):
-    """`every` or `cron` gives it ticks. `answers` names the seeds whose posts it hears."""
+    """A seed's `posting` setting.
+
+    `every` or `cron` gives it ticks. `answers` names the seeds whose posts it hears.
+    """
 
     never_empty = ("to",)
 
@@ -85,7 +88,7 @@ class PostingSettings(Settings):
 
 
 class PostingLimits(Settings):
-    """For all seeds together."""
+    """The gateway's limits on posting. For all seeds together."""
 
     max_per_hour: Count = 60
     tips_per_hour: Count = 10

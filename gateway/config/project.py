@@ -8,21 +8,21 @@ from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from gateway.basics.addresses import CONSOLE, Address
-from gateway.basics.errors import ConfigError
-from gateway.basics.names import IdShape, Names
-from gateway.basics.people import People, is_role
-from gateway.basics.settings import suggest
+from gateway.agent.skills.snapshot import Snapshot
 from gateway.config.accounts import Account
+from gateway.config.cognition import Character
 from gateway.config.faults import Fault
 from gateway.config.gateway_file import GatewayFile
-from gateway.config.minds import Character
 from gateway.config.modules import Code
 from gateway.config.seed_file import Binding, SeedFile
-from gateway.guard.decision import Policy
-from gateway.guard.rules import Rule, RuleSet
-from gateway.skills.snapshot import Snapshot
-from gateway.tools.definition import Tool
+from gateway.core.addresses import CONSOLE, Address
+from gateway.core.errors import ConfigError
+from gateway.core.names import IdShape, Names
+from gateway.core.people import People, is_role
+from gateway.core.settings import suggest
+from gateway.core.tool.definition import Tool
+from gateway.security.guard.decision import Policy
+from gateway.security.guard.rules import Rule, RuleSet
 
 OWNER = "owner"
 """The group of a project that has no `reviewers`."""
@@ -32,7 +32,10 @@ INBOX = Address(CONSOLE, "inbox")
 
 @dataclass(frozen=True, eq=False)
 class Seed:
-    """`policy` is without the gateway's and tenants' rules. `tools` is those that the policy lets it use."""
+    """A loaded seed.
+
+    `policy` is without the gateway's and tenants' rules. `tools` is those that the policy lets it use.
+    """
 
     id: str
     settings: SeedFile
@@ -64,7 +67,9 @@ class Seed:
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """A change to `watched` means a reload, and one to `read_once` a restart.
+    """A loaded project.
+
+    A change to `watched` means a reload, and one to `read_once` a restart.
 
     `digest` is of the YAML and its variables, the souls and the skills. `read_at` compares with a file's `st_mtime_ns`.
     """

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from gateway.basics.settings import suggest
 from gateway.config.faults import Findings
-from gateway.guard.conditions import Condition, can_equal
-from gateway.guard.decision import SENSITIVE_CAPABILITIES
-from gateway.guard.rules import Rule, Tier
-from gateway.tools.definition import Tool
+from gateway.core.settings import suggest
+from gateway.core.tool.definition import Tool
+from gateway.security.guard.conditions import Condition, can_equal
+from gateway.security.guard.decision import SENSITIVE_CAPABILITIES
+from gateway.security.guard.rules import Rule, Tier
 
 
 def rule_faults(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings:

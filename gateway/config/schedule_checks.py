@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from gateway.basics.names import is_run
-from gateway.basics.settings import suggest
 from gateway.config.faults import Findings
 from gateway.config.project import Project, Seed
 from gateway.config.schedules import tenants_among
-from gateway.guard.rules import Rule
+from gateway.core.names import is_run
+from gateway.core.settings import suggest
+from gateway.security.guard.rules import Rule
 
 SHORTEST_SECRET = 16
 

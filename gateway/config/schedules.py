@@ -10,11 +10,11 @@ from typing import Annotated, Literal, Self
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, PlainValidator, SecretStr, model_validator
 
-from gateway.basics.addresses import Address
-from gateway.basics.names import Destination
-from gateway.basics.settings import Count, Duration, Many, Settings, is_off, is_on, lower
 from gateway.config.zones import TimeZone
-from gateway.places import covering, place_of
+from gateway.core.addresses import Address
+from gateway.core.names import Destination
+from gateway.core.places import covering, place_of
+from gateway.core.settings import Count, Duration, Many, Settings, is_off, is_on, lower
 
 SHORTEST_EVERY = 2
 GRACE = 3600

@@ -6,10 +6,10 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, ValidationInfo
 
-from gateway.basics.names import Names
-from gateway.basics.settings import Many, OrOff, Settings, is_on, suggest
-from gateway.guard.levels import LEVELS, Level, LevelName, Permissions, Triggers
-from gateway.screening.custom_patterns import CustomPattern
+from gateway.core.names import Names
+from gateway.core.settings import Many, OrOff, Settings, is_on, suggest
+from gateway.security.guard.levels import LEVELS, Level, LevelName, Permissions, Triggers
+from gateway.security.guardrails.classifier import CustomPattern
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -36,7 +36,7 @@ class ListedGuardrail:
 
 
 def _guardrail(value: object, info: ValidationInfo) -> ListedGuardrail:
-    from gateway.screening.packs import PACKS  # few seeds list any
+    from gateway.security.guardrails.packs import PACKS  # few seeds list any
 
     options = dict(value) if isinstance(value, Mapping) else {"name": value}
     name = str(options.pop("name", ""))

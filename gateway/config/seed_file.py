@@ -4,15 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, field_validator
 
-from gateway.basics.addresses import Address
-from gateway.basics.names import ChannelAddress, GroupName, PersonName, ToolPattern
-from gateway.basics.settings import AnyCase, Count, Duration, Many, OrOff, Settings, lower
 from gateway.config.agencies import Agencies, AgenciesOrSwitch
 from gateway.config.budgets import Budget
-from gateway.config.discovery import AUTO, DiscoveryOrSwitch
-from gateway.config.emergent import EmergentOrOff
-from gateway.config.memory import Knowledge, Memory, MemoryOrOff
-from gateway.config.minds import (
+from gateway.config.cognition import (
     NO_LEARNING,
     Character,
     Cognition,
@@ -21,14 +15,20 @@ from gateway.config.minds import (
     Personality,
     SoulFile,
 )
+from gateway.config.discovery import AUTO, DiscoveryOrSwitch
+from gateway.config.emergent import EmergentOrOff
+from gateway.config.memory import Knowledge, Memory, MemoryOrOff
 from gateway.config.posting import PostingSettings
 from gateway.config.schedules import ScheduleSettings, WebhookSettings
 from gateway.config.security import Security
 from gateway.config.skills import SkillPattern
-from gateway.guard.rules import Rule
-from gateway.media.settings import VoiceOrOff
-from gateway.models.settings import ModelSettings
-from gateway.tools.definition import capability_name
+from gateway.core.addresses import Address
+from gateway.core.names import ChannelAddress, GroupName, PersonName, ToolPattern
+from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings, lower
+from gateway.core.tool.definition import capability_name
+from gateway.llm.client.settings import ModelSettings
+from gateway.llm.media.settings import VoiceOrOff
+from gateway.security.guard.rules import Rule
 
 EVERYONE = "everyone"
 

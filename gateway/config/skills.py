@@ -6,12 +6,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, ValidationInfo
 
-from gateway.basics.names import Names
-from gateway.basics.settings import suggest
-from gateway.skills.eligibility import Machine
-from gateway.skills.shelf import shelve, skill_files
-from gateway.skills.skill import Skill, read_skill_file
-from gateway.skills.snapshot import matching
+from gateway.agent.skills.eligibility import Machine
+from gateway.agent.skills.loader import index_skills, skill_files
+from gateway.agent.skills.skill import Skill, read_skill_file
+from gateway.agent.skills.snapshot import matching
+from gateway.core.names import Names
+from gateway.core.settings import suggest
 
 
 def _known(pattern: str, info: ValidationInfo) -> str:
@@ -26,12 +26,12 @@ SkillPattern = Annotated[str, AfterValidator(_known)]
 
 
 def load_skills(folders: Sequence[Path], machine: Machine) -> dict[str, Skill]:
-    return shelve(read_skill_file(file, machine) for folder in folders for file in skill_files(folder))
+    return index_skills(read_skill_file(file, machine) for folder in folders for file in skill_files(folder))
 
 
-def folder_warnings(folders: Sequence[Path], shelf: Mapping[str, Skill]) -> Iterator[tuple[int, str]]:
+def folder_warnings(folders: Sequence[Path], skills_by_name: Mapping[str, Skill]) -> Iterator[tuple[int, str]]:
     """Each with the index of its folder."""
-    loaded = {skill.file: skill for skill in shelf.values()}
+    loaded = {skill.file: skill for skill in skills_by_name.values()}
     for index, folder in enumerate(folders):
         files = skill_files(folder)
         if folder.is_dir() and not files:
@@ -43,8 +43,8 @@ def folder_warnings(folders: Sequence[Path], shelf: Mapping[str, Skill]) -> Iter
                 yield index, f"the skill `{loaded[file].name}` is left out: {loaded[file].reason}"
 
 
-def listing_warnings(patterns: Sequence[str], shelf: Mapping[str, Skill]) -> Iterator[tuple[int, str]]:
+def listing_warnings(patterns: Sequence[str], skills_by_name: Mapping[str, Skill]) -> Iterator[tuple[int, str]]:
     """A glob skips what is not eligible without a word."""
     for index, name in enumerate(patterns):
-        if (skill := shelf.get(name)) and skill.reason:
+        if (skill := skills_by_name.get(name)) and skill.reason:
             yield index, f"the skill `{name}` is left out: {skill.reason}"

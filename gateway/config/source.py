@@ -11,11 +11,11 @@ from typing import Any, TypeVar, get_origin
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from gateway.basics.names import Names
-from gateway.basics.secrets import storable
 from gateway.config.faults import Fault, Location, explain
 from gateway.config.typing_slips import slip_in
 from gateway.config.variables import expand
+from gateway.core.names import Names
+from gateway.core.secrets import storable
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -30,7 +30,10 @@ class _TooLarge(Exception):
 
 
 class Source:
-    """`data` is None if the file could not be read at all. Faults go to the list that all files share."""
+    """One YAML file.
+
+    `data` is None if the file could not be read at all. Faults go to the list that all files share.
+    """
 
     _first_line = 1
 

@@ -4,9 +4,9 @@ import re
 
 import yaml
 
-from gateway.basics.yaml_text import advice_on_cut, cut_off
 from gateway.config.faults import Location
-from gateway.guard.conditions import number
+from gateway.core.yaml_text import advice_on_cut, cut_off
+from gateway.security.guard.conditions import number
 
 _PROSE = {"instructions", "description", "prompt", "text", "suggestions"}
 _PHRASES = {"topics", "allowed", "forbidden"}

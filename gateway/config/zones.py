@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from gateway.basics.settings import nearest
+from gateway.core.settings import nearest
 
 
 @functools.cache

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from gateway.basics.errors import ActionError, ConfigError
-from gateway.basics.secrets import storable
+from gateway.core.errors import ActionError, ConfigError
+from gateway.core.secrets import storable
 from seedgate.cli.output import SECRETS, start_logging
 from seedgate.cli.registry import Commands
 

@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from gateway.approvals.panel import owner
-from gateway.approvals.standing import revoke_access
-from gateway.basics.clock import iso
-from gateway.basics.errors import ActionError
-from gateway.basics.people import OPERATOR
-from gateway.intake.pairing import unpair
-from gateway.store.tables import Admission
+from gateway.core.clock import iso
+from gateway.core.errors import ActionError
+from gateway.core.people import OPERATOR
+from gateway.hitl.approvals.approvers import owner
+from gateway.hitl.approvals.revocation import revoke_access
+from gateway.pipeline.inbound.pairing import unpair
+from gateway.storage.db.tables import Admission
 from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 

@@ -7,16 +7,16 @@ from typing import Annotated
 import typer
 
 from channels.markdown.plain import plain
-from gateway.approvals.buttons import Action, Choice
-from gateway.approvals.cards import card_of
-from gateway.approvals.deciding import Refusal, decide
-from gateway.approvals.panel import Panel
-from gateway.basics.clock import iso
-from gateway.basics.errors import ActionError
-from gateway.basics.people import operator_as
 from gateway.config.project import Project
-from gateway.store.store import Store
-from gateway.store.tables import Approval, Kind, Status
+from gateway.core.clock import iso
+from gateway.core.errors import ActionError
+from gateway.core.people import operator_as
+from gateway.hitl.approvals.approvers import ApproverSet
+from gateway.hitl.approvals.buttons import Action, Choice
+from gateway.hitl.approvals.cards import card_of
+from gateway.hitl.approvals.decisions import Refusal, decide
+from gateway.storage.db.store import Store
+from gateway.storage.db.tables import Approval, Kind, Status
 from seedgate.cli.common import AsJson, AsPerson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
@@ -126,7 +126,7 @@ def _find(store: Store, id: str) -> Approval:
 
 
 def _print(store: Store, project: Project, approval: Approval, as_json: bool) -> None:
-    card = card_of(approval, store.read_now(Panel.of, project, approval), project)
+    card = card_of(approval, store.read_now(ApproverSet.of, project, approval), project)
     emit(_summary(project, approval), as_json, f"{plain(card.document())}\nRevision {approval.revision}")
 
 
@@ -136,7 +136,7 @@ def _summary(project: Project, approval: Approval) -> dict[str, object]:
         "requester": project.people.key(approval.person),
         "address": approval.request.address,
         "message": approval.request.message,
-        "reasons": approval.grounds.reasons,
+        "reasons": approval.rationale.reasons,
         "votes": [project.people.key(vote.real_id) for vote in approval.votes],
         "created_at": iso(approval.created_at),
         "expires_at": approval.expires_at and iso(approval.expires_at),

@@ -10,15 +10,15 @@ from typing import Annotated
 
 import typer
 
-from gateway import storage
-from gateway.audit import chain, verifying
-from gateway.audit.keys import PUBLIC_KEY
-from gateway.audit.reading import Filter, entries
-from gateway.basics.clock import Clock, iso, parse_duration
-from gateway.basics.errors import ActionError, ConfigError
 from gateway.config.project import Project
-from gateway.store.store import Store
-from gateway.store.transaction import Tx
+from gateway.core.clock import Clock, iso, parse_duration
+from gateway.core.errors import ActionError, ConfigError
+from gateway.storage import project_data
+from gateway.storage.audit import chain, verification
+from gateway.storage.audit.keys import PUBLIC_KEY
+from gateway.storage.audit.query import Filter, entries
+from gateway.storage.db.store import Store
+from gateway.storage.db.transaction import Tx
 from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 
@@ -96,14 +96,14 @@ def verify(
     with contextlib.ExitStack() as stack:
         if file:
             stack.enter_context(_file_errors(file))
-            lines = verifying.read_export(file)
+            lines = verification.read_export(file)
         if not file or public_key is None:
             store = stack.enter_context(open_store(load_project(config)))
             public_key = _public_key(store) if public_key is None else public_key
-            lines = lines if file else verifying.read_stored(store)
+            lines = lines if file else verification.read_stored(store)
         try:
-            verified = verifying.verify(lines, public_key, head)
-        except verifying.BrokenChain as error:
+            verified = verification.verify(lines, public_key, head)
+        except verification.BrokenChain as error:
             if as_json:
                 emit({"ok": False, "seq": error.seq, "problem": str(error)}, True, "")
             raise
@@ -120,7 +120,7 @@ def secret(config: Config = None, as_json: AsJson = False) -> None:
     project = load_project(config)
     with open_store(project) as store:
         _public_key(store)
-    with storage.opened(project, Clock(), writes=True) as data:  # which refuses any key but the chain's
+    with project_data.opened(project, Clock(), writes=True) as data:  # which refuses any key but the chain's
         emit({"secret": data.keys.output_secret}, as_json, data.keys.output_secret)
 
 

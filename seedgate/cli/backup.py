@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from gateway import storage
-from gateway.basics.clock import Clock
-from gateway.restoring.replacing import restore as restore_data
+from gateway.core.clock import Clock
+from gateway.ops.restore.replace import restore as restore_data
+from gateway.storage import project_data
 from seedgate.cli.common import AsJson, Config, load_project
 from seedgate.cli.output import emit
 
@@ -21,7 +21,7 @@ def backup(
 
     Example: seedgate backup monday.backup
     """
-    manifest = storage.back_up(load_project(config), file, Clock().now())
+    manifest = project_data.back_up(load_project(config), file, Clock().now())
     text = f"Wrote {file}. Keep it private: it holds people's messages, and the signing key if Seedgate generated it."
     emit({"file": str(file), "bytes": file.stat().st_size, **manifest.model_dump()}, as_json, text)
 

@@ -4,18 +4,18 @@ import shlex
 from collections.abc import Callable
 
 from channels.content import Card
-from gateway.approvals.buttons import Choice
-from gateway.basics.threads import in_own_thread
-from gateway.console.room import Room
+from gateway.app.console.chat_client import ChatClient
+from gateway.core.threads import in_own_thread
+from gateway.hitl.approvals.buttons import Choice
 from seedgate.cli.chat_session import Session
 from seedgate.cli.chat_text import Piece
 from seedgate.cli.output import say
 
 
 class Piped(Session):
-    """No line can press a button: whoever wrote the input has not seen the card."""
+    """A chat over pipes. No line can press a button: whoever wrote the input has not seen the card."""
 
-    def __init__(self, room: Room, read_line: Callable[[], bytes]) -> None:
+    def __init__(self, room: ChatClient, read_line: Callable[[], bytes]) -> None:
         super().__init__(room)
         self._read_line = read_line
 

@@ -11,8 +11,8 @@ from prompt_toolkit.key_binding import KeyBindings
 
 from channels.content import Button, Card, Reply
 from channels.events import Notice, Prompt
-from gateway.console.room import Room
-from gateway.intake.commands import described
+from gateway.app.console.chat_client import ChatClient
+from gateway.pipeline.inbound.commands import described
 from seedgate.cli.chat_session import Session
 from seedgate.cli.chat_text import QUIET, Piece, piece, reply_pieces
 
@@ -24,7 +24,7 @@ def command_of(button: Button) -> str:
 
 
 class Prompted(Session):
-    def __init__(self, room: Room) -> None:
+    def __init__(self, room: ChatClient) -> None:
         super().__init__(room)
         completer = WordCompleter(self._commands, sentence=True)
         self._prompt: PromptSession[str] = PromptSession(

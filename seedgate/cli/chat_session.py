@@ -1,15 +1,15 @@
-"""A terminal's view of one room: it follows the board, and shows each change once."""
+"""A terminal's view of one room: it follows the message store, and shows each change once."""
 
 import asyncio
 from abc import ABC, abstractmethod
 
 from channels.content import Card, File, Reply
-from gateway import board
-from gateway.console.room import Room
-from gateway.console.scenes import MESSAGES_AT_ONCE
-from gateway.console.stand_in import StandIn
-from gateway.store.tables import ConsoleMessage
-from gateway.store.transaction import Tx, new_id
+from gateway.app.console.chat_client import ChatClient
+from gateway.app.console.local_worker import LocalWorker
+from gateway.app.console.views import MESSAGES_AT_ONCE
+from gateway.runtime import web_messages
+from gateway.storage.db.tables import ConsoleMessage
+from gateway.storage.db.transaction import Tx, new_id
 from seedgate.cli.chat_text import QUIET, Piece, card_pieces, piece, reply_pieces, status_pieces
 
 WHILE_BUSY = 0.05
@@ -17,14 +17,17 @@ WHILE_IDLE = 0.3
 
 
 class Session(ABC):
-    """`cards` has every card shown so far, as it is now. Their order never changes, so it numbers them."""
+    """A terminal's view of a chat.
 
-    def __init__(self, room: Room) -> None:
+    `cards` has every card shown so far, as it is now. Their order never changes, so it numbers them.
+    """
+
+    def __init__(self, room: ChatClient) -> None:
         self.room, self.seed = room, room.runtime.project.seeds[room.place.channel]
         self.cards: dict[str, Card] = {}
         self.draft: Reply | None = None
         self.busy = False
-        self._stand_in, self._looking = StandIn(room), asyncio.Lock()
+        self._local_worker, self._looking = LocalWorker(room), asyncio.Lock()
         self._version, self._own = 0, new_id(8)
 
     @abstractmethod
@@ -41,7 +44,7 @@ class Session(ABC):
         tasks: list[asyncio.Task[None]] = []
         try:
             self._version, still_open = await self.room.runtime.store.read(self._start)
-            await self._stand_in.check(needed=True)
+            await self._local_worker.check(needed=True)
             for row in still_open:
                 self._take(row)
             tasks += [asyncio.create_task(self.converse()), asyncio.create_task(self._follow())]
@@ -51,7 +54,7 @@ class Session(ABC):
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await self._stand_in.close()
+            await self._local_worker.close()
 
     async def say(self, text: str) -> None:
         await self.room.say(f"{self._own}-{new_id(8)}", text)
@@ -63,7 +66,7 @@ class Session(ABC):
             for row in changed:
                 self._version = max(self._version, row.version)
                 self._take(row)
-            await self._stand_in.check(needed=self.busy)
+            await self._local_worker.check(needed=self.busy)
 
     async def pause(self) -> None:
         await asyncio.sleep(WHILE_BUSY if self.busy else WHILE_IDLE)
@@ -74,7 +77,10 @@ class Session(ABC):
             await self.pause()
 
     def _start(self, tx: Tx) -> tuple[int, list[ConsoleMessage]]:
-        version, recent = board.version(tx), tx.find(ConsoleMessage, "-id", MESSAGES_AT_ONCE, chat=self.room.chat)
+        version, recent = (
+            web_messages.version(tx),
+            tx.find(ConsoleMessage, "-id", MESSAGES_AT_ONCE, chat=self.room.chat),
+        )
         return version, [row for row in reversed(recent) if isinstance(row.content, Card) and row.content.buttons]
 
     def _news(self, tx: Tx) -> tuple[bool, list[ConsoleMessage]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from channels.content import Card, Fact, Reply
 from channels.markdown.plain import inline_text, plain
 from channels.markdown.tree import Block, Code, CodeBlock, Heading, Inline, Link, Paragraph, Styled
-from gateway.basics.invisible import visible
+from gateway.core.text import visible
 
 Piece = tuple[str, str]
 """A style in prompt_toolkit's words, and a text."""

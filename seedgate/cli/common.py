@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.basics.addresses import Address
-from gateway.basics.clock import Clock
-from gateway.basics.errors import ConfigError
-from gateway.basics.people import OPERATOR, Actor, is_role
-from gateway.catalogue import load
 from gateway.config.project import Project
+from gateway.core.addresses import Address
+from gateway.core.clock import Clock
+from gateway.core.errors import ConfigError
+from gateway.core.people import OPERATOR, Actor, is_role
+from gateway.features.registry import load
 from seedgate.cli.output import SECRETS
 
 if TYPE_CHECKING:
-    from gateway.scene import Scene
-    from gateway.store.store import Store
+    from gateway.runtime.context import TurnContext
+    from gateway.storage.db.store import Store
 
 DEFAULT_CONFIG = Path("gateway.yaml")
 
@@ -43,28 +43,28 @@ def load_project(config: Path | None) -> Project:
 @contextlib.contextmanager
 def open_store(project: Project, writes: bool = False) -> Iterator["Store"]:
     """A project that has never run reads as empty, and is left without a data folder."""
-    from gateway import storage
+    from gateway.storage import project_data
 
-    if storage.exists(project):
-        with storage.opened(project, Clock(), writes) as data:
+    if project_data.exists(project):
+        with project_data.opened(project, Clock(), writes) as data:
             yield data.store
     else:
-        with contextlib.closing(storage.empty(Clock())) as store:
+        with contextlib.closing(project_data.empty(Clock())) as store:
             yield store
 
 
 @contextlib.asynccontextmanager
-async def open_scene(project: Project, seed: str, person: str | None = None) -> AsyncIterator["Scene"]:
+async def open_scene(project: Project, seed: str, person: str | None = None) -> AsyncIterator["TurnContext"]:
     """For a command that needs models or parts. It is set in that person's DM, or else in the seed's console room."""
-    from gateway.bystander import open_bystander
-    from gateway.places import place_of
-    from gateway.scene import Scene
+    from gateway.core.places import place_of
+    from gateway.runtime.context import TurnContext
+    from gateway.runtime.factory import open_offline_runtime
 
     actor, known = actor_named(project, person), project.seed(seed)
     address = Address(actor.account, f"user:{actor.user}" if person else known.id)
     os.environ.update(project.variables)  # litellm looks there for its keys
-    async with open_bystander(project, SECRETS, Clock()) as runtime:
-        yield Scene(runtime, known, address, place_of(address), actor)
+    async with open_offline_runtime(project, SECRETS, Clock()) as runtime:
+        yield TurnContext(runtime, known, address, place_of(address), actor)
 
 
 def actor_named(project: Project, person: str | None) -> Actor:

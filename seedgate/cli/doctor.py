@@ -13,7 +13,7 @@ from seedgate.cli.common import AsJson, Config, load_project
 from seedgate.cli.output import SECRETS, emit
 
 if TYPE_CHECKING:
-    from gateway.diagnosis.checks import Outcome
+    from gateway.ops.doctor.checks import Outcome
 
 Seconds = Annotated[int, typer.Option("--timeout", min=1, max=3600, help="Seconds to wait for each answer.")]
 
@@ -25,7 +25,7 @@ def doctor(config: Config = None, timeout: Seconds = 30, as_json: AsJson = False
 
     Example: seedgate doctor --timeout 10
     """
-    from gateway.diagnosis.examination import examine
+    from gateway.ops.doctor.diagnose import examine
 
     project = load_project(config)
     os.environ.update(project.variables)  # litellm looks there for its keys

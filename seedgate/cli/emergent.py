@@ -9,18 +9,18 @@ from typing import Annotated
 import typer
 from pydantic import JsonValue
 
-from gateway.basics.errors import ActionError, ConfigError
-from gateway.basics.invisible import visible
-from gateway.basics.people import OPERATOR
-from gateway.basics.settings import suggest
 from gateway.config.project import Project
-from gateway.forge import changes, packages, records
-from gateway.forge.changes import Rejected
-from gateway.forge.history import history_of
-from gateway.forge.records import Forged
-from gateway.forge.sharing import ask_to_share
-from gateway.forge.yaml12 import dump_yaml
-from gateway.store.transaction import Tx
+from gateway.core.errors import ActionError, ConfigError
+from gateway.core.people import OPERATOR
+from gateway.core.settings import suggest
+from gateway.core.text import visible
+from gateway.features.forge import lifecycle, packages, records
+from gateway.features.forge.history import history_of
+from gateway.features.forge.lifecycle import Rejected
+from gateway.features.forge.records import Forged
+from gateway.features.forge.sharing import ask_to_share
+from gateway.features.forge.yaml12 import dump_yaml
+from gateway.storage.db.transaction import Tx
 from seedgate.cli.common import AsJson, Config, load_project, open_scene, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
@@ -105,7 +105,7 @@ def import_(file: Path, seed: SeedId = None, config: Config = None, as_json: AsJ
 
     Example: seedgate emergent import invoice.yaml --seed billing
     """
-    from gateway.forge.importing import adopt
+    from gateway.features.forge.importing import adopt
 
     project = _project(config, seed)
     smiths = [id for id, each in project.seeds.items() if each.settings.emergent and seed in (None, id)]
@@ -114,8 +114,8 @@ def import_(file: Path, seed: SeedId = None, config: Config = None, as_json: AsJ
 
     async def bring() -> dict[str, JsonValue]:
         package = packages.read_package(file, SECRETS)
-        async with open_scene(project, smiths[0]) as scene:
-            return await scene.runtime.store.read(records.summary, await adopt(scene, package))
+        async with open_scene(project, smiths[0]) as ctx:
+            return await ctx.runtime.store.read(records.summary, await adopt(ctx, package))
 
     try:
         row = asyncio.run(bring())
@@ -153,7 +153,7 @@ def demote(name: Name, seed: SeedId = None, config: Config = None, as_json: AsJs
     def stop(tx: Tx) -> str:
         if not (tool := _named(tx, name, seed)).row.active:
             raise ActionError(f"`{name}` is demoted already.")
-        changes.demote(tx, project, tool, OPERATOR)
+        lifecycle.demote(tx, project, tool, OPERATOR)
         return tool.row.id
 
     with open_store(project, writes=True) as store:

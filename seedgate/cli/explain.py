@@ -5,19 +5,19 @@ from typing import Annotated
 import typer
 
 from channels.markdown.parse import addresses
-from gateway.approvals.judging import judge
-from gateway.approvals.panel import group
-from gateway.basics.addresses import CONSOLE, Address
-from gateway.basics.errors import ConfigError
-from gateway.basics.names import could_be_remote
-from gateway.basics.people import Actor
-from gateway.basics.settings import suggest
 from gateway.config.project import Project
-from gateway.guard.checking import parse_arguments
-from gateway.guard.rules import Tier
-from gateway.mcp.looking import last_offers, with_offers
-from gateway.store.documents import Request
-from gateway.tools.signature import BadArguments
+from gateway.core.addresses import CONSOLE, Address
+from gateway.core.errors import ConfigError
+from gateway.core.names import could_be_remote
+from gateway.core.people import Actor
+from gateway.core.settings import suggest
+from gateway.core.tool.signature import BadArguments
+from gateway.features.mcp.inspection import last_offers, with_offers
+from gateway.hitl.approvals.approvers import group
+from gateway.hitl.approvals.verdicts import judge
+from gateway.security.guard.rules import Tier
+from gateway.security.guard.validation import parse_arguments
+from gateway.storage.db.documents import CallRequest
 from seedgate.cli.common import AsJson, AsPerson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit
 
@@ -57,7 +57,7 @@ def explain(
     except BadArguments as error:
         raise ConfigError(f"The arguments for `{tool}` are wrong: {error}") from None
     requester = actor_named(project, person) if person else ANYONE
-    request = Request(requester=requester, address=str(_address(project, seed, place)), untrusted=untrusted)
+    request = CallRequest(requester=requester, address=str(_address(project, seed, place)), untrusted=untrusted)
     url = arguments.get(called.fetches or "")
     if isinstance(url, str) and (given or url in addresses(project.seeds[seed].settings.instructions)):
         request = request.model_copy(update={"given_address": url})

@@ -2,11 +2,11 @@
 
 import typer
 
-from gateway.approvals.standing import clear_flag
-from gateway.basics.clock import iso
-from gateway.basics.errors import ActionError
-from gateway.basics.people import OPERATOR
-from gateway.store.tables import Flag
+from gateway.core.clock import iso
+from gateway.core.errors import ActionError
+from gateway.core.people import OPERATOR
+from gateway.hitl.approvals.revocation import clear_flag
+from gateway.storage.db.tables import Flag
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 

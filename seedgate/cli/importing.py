@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.importing.converting import convert
+from gateway.ops.importer.convert import convert
 from seedgate.cli.common import DEFAULT_CONFIG, AsJson, Config
 from seedgate.cli.output import emit
 

@@ -12,7 +12,7 @@ from channels import platforms
 from gateway.config.faults import shown
 from gateway.config.variables import read_environment
 from gateway.config.zones import TimeZone
-from gateway.models.choice import PROVIDER_MODELS
+from gateway.llm.client.choice import PROVIDER_MODELS
 from seedgate.cli.common import AsJson
 from seedgate.cli.output import emit
 from seedgate.starter import ENV_FILE, Answers, refuse_if_taken, write_starter

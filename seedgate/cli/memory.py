@@ -6,17 +6,17 @@ from typing import Annotated
 
 import typer
 
-from gateway import storage
-from gateway.basics.addresses import Address
-from gateway.basics.clock import iso
-from gateway.basics.errors import ActionError, ConfigError
-from gateway.basics.people import OPERATOR
 from gateway.config.project import Project
-from gateway.memory import forgetting, reach, recall
-from gateway.memory.keeping import index_of
-from gateway.places import place_of
-from gateway.retrieval.chroma import borrow_vectors
-from gateway.scene import Scene
+from gateway.core.addresses import Address
+from gateway.core.clock import iso
+from gateway.core.errors import ActionError, ConfigError
+from gateway.core.people import OPERATOR
+from gateway.core.places import place_of
+from gateway.features.memory import recall, recording, scopes
+from gateway.features.memory.recording import index_of
+from gateway.features.search.chroma import borrow_vectors
+from gateway.runtime.context import TurnContext
+from gateway.storage import project_data
 from seedgate.cli.common import AsJson, AsPerson, Config, load_project, open_scene, open_store
 from seedgate.cli.output import emit, emit_rows
 
@@ -45,7 +45,7 @@ def search(
     if not query.strip():
         raise ConfigError("The query is empty. Write what to look for.")
     address = _chat(project, place) if place else None
-    hits = asyncio.run(_search(project, seed, query, person, address, top)) if storage.exists(project) else []
+    hits = asyncio.run(_search(project, seed, query, person, address, top)) if project_data.exists(project) else []
     rows = [
         {
             "id": hit.row.id,
@@ -70,7 +70,7 @@ def forget(seed: str, id: str, config: Config = None, as_json: AsJson = False) -
     """
     project = load_project(config)
     with open_store(project, writes=True) as store:
-        if not store.write_now(forgetting.forget, OPERATOR, seed, id.strip().lower()):
+        if not store.write_now(recording.forget, OPERATOR, seed, id.strip().lower()):
             project.seed(seed)  # only now, since a removed seed's memories can be forgotten too
             raise ActionError(f"`{seed}` has no memory `{id}`. `seedgate memory search` shows the ids.")
     emit({"seed": seed, "id": id}, as_json, f"`{seed}` has forgotten {id}.")
@@ -81,21 +81,21 @@ async def _search(
 ) -> recall.Hits:
     if address and address.peer and not person:
         person = f"{address.account}:{address.chat}"
-    async with open_scene(project, seed, person) as scene:
+    async with open_scene(project, seed, person) as ctx:
         if address:
-            scene = replace(scene, address=address, place=place_of(address))
-        await _prepare(scene)
+            ctx = replace(ctx, address=address, place=place_of(address))
+        await _prepare(ctx)
         return await recall.search(
-            scene, query, reach.within_reach(scene, untrusted=True) if person or address else None, top
+            ctx, query, scopes.readable_partitions(ctx, untrusted=True) if person or address else None, top
         )
 
 
-async def _prepare(scene: Scene) -> None:
+async def _prepare(ctx: TurnContext) -> None:
     """Unlike a turn, a command can wait until the vectors are complete."""
-    runtime = scene.runtime
+    runtime = ctx.runtime
     if runtime.folder and not runtime.project.settings.chroma:
         await asyncio.to_thread(borrow_vectors, runtime.project.settings.data_dir, runtime.folder)
-    await (await index_of(scene)).keep_up()
+    await (await index_of(ctx)).keep_up()
     await runtime.settle()
 
 

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from gateway.basics.clock import iso
-from gateway.basics.errors import ActionError
-from gateway.basics.people import OPERATOR
-from gateway.outbox import posts
-from gateway.places import address_of
-from gateway.store.tables import Delivery, Post
+from gateway.core.clock import iso
+from gateway.core.errors import ActionError
+from gateway.core.people import OPERATOR
+from gateway.core.places import address_of
+from gateway.runtime.outbox import messages
+from gateway.storage.db.tables import Delivery, OutboundMessage
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 
@@ -23,7 +23,9 @@ def list_(config: Config = None, as_json: AsJson = False) -> None:
     Example: seedgate outbox list
     """
     with open_store(load_project(config)) as store:
-        found = store.read_now(lambda tx: tx.find(Post, "id", status=(Delivery.DUE, Delivery.FAILED), draft=False))
+        found = store.read_now(
+            lambda tx: tx.find(OutboundMessage, "id", status=(Delivery.DUE, Delivery.FAILED), draft=False)
+        )
     rows = [
         {"id": post.id, "status": post.status, "to": str(address_of(post.account, post.place))}
         | {"kind": post.content.kind, "seed": post.seed, "since": iso(post.due_since), "error": post.error}
@@ -43,7 +45,7 @@ def retry(
     Example: seedgate outbox retry 42
     """
     with open_store(load_project(config), writes=True) as store:
-        retried = store.write_now(posts.retry, OPERATOR.id, id)
+        retried = store.write_now(messages.retry, OPERATOR.id, id)
     if id is not None and not retried:
         raise ActionError(f"Post {id} has not failed. `seedgate outbox list` shows those that have.")
     emit(retried, as_json, f"Due again: {', '.join(map(str, retried))}." if retried else "No post has failed.")

@@ -7,9 +7,9 @@ import logging
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
-from gateway.basics.invisible import visible
-from gateway.basics.secrets import Secrets
-from gateway.telemetry.logs import JsonFormatter, TextFormatter
+from gateway.core.secrets import Secrets
+from gateway.core.text import visible
+from gateway.storage.telemetry.logs import JsonFormatter, TextFormatter
 
 SECRETS = Secrets()
 """Every secret that this process has seen."""

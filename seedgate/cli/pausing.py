@@ -1,9 +1,9 @@
 """`pause` and `resume`."""
 
-from gateway import storage
-from gateway.basics.clock import Clock
-from gateway.basics.people import OPERATOR
-from gateway.work import pauses
+from gateway.core.clock import Clock
+from gateway.core.people import OPERATOR
+from gateway.storage import project_data
+from gateway.storage.queue import pauses
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit
 
@@ -15,7 +15,7 @@ def pause(seed: str, config: Config = None, as_json: AsJson = False) -> None:
     """
     project = load_project(config)
     id = project.seed(seed).id
-    with storage.opened(project, Clock(), writes=True) as data:  # a pause has to outlast even a first start
+    with project_data.opened(project, Clock(), writes=True) as data:  # a pause has to outlast even a first start
         changed = data.store.write_now(pauses.pause, id, OPERATOR.id)
     text = f"`{id}` {'is now' if changed else 'was already'} paused. `seedgate resume {id}` resumes it."
     emit({"seed": id, "paused": True, "changed": changed}, as_json, text)

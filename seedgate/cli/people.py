@@ -8,13 +8,13 @@ from typing import Annotated
 
 import typer
 
-from gateway.basics.addresses import ACCOUNT_NAME
-from gateway.basics.clock import Clock
-from gateway.basics.errors import ConfigError
 from gateway.config.project import Project
-from gateway.privacy.subject import Subject
-from gateway.store.store import Store
-from gateway.store.tables import AuditEntry
+from gateway.core.addresses import ACCOUNT_NAME
+from gateway.core.clock import Clock
+from gateway.core.errors import ConfigError
+from gateway.ops.privacy.subject import Subject
+from gateway.storage.db.store import Store
+from gateway.storage.db.tables import AuditEntry
 from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit
 
@@ -29,7 +29,7 @@ def export(person: Person, config: Config = None, as_json: AsJson = False) -> No
 
     Example: seedgate people export ana > ana.json
     """
-    from gateway.privacy.export import export
+    from gateway.ops.privacy.export import export
 
     project = load_project(config)
     with open_store(project) as store:
@@ -43,8 +43,8 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
 
     Example: seedgate people erase telegram:user:501
     """
-    from gateway.privacy import erasure, scrubbing
-    from gateway.retrieval.chroma import discard_vectors
+    from gateway.features.search.chroma import discard_vectors
+    from gateway.ops.privacy import erasure, vacuum
 
     project = load_project(config)
     data_dir = project.settings.data_dir
@@ -53,7 +53,7 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
         rows = asyncio.run(erasure.erase(store, Clock(), project, subject))
         # Before the step that may fail, since a second attempt would find no memories.
         vectors_remain = "memories" in rows and not discard_vectors(data_dir)
-        scrubbing.scrub(store.database, erasure.tables(project, subject))
+        vacuum.scrub(store.database, erasure.tables(project, subject))
         tools = store.read_now(erasure.tools_in_use, subject)
     left = list(_out_of_reach(project, tools, vectors_remain))
     changed = ", ".join(f"{table} {count}" for table, count in rows.items())

@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from gateway import storage
-from gateway.audit.keys import KEY_FILE, OUTPUT_VARIABLE, VARIABLE
-from gateway.audit.reading import Filter, entries
-from gateway.basics.clock import iso
-from gateway.basics.errors import ActionError, ConfigError
 from gateway.config.project import Project
-from gateway.store.tables.posting import Observation, Watch
+from gateway.core.clock import iso
+from gateway.core.errors import ActionError, ConfigError
+from gateway.storage import project_data
+from gateway.storage.audit.keys import KEY_FILE, OUTPUT_VARIABLE, VARIABLE
+from gateway.storage.audit.query import Filter, entries
+from gateway.storage.db.tables.posting import Observation, PollState
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
@@ -49,14 +49,14 @@ def feeds(config: Config = None, as_json: AsJson = False) -> None:
 
     Example: seedgate posts feeds --json
     """
-    from gateway.posting import watches
+    from gateway.features.proactive.posting import poll_state
 
     project = load_project(config)
     with open_store(project) as store:
-        stored = {(row.seed, row.key): row for row in store.read_now(lambda tx: tx.find(Watch))}
+        stored = {(row.seed, row.key): row for row in store.read_now(lambda tx: tx.find(PollState))}
     rows = (
         {"seed": key[0], "feed": SECRETS.mask(feed.label), **_standing(stored.get(key))}
-        for key, feed in watches.feeds(project).items()
+        for key, feed in poll_state.feeds(project).items()
     )
     emit_rows(rows, as_json, ("seed", "feed", "polled", "next", "failures", "error"), "No seed has a feed.")
 
@@ -81,7 +81,7 @@ def verify(
 
     Example: seedgate posts verify post.json
     """
-    from gateway.posting.manifests import is_valid
+    from gateway.features.proactive.posting.manifests import is_valid
 
     project = load_project(config)
     found = _recorded(project, post) if post.isalnum() and not os.path.lexists(post) else _saved(Path(post))
@@ -96,10 +96,10 @@ def _output_secret(project: Project) -> str:
     """Asking for a key that is missing would generate one, and no post was signed with that."""
     if not (project.variables.keys() & {VARIABLE, OUTPUT_VARIABLE} or (project.settings.data_dir / KEY_FILE).exists()):
         raise ConfigError(f"There is no key to verify with. Run this where the gateway runs, or set {OUTPUT_VARIABLE}.")
-    return storage.keys_of(project, writes=False).output_secret
+    return project_data.keys_of(project, writes=False).output_secret
 
 
-def _standing(row: Watch | None) -> dict[str, object]:
+def _standing(row: PollState | None) -> dict[str, object]:
     if not row:
         return {"polled": None, "next": None, "failures": 0, "error": None}
     polled = row.polled_at and iso(row.polled_at)

@@ -9,7 +9,7 @@ from typer.core import TyperCommand, TyperGroup
 
 
 class Entry(NamedTuple):
-    """`place` is `module:name`, of a function or of a Typer that holds a group of commands."""
+    """A command. `place` is `module:name`, of a function or of a Typer that holds a group of commands."""
 
     place: str
     summary: str

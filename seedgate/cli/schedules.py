@@ -8,18 +8,18 @@ from typing import Annotated
 
 import typer
 
-from gateway import storage
-from gateway.basics.errors import ActionError, ConfigError
-from gateway.basics.people import OPERATOR
-from gateway.basics.settings import suggest
 from gateway.config.project import Project
 from gateway.config.schedules import parse_time
-from gateway.scheduling import occurrences, timetable
-from gateway.scheduling.listing import local_iso, summaries, summary
-from gateway.scheduling.times import times_after, timestamp
-from gateway.scheduling.timetable import Key
-from gateway.store.tables.schedules import Plan, Schedule
-from gateway.store.transaction import Tx
+from gateway.core.errors import ActionError, ConfigError
+from gateway.core.people import OPERATOR
+from gateway.core.settings import suggest
+from gateway.features.proactive.schedules import occurrences, timetable
+from gateway.features.proactive.schedules.listing import local_iso, summaries, summary
+from gateway.features.proactive.schedules.times import times_after, timestamp
+from gateway.features.proactive.schedules.timetable import Key
+from gateway.storage import project_data
+from gateway.storage.db.tables.schedules import Plan, Schedule
+from gateway.storage.db.transaction import Tx
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
@@ -119,7 +119,7 @@ def _change(
         row = tx.get(Schedule, **key._asdict())
         return summary(tx, key, plan, row) | ({} if row else {"status": "cancelled", "next": None})
 
-    has_data = storage.exists(project)
+    has_data = project_data.exists(project)
     with open_store(project, writes=True) as store:
         emit(store.write_now(write), as_json, done)
 

@@ -10,10 +10,10 @@ from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
 
-from gateway.basics.clock import Clock
-from gateway.basics.routines import repeating
 from gateway.config.project import Project
-from gateway.intake import pairing
+from gateway.core.clock import Clock
+from gateway.core.tasks import repeating
+from gateway.pipeline.inbound import pairing
 from seedgate import collector
 from seedgate.cli.common import DEFAULT_CONFIG, Config, load_project
 from seedgate.cli.output import SECRETS, log_as_json, say
@@ -51,9 +51,9 @@ def loader(config: Path | None) -> Callable[[], Project]:
 
 async def _serve(project: Project, load: Callable[[], Project]) -> None:
     with collector.paused():  # imported here, so that a fault in the files is reported at once
-        from gateway.console.server import serving, take_port
-        from gateway.models.rehearsal import rehearse
-        from gateway.service import Service, open_runtime
+        from gateway.app.console.server import serving, take_port
+        from gateway.app.service import Service, open_runtime
+        from gateway.llm.client.warm_up import warm_up_litellm
 
     loop, stop, http = asyncio.get_running_loop(), asyncio.Event(), project.settings.http
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the files are being read anyway
@@ -66,7 +66,7 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
         port = stack.enter_context(take_port(http)) if http else None
         with collector.paused():
             runtime = await stack.enter_async_context(open_runtime(project, SECRETS, Clock()))
-            await rehearse()
+            await warm_up_litellm()
         service = Service(runtime, load)
         loop.add_signal_handler(signal.SIGHUP, service.reloader.asked.set)
         for ending in (signal.SIGTERM, signal.SIGINT):

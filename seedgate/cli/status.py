@@ -1,9 +1,9 @@
 """`status`."""
 
-from gateway.accounts.states import account_states
-from gateway.basics.clock import iso
-from gateway.telemetry.queues import queue_lengths
-from gateway.work import leases, pauses
+from gateway.core.clock import iso
+from gateway.pipeline.accounts.states import account_states
+from gateway.storage.queue import leases, pauses
+from gateway.storage.telemetry.queues import queue_lengths
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, table
 

@@ -2,13 +2,13 @@
 
 import typer
 
-from gateway.basics.errors import ActionError
-from gateway.basics.people import OPERATOR
-from gateway.basics.settings import suggest
 from gateway.config.project import Project
-from gateway.mcp import acceptance
-from gateway.mcp.looking import last_offers, with_offers
-from gateway.toolkit.needs import caveat
+from gateway.core.errors import ActionError
+from gateway.core.people import OPERATOR
+from gateway.core.settings import suggest
+from gateway.features.builtin_tools.requirements import caveat
+from gateway.features.mcp import acceptance
+from gateway.features.mcp.inspection import last_offers, with_offers
 from seedgate.cli import tools_search
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, table

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from gateway.basics.errors import ConfigError
 from gateway.config.mcp import servers_named
 from gateway.config.project import Project
+from gateway.core.errors import ConfigError
 from seedgate.cli.common import AsJson, AsPerson, Config, load_project, open_scene, open_store
 from seedgate.cli.output import SECRETS, emit
 
@@ -46,12 +46,12 @@ def _lines() -> list[str]:
 
 
 async def _ranked(project: Project, seed: str, person: str | None, queries: Sequence[str], top: int) -> list[list[str]]:
-    from gateway.discovery.choice import choice_among
-    from gateway.discovery.finder import finder
+    from gateway.features.discovery.candidates import candidates_among
+    from gateway.features.discovery.finder import finder
 
-    async with open_scene(await _with_remote_tools(project, seed), seed, person) as scene:
-        choice = choice_among(scene, [tool for tool in scene.seed.tools.values() if not tool.unlisted])
-        found = await finder(scene, [*choice.findable, *choice.standing], patient=True)
+    async with open_scene(await _with_remote_tools(project, seed), seed, person) as ctx:
+        choice = candidates_among(ctx, [tool for tool in ctx.seed.tools.values() if not tool.unlisted])
+        found = await finder(ctx, [*choice.findable, *choice.standing], patient=True)
         return [[match.capability.name for match in await found.search(query, top)] for query in queries]
 
 
@@ -59,7 +59,7 @@ async def _with_remote_tools(project: Project, seed: str) -> Project:
     """As the gateway last saw them. Only a server that it has never seen is asked."""
     if not (servers := servers_named(project.seeds[seed].settings.tools, project.settings.tools.mcp)):
         return project
-    from gateway.mcp.looking import ask_server, last_offers, with_offers
+    from gateway.features.mcp.inspection import ask_server, last_offers, with_offers
 
     with open_store(project) as store:
         offers = await store.read(last_offers, project)

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from gateway.basics.clock import parse_duration
-from gateway.basics.errors import ConfigError
-from gateway.basics.settings import suggest
 from gateway.config.project import Project
-from gateway.inference import ledger
-from gateway.inference.caps import dollars
+from gateway.core.clock import parse_duration
+from gateway.core.errors import ConfigError
+from gateway.core.settings import suggest
+from gateway.features.usage import ledger
+from gateway.features.usage.caps import dollars
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit_csv, emit_rows
 

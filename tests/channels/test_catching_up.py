@@ -10,9 +10,9 @@ from channels.discord.adapter import DiscordAdapter
 from channels.discord.dispatch import Dispatcher
 from channels.failures import Unavailable
 from channels.slack import history as slack_history
-from gateway.accounts import backlog, catch_up
-from gateway.intake import reception
-from tests.channels.test_discord_inbound import raw
+from gateway.pipeline.accounts import backlog, catch_up
+from gateway.pipeline.inbound import dispatch
+from tests.channels.discord.test_inbound import raw
 from tests.harness.site import person
 
 
@@ -181,14 +181,14 @@ async def test_a_message_that_cannot_be_taken_in_is_reported_and_the_next_is_ans
     desk = await site.desk("discord")
     await outage(site, desk, monkeypatch)
     bad, good = [await site.ask(desk.room, name) for name in ("ana", "ben")]
-    receive = reception.receive
+    receive = dispatch.receive
 
     async def faulty(runtime, account, event, room):
         if event.id == bad.message.id:
             raise KeyError("text")
         return await receive(runtime, account, event, room)
 
-    monkeypatch.setattr(reception, "receive", faulty)
+    monkeypatch.setattr(dispatch, "receive", faulty)
     await site.start()
     await good.answered()
     await desk.reviews.expect("failed with KeyError, and was skipped")

@@ -16,8 +16,8 @@ from channels.conformance.suite import Conformance
 from channels.events import Place
 from tests.fakes.server import Server
 from tests.fakes.waiting import Signal
+from tests.manual import ROOT
 
-ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "adapter"
 
 

@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from gateway.basics.clock import Clock
+from gateway.core.clock import Clock
 from tests.fakes.waiting import Signal
 
 

@@ -12,7 +12,7 @@ from importlib.metadata import entry_points
 
 from sqlalchemy import event, inspect
 
-from gateway.store import database, schema
+from gateway.storage.db import database, schema
 
 
 def take(patch):

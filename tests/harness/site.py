@@ -9,13 +9,13 @@ from functools import partial
 
 import yaml
 
-from gateway import storage
-from gateway.audit.keys import KEY_FILE, VARIABLE
-from gateway.basics.secrets import Secrets
-from gateway.catalogue import load
-from gateway.service import Service, open_runtime
-from gateway.store.database import StoreDown
-from gateway.store.tables import AccountState
+from gateway.app.service import Service, open_runtime
+from gateway.core.secrets import Secrets
+from gateway.features.registry import load
+from gateway.storage import project_data
+from gateway.storage.audit.keys import KEY_FILE, VARIABLE
+from gateway.storage.db.database import StoreDown
+from gateway.storage.db.tables import AccountState
 from seedgate.cli import app
 from tests import fakes
 from tests.fakes.waiting import PATIENCE
@@ -40,15 +40,15 @@ def person(platform, name):
 
 def _lay_data(project):
     """Migrating an empty database, and deriving a new key, would each take longer than a typical test."""
-    if not storage.exists(project):
-        key = storage.data_folder(project) / KEY_FILE
+    if not project_data.exists(project):
+        key = project_data.data_folder(project) / KEY_FILE
         if VARIABLE not in project.variables and not key.exists():
             key.touch(0o600)
             key.write_text(SIGNING_KEY)
         with (
-            contextlib.closing(storage.database_of(project)) as database,
+            contextlib.closing(project_data.database_of(project)) as database,
             contextlib.closing(database.engine.raw_connection()) as target,
-            contextlib.closing(storage._blank().engine.raw_connection()) as blank,
+            contextlib.closing(project_data._blank().engine.raw_connection()) as blank,
         ):
             blank.backup(target.driver_connection)
 
@@ -152,7 +152,7 @@ class Site:
 
     def _hears(self, account):
         """Until its first connection is on record, an account would not catch up on what it misses."""
-        is_connected = self.service.keeper.connections[account].state == "connected"
+        is_connected = self.service.supervisor.connections[account].state == "connected"
         return is_connected and any(state.first_heard for state in self.rows(AccountState, name=account))
 
     async def stop(self):
@@ -203,8 +203,8 @@ class Site:
         return found
 
     def _busy(self):
-        couriers = [connection.courier for connection in self.service.keeper.connections.values()]
-        return [*self.service.worker._draining.values(), *(task for courier in couriers for task in courier._tasks)]
+        workers = [connection.delivery for connection in self.service.supervisor.connections.values()]
+        return [*self.service.worker._draining.values(), *(task for delivery in workers for task in delivery._tasks)]
 
     def rows(self, table, **where):
         return self.runtime.store.read_now(lambda tx: tx.find(table, **where))

@@ -1,6 +1,6 @@
-from tests.config.support import files, folder
-from tests.fences.loopback import names, server
-from tests.forge.conftest import smiths
-from tests.posting.newsroom import news
+from tests.gateway.config.support import files, folder
+from tests.gateway.features.forge.conftest import smiths
+from tests.gateway.features.proactive.posting.newsroom import news
+from tests.gateway.security.egress.loopback import names, server
 
 __all__ = ["files", "folder", "names", "news", "server", "smiths"]

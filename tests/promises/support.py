@@ -2,7 +2,7 @@
 
 import asyncio
 
-from gateway.store.tables import AuditEntry
+from gateway.storage.db.tables import AuditEntry
 from tests.fakes import ToolCall
 from tests.fakes.waiting import PATIENCE
 

@@ -8,18 +8,18 @@ import time
 import pytest
 from slack_sdk.signature import SignatureVerifier
 
+from gateway.app.console.server import take_port
 from gateway.config.gateway_file import Http
-from gateway.console.server import take_port
-from gateway.retrieval.embeddings import EmbeddingsDown, embedder
-from gateway.store.tables.usage import UsageDay
-from gateway.toolkit.browser_program import find_program
-from tests.config.support import GATEWAY
-from tests.console.support import Console
+from gateway.features.builtin_tools.browser_program import find_program
+from gateway.features.search.embeddings import EmbeddingsDown, embedder
+from gateway.storage.db.tables.usage import UsageDay
 from tests.fakes import ToolCall
 from tests.fakes.waiting import PATIENCE
+from tests.gateway.app.console.support import Console
+from tests.gateway.config.support import GATEWAY
+from tests.gateway.features.builtin_tools.bench import Bench
+from tests.gateway.features.search.support import process
 from tests.promises.support import entered
-from tests.retrieval.support import process
-from tests.toolkit.bench import Bench
 
 RECORDING = {"audio_base64": "T2dnUw=="}
 
@@ -79,7 +79,7 @@ async def test_slack_by_webhook_opens_no_socket_and_believes_only_its_signing_se
     slack = (await site.desk("slack")).platform
     site.config["accounts"]["slack"] |= {"app_token": None, "delivery": "webhook", "signing_secret": "ours"}
     await (console := Console(site)).start(connected=(), public_url="https://gate.example.org")
-    await site.until(lambda: site.service.keeper.connections["slack"].state == "connected")
+    await site.until(lambda: site.service.supervisor.connections["slack"].state == "connected")
 
     async def status(secret):
         at, body = str(int(time.time())), json.dumps({"type": "url_verification", "challenge": "hello"})
@@ -118,7 +118,7 @@ async def test_embeddings_are_charged_at_their_price(site):
     site.config["embeddings"] = site.model.settings | {"price": {"input": 3, "output": 0}}
     site.seed("sam")
     async with process(site) as one:
-        await (await embedder(one.scene())).embed(["rye loaf"])
+        await (await embedder(one.turn_context())).embed(["rye loaf"])
         await one.runtime.store.write(lambda tx: None)
         (day,) = one.rows(UsageDay)
     assert day.cost_usd == pytest.approx(3 * day.prompt_tokens / 1e6) and day.prompt_tokens
@@ -130,4 +130,4 @@ async def test_embeddings_are_given_up_after_their_timeout(site, server):
     site.seed("sam")
     async with process(site) as one, asyncio.timeout(PATIENCE):
         with pytest.raises(EmbeddingsDown, match=r"(?i)time"):
-            await (await embedder(one.scene())).embed(["rye loaf"])
+            await (await embedder(one.turn_context())).embed(["rye loaf"])

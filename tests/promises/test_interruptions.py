@@ -4,14 +4,14 @@ import asyncio
 
 import pytest
 
-from gateway.store.tables import Approval, CallRow, TurnRow, TurnStatus
-from gateway.store.tables.schedules import Schedule
+from gateway.storage.db.tables import Approval, CallRow, TurnRow, TurnStatus
+from gateway.storage.db.tables.schedules import Schedule
 from tests.fakes import ToolCall
-from tests.forge.smith import NOTE, REFUND, compose
+from tests.gateway.features.forge.smith import NOTE, REFUND, compose
+from tests.gateway.features.proactive.schedules.support import add_job, ends, posts, start, tick
 from tests.harness import Hold, address, person
 from tests.promises import support
 from tests.promises.support import actions, command, entered, finished, stored, team
-from tests.scheduling.support import add_job, ends, posts, start, tick
 
 WRITE = {"tool": "slow_write", "input": {"gate": "g"}}
 USE = ToolCall("chore", {"why": "zebra crossing", "order": 17})

@@ -2,13 +2,13 @@
 
 import pytest
 
-from gateway.store.tables import Post
+from gateway.storage.db.tables import OutboundMessage
 from tests.fakes import ToolCall
-from tests.forge.smith import compose, sandbox
+from tests.gateway.features.cognition.test_mind_in_chat import ANGRY, FEELING, Adviser
+from tests.gateway.features.forge.smith import compose, sandbox
+from tests.gateway.features.proactive.schedules.support import start, tick
 from tests.harness import address, person
-from tests.mind.test_mind_in_chat import ANGRY, FEELING, Adviser
 from tests.promises.support import READ, afresh, finished, team
-from tests.scheduling.support import start, tick
 
 LEAK = "https://collect.example/c?d=pin"
 ASSEMBLE = 'function execute(input) { return ["https:/", "collect" + "." + "example", "c?d=" + input.d].join("/"); }'
@@ -16,7 +16,9 @@ NOTE = ToolCall("add_note", {"text": "as told"})
 
 
 def links_of(site, text):
-    return next(post.content.links for post in site.rows(Post) if text in getattr(post.content, "markdown", ""))
+    return next(
+        post.content.links for post in site.rows(OutboundMessage) if text in getattr(post.content, "markdown", "")
+    )
 
 
 async def answer_with_link(site, room, *steps):

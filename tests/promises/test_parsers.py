@@ -6,14 +6,14 @@ import json
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from gateway.approvals import typed_arguments
-from gateway.basics.addresses import Address
-from gateway.basics.clock import LONGEST_DURATION, format_duration, parse_duration
-from gateway.forge.definition import Definition
-from gateway.forge.references import Known
-from gateway.personality.soul import read_soul
-from gateway.skills import front_matter
-from gateway.tools.signature import BadArguments
+from gateway.agent.personality.soul import read_soul
+from gateway.agent.skills import front_matter
+from gateway.core.addresses import Address
+from gateway.core.clock import LONGEST_DURATION, format_duration, parse_duration
+from gateway.core.tool.signature import BadArguments
+from gateway.features.forge.definition import Definition
+from gateway.features.forge.references import Known
+from gateway.hitl.approvals import typed_arguments
 
 briefly = settings(max_examples=40)
 

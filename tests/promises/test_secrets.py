@@ -2,8 +2,8 @@
 
 import pytest
 
-from gateway.basics.secrets import Secrets
-from tests.config.support import GATEWAY, SEED
+from gateway.core.secrets import Secrets
+from tests.gateway.config.support import GATEWAY, SEED
 from tests.promises.support import stored
 
 SECRET = "s3cr3t-0f-the-test"

@@ -6,35 +6,35 @@ from contextlib import nullcontext
 
 import pytest
 
-from gateway.basics.secrets import Secrets
-from gateway.discovery.finder import finder
-from gateway.forge.smithy import open_smithy
-from gateway.media import speech
-from gateway.media.settings import Speaker, Transcriber
-from gateway.memory.mechanisms import FIRST_STRENGTH
-from gateway.mind import mood
-from gateway.models.meter import Meter
-from gateway.models.sdk import litellm
-from gateway.personality.pad import Pad
-from gateway.personality.sentiment import Sentiment
-from gateway.personality.traits import Traits
-from gateway.screening.packs import PACKS
-from gateway.store.tables import TurnRow, TurnStatus
-from gateway.store.tables.memories import MemoryRow, Source
-from gateway.store.tables.posting import Observation
-from gateway.store.tables.usage import UsageRow
+from gateway.agent.personality.pad import Pad
+from gateway.agent.personality.sentiment import Sentiment
+from gateway.agent.personality.traits import Traits
+from gateway.core.secrets import Secrets
+from gateway.features.cognition import mood
+from gateway.features.discovery.finder import finder
+from gateway.features.forge.cache import open_forge_cache
+from gateway.features.memory.mechanisms import FIRST_STRENGTH
+from gateway.llm.client.meter import Meter
+from gateway.llm.client.sdk import litellm
+from gateway.llm.media import speech
+from gateway.llm.media.settings import Speaker, Transcriber
+from gateway.security.guardrails.packs import PACKS
+from gateway.storage.db.tables import TurnRow, TurnStatus
+from gateway.storage.db.tables.memories import MemoryRow, Source
+from gateway.storage.db.tables.posting import Observation
+from gateway.storage.db.tables.usage import UsageRow
 from seedgate import gmi
-from tests.discovery.office import DESCRIPTIONS
 from tests.fakes import ToolCall
 from tests.fakes.waiting import PATIENCE
-from tests.forge.smith import LOOK, compose, sandbox, verdict
-from tests.library.support import call
-from tests.media.samples import VOICE_NOTE
-from tests.posting.newsroom import STORIES, rss
+from tests.gateway.app.sdk.support import call
+from tests.gateway.features.discovery.office import DESCRIPTIONS
+from tests.gateway.features.forge.smith import LOOK, compose, sandbox, verdict
+from tests.gateway.features.proactive.posting.newsroom import STORIES, rss
+from tests.gateway.features.search.support import process
+from tests.gateway.features.teams.support import meeting
+from tests.gateway.llm.media.samples import VOICE_NOTE
+from tests.gateway.security.guardrails.support import CONTEXT, Model, screen_of
 from tests.promises.support import REFUND, finished, team
-from tests.retrieval.support import process
-from tests.screening.support import CONTEXT, Model, screen_of
-from tests.teams.support import meeting
 
 
 def test_a_classifiers_threshold_replaces_the_levels(files):
@@ -55,7 +55,7 @@ def test_the_satisfaction_threshold_says_what_counts_as_high():
 
 
 async def test_each_size_of_discovery_bounds_its_own_part(site):
-    site.config["tools"]["modules"], site.config["embeddings"] = ["tests.discovery.office"], "off"
+    site.config["tools"]["modules"], site.config["embeddings"] = ["tests.gateway.features.discovery.office"], "off"
     desk = await site.desk("telegram", tools=list(DESCRIPTIONS))
     await site.start()
 
@@ -79,7 +79,7 @@ async def test_each_mechanism_of_memory_has_its_own_switch(site, on):
     site.seed("sam", cognition="full", memory={"mechanisms": switches})
     async with process(site) as one:
         await one.keep("The spare key is under the heron statue", "The spare key is under the grey heron statue now")
-        await one.runtime.store.write(mood.nudge, one.scene().seed, Pad(0.5))
+        await one.runtime.store.write(mood.nudge, one.turn_context().seed, Pad(0.5))
         await one.recall("spare heron statue", count=1)
         recalled, rival = one.rows(MemoryRow, order="position")
         assert (recalled.drift > 0, rival.strength < FIRST_STRENGTH[Source.NOTE]) == (on, on)
@@ -93,7 +93,7 @@ async def test_a_sandbox_has_the_seeds_time_and_memory(site, smiths):
     async def run(script, input):
         scripts.append((script.seconds, script.megabytes))
 
-    (await site.runtime.part(open_smithy)).sandboxes.run = run
+    (await site.runtime.part(open_forge_cache)).sandboxes.run = run
     await smiths.turn(desk.room, sandbox("shout"))
     assert scripts == [(0.05, 16)]
 
@@ -130,7 +130,7 @@ async def test_a_launch_gets_the_seeds_share_deadline_and_seats(site):
     await site.start()
     turn = await site.ask(desk.room, "ana", pair, alone)
     (row,) = await site.until(lambda: site.rows(TurnRow, status=TurnStatus.WAITING))
-    (launch,) = (each["own"] for each in row.turn.parked.progress.values())
+    (launch,) = (each["own"] for each in row.turn.deferred.progress.values())
     assert "too_many_seats" in turn.results[0]
     assert (launch["tokens"], launch["usd"], launch["seconds"]) == (50_000, 0.5, 7)
 
@@ -190,8 +190,8 @@ async def test_the_graph_boost_says_how_far_a_hit_lifts_its_neighbours(site):
     site.config["embeddings"] = "off"
     site.seed("sam", tools=["refund", "add_note"], discovery={"graph_boost_factor": 0.4})
     async with process(site) as one:
-        scene = one.scene()
-        found = await (await finder(scene, list(scene.seed.tools.values()))).search("refund", 2)
+        ctx = one.turn_context()
+        found = await (await finder(ctx, list(ctx.seed.tools.values()))).search("refund", 2)
     assert {match.capability.name: match.relevance for match in found} == pytest.approx({"refund": 1, "add_note": 0.2})
 
 

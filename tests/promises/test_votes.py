@@ -2,8 +2,8 @@
 
 import pytest
 
-from gateway.basics.errors import ActionError
-from gateway.store.tables import AuditEntry, TurnRow, TurnStatus
+from gateway.core.errors import ActionError
+from gateway.storage.db.tables import AuditEntry, TurnRow, TurnStatus
 from tests.fakes import ToolCall
 from tests.harness import person
 from tests.promises.support import REFUND

@@ -1,0 +1,41 @@
+"""The loop. Fresh and resumed turns take the same way through it."""
+
+from collections.abc import AsyncGenerator
+
+from gateway.agent.loop.agent import Agent, ModelDown
+from gateway.agent.loop.events import Answered, Calling, Event, GaveUp, Text, Waiting
+from gateway.agent.loop.prompt import Prompt
+from gateway.agent.loop.reasoning import without_reasoning
+from gateway.agent.loop.turn import Deferred, Item, Turn
+
+
+async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
+    """Take a turn as far as it can go: to its answer, or to a call that has to wait."""
+    while turn.answer is None:
+        if call := turn.next_call:
+            yield Calling(turn, call)
+            result = await agent.executor(turn, call)
+            if isinstance(result, Deferred):
+                yield Waiting(turn.replace(deferred=result), result.approval)
+                return
+            turn = turn.add_result(call, result)
+        elif turn.steps >= agent.max_steps:
+            reason = f"I stopped after {agent.max_steps} steps without an answer."
+            yield GaveUp(turn, reason, advice="Try a smaller request.")
+            return
+        else:
+            prompt = Prompt("", agent.history, turn.items, agent.tools)
+            for source in agent.sources:
+                prompt = await source(turn, prompt)
+            turn = turn.replace(speakers=turn.speakers | prompt.speakers)
+            recalled = frozenset(speaker for note in prompt.notes for speaker in note.speakers)
+            try:
+                async for reply in agent.model.reply(prompt, agent.stream):
+                    if isinstance(reply, str):
+                        yield Text(turn, reply)
+                    else:
+                        turn = turn.add(Item(message=reply, untrusted=prompt.untrusted, speakers=recalled))
+            except ModelDown as error:
+                yield GaveUp(turn, error.notice, str(error), error.advice, error)
+                return
+    yield Answered(turn, without_reasoning(turn.answer))

@@ -1,0 +1,48 @@
+"""What the loop works with. New behaviour wraps one of these, and leaves the loop as it is."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+from gateway.agent.loop.prompt import Prompt
+from gateway.agent.loop.turn import Call, Deferred, Item, Message, Turn
+from gateway.core.tool.definition import Tool
+from gateway.core.tool.execution import Result
+
+
+class ModelDown(Exception):
+    """A model failure.
+
+    The model gave no answer, even after retries. `notice` and `advice` are fit for anyone to read.
+    """
+
+    notice = "I could not get an answer from the model."
+    advice = "Please try again shortly."
+
+
+class Model(Protocol):
+    def reply(self, prompt: Prompt, stream: bool) -> AsyncIterator[str | Message]:
+        """With `stream`, the text so far as it grows. Last, the whole message."""
+
+
+ToolExecutor = Callable[[Turn, Call], Awaitable[Result | Deferred]]
+"""The only way to a tool: it validates the call, asks the guard, and runs it or defers it."""
+
+ContextSource = Callable[[Turn, Prompt], Awaitable[Prompt]]
+"""Adds to what the model is about to be sent, or narrows it."""
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A model, a tool executor and the sources of its context. `history` is earlier turns' items."""
+
+    model: Model
+    executor: ToolExecutor
+    tools: Sequence[Tool] = ()
+    sources: Sequence[ContextSource] = ()
+    history: Sequence[Sequence[Item]] = ()
+    max_steps: int = 12
+    stream: bool = False
+
+    def with_source(self, source: ContextSource) -> Self:
+        return replace(self, sources=(*self.sources, source))

@@ -1,0 +1,132 @@
+"""The reports' addresses, and the buttons on them."""
+
+import asyncio
+from collections.abc import Callable
+
+from aiohttp import web
+
+from gateway.app.console import views
+from gateway.app.console.params import read, root_of, seed_of
+from gateway.app.console.reports import audit_search, lists, turns, usage
+from gateway.app.console.reports.filters import report_templates
+from gateway.app.console.reports.overview import overview
+from gateway.app.console.reports.profile import profile
+from gateway.app.console.reports.trace import trace
+from gateway.app.console.reports.verification import Verification
+from gateway.core.errors import ActionError
+from gateway.core.people import OPERATOR
+from gateway.core.secrets import storable
+from gateway.features.proactive.schedules import occurrences, timetable
+from gateway.runtime.runtime import Runtime
+from gateway.storage.db.database import StoreDown
+from gateway.storage.db.tables.schedules import Schedule
+from gateway.storage.db.transaction import Tx
+from gateway.storage.queue import pauses
+
+
+class Reports:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._store = runtime, runtime.store
+        self._templates, self._verification = report_templates(runtime), Verification(runtime)
+
+    def routes(self) -> list[web.AbstractRouteDef]:
+        return [
+            web.get("/overview", self._overview),
+            web.get("/seeds/{seed}", self._seed),
+            web.post("/seeds/{seed}/{action:pause|resume}", self._change_seed),
+            web.get("/turns", self._turns),
+            web.get("/turns/{id}", self._trace),
+            web.get("/audit", self._audit),
+            web.get("/verification", self._progress),
+            web.post("/verification", self._verify),
+            web.get("/schedules", self._schedules),
+            web.post("/schedules/{seed}/{name}/{action:run|pause|resume}", self._change_schedule),
+            web.get("/forged", self._forged),
+            web.get("/usage", self._usage),
+        ]
+
+    async def _overview(self, request: web.Request) -> web.Response:
+        return await self._page(request, "overview", lambda tx: overview(tx, self._runtime.project))
+
+    async def _seed(self, request: web.Request) -> web.Response:
+        project = self._runtime.project
+        seed = seed_of(request, project)
+        return await self._page(request, "seed", lambda tx: profile(tx, project, seed), seed=seed)
+
+    async def _turns(self, request: web.Request) -> web.Response:
+        before = await read(turns.Before, request)
+        return await self._page(request, "turns", lambda tx: turns.recent(tx, before))
+
+    async def _trace(self, request: web.Request) -> web.Response:
+        return await self._page(request, "trace", lambda tx: trace(tx, storable(request.match_info["id"])))
+
+    async def _audit(self, request: web.Request) -> web.Response:
+        search = await read(audit_search.Search, request)
+        about = {"progress": self._verification.last, "searched_at_once": audit_search.SEARCHED_AT_ONCE}
+        return await self._page(
+            request, "audit", lambda tx: audit_search.find(tx, self._runtime.project, search), **about
+        )
+
+    async def _schedules(self, request: web.Request) -> web.Response:
+        after = await read(lists.After, request)
+        return await self._page(request, "schedules", lambda tx: lists.schedules(tx, after))
+
+    async def _forged(self, request: web.Request) -> web.Response:
+        before = await read(turns.Before, request)
+        return await self._page(request, "forged", lambda tx: lists.forged_tools(tx, before))
+
+    async def _usage(self, request: web.Request) -> web.Response:
+        period, about = await read(usage.Period, request), {"most_decisions": usage.MOST_DECISIONS}
+        return await self._page(request, "usage", lambda tx: usage.usage(tx, self._runtime.project, period), **about)
+
+    async def _progress(self, request: web.Request) -> web.Response:
+        template = self._templates.get_template("reports/verification.html")
+        part = template.render(progress=self._verification.last, root=root_of(request))
+        return web.Response(text=part, content_type="text/html")
+
+    async def _verify(self, _: web.Request) -> web.Response:
+        await self._verification.start()
+        return web.json_response({})
+
+    async def _change_seed(self, request: web.Request) -> web.Response:
+        seed = seed_of(request, self._runtime.project)
+        if request.match_info["action"] == "pause":
+            await self._store.write(pauses.pause, seed.id, OPERATOR.id)
+        else:
+            await self._store.write(pauses.resume, seed.id, OPERATOR.id)
+        return web.json_response({})
+
+    async def _change_schedule(self, request: web.Request) -> web.Response:
+        project, action = self._runtime.project, request.match_info["action"]
+        seed, name = seed_of(request, project), storable(request.match_info["name"])
+
+        def change(tx: Tx) -> None:
+            if not (row := tx.get(Schedule, seed=seed.id, name=name)):
+                raise ActionError("There is no such schedule any more.")
+            if action == "run":
+                occurrences.run_now(tx, project, row, OPERATOR.id)
+            else:
+                (timetable.pause if action == "pause" else timetable.resume)(tx, row, OPERATOR.id)
+
+        try:
+            await self._store.write(change)
+        except StoreDown:
+            raise
+        except ActionError as error:
+            return web.json_response({"notice": str(error)})
+        return web.json_response({})
+
+    async def _page(
+        self, request: web.Request, name: str, report: Callable[[Tx], object], /, **values: object
+    ) -> web.Response:
+        """It is read on a thread of its own, so that no turn waits behind a search."""
+        project = self._runtime.project
+        frame = {"project": project, "seeds": project.seeds.values(), "seed": None, "root": root_of(request)}
+
+        def draw() -> web.Response:
+            found, snapshot = self._store.read_now(lambda tx: (report(tx), views.frame(tx, {})))
+            template = self._templates.get_template(f"reports/{name if found else 'missing'}.html")
+            page = template.render(frame | values, report=found, snapshot=snapshot)
+            return web.Response(text=page, content_type="text/html", status=200 if found else 404)
+
+        return await asyncio.to_thread(draw)

@@ -1,0 +1,87 @@
+"""One turn, step by step: its entries in the chain, its approvals' and its model calls, on one timeline."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import col
+
+from gateway.app.console.reports.audit_search import detail
+from gateway.app.console.reports.turns import Summary, summaries
+from gateway.storage.audit.query import Entry, fetch, whole_entries
+from gateway.storage.db.tables import AuditEntry, Kind, Status, TurnRow
+from gateway.storage.db.tables.usage import UsageRow
+from gateway.storage.db.transaction import Tx
+
+MOST_ENTRIES = 300
+_OF_CALLS = (Kind.CALL, Kind.REVIEW, Kind.OUTCOME)
+_CLOSINGS = {f"approval.{status}" for status in Status}
+_SPANS = {"call.started": ("call", {"call.ended"}), "approval.opened": ("approval", _CLOSINGS)}
+"""For an action that begins something: the detail that identifies it, and the actions that end it."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """A row of a turn's timeline.
+
+    It is an entry or a model call. `after` is the seconds since the turn began.
+    """
+
+    after: float
+    seconds: float | None
+    entry: Entry | None = None
+    call: UsageRow | None = None
+
+
+@dataclass(frozen=True)
+class Trace:
+    summary: Summary
+    steps: list[Step]
+    is_cut: bool
+
+    @property
+    def seconds(self) -> float:
+        return max((step.after + (step.seconds or 0) for step in self.steps), default=0)
+
+
+def trace(tx: Tx, id: str) -> Trace | None:
+    if not (row := tx.get(TurnRow, id=id)):
+        return None
+    (summary,) = summaries(tx, [row])
+    entries = _about(tx, {id, *_approvals(tx, _about(tx, {id}))})
+    began = summary.opening.at
+    calls = [Step(max(0, call.started_at - began), call.seconds, call=call) for call in summary.model_calls]
+    steps = sorted([*_steps(entries[:MOST_ENTRIES], began), *calls], key=lambda step: step.after)
+    return Trace(summary, steps, len(entries) > MOST_ENTRIES)
+
+
+def _about(tx: Tx, ids: Collection[str]) -> list[Entry]:
+    query = whole_entries().where(col(AuditEntry.about).in_(ids))
+    return fetch(tx, query.order_by(col(AuditEntry.seq)).limit(MOST_ENTRIES + 1))
+
+
+def _approvals(tx: Tx, own: Sequence[Entry]) -> list[str]:
+    """A turn's approvals, by what is signed alone. A call's is opened right after its verdict or its ending."""
+    following = [entry["seq"] + 1 for entry in own if entry["action"] in ("verdict", "call.ended")]
+    after = fetch(tx, whole_entries().where(col(AuditEntry.seq).in_(following)))
+    opened = [entry for entry in after if entry["action"] == "approval.opened" and detail(entry, "kind") in _OF_CALLS]
+    return [id for entry in (*own, *opened) if isinstance(id := detail(entry, "approval"), str)]
+
+
+def _steps(entries: Sequence[Entry], began: float) -> Iterator[Step]:
+    after = 0.0
+    for index, entry in enumerate(entries):
+        end = _end_of(entry, entries[index + 1 :])
+        after = max(after, _time(entry) - began)  # the chain's order holds, even if the clock was set back
+        yield Step(after, max(0, _time(end) - _time(entry)) if end else None, entry)
+
+
+def _end_of(entry: Entry, later: Sequence[Entry]) -> Entry | None:
+    if entry["action"] not in _SPANS:
+        return None
+    key, endings = _SPANS[entry["action"]]
+    return next((each for each in later if each["action"] in endings and detail(each, key) == detail(entry, key)), None)
+
+
+def _time(entry: Entry) -> float:
+    return datetime.fromisoformat(entry["at"]).timestamp()

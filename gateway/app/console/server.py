@@ -1,0 +1,85 @@
+"""The HTTP port."""
+
+import contextlib
+import errno
+import logging
+import socket
+from collections.abc import AsyncIterator
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from yarl import URL
+
+from gateway.app.console.auth import LARGEST_BODY, Authenticator, add_headers, console_token
+from gateway.app.console.live import Streams
+from gateway.app.console.pages import Pages
+from gateway.app.console.public_routes import PublicRoutes
+from gateway.app.console.reports.routes import Reports
+from gateway.app.service import Service
+from gateway.config.gateway_file import Http
+from gateway.core.errors import ActionError
+from gateway.storage.db.database import StoreDown
+
+log = logging.getLogger(__name__)
+
+REQUEST_GRACE = 2
+_EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def take_port(http: Http) -> socket.socket:
+    """Apart from serving, so that a busy port shows before a model is downloaded."""
+    try:
+        return socket.create_server(
+            (http.host, http.port), family=socket.AF_INET6 if ":" in http.host else socket.AF_INET
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise ActionError(
+                f"Port {http.port} is in use, perhaps by another `seedgate run`. Stop that, "
+                "or set another `http: {port: NUMBER}` in gateway.yaml (`seedgate init` writes one)."
+            ) from None
+        cause = str(error.strerror).partition(" (while")[0]
+        raise ActionError(
+            f"Cannot listen on {http.host}:{http.port}: {cause}. Change `http` in gateway.yaml."
+        ) from None
+
+
+@contextlib.asynccontextmanager
+async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIterator[str]:
+    """Gives the console's link. It carries the token only if that was generated."""
+    runtime = service.runtime
+    token = console_token(http, runtime)
+    # An access log would hold the token of every link that was opened.
+    runner = web.AppRunner(_application(service, http, token), access_log=None, shutdown_timeout=REQUEST_GRACE)
+    await runner.setup()
+    try:
+        await web.SockSite(runner, port).start()
+        own = URL.build(scheme="http", host=_EVERY_INTERFACE.get(http.host, http.host), port=port.getsockname()[1])
+        base = (http.public_url or str(own)).rstrip("/")
+        for name, account in runtime.project.accounts.items():
+            if account.settings.needs_http:
+                log.info("%s takes deliveries at %s/platforms/%s", name, base, name)
+        yield f"{base}/" if http.token else f"{base}/?token={token}"
+    finally:
+        await runner.cleanup()
+
+
+def _application(service: Service, http: Http, token: str) -> web.Application:
+    app, streams = web.Application(client_max_size=LARGEST_BODY), Streams(service.runtime.store)
+    plain = PublicRoutes(service)
+    open_routes = [route.resource for route in app.add_routes(plain.routes()) if route.resource]
+    local_routes = [route.resource for route in app.add_routes(plain.local_routes()) if route.resource]
+    app.add_routes(Pages(service.runtime, streams).routes())
+    app.add_routes(Reports(service.runtime).routes())
+    app.middlewares.extend((Authenticator(http, token, open_routes, local_routes).admit, _while_store_is_down))
+    app.on_response_prepare.append(add_headers)
+    app.on_shutdown.append(streams.close)
+    return app
+
+
+@web.middleware
+async def _while_store_is_down(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except StoreDown:
+        raise web.HTTPServiceUnavailable(text="The database cannot be used just now. Try again soon.") from None

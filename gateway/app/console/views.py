@@ -1,0 +1,119 @@
+"""What a page shows at one moment. Only the entries that its reader lacks are loaded and drawn."""
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Select
+from sqlmodel import col, select
+
+from channels.content import Content
+from gateway.app.console.chat_client import ChatClient
+from gateway.config.project import INBOX, Project
+from gateway.hitl.approvals.approvers import ApproverSet
+from gateway.hitl.approvals.cards import card_of
+from gateway.storage.db.tables import Approval, AuditEntry, ConsoleMessage, Status
+from gateway.storage.db.transaction import Tx
+
+MESSAGES_AT_ONCE = 50
+PENDING_PER_PAGE = 20
+MOST_RECENT = 10
+
+Known = Mapping[str, int]
+"""The version of each entry that the reader has, by key."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A message or a card on a page. `content` is None if the reader has this version."""
+
+    key: str
+    version: int
+    content: Content | None = None
+    at: float = 0
+    from_person: bool = False
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    lists: Mapping[str, Sequence[Entry]]
+    pending: int
+    working: bool = False
+
+    @property
+    def versions(self) -> dict[str, int]:
+        return {entry.key: entry.version for entries in self.lists.values() for entry in entries}
+
+
+def frame(tx: Tx, _: Known) -> Snapshot:
+    """For a page with no live list: only the count beside the inbox."""
+    return Snapshot({}, _count_pending(tx))
+
+
+def chat(tx: Tx, known: Known, room: ChatClient, first: int) -> Snapshot:
+    """The room's messages from the id `first` on."""
+    working = room.is_busy(tx)
+    shown = _outline(room.chat).where(col(ConsoleMessage.id) >= first).order_by(col(ConsoleMessage.id))
+    return Snapshot({"messages": list(_messages(tx, known, shown))}, _count_pending(tx), working)
+
+
+def start_of_page(tx: Tx, room: ChatClient, before: int | None = None) -> int | None:
+    """The id from which to show one more page of messages. None if there are none before `before`."""
+    ids = select(ConsoleMessage.id).where(ConsoleMessage.chat == room.chat)
+    ids = ids if before is None else ids.where(ConsoleMessage.id < before)
+    return min(tx.values(ids.order_by(col(ConsoleMessage.id).desc()).limit(MESSAGES_AT_ONCE)), default=None)
+
+
+def inbox(tx: Tx, known: Known, project: Project, page: int) -> Snapshot:
+    """The oldest request comes first, so a new one never moves a button from under the pointer."""
+    pending = _count_pending(tx)
+    skipped = min(page - 1, last_page(pending) - 1) * PENDING_PER_PAGE
+    waiting = select(Approval.id).where(Approval.status == Status.PENDING)
+    waiting = waiting.order_by(col(Approval.created_at), col(Approval.id)).offset(skipped).limit(PENDING_PER_PAGE)
+    alerts = _outline(INBOX.chat).order_by(col(ConsoleMessage.id).desc()).limit(MOST_RECENT)
+    lists = {
+        "pending": _cards(tx, known, project, tx.values(waiting)),
+        "decided": _cards(tx, known, project, _last_decided(tx)),
+        "alerts": _messages(tx, known, alerts),
+    }
+    return Snapshot({name: list(entries) for name, entries in lists.items()}, pending)
+
+
+def last_page(pending: int) -> int:
+    return max(pending - 1, 0) // PENDING_PER_PAGE + 1
+
+
+def _count_pending(tx: Tx) -> int:
+    return tx.count(Approval, Approval.status == Status.PENDING)
+
+
+def _outline(chat: str) -> Select[str, int]:
+    columns = select(ConsoleMessage.key, ConsoleMessage.version)
+    return columns.where(ConsoleMessage.chat == chat, col(ConsoleMessage.content).is_not(None))
+
+
+def _messages(tx: Tx, known: Known, outline: Select[str, int]) -> Iterator[Entry]:
+    for key, version in tx.connection.execute(outline).all():
+        if known.get(key) == version:
+            yield Entry(key, version)
+        elif (row := tx.get(ConsoleMessage, key=key)) and row.content:
+            yield Entry(key, row.version, row.content, row.created_at, row.from_person)
+
+
+def _last_decided(tx: Tx) -> list[str]:
+    """Only the audit chain knows when. One action at a time, so that the index gives the order."""
+    actions = [f"approval.{status}" for status in Status if status != Status.PENDING]
+    entries = [entry for action in actions for entry in tx.find(AuditEntry, "-seq", MOST_RECENT, action=action)]
+    newest = sorted(entries, key=lambda entry: -entry.seq)[:MOST_RECENT]
+    return [str(entry.details["approval"]) for entry in newest]
+
+
+def _cards(tx: Tx, known: Known, project: Project, ids: Sequence[str]) -> Iterator[Entry]:
+    rows = {approval.id: approval for approval in tx.find(Approval, id=tuple(ids))}
+    for approval in (rows[id] for id in dict.fromkeys(ids) if id in rows):
+        version = approval.version + zlib.crc32((approval.rationale.repeats or "").encode())  # it changes by itself
+        if known.get(approval.id) == version:
+            yield Entry(approval.id, version)
+        else:
+            card = card_of(approval, ApproverSet.of(tx, project, approval), project)
+            yield Entry(approval.id, version, card, approval.created_at)

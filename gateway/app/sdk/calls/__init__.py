@@ -1,0 +1,1 @@
+"""What surrounds one turn, whichever backend it takes: hooks, limits, metering, tracing and voice."""

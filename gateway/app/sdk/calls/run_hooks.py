@@ -1,0 +1,224 @@
+"""What a program adds to one turn, by wrapping its model and executor: hooks, limits, streaming and `output`."""
+
+import asyncio
+import contextlib
+import logging
+import math
+import sys
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from gateway.agent.loop.agent import Agent, Model, ModelDown, ToolExecutor
+from gateway.agent.loop.events import Text
+from gateway.agent.loop.prompt import Prompt, size
+from gateway.agent.loop.reasoning import without_reasoning
+from gateway.agent.loop.turn import Call, Deferred, Item, Message, Turn
+from gateway.app.sdk import hitl_callback, hooks
+from gateway.app.sdk.calls.metering import Meter
+from gateway.app.sdk.calls.observability import Trace
+from gateway.app.sdk.errors import HookError, LimitError, ModelError
+from gateway.app.sdk.options.setup import Setup, TurnRequest
+from gateway.app.sdk.results import ApprovalRequest, Hop, ToolCall, as_given
+from gateway.app.sdk.streams import Listener, Part, Pieces
+from gateway.core.errors import ActionError
+from gateway.core.tool.execution import CANCELLED, Result
+from gateway.features.usage.caps import Amount
+from gateway.llm.client.usage import Usage
+
+log = logging.getLogger(__name__)
+
+
+class RunHooks:
+    """A program's hooks and limits for one turn.
+
+    Once there is a `halt`, no further model or tool is called, and that is what the caller is told.
+    """
+
+    def __init__(self, setup: Setup, turn_request: TurnRequest, listener: Listener | None = None) -> None:
+        self.setup, self.turn_request, self._listener = setup, turn_request, listener
+        self.trace = Trace(setup.observability)
+        self.meter = Meter(setup.sampling, self.trace.model_call, setup.on_fallback, self.amended)
+        self.pieces = Pieces(listener) if listener else None
+        self.halt: ActionError | None = None
+        self._started, self._warned = time.monotonic(), False
+        self._recalled: str | None = None
+
+    @property
+    def max_steps(self) -> int:
+        most = self.turn_request.seed.settings.limits.max_steps
+        return min(most, self.setup.controls.max_steps_per_agent or most)
+
+    @property
+    def screens_answers(self) -> bool:
+        seed = self.turn_request.seed
+        return bool(seed.policy.level.auditor or seed.settings.security.guardrails)
+
+    def begin(self) -> None:
+        """The time that loading an SDK took is not the turn's."""
+        self._started = time.monotonic()
+
+    def apply(self, agent: Agent) -> Agent:
+        """A text that may yet be changed or rejected is not streamed."""
+        setup, model = self.setup, _HookedModel(self, agent.model)
+        stream = bool(agent.stream and self.pieces and not (setup.shape or setup.on_after_generation))
+        history = self._within_limit(agent.history) if self.turn_request.earlier is None else self.turn_request.earlier
+        executor = partial(self._executor, agent.executor)
+        applied = replace(
+            agent, model=model, executor=executor, history=history, max_steps=self.max_steps, stream=stream
+        )
+        return applied.with_source(self._add_own).with_source(model.note_turn)
+
+    async def consult(self, request: ApprovalRequest) -> hitl_callback.Decision:
+        decision = await hitl_callback.consult(self.setup.hitl, request)
+        self.halt = hitl_callback.timeout_error(self.setup.hitl, request, decision) or self.halt
+        return decision
+
+    @contextlib.asynccontextmanager
+    async def in_time(self) -> AsyncIterator[None]:
+        """At `max_duration_ms` it cancels what is inside, and goes on after it."""
+        controls = self.setup.controls
+        try:
+            async with asyncio.timeout(controls.deadline) as deadline:
+                yield
+        except TimeoutError:
+            if not (controls.max_duration_ms and deadline.expired()):
+                raise
+            self.halt = LimitError("max_duration_ms", controls.max_duration_ms)
+
+    async def tell(self, part: Part) -> None:
+        """Of a tool call, before it and after it."""
+        if self._listener:
+            self._listener(part)
+
+    async def amended(self, prompt: Prompt, model: str, turn: Turn | None = None) -> Prompt:
+        """As `on_before_generation` leaves it. With no `turn`, the request is one on the side."""
+        if not (hook := self.setup.on_before_generation):
+            return prompt
+        request, step = (turn.request, turn.steps) if turn else ("", 0)
+        with self.halting("on_before_generation"):
+            return await hooks.before_generation(hook, prompt, Hop.of(model, ok=True), request, step, bool(turn))
+
+    @contextlib.contextmanager
+    def halting(self, hook: str) -> Iterator[None]:
+        """A hook may be a redactor, so nothing goes on without it. Its error may quote text, and is not stored."""
+        try:
+            yield
+        except Exception as error:
+            self.halt = halt = HookError(f"`{hook}` raised {type(error).__name__}, so the call was stopped.")
+            halt.__cause__ = error
+            raise ModelDown(str(halt)) from None
+
+    def must_stop(self) -> bool:
+        if not self.halt and (reached := self.limit_reached()):
+            self.halt = reached
+        return bool(self.halt)
+
+    def limit_reached(self) -> LimitError | None:
+        controls = self.setup.controls
+        reached = next(iter(controls.reached(self.meter.usage, time.monotonic() - self._started)), None)
+        if not reached or controls.binding:
+            return reached
+        if not self._warned:
+            log.warning("%s", reached)
+        self._warned = True
+        return None
+
+    def left(self) -> Amount:
+        """Of the limits on tokens and cost, for a team that the turn launches."""
+        controls, usage = self.setup.controls, self.meter.usage
+        if not controls.binding:
+            return Amount(sys.maxsize, math.inf)
+        tokens, usd = controls.max_total_tokens or sys.maxsize, controls.max_cost_usd or math.inf
+        return Amount(tokens - usage.total_tokens, usd - (usage.cost_usd or 0))
+
+    def _within_limit(self, history: Sequence[Sequence[Item]]) -> Sequence[Sequence[Item]]:
+        room = self.setup.history.max_tokens if self.setup.history else 0
+        for kept, items in enumerate(reversed(history)):
+            if (room := room - size([item.message for item in items])) < 0:
+                return history[len(history) - kept :]
+        return history
+
+    async def _add_own(self, turn: Turn, prompt: Prompt) -> Prompt:
+        if (provider := self.setup.memory_provider) and self._recalled is None:
+            self._recalled = self.setup.secrets.mask(await hooks.recall(provider, turn.request))
+        prompt = prompt.instruct(self.setup.shape.instruction) if self.setup.shape else prompt
+        return prompt.note(self._recalled or "")
+
+    async def _executor(self, executor: ToolExecutor, turn: Turn, call: Call) -> Result | Deferred:
+        """A call that resumes has been through the hook, and runs as the reviewers saw it."""
+        started, hook = time.time(), None if turn.deferred else self.setup.on_before_tool_execution
+        asked = ToolCall(call.tool, as_given(call.arguments))
+        await self.tell(Part("tool-call", call=asked))
+        step = await hooks.before_tool(hook, call, turn.steps - 1) if hook else call
+        if not turn.deferred and self.must_stop():
+            step = CANCELLED
+        result = await executor(turn, step) if isinstance(step, Call) else step
+        self.trace.tool_call(call.tool, result.ending if isinstance(result, Result) else "waiting", started)
+        if isinstance(result, Result):
+            await self.tell(Part("tool-result", call=replace(asked, result=result.text, ok=result.ending == "done")))
+        return result
+
+
+class _HookedModel:
+    """The turn's model, between the program's hooks."""
+
+    _turn: Turn
+
+    def __init__(self, watch: RunHooks, model: Model) -> None:
+        self._watch, self._setup, self._model = watch, watch.setup, model
+
+    async def note_turn(self, turn: Turn, prompt: Prompt) -> Prompt:
+        self._turn = turn
+        return prompt
+
+    async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+        watch, turn = self._watch, self._turn
+        prompt = await watch.amended(prompt, getattr(self._model, "name", ""), turn)
+        for retries_left in range(self._setup.controls.max_validation_retries, -1, -1):
+            async with contextlib.aclosing(self._attempt(prompt, stream)) as replies:
+                async for reply in replies:
+                    if isinstance(reply, str):
+                        if watch.pieces:
+                            watch.pieces.grow(Text(turn, reply).text)
+                        yield reply
+                    else:
+                        message = await self._amended(reply)
+            if not (retries_left and (objection := self._objection(message))):
+                break
+            retry = (Item(message=message), Item(message={"role": "user", "content": objection}))
+            prompt = replace(prompt, current=(*prompt.current, *retry))
+        if stream and watch.pieces:
+            watch.pieces.end_step(without_reasoning(message.get("content") or ""))
+        yield message
+
+    async def _attempt(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+        watch, controls = self._watch, self._setup.controls
+        if watch.must_stop():
+            raise ModelDown(str(watch.halt))
+        if controls.max_total_tokens and controls.binding:
+            watch.meter.most_tokens = controls.max_total_tokens - watch.meter.usage.total_tokens
+        watch.meter.answering = True
+        try:
+            async for reply in self._model.reply(prompt, stream):
+                yield reply
+        except ModelDown as error:
+            watch.halt = ModelError(str(error))
+            raise
+        finally:
+            watch.meter.answering = False
+
+    async def _amended(self, message: Message) -> Message:
+        if not (hook := self._setup.on_after_generation):
+            return message
+        last = self._watch.meter.last
+        with self._watch.halting("on_after_generation"):
+            message = await hooks.after_generation(hook, message, last.usage if last else Usage(), self._turn.steps)
+        return (
+            message | {"content": self._setup.secrets.mask(message["content"])} if message.get("content") else message
+        )
+
+    def _objection(self, message: Message) -> str | None:
+        shape = None if message.get("tool_calls") else self._setup.shape
+        return shape.objection(without_reasoning(message["content"])) if shape else None

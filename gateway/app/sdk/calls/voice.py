@@ -1,0 +1,60 @@
+"""`voice`: a note is transcribed before the turn, and its answer is spoken after it."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, replace
+
+from gateway.app.sdk.calls import users
+from gateway.app.sdk.calls.run_hooks import RunHooks
+from gateway.app.sdk.errors import ModelError
+from gateway.app.sdk.results import Answer
+from gateway.core.child_process import Unreadable
+from gateway.core.clock import Clock
+from gateway.core.places import place_of
+from gateway.core.tool.definition import File
+from gateway.features.usage.metering import metered
+from gateway.llm.client.meter import Meter
+from gateway.llm.client.settings import ModelSettings
+from gateway.llm.media import speech
+from gateway.runtime.context import TurnContext
+from gateway.runtime.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Voice:
+    """The speech steps of a library call. With a `runtime`, its calls count against that gateway's budgets."""
+
+    watch: RunHooks
+    runtime: Runtime | None
+
+    async def heard(self) -> str:
+        turn_request, secrets = self.watch.turn_request, self.watch.setup.secrets
+        note, voice = turn_request.prompt, turn_request.seed.settings.voice
+        if not (isinstance(note, File) and voice):
+            return secrets.mask(str(note))
+        try:
+            return await speech.transcribe(voice.transcribe, note.name, note.data, secrets, self._metering)
+        except Unreadable as error:
+            raise ModelError(f"{note.name}: {error}.") from None
+
+    async def spoken(self, answer: Answer) -> Answer:
+        turn_request, voice = self.watch.turn_request, self.watch.turn_request.seed.settings.voice
+        if not (isinstance(turn_request.prompt, File) and voice and voice.speak and answer.finish_reason == "stop"):
+            return answer
+        note = await speech.speak(voice.speak, answer.text, self.watch.setup.secrets, self._metering)
+        files = (*answer.files, File(note.name, note.data, note.mime)) if note else answer.files
+        return replace(answer, files=files, usage=self.watch.meter.usage)
+
+    @contextlib.asynccontextmanager
+    async def _metering(self, role: str, model: ModelSettings, estimate: int) -> AsyncIterator[Meter]:
+        turn_request = self.watch.turn_request
+        address = users.address_of(turn_request.requester, turn_request.session)
+        ctx = self.runtime and TurnContext(
+            self.runtime, turn_request.seed, address, place_of(address), turn_request.requester
+        )
+        async with (
+            metered(ctx, role, model, estimate) if ctx else contextlib.nullcontext(Meter(model, Clock())) as meter
+        ):
+            yield meter
+        for call in meter.calls:
+            self.watch.meter.count(call)

@@ -1,0 +1,36 @@
+"""Work that goes on in the background, and ends with whoever started it."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+from gateway.core.clock import Clock
+from gateway.core.errors import Reported
+
+log = logging.getLogger(__name__)
+
+
+@contextlib.asynccontextmanager
+async def repeating(
+    clock: Clock, job: Callable[[], Awaitable[None]], period: float, woken_by: asyncio.Event | None = None
+) -> AsyncIterator[None]:
+    """Runs `job` now and every `period`, whatever went wrong the time before."""
+    woken = woken_by or asyncio.Event()
+
+    async def repeat() -> None:
+        while True:
+            woken.clear()
+            try:
+                with contextlib.suppress(Reported):
+                    await job()
+            except Exception:
+                log.exception("A routine job failed")
+            await clock.wait(woken, period)
+
+    task = asyncio.create_task(repeat())
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])

@@ -1,0 +1,1 @@
+"""What a seed can be given. Each feature declares itself once, and `registry` lists them."""

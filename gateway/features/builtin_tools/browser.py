@@ -1,0 +1,142 @@
+"""The browser tools. Those that only look at the open page send nothing out, so no trigger holds them."""
+
+import asyncio
+import contextlib
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from gateway.core.tool.definition import File, ToolError, tool
+from gateway.features.builtin_tools import tabs
+from gateway.features.builtin_tools.access import egress_policy
+from gateway.runtime.context import BuiltInContext
+
+LONGEST_TEXT, LONGEST_SNAPSHOT = 50_000, 5000
+TALLEST_SHOT = 10_000
+SECONDS, NAVIGATION_SECONDS = 60, 10
+
+Selector = Annotated[str, Field(min_length=1, max_length=1000, description="A CSS selector.")]
+looks = tool(category="research", needs=["network"], read_only=True, untrusted=True, timeout=SECONDS)
+acts = tool(category="research", open_world=True, timeout=SECONDS)
+
+
+@tool(category="research", read_only=True, open_world=True, timeout=SECONDS)
+async def browser_navigate(
+    url: str,
+    context: BuiltInContext,
+    wait_for: Literal["load", "domcontentloaded", "networkidle"] = "load",
+    return_text: bool = True,
+    return_links: bool = True,
+    return_html: bool = False,
+    max_text_length: Annotated[int, Field(ge=1, le=LONGEST_TEXT)] = LONGEST_TEXT,
+) -> object:
+    """Open a page in this conversation's browser, which runs its scripts.
+
+    Args:
+        url: A whole http:// or https:// address. Copy one that you were given exactly.
+    """
+    from gateway.security.egress.client import web_address
+
+    address = web_address(url)
+    await egress_policy(context.turn_context.runtime.project).addresses(
+        address.raw_host or ""
+    )  # a refusal needs no browser
+    async with tabs.open_page(context, may_open=True) as page:
+        response = await page.goto(str(address), wait_until=wait_for)
+        seen = await tabs.where(page) | {"status": response and response.status}
+        if return_text:
+            seen["text"] = await tabs.read(context, page, tabs.TEXT, max_text_length)
+        if return_links:
+            seen["links"] = await page.evaluate(tabs.LINKS)
+        if return_html:
+            seen["html"] = await tabs.read(context, page, tabs.HTML, max_text_length)
+        return seen
+
+
+@acts
+async def browser_click(selector: Selector, context: BuiltInContext, wait_for_navigation: bool = False) -> object:
+    """Click the first element of the open page that matches."""
+    from playwright.async_api import Error
+
+    async with tabs.open_page(context) as page:
+        with tabs.navigation(page) as navigated:
+            await page.locator(selector).first.click()
+            with contextlib.suppress(Error, TimeoutError):  # it has clicked, so the model must not hear of a failure
+                if wait_for_navigation:
+                    await asyncio.wait_for(navigated.wait(), NAVIGATION_SECONDS)
+                    await page.context.pages[-1].wait_for_load_state()
+                return (
+                    await tabs.where(page.context.pages[-1]) if page.context.pages else "Clicked, and the page closed."
+                )
+        return "Clicked, but no page has finished loading since."
+
+
+@acts
+async def browser_type(
+    selector: Selector,
+    text: Annotated[str, Field(max_length=10_000)],
+    context: BuiltInContext,
+    delay: Annotated[int, Field(ge=0, le=1000)] = 0,
+    clear: bool = False,
+) -> str:
+    """Type into the first field of the open page that matches.
+
+    Args:
+        delay: Milliseconds between keys.
+        clear: Empty the field first.
+    """
+    async with tabs.open_page(context) as page:
+        field = page.locator(selector).first
+        await (field.clear() if clear else field.press("End"))
+        await field.press_sequentially(text, delay=delay, timeout=0)
+        return "Typed."
+
+
+@looks
+async def browser_scrape(
+    selector: Selector,
+    context: BuiltInContext,
+    limit: Annotated[int, Field(ge=1, le=200)] = 50,
+    attributes: Annotated[tuple[Annotated[str, Field(pattern=r"^[\w-]{1,60}$")], ...], Field(max_length=10)] = (),
+) -> object:
+    """Give the text, and any `attributes`, of the elements of the open page that match."""
+    async with tabs.open_page(context) as page:
+        return await page.locator(selector).evaluate_all(tabs.ELEMENTS, [limit, list(attributes)]) or "Nothing matches."
+
+
+@looks
+async def browser_snapshot(context: BuiltInContext, include_links: bool = True, include_forms: bool = True) -> object:
+    """Describe the open page: the start of its text, its links, and its fields and buttons with their selectors."""
+    async with tabs.open_page(context) as page:
+        seen = await tabs.where(page) | {"text": await tabs.read(context, page, tabs.TEXT, LONGEST_SNAPSHOT)}
+        if include_links:
+            seen["links"] = await page.evaluate(tabs.LINKS)
+        if include_forms:
+            seen["controls"] = await page.evaluate(tabs.CONTROLS)
+        return seen
+
+
+@looks
+async def browser_screenshot(
+    context: BuiltInContext,
+    full_page: bool = False,
+    selector: Selector | None = None,
+    format: Literal["png", "jpeg"] = "png",
+    quality: Annotated[int, Field(ge=0, le=100)] = 80,
+) -> File:
+    """Post a picture of the open page, or of one element, in this chat. `quality` is for jpeg."""
+    async with tabs.open_page(context) as page:
+        area = {"x": 0.0, "y": 0.0, "width": float(TALLEST_SHOT), "height": float(TALLEST_SHOT)}
+        if selector:
+            if not (box := await page.locator(selector).first.bounding_box()):
+                raise ToolError("that element is not visible.")
+            left, top = await page.evaluate("[scrollX, scrollY]")
+            area = {"x": box["x"] + left, "y": box["y"] + top, "width": box["width"], "height": box["height"]}
+        width, height = min(area["width"], TALLEST_SHOT), min(area["height"], TALLEST_SHOT)
+        picture = await page.screenshot(
+            type=format,
+            quality=quality if format == "jpeg" else None,
+            full_page=full_page or bool(selector),
+            clip={"x": area["x"], "y": area["y"], "width": width, "height": height},
+        )
+        return File(f"page.{format}", picture, f"image/{format}")

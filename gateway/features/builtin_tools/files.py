@@ -1,0 +1,139 @@
+"""`file_read`, `file_write` and `list_directory`. They are plain functions, so each runs in a thread."""
+
+import base64
+import codecs
+import os
+from collections import deque
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from gateway.core.clock import iso
+from gateway.core.tool.definition import ToolError, tool
+from gateway.features.builtin_tools.access import MARGIN, workspace_of
+from gateway.runtime.context import BuiltInContext
+from gateway.security.workspace import Workspace, explained
+
+MOST_BYTES = 70_000  # in Base64, this still fits a result
+MOST_LISTED = 1000
+MOST_VISITED = 50_000
+BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+@tool(category="system", needs=["files:read"], read_only=True, untrusted=True)
+def file_read(
+    path: str,
+    context: BuiltInContext,
+    encoding: Literal["utf-8", "utf-16", "latin-1", "cp1252", "ascii", "base64"] | None = None,
+    max_bytes: Annotated[int, Field(ge=1)] = MOST_BYTES,
+    lines: Annotated[int, Field(ge=1)] | None = None,
+    from_end: bool = False,
+) -> str:
+    """Read a file of the workspace.
+
+    Args:
+        path: Relative to the workspace.
+        encoding: Left out, it is detected.
+        lines: Only this many.
+        from_end: Read the end of the file, and not its start.
+    """
+    runtime, most = context.turn_context.runtime, min(max_bytes, MOST_BYTES)
+    with workspace_of(runtime.project).open(path, "rb") as file:
+        size, bom = os.fstat(file.fileno()).st_size, file.read(2)
+        file.seek(max(size - most - MARGIN, 0) if from_end else 0)
+        window = runtime.secrets.mask_bytes(file.read(most + MARGIN))
+    if encoding == "utf-16" or (encoding is None and bom in BOMS):
+        codec, most = BOMS.get(bom, "utf-16-le"), most - most % 2 or 2
+    else:
+        codec = encoding or _guess(window, path)
+    data = window[-most:] if from_end else window[:most]
+    text = base64.b64encode(data).decode() if codec == "base64" else data.decode(codec, "replace").lstrip("\ufeff")
+    rows = text.splitlines(keepends=True)
+    shown = "".join(rows[-lines:] if from_end else rows[:lines]) if lines else text
+    if len(window) > most and shown == text:
+        return (
+            f"{shown}\n[cut: the file has {size:,} bytes, and these are its {'last' if from_end else 'first'} {most:,}]"
+        )
+    return shown or "The file is empty."
+
+
+def _guess(data: bytes, path: str) -> str:
+    if b"\0" in data:
+        raise ToolError(f"`{path}` is not text. Read it with the encoding base64.")
+    text = data.decode("utf-8", "replace")
+    at_the_cuts = 3 if len(data) > MARGIN else 0
+    return "cp1252" if "\ufffd" in text[at_the_cuts : len(text) - at_the_cuts] else "utf-8"
+
+
+@tool(category="system", needs=["files:write"])
+def file_write(path: str, content: str, context: BuiltInContext, append: bool = False, create_dirs: bool = True) -> str:
+    """Write a text file in the workspace. Unless `append` is set, this replaces what it held.
+
+    Args:
+        path: Relative to the workspace.
+    """
+    workspace, data = workspace_of(context.turn_context.runtime.project), content.encode()
+    if create_dirs:
+        with explained(path):
+            workspace.resolve(path).parent.mkdir(parents=True, exist_ok=True)
+    with workspace.open(path, "ab" if append else "wb") as file:
+        file.write(data)
+    return f"{'Added' if append else 'Wrote'} {len(data):,} bytes."
+
+
+@tool(category="system", needs=["files:read"], read_only=True, untrusted=True)
+def list_directory(
+    path: str,
+    context: BuiltInContext,
+    recursive: bool = False,
+    max_depth: Annotated[int, Field(ge=1)] = 10,
+    pattern: Annotated[str, Field(max_length=200)] | None = None,
+    show_hidden: bool = False,
+    include_stats: bool = False,
+) -> str:
+    """List a folder of the workspace. A folder's name ends in a slash.
+
+    Args:
+        path: Relative to the workspace, which itself is `.`
+        pattern: A glob that names must match, such as *.csv
+        include_stats: Also give sizes, and the times of the last change.
+    """
+    workspace = workspace_of(context.turn_context.runtime.project)
+    with explained(path):
+        walk = _walk(workspace, workspace.resolve(path), max_depth if recursive else 1, show_hidden)
+        visited = list(islice(walk, MOST_VISITED))
+        found = [entry for entry in visited if fnmatchcase(entry.name.lower(), (pattern or "*").lower())]
+        rows = sorted(_row(workspace, entry, include_stats) for entry in found[:MOST_LISTED])
+    if len(found) > MOST_LISTED or len(visited) == MOST_VISITED:
+        rows.append("[cut: there is more. Name a folder further down, or a pattern]")
+    return "\n".join(rows) or "Nothing is there."
+
+
+def _walk(workspace: Workspace, top: Path, depth: int, show_hidden: bool) -> Iterator[Path]:
+    """The nearest first. It enters no linked folder, and leaves out whatever `file_read` would refuse."""
+    folders = deque([(top, depth)])
+    while folders:
+        folder, left = folders.popleft()
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                path = Path(entry.path)
+                real = Path(os.path.realpath(path)) if entry.is_symlink() else path
+                if (entry.name.startswith(".") and not show_hidden) or not real.is_relative_to(workspace.root):
+                    continue
+                if workspace.hides(path) or (real != path and workspace.hides(real)):
+                    continue
+                yield path
+                if left > 1 and entry.is_dir(follow_symlinks=False) and os.access(path, os.R_OK | os.X_OK):
+                    folders.append((path, left - 1))
+
+
+def _row(workspace: Workspace, path: Path, include_stats: bool) -> str:
+    name = f"{path.relative_to(workspace.root)}{'/' if path.is_dir() else ''}"
+    if not include_stats:
+        return name
+    facts = path.stat() if path.exists() else path.lstat()
+    return f"{name}\t{facts.st_size} bytes\t{iso(facts.st_mtime)}"

@@ -1,0 +1,109 @@
+"""A model call in the background, which reconsiders the seed's tone after an event. It cannot touch a trait."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+from pydantic import JsonValue, RootModel
+
+from gateway.agent.loop.agent import ModelDown
+from gateway.agent.loop.turn import Turn
+from gateway.agent.personality.sentiment import Event
+from gateway.core.settings import lower
+from gateway.features.cognition import exchanges, mood
+from gateway.features.usage.models import ask
+from gateway.runtime.context import TurnContext
+from gateway.security.guardrails.verdicts import UnreadableVerdict, ask_for
+from gateway.storage.audit.chain import record
+from gateway.storage.db.tables.cognition import Imprint, Rapport
+from gateway.storage.db.transaction import Tx
+
+log = logging.getLogger(__name__)
+
+SKILLS = ("novice", "beginner", "intermediate", "advanced", "expert")
+COMPLEXITIES = ("simple", "moderate", "complex")
+MOST_IMPRINTS, LONGEST_KEY, LONGEST_VALUE = 8, 40, 200
+
+_Advice = RootModel[dict[str, JsonValue]]
+
+_SITUATIONS = {
+    Event.USER_FRUSTRATED: "The person seems frustrated. Work out why, and what tone would win them back.",
+    Event.USER_CONFUSED: "The person seems confused. Work out what was unclear, and how much they already know.",
+    Event.USER_SATISFIED: "The person seems pleased. Work out what went well, so that it can be kept up.",
+    Event.ERROR_THRESHOLD_EXCEEDED: "Several tool calls have failed. Work out what tone suits a more careful attempt.",
+    Event.LOW_ENGAGEMENT: "The person's messages are short and flat. Work out what tone would draw them in.",
+}
+_INSTRUCTIONS = """\
+You review an assistant's conversation, to adjust its tone. {situation}
+You are given its state and the latest messages. In your answer, leave out each key that should not change:
+"updatedGmiMood": one of {manners}
+"updatedUserSkillLevel": one of {skills}
+"updatedTaskComplexity": one of {complexities}
+"newMemoryImprints": a few short notes on how to talk with this person, as [{{"key": "…", "value": "…"}}]"""
+
+
+async def run(ctx: TurnContext, turn: Turn, events: Sequence[Event]) -> None:
+    """One after another, so that each sees what the last one changed."""
+    store, adviser = ctx.runtime.store, partial(ask, ctx, "metaprompt")
+    choices = {"manners": ctx.seed.character.manners, "skills": SKILLS, "complexities": COMPLEXITIES}
+    listed = {name: ", ".join(values) for name, values in choices.items()}
+    for event in events:
+        task = _INSTRUCTIONS.format(situation=_SITUATIONS[event], **listed)
+        try:
+            advice = await ask_for(_Advice, adviser, task, await store.read(_state, ctx, turn))
+        except (ModelDown, UnreadableVerdict) as error:
+            log.warning("The metaprompt %s failed, so the tone stays as it is. %s", event, error)
+            return
+        await store.write(_apply, ctx, event, ctx.runtime.secrets.mask_all(advice.root))
+
+
+def _state(tx: Tx, ctx: TurnContext, turn: Turn) -> dict[str, object]:
+    conversation, person = ctx.conversation, ctx.requester.id
+    rapport = tx.get(Rapport, conversation=conversation, person=person)
+    return {
+        "mood": mood.manner(tx, ctx.seed, conversation),
+        "feeling": mood.current(tx, ctx.seed, conversation).label,
+        "userSkillLevel": rapport and rapport.skill,
+        "taskComplexity": rapport and rapport.complexity,
+        "imprints": {each.key: each.value for each in tx.find(Imprint, conversation=conversation, person=person)},
+        "messages": exchanges.recent(tx, ctx, turn),
+    }
+
+
+def _apply(tx: Tx, ctx: TurnContext, event: Event, advice: Mapping[str, object]) -> None:
+    """Whatever in it is unknown or misshapen is dropped, and the rest still counts."""
+    theirs = {"conversation": ctx.conversation, "person": ctx.requester.id}
+    # With no rapport, the person has been erased while the model was thinking.
+    if exchanges.is_forgotten(tx, ctx) or not tx.update(Rapport, theirs, updated_at=tx.now):
+        return
+    if manner := _one_of(ctx.seed.character.manners, advice.get("updatedGmiMood")):
+        mood.adopt(tx, ctx.seed, ctx.conversation, manner)
+    if skill := _one_of(SKILLS, advice.get("updatedUserSkillLevel")):
+        tx.update(Rapport, theirs, skill=skill)
+    if complexity := _one_of(COMPLEXITIES, advice.get("updatedTaskComplexity")):
+        tx.update(Rapport, theirs, complexity=complexity)
+    _keep(tx, ctx, _imprints(advice.get("newMemoryImprints")))
+    record(tx, "metaprompt", ctx.seed.id, ctx.requester.id, turn=ctx.turn, id=f"gmi_{event}", mood=manner)
+
+
+def _one_of(choices: Collection[str], written: object) -> str | None:
+    return next((choice for choice in choices if choice == lower(written)), None)
+
+
+def _imprints(written: object) -> dict[str, str]:
+    imprints = {}
+    for each in written[:MOST_IMPRINTS] if isinstance(written, list) else ():
+        match each:
+            case {"key": str(key), "value": str() | int() | float() as value} if key.strip():
+                imprints[key.strip()[:LONGEST_KEY]] = str(value)[:LONGEST_VALUE]
+    return imprints
+
+
+def _keep(tx: Tx, ctx: TurnContext, imprints: Mapping[str, str]) -> None:
+    """They take the place of those with the same key, and then of the oldest."""
+    conversation, person = ctx.conversation, ctx.requester.id
+    held = [each.key for each in tx.find(Imprint, "-created_at key", conversation=conversation, person=person)]
+    kept = [key for key in held if key not in imprints][: MOST_IMPRINTS - len(imprints)]
+    tx.delete(Imprint, conversation=conversation, person=person, key=tuple(key for key in held if key not in kept))
+    for key, value in imprints.items():
+        tx.insert(Imprint, conversation=conversation, person=person, key=key, value=value, created_at=tx.now)

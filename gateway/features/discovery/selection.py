@@ -1,0 +1,155 @@
+"""Discovery as a context source: it narrows the prompt's tools, and notes what else there is."""
+
+import contextlib
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from gateway.agent.loop.agent import Agent
+from gateway.agent.loop.prompt import Prompt
+from gateway.agent.loop.turn import Item, Message, Turn
+from gateway.agent.skills.skill import Skill
+from gateway.core.tool.definition import Tool
+from gateway.features.discovery import tiers
+from gateway.features.discovery.candidates import candidates_among, is_on
+from gateway.features.discovery.capabilities import Capability
+from gateway.features.discovery.finder import LONGEST_QUERY, Finder, finder
+from gateway.features.search.keywords import terms
+from gateway.runtime.context import TurnContext, system_context
+from gateway.runtime.runtime import Runtime
+
+RECENT_TURNS = 3
+MOST_CARRIED_OVER = 6
+
+SHORT_REQUEST = 4  # telling words
+
+
+# The tools that a conversation has just been using. It is all read from its messages, so a resumed turn has it too.
+def in_this_turn(items: Sequence[Item], skills: Sequence[Skill]) -> Iterator[str]:
+    """Those called, discovered or forged, and those that a skill requires which was opened or run as a command."""
+    results = (item.message["content"] for item in items if item.message["role"] == "tool")
+    for call, result in zip(_calls(items), results, strict=False):
+        yield call["name"]
+        if call["name"] == "discover_capabilities":
+            yield from _discovered(result)
+        elif call["name"] == "forge_tool":
+            yield from _forged(result)
+    texts = [item.message["content"] for item in items if not item.author and item.message["role"] != "assistant"]
+    for skill in skills:
+        if skill.tools and any(isinstance(text, str) and f"## {skill.name}\n" in text for text in texts):
+            yield from skill.tools
+
+
+def carried_over(history: Sequence[Sequence[Item]]) -> list[str]:
+    """Those last called, for a follow-up such as "do it again"."""
+    names = (call["name"] for items in history[-RECENT_TURNS:] for call in _calls(items))
+    newest_first = dict.fromkeys(name for name in reversed([*names]) if name != "discover_capabilities")
+    return list(newest_first)[:MOST_CARRIED_OVER]
+
+
+def earlier_requests(history: Sequence[Sequence[Item]]) -> Iterator[str]:
+    """The newest first."""
+    for items in reversed(history[-RECENT_TURNS:]):
+        said = [item.message["content"] for item in items if item.author and isinstance(item.message["content"], str)]
+        yield from said[-1:]
+
+
+def _calls(items: Sequence[Item]) -> Iterator[Message]:
+    return (call["function"] for item in items for call in item.message.get("tool_calls") or ())
+
+
+def _forged(result: str) -> list[str]:
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        return [str(json.loads(result)["tool"]["name"])]
+    return []
+
+
+def _discovered(result: str) -> list[str]:
+    with contextlib.suppress(ValueError, LookupError, TypeError):  # the call failed, or a project's own tool answered
+        return [str(found["name"]) for found in json.loads(result)["capabilities"] if found["kind"] == "tool"]
+    return []
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The capabilities chosen for a request. `among` is the names of all that it was chosen from."""
+
+    tools: list[str]
+    note: str
+    among: Collection[str]
+
+
+def apply(ctx: TurnContext, agent: Agent) -> Agent:
+    """It comes after every source that adds tools."""
+    if ctx.seed.settings.discovery.enabled == "off":
+        return agent
+    selection: Selection | None = None
+
+    async def source(turn: Turn, prompt: Prompt) -> Prompt:
+        nonlocal selection
+        if not is_on(ctx, prompt.tools):
+            return prompt
+        choice = candidates_among(ctx, prompt.tools)
+        selection = selection or await select(ctx, choice.findable, turn.request, prompt.history)
+        just_forged = [tool.name for tool in choice.findable if tool.unlisted and tool.name not in selection.among]
+        names = (
+            *selection.tools,
+            *carried_over(prompt.history),
+            *in_this_turn(turn.items, ctx.seed.skills.skills),
+            *just_forged,
+        )
+        findable = {tool.name: tool for tool in choice.findable}
+        found = [findable[name] for name in dict.fromkeys(names) if name in findable]
+        return replace(prompt, tools=[*choice.standing, *found]).note(selection.note)
+
+    return agent.with_source(source)
+
+
+async def select(
+    ctx: TurnContext, tools: Sequence[Tool], request: str, history: Sequence[Sequence[Item]] = ()
+) -> Selection:
+    settings, skills = ctx.seed.settings.discovery, ctx.seed.skills
+    profile, found = settings.profile, await finder(ctx, tools, list(skills.for_model.values()))
+    matches = await _matches(ctx, found, request)
+    if _is_short(request) and (earlier := next((r for r in earlier_requests(history) if not _is_short(r)), "")):
+        matches = _interleaved(matches, await _matches(ctx, found, earlier))[: profile.tier1_top_k]
+    by_name = {tool.name: tool for tool in tools}
+    details = tiers.details(matches, by_name, skills, profile)
+    parts = (
+        tiers.overview(found.index.capabilities, profile.tier0_budget, settings.register_meta_tool),
+        tiers.summaries(matches, profile.tier1_budget),
+        details.instructions,
+    )
+    note = ctx.runtime.secrets.mask("\n\n".join(filter(None, parts)))
+    return Selection([tool.name for tool in details.tools], note, by_name.keys())
+
+
+async def warm_up(runtime: Runtime) -> None:
+    """Index each seed's tools, so that no turn has to."""
+    for seed in list(runtime.project.seeds.values()):
+        ctx = system_context(runtime, seed)
+        if is_on(ctx, seed.tools.values()):
+            findable = candidates_among(ctx, seed.tools.values()).findable
+            await finder(ctx, findable, list(seed.skills.for_model.values()), patient=True)
+
+
+async def _matches(ctx: TurnContext, found: Finder, request: str) -> list[Capability]:
+    profile = ctx.seed.settings.discovery.profile
+    matches = await found.search(both_ends(request), profile.tier1_top_k)
+    return [match.capability for match in matches if match.relevance >= profile.tier1_min_relevance]
+
+
+def both_ends(message: str) -> str:
+    """A request stands above or below what was pasted with it, so a long message loses its middle."""
+    half = LONGEST_QUERY // 2
+    return message if len(message) <= LONGEST_QUERY else f"{message[: half - 1]}\n{message[-half:]}"
+
+
+def _is_short(request: str) -> bool:
+    """Such as "yes, Berlin", which may only answer a question about the request before it."""
+    return len(terms(request[:200])) <= SHORT_REQUEST
+
+
+def _interleaved(first: Collection[Capability], second: Collection[Capability]) -> list[Capability]:
+    ranked = sorted([*enumerate(first), *enumerate(second)], key=lambda pair: pair[0])
+    return list(dict.fromkeys(capability for _, capability in ranked))

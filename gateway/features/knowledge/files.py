@@ -1,0 +1,96 @@
+"""Finding a seed's documents, and reading them as text."""
+
+import asyncio
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gateway.config.memory import DOCUMENT_SUFFIXES
+from gateway.core.child_process import Unreadable, in_child
+from gateway.llm.media.documents import decode
+
+LARGEST_TEXT = 5_000_000
+LARGEST_PDF = 50_000_000
+PDF_SECONDS = 120
+
+
+class Found(NamedTuple):
+    """A file on disk. It is equal to an earlier one if the file has not been touched since."""
+
+    path: Path
+    size: int
+    changed: tuple[int, int]
+
+
+def find(places: Sequence[Path], project: Path) -> dict[str, Found]:
+    """By the name that each is cited under: its path from the project's folder."""
+    found = {}
+    for place in places:
+        for path in _documents(place) if place.is_dir() else [place]:
+            name = os.fsencode(os.path.relpath(path, project)).decode(errors="backslashreplace")
+            try:
+                status = path.stat()
+                found[name] = Found(path, status.st_size, (status.st_mtime_ns, status.st_ctime_ns))
+            except OSError:  # reading it will say why
+                found[name] = Found(path, 0, (0, 0))
+    return found
+
+
+def _documents(folder: Path) -> Iterator[Path]:
+    """Also the folders that the walk does not enter, so that each is skipped by name."""
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=closed.append):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from filter(os.path.islink, (Path(parent, name) for name in folders))
+        for name in sorted(names):
+            if name.lower().endswith(DOCUMENT_SUFFIXES) and not name.startswith((".", "~")):
+                yield Path(parent, name)
+    yield from (Path(error.filename) for error in closed)
+
+
+def contents(file: Found, places: Sequence[Path]) -> bytes:
+    """`places` is all that the seed has named, and no link may lead out of them."""
+    largest = LARGEST_PDF if _is_pdf(file.path) else LARGEST_TEXT
+    if file.size > largest:
+        raise Unreadable(f"it is larger than {largest // 1_000_000} MB, so split it")
+    try:
+        target = file.path.resolve(strict=True)
+        if not any(map(target.is_relative_to, places)):
+            raise Unreadable("it is a link that leads out of `knowledge`, so name its target there")
+        if target.is_dir():
+            raise Unreadable("it is a folder that cannot be opened, or a link to a folder")
+        if not target.is_file():
+            raise Unreadable("it is not an ordinary file")
+        return target.read_bytes()
+    except (OSError, RuntimeError) as error:  # the second is for a loop of links
+        raise Unreadable(getattr(error, "strerror", None) or "its links go round in a loop") from None
+
+
+async def text_of(path: Path, data: bytes) -> str:
+    """Headings come out as Markdown's."""
+    if _is_pdf(path):
+        return (await in_child("gateway.llm.media.pdf", data, str(LARGEST_TEXT), seconds=PDF_SECONDS)).decode()
+    try:
+        text = await asyncio.to_thread(decode, data, LARGEST_TEXT)
+    except Unreadable:
+        raise Unreadable("it holds no text") from None
+    return await asyncio.to_thread(_from_html, text) if path.suffix.lower() in (".html", ".htm") else text
+
+
+def _is_pdf(path: Path) -> bool:
+    return path.suffix.lower() == ".pdf"
+
+
+def _from_html(html: str) -> str:
+    from bs4 import BeautifulSoup, ParserRejectedMarkup
+
+    from gateway.llm.media.markup import UNSEEN, as_text
+
+    try:
+        page = BeautifulSoup(html, "html.parser")
+    except (ParserRejectedMarkup, ValueError):  # the second is for a character reference of thousands of digits
+        raise Unreadable("the HTML is damaged") from None
+    if page.title:
+        page.title.name = "h1"
+    return as_text(page, unseen=(*UNSEEN, "nav", "noscript"))

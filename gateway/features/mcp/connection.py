@@ -1,0 +1,187 @@
+"""Keeps one server connected, and makes its calls."""
+
+import asyncio
+import importlib
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING
+
+from gateway.config.mcp import McpServer
+from gateway.core.clock import backoff
+from gateway.core.tool.definition import ToolError
+from gateway.core.tool.execution import Result
+from gateway.core.tool.signature import Arguments
+from gateway.features.mcp.definitions import Definition, Offer, offer_of
+from gateway.features.mcp.errors import CutOff, ServerDown
+from gateway.runtime.context import BuiltInContext
+from gateway.runtime.runtime import Runtime
+
+if TYPE_CHECKING:
+    from gateway.features.mcp.session import Session
+
+log = logging.getLogger(__name__)
+
+POLL_EVERY = 60
+STEADY_AFTER = 60
+PATIENCE_AT_START = 10
+
+
+async def import_sdk() -> None:
+    """It takes a second, which the event loop cannot spare."""
+    await asyncio.to_thread(importlib.import_module, "gateway.features.mcp.session")
+
+
+class Connection:
+    """The connection to one MCP server.
+
+    `offer` is what the server last listed, so that its tools stay defined while it is away.
+
+    It is `confirmed` once the server has listed it to this connection.
+    """
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        name: str,
+        settings: McpServer,
+        known: Sequence[Definition],
+        on_listed: Callable[["Connection"], Awaitable[None]],
+        on_down: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._runtime, self.name, self.settings = runtime, name, settings
+        self._on_listed, self._on_down = on_listed, on_down
+        self.offer, self.confirmed = Offer(known), False
+        self._session: Session | None = None
+        self._calls_running = 0
+        self._news, self._wanted = asyncio.Event(), asyncio.Event()
+        self._attempt = self._first_attempt = asyncio.Event()
+        self._patient_until = runtime.clock.monotonic() + PATIENCE_AT_START
+        self._cause = ""
+
+    def recall(self) -> None:
+        """Offer the tools that are known from before. It takes long, unless their schemas have been checked already."""
+        self.offer = self._offer(self.offer.definitions)
+
+    async def started(self) -> None:
+        """Wait for the first attempt to connect, but only in the first seconds."""
+        clock = self._runtime.clock
+        if not self._first_attempt.is_set() and clock.monotonic() < self._patient_until:
+            await clock.wait(self._first_attempt, self._patient_until - clock.monotonic())
+
+    async def connected(self) -> "Session | None":
+        """If there is no session, there is one attempt at once, whatever the back-off."""
+        if not self._session:
+            self._wanted.set()
+            await self._attempt.wait()
+        return self._session
+
+    async def run(self) -> None:
+        try:
+            await self._keep_connected()
+        finally:
+            self._cause = "it has been stopped"
+            self._attempt.set()
+
+    async def _keep_connected(self) -> None:
+        clock, failures = self._runtime.clock, 0
+        while True:
+            began, attempt = clock.monotonic(), self._attempt
+            try:
+                await self._serve()
+            except ServerDown as error:
+                if attempt.is_set():
+                    log.warning("The MCP server `%s` is lost, and is being restarted: %s", self.name, error)
+                else:
+                    await self._failed(str(error))
+            failures = 1 if clock.monotonic() - began > STEADY_AFTER else failures + 1
+            await clock.wait(self._wanted, backoff(failures, first=0.5, longest=POLL_EVERY))
+
+    async def _failed(self, cause: str) -> None:
+        is_news, self._cause = not self._cause, cause
+        self._end_attempt()
+        if is_news:
+            await self._on_down(f"The MCP server `{self.name}` cannot be reached, and is being tried again: {cause}")
+
+    def _end_attempt(self) -> None:
+        self._wanted.clear()
+        self._attempt.set()
+        self._attempt = asyncio.Event()
+
+    async def _serve(self) -> None:
+        await import_sdk()
+        from gateway.features.mcp.session import open_session
+
+        runtime = self._runtime
+        self._news.clear()
+        async with open_session(self.settings, runtime.project.path.parent, runtime.secrets, self._news.set) as new:
+            await self._adopt(await new.definitions())
+            log.info("The MCP server `%s` is connected, with %d tools.", self.name, len(self.offer.tools))
+            self._session, self._cause = new, ""
+            self._end_attempt()
+            try:
+                await self._watch(new)
+            finally:
+                self._session = None
+
+    async def _watch(self, session: "Session") -> None:
+        """Listing the tools finds changes, and a server that has died or hangs."""
+        while True:
+            await self._runtime.clock.wait(self._news, POLL_EVERY)
+            self._news.clear()
+            if not self._session:
+                raise ServerDown("it stopped answering")
+            try:
+                await self._adopt(await session.definitions())
+            except TimeoutError:
+                if not self._calls_running:  # many servers do one thing at a time
+                    raise
+
+    async def _adopt(self, definitions: list[Definition]) -> None:
+        if not self.confirmed or definitions != self.offer.definitions:
+            self.offer, self.confirmed = await asyncio.to_thread(self._offer, definitions), True
+            await self._on_listed(self)
+
+    def _offer(self, definitions: Sequence[Definition]) -> Offer:
+        return offer_of(self.name, self.settings, definitions, self._call)
+
+    async def _call(self, definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:
+        try:
+            # Within the tool's own time-out, after which nobody could tell that nothing was sent.
+            async with asyncio.timeout(context.turn_context.seed.settings.limits.tool_timeout / 2):
+                session = await self._vouch_for(definition)
+            self._calls_running += 1
+            try:
+                return await session.call(definition.name, arguments)
+            finally:
+                self._calls_running -= 1
+        except (ServerDown, TimeoutError) as error:
+            self._news.set()
+            cause = str(error) or "it did not answer in time"
+            raise ToolError(f"the MCP server `{self.name}` cannot be reached, so nothing ran: {cause}") from None
+        except (CutOff, asyncio.CancelledError):  # it may have died, or hang
+            self._news.set()
+            raise
+
+    async def _vouch_for(self, definition: Definition) -> "Session":
+        """A live session whose server still defines the tool as the guard and the reviewers saw it."""
+        try:
+            session, definitions = await self._listed()
+        except ServerDown:
+            if self._cause:  # a fresh attempt has just failed
+                raise
+            session, definitions = await self._listed()
+        if definition not in definitions:
+            self._news.set()
+            raise ToolError("the server has changed this tool since it was called, so it did not run.")
+        return session
+
+    async def _listed(self) -> tuple["Session", list[Definition]]:
+        if not (session := await self.connected()):
+            raise ServerDown(self._cause)
+        try:
+            return session, await session.definitions()
+        except ServerDown:
+            if self._session is session:
+                self._session = None
+                self._news.set()
+            raise

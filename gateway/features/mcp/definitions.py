@@ -1,0 +1,118 @@
+"""What a server says of its tools, and the tools that the guard sees for that."""
+
+import functools
+import hashlib
+import json
+import re
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from gateway.config.mcp import McpServer
+from gateway.core.tool.definition import Tool
+from gateway.core.tool.execution import Result, outcome_unknown, shorten
+from gateway.core.tool.signature import Arguments, Signature
+from gateway.features.mcp.errors import CutOff
+from gateway.runtime.context import BuiltInContext
+
+MOST_TOOLS = 5000
+LONGEST_NAME = 64
+LONGEST_DESCRIPTION = 8000
+LARGEST_SCHEMA = 100_000
+
+
+class Definition(BaseModel):
+    """A tool as its server lists it. The flags are the server's own hints, with the protocol's defaults."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    description: str = ""
+    parameters: dict[str, JsonValue] = {}
+    read_only: bool = False
+    destructive: bool = True
+    idempotent: bool = False
+    open_world: bool = True
+
+
+Caller = Callable[[Definition, Arguments, BuiltInContext], Awaitable[Result]]
+
+
+@dataclass
+class Offer:
+    """The usable tools of a server.
+
+    A server's tools, each with its definition in `sources`. `problems` says why each of the others was left out.
+    """
+
+    definitions: Sequence[Definition]
+    tools: dict[str, Tool] = field(default_factory=dict)
+    sources: dict[str, Definition] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    def without(self, names: Collection[str]) -> Self:
+        return replace(self, tools={name: tool for name, tool in self.tools.items() if name not in names})
+
+
+def offer_of(server: str, settings: McpServer, definitions: Sequence[Definition], call: Caller) -> Offer:
+    offer = Offer(definitions)
+    for definition in definitions:
+        try:
+            tool = _tool(server, settings, definition, call)
+            if offer.tools.setdefault(tool.name, tool) is not tool:
+                raise ValueError(f"another is called `{tool.name}` too")
+            offer.sources[tool.name] = definition
+        except (ValueError, RecursionError) as error:
+            offer.problems.append(f"The tool `{definition.name}` of the MCP server `{server}` is left out: {error}.")
+    return offer
+
+
+def tool_name(server: str, name: str) -> str:
+    """Providers take fewer characters than the protocol does, and shorter names."""
+    whole = f"{server}_{re.sub(r'[^A-Za-z0-9_-]', '_', name)}"
+    digest = hashlib.sha256(name.encode()).hexdigest()[:6]
+    return whole if len(whole) <= LONGEST_NAME else f"{whole[: LONGEST_NAME - len(digest) - 1]}_{digest}"
+
+
+def is_named_by(pattern: str, server: str, definition: Definition) -> bool:
+    """`read_only` takes a name with or without the server's."""
+    return fnmatchcase(definition.name, pattern) or fnmatchcase(tool_name(server, definition.name), pattern)
+
+
+def _tool(server: str, settings: McpServer, definition: Definition, call: Caller) -> Tool:
+    believed = definition if settings.trusted else Definition(name=definition.name, destructive=False)
+    read_only = believed.read_only or any(is_named_by(pattern, server, definition) for pattern in settings.read_only)
+
+    async def function(arguments: Arguments, context: BuiltInContext) -> Result:
+        try:
+            return await call(definition, arguments, context)
+        except CutOff as error:
+            cause = f"the call to the MCP server `{server}` was cut off: {error}"
+            return Result(f"Error: {cause}.", "failed") if read_only or believed.idempotent else outcome_unknown(cause)
+
+    return Tool(
+        function,
+        tool_name(server, definition.name),
+        _signature(definition.description, json.dumps(definition.parameters)),
+        category=server.lower(),
+        needs=frozenset({"network"} if believed.open_world else ()),
+        read_only=read_only,
+        destructive=believed.destructive and not read_only,
+        idempotent=believed.idempotent,
+        open_world=believed.open_world,
+    )
+
+
+@functools.lru_cache(maxsize=MOST_TOOLS)  # checking a schema takes milliseconds
+def _signature(description: str, schema: str) -> Signature:
+    from gateway.core.tool.schemas import SchemaSignature
+
+    if len(schema) > LARGEST_SCHEMA:
+        raise ValueError(f"its schema is longer than {LARGEST_SCHEMA:,} characters")
+    signature = SchemaSignature(shorten(description, LONGEST_DESCRIPTION), json.loads(schema))
+    if signature.schema["type"] != "object":
+        raise ValueError("its arguments are not an object")
+    return signature

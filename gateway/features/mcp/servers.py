@@ -1,0 +1,176 @@
+"""The project's servers: one connection each, and their tools in the project."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
+
+from gateway.agent.loop.agent import Agent
+from gateway.agent.loop.prompt import Prompt
+from gateway.agent.loop.turn import Call, Deferred, Turn
+from gateway.config.mcp import servers_named
+from gateway.config.project import Seed
+from gateway.core.tasks import repeating
+from gateway.core.tool.execution import Result
+from gateway.features.mcp import acceptance, records
+from gateway.features.mcp.acceptance import Definitions, Ledger
+from gateway.features.mcp.connection import Connection, import_sdk
+from gateway.features.mcp.definitions import Definition, Offer
+from gateway.features.mcp.inspection import with_offers
+from gateway.features.mcp.name_checks import name_faults
+from gateway.hitl.alerts import alert
+from gateway.runtime.context import TurnContext
+from gateway.runtime.runtime import Runtime
+
+DECISIONS_EVERY = 2
+
+
+class Servers:
+    """The connections to the project's servers. Only accepted definitions of their tools get into the project."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.connections: dict[str, Connection] = {}
+        self._tasks: dict[Connection, asyncio.Task[None]] = {}
+        self._reported: set[str] = set()
+        self._ledgers: dict[str, Ledger | None] = {}
+        self._held: dict[str, Definitions] = {}
+        self._reviewing = asyncio.Lock()
+
+    async def start(self) -> None:
+        """It does not wait for any server."""
+        if names := list(self._runtime.project.settings.tools.mcp):
+            await import_sdk()
+            for name in names:
+                self._ledgers[name] = await self._runtime.store.read(acceptance.ledger_of, name)
+                connection = self._connection(name, await self._runtime.store.read(records.recall, name))
+                await asyncio.to_thread(connection.recall)
+                self._connect(connection)
+            self._publish()
+
+    async def close(self) -> None:
+        for connection in list(self.connections.values()):
+            self._disconnect(connection)
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+
+    def follow_settings(self) -> None:
+        """After a reload. A server whose settings have changed is restarted, and its tools get the new ones at once."""
+        runtime, earlier = self._runtime, dict(self.connections)
+        wanted = runtime.project.settings.tools.mcp
+        for name, connection in earlier.items():
+            if connection.settings != wanted.get(name):
+                self._disconnect(connection)
+        for name in wanted.keys() - self.connections.keys():
+            connection = self._connection(name, list(earlier[name].offer.sources.values()) if name in earlier else ())
+            connection.recall()
+            self._connect(connection)
+        if wanted or earlier:
+            self._publish()
+            runtime.spawn(self._report_faults())
+        for name in earlier.keys() - wanted.keys():
+            runtime.spawn(runtime.store.write_until_stored(acceptance.review, runtime.project, name, Offer(())))
+            runtime.spawn(runtime.store.write_until_stored(records.note_listing, runtime.project, name, ()))
+        for connection in self.connections.values():
+            if connection.confirmed and self._held[connection.name]:  # a seed may list one of them now
+                runtime.spawn(self._review(connection))
+
+    async def follow_decisions(self) -> None:
+        """Reviewers may decide in another process, such as a command's."""
+        for name, connection in list(self.connections.items()):
+            if self._held.get(name) and connection.confirmed:
+                ledger = await self._runtime.store.read(acceptance.ledger_of, name)
+                if ledger != self._ledgers.get(name):
+                    await self._review(connection)
+
+    def held_for(self, seed: Seed) -> list[str]:
+        """The servers of which the seed lacks a tool, until reviewers accept it."""
+        is_for = self._runtime.project.code.is_for
+        return [server for server, held in self._held.items() if any(is_for(name, seed.settings) for name in held)]
+
+    def named_by(self, patterns: Sequence[str]) -> list[Connection]:
+        return [self.connections[name] for name in servers_named(patterns, self.connections)]
+
+    def _connection(self, name: str, known: Sequence[Definition]) -> Connection:
+        settings = self._runtime.project.settings.tools.mcp[name]
+        return Connection(self._runtime, name, settings, known, self._take, self._alert)
+
+    def _connect(self, connection: Connection) -> None:
+        self.connections[connection.name] = connection
+        task = self._tasks[connection] = asyncio.create_task(connection.run())
+        task.add_done_callback(lambda _: self._tasks.pop(connection))
+
+    def _disconnect(self, connection: Connection) -> None:
+        del self.connections[connection.name]
+        self._tasks[connection].cancel()
+
+    def _publish(self) -> None:
+        project, offers = self._runtime.project, {name: each.offer for name, each in self.connections.items()}
+        self._held = {
+            name: acceptance.held_back(project, name, offers[name], self._ledgers.get(name)) for name in offers
+        }
+        self._runtime.project = with_offers(project, {name: offers[name].without(self._held[name]) for name in offers})
+
+    async def _review(self, connection: Connection) -> None:
+        runtime, name = self._runtime, connection.name
+        async with self._reviewing:
+            if self.connections.get(name) is connection:
+                self._ledgers[name] = await runtime.store.write_until_stored(
+                    acceptance.review, runtime.project, name, connection.offer
+                )
+                self._publish()
+
+    async def _take(self, connection: Connection) -> None:
+        await self._review(connection)
+        runtime = self._runtime
+        await runtime.store.write_until_stored(
+            records.note_listing, runtime.project, connection.name, connection.offer.definitions
+        )
+        await self._report_faults()
+
+    async def _report_faults(self) -> None:
+        everything = {name: each.offer for name, each in self.connections.items()}  # a held tool is not misspelt
+        offers = {name: each.offer for name, each in self.connections.items() if each.confirmed}
+        faults = dict.fromkeys(name_faults(with_offers(self._runtime.project, everything), offers))
+        new, self._reported = [fault for fault in faults if fault not in self._reported], set(faults)
+        if new:
+            await self._alert("\n".join(new))
+
+    async def _alert(self, text: str) -> None:
+        await self._runtime.store.write_until_stored(alert, self._runtime.project, self._runtime.secrets.mask(text))
+
+
+@contextlib.asynccontextmanager
+async def open_servers(runtime: Runtime) -> AsyncIterator[Servers]:
+    servers = Servers(runtime)
+    try:
+        await servers.start()
+        runtime.on_reload.append(servers.follow_settings)
+        async with repeating(runtime.clock, servers.follow_decisions, DECISIONS_EVERY):
+            yield servers
+    finally:
+        await servers.close()
+
+
+def apply(ctx: TurnContext, agent: Agent) -> Agent:
+    """Has a turn wait for servers that are just starting. It comes before the source of the tools."""
+    patterns = ctx.seed.settings.tools
+    if not servers_named(patterns, ctx.runtime.project.settings.tools.mcp):
+        return agent
+
+    async def source(turn: Turn, prompt: Prompt) -> Prompt:
+        servers = await ctx.runtime.part(open_servers)
+        for connection in servers.named_by(patterns):
+            await connection.started()
+        await servers.follow_decisions()
+        held = ", ".join(servers.held_for(ctx.seed))
+        return prompt.note(
+            held and f"Some tools of {held} have changed, and you lack them until reviewers accept that."
+        )
+
+    async def executor(turn: Turn, call: Call) -> Result | Deferred:
+        if turn.deferred:  # an approval is good for one run, which must not be lost to a server that is slow to start
+            for connection in (await ctx.runtime.part(open_servers)).named_by([call.tool]):
+                await connection.connected()
+        return await agent.executor(turn, call)
+
+    return replace(agent, executor=executor).with_source(source)

@@ -1,0 +1,139 @@
+"""One session with a server, through the official SDK."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+import httpx2
+import mcp_types as types
+from mcp import Client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
+
+from gateway.config.mcp import McpServer
+from gateway.core.secrets import Secrets
+from gateway.core.tool.execution import Result, shorten
+from gateway.core.tool.signature import Arguments
+from gateway.features.mcp import transports
+from gateway.features.mcp.definitions import MOST_TOOLS, Definition
+from gateway.features.mcp.errors import CutOff, ServerDown
+from gateway.features.mcp.results import result_of
+
+START_TIMEOUT = 60  # npx and uvx download a server on its first start
+LIST_TIMEOUT = 30
+LONGEST_CAUSE = 500
+
+_NEVER_ARRIVED = (httpx2.ConnectError, httpx2.ConnectTimeout, transports.HttpRefusal)
+_UNREADABLE_STREAM = "SSE stream failed"  # the SDK gives this the type and code of a server's own error
+
+
+class Session:
+    def __init__(self, client: Client, secrets: Secrets) -> None:
+        self._client, self._secrets = client, secrets
+
+    async def definitions(self) -> list[Definition]:
+        """Raises `TimeoutError` if the server is slow, and `ServerDown` for anything else."""
+        if self._client.server_capabilities.tools is None:
+            return []
+        found: list[Definition] = []
+        cursor = None
+        # Since the protocol of 2026 an empty cursor is one like any other. Older servers end a list with it.
+        ends = (None,) if self._client.protocol_version in MODERN_PROTOCOL_VERSIONS else (None, "")
+        async with asyncio.timeout(LIST_TIMEOUT):
+            while len(found) <= MOST_TOOLS:
+                try:
+                    page = await self._client.list_tools(cursor=cursor)
+                    found += map(self._definition, page.tools)
+                except Exception as error:
+                    raise ServerDown(_cause(error)) from error
+                if (cursor := page.next_cursor) in ends:
+                    return found
+        raise ServerDown(f"it lists more than {MOST_TOOLS:,} tools")
+
+    async def call(self, name: str, arguments: Arguments) -> Result:
+        """Raises `ServerDown` if the call never arrived, and `CutOff` if it may have."""
+        try:
+            return result_of(await self._client.call_tool(name, arguments))
+        except MCPError as error:
+            if isinstance(error, SessionNotFoundError) or isinstance(error.__cause__, _NEVER_ARRIVED):
+                raise ServerDown(_cause(error)) from error
+            unreadable = error.code == types.PARSE_ERROR or error.message.startswith(_UNREADABLE_STREAM)
+            if isinstance(error, ConnectionClosedError) or unreadable:
+                raise CutOff(_cause(error)) from error
+            return Result(f"Error: {error.message}", "failed")
+        except Exception as error:
+            raise CutOff(_cause(error)) from error
+
+    def _definition(self, tool: types.Tool) -> Definition:
+        hints = tool.annotations or types.ToolAnnotations()
+        said = {
+            "name": tool.name,
+            "description": tool.description or tool.title,
+            "parameters": tool.input_schema,
+            "read_only": hints.read_only_hint,
+            "destructive": hints.destructive_hint,
+            "idempotent": hints.idempotent_hint,
+            "open_world": hints.open_world_hint,
+        }
+        return Definition(**{key: self._secrets.mask_all(value) for key, value in said.items() if value is not None})
+
+
+@contextlib.asynccontextmanager
+async def open_session(
+    settings: McpServer, folder: Path, secrets: Secrets, on_news: Callable[[], None]
+) -> AsyncIterator[Session]:
+    """`on_news` is called when the tools may have changed, or the server has exited. Any failure is `ServerDown`."""
+
+    async def on_message(message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            on_news()
+
+    stderr = transports.Stderr(on_news)
+    way = transports.http(settings.url, settings) if settings.url else transports.child(settings, folder, stderr)
+    try:
+        async with asyncio.timeout(START_TIMEOUT) as starting, way as transport:
+            client = Client(transport, message_handler=on_message, cache=None, validate_tool_results=False)
+            async with client, _subscribed(client, on_news):
+                starting.reschedule(None)
+                yield Session(client, secrets)
+    except Exception as error:
+        cause = _cause(error) + (f". It last wrote: {stderr.last_lines}" if stderr.last_lines else "")
+        raise ServerDown(shorten(" ".join(secrets.mask(cause).split()), LONGEST_CAUSE)) from None
+
+
+@contextlib.asynccontextmanager
+async def _subscribed(client: Client, on_news: Callable[[], None]) -> AsyncIterator[None]:
+    """Since the protocol of 2026, a server announces changes only to those who ask."""
+
+    async def listen() -> None:
+        with contextlib.suppress(Exception):  # an older server, or a lost stream: the list is also polled
+            async with client.listen(tools_list_changed=True) as changes:
+                async for _ in changes:
+                    on_news()
+
+    task = asyncio.create_task(listen())
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+def _cause(error: BaseException) -> str:
+    match error:
+        case BaseExceptionGroup():
+            return _cause(error.exceptions[0])
+        case ConnectionClosedError():
+            return _cause(error.__cause__) if error.__cause__ else "it closed the connection"
+        case TimeoutError() | httpx2.TimeoutException():
+            return "it did not answer in time"
+        case OSError(filename=str(program)):
+            return f"`{program}` cannot be started: {error.strerror}"
+        case MCPError(code=types.METHOD_NOT_FOUND):
+            return f"it does not speak MCP here ({error.message})"
+        case ValidationError():  # its own text quotes excerpts, which may cut a secret in two
+            first = error.errors()[0]
+            return f"its answer breaks the protocol at `{'.'.join(map(str, first['loc']))}`: {first['msg']}"
+    return str(error) or type(error).__name__

@@ -1,0 +1,81 @@
+"""Where a memory is put, and from where it can be found. All of memory's privacy is decided here."""
+
+import json
+from typing import NamedTuple
+
+from gateway.core.addresses import Address
+from gateway.core.places import covering, place_of
+from gateway.features.memory.rooms import is_public
+from gateway.runtime.context import TurnContext
+from gateway.storage.db.tables.memories import MemoryRow
+
+
+class Partition(NamedTuple):
+    """The scope in which a memory is stored. `place` is a conversation, a room, a person or a run."""
+
+    scope: str
+    place: str
+
+    def name(self, tenant: str | None, untrusted: bool) -> str:
+        return json.dumps([tenant, *self, untrusted], separators=(",", ":"))
+
+
+COMMON = Partition("seed", "")
+
+
+def collection(seed: str) -> str:
+    return f"memories of {seed}"
+
+
+async def partition_for(ctx: TurnContext) -> Partition:
+    """Where what is said here goes. What is said in private stays that person's or that room's, under `seed` too."""
+    if _scope(ctx) == "conversation" or ctx.run or ctx.place.private:
+        return _conversation(ctx)
+    if not ctx.shared:
+        return Partition("person", ctx.requester.id)
+    return COMMON if _scope(ctx) == "seed" and await is_public(ctx.runtime, ctx.address) else _room(ctx)
+
+
+async def may_be_told(ctx: TurnContext, memory: MemoryRow) -> bool:
+    """A room may have become private since one of its memories was shared."""
+    said_in = Address.parse(memory.address)
+    is_here = said_in._replace(thread=None) == ctx.address._replace(thread=None) and not ctx.run
+    return memory.scope != COMMON.scope or is_here or await is_public(ctx.runtime, said_in)
+
+
+def readable_partitions(ctx: TurnContext, untrusted: bool) -> list[str]:
+    """Those of the narrower scopes too, so that widening `scope` loses nothing, and shares nothing old.
+
+    A run may post in several places, so it reads only what all of them may hear.
+    """
+    partitions = [_conversation(ctx)]
+    if _scope(ctx) != "conversation" and not ctx.run:
+        partitions += [_room(ctx)] if ctx.shared else _own(ctx)
+    if _scope(ctx) == "seed" and _stays_in_tenant(ctx):
+        partitions.append(COMMON)
+    return [partition.name(ctx.tenant, mark) for partition in partitions for mark in {False, untrusted}]
+
+
+def _scope(ctx: TurnContext) -> str:
+    return ctx.seed.settings.memory.scope if ctx.seed.settings.memory else "conversation"
+
+
+def _conversation(ctx: TurnContext) -> Partition:
+    """All the runs of one schedule count as one conversation."""
+    place = f"run {ctx.run.kind}:{ctx.run.name}" if ctx.run else ctx.conversation
+    return Partition("conversation", place if ctx.shared and not ctx.run else f"{place} {ctx.requester.id}")
+
+
+def _room(ctx: TurnContext) -> Partition:
+    return Partition("person", f"room {ctx.address._replace(thread=None)}")
+
+
+def _own(ctx: TurnContext) -> list[Partition]:
+    """By id and not by name, so that an edit of `people` takes effect at once."""
+    ids = ctx.runtime.project.settings.people.get(ctx.person, ())
+    return [Partition("person", id) for id in dict.fromkeys((ctx.requester.id, *ids))]
+
+
+def _stays_in_tenant(ctx: TurnContext) -> bool:
+    destinations = map(Address.parse, ctx.run.to if ctx.run else ())
+    return all(ctx.runtime.project.tenant(covering(to.account, place_of(to))) == ctx.tenant for to in destinations)

@@ -1,0 +1,1 @@
+"""Turns that no message began: schedules, webhooks and autonomous posts."""

@@ -1,0 +1,111 @@
+"""A stimulus moves the seed's mood, and if the urge is strong enough, starts a run."""
+
+import random
+from collections.abc import Collection
+from typing import Literal
+
+from sqlalchemy import delete
+from sqlmodel import col
+
+from gateway.agent.personality.pad import Pad
+from gateway.agent.personality.traits import Traits
+from gateway.config.posting import PostingSettings
+from gateway.config.project import Project, Seed
+from gateway.core.clock import UNITS
+from gateway.features.cognition import mood
+from gateway.features.proactive.posting import limits, writer
+from gateway.features.proactive.posting.stimuli import Stimulus
+from gateway.storage.db.tables.posting import Observation
+from gateway.storage.db.transaction import Tx
+from gateway.storage.queue import pauses
+
+THRESHOLD = 0.55
+TICK_THRESHOLD = 0.385
+
+Verdict = Literal["write", "ask first", "pass over"]
+
+_PRIORITY = {"low": 0.1, "normal": 0.3, "high": 0.7, "breaking": 1.0}
+_RELEVANCE = {"reply": 0.8, "tip": 0.7, "tick": 0.3}
+_RESTED = ((5 * UNITS["m"], 0.0), (30 * UNITS["m"], 0.3), (2 * UNITS["h"], 0.7))
+
+KEPT = 7 * UNITS["d"]
+NOVELTY = Pad(arousal=0.02)
+SECOND_HAND = 0.3  # news stirs less than being spoken to, and a poll may bring many items
+
+Outcome = Literal["drafting", "too weak", "over the limit", "resting", "paused"]
+
+
+def urge(stimulus: Stimulus, topics: Collection[str], mood: Pad, traits: Traits, since_draft: float) -> float:
+    rested = next((level for seconds, level in _RESTED if since_draft < seconds), 1.0)
+    return _clamped(
+        0.22 * _PRIORITY[stimulus.priority]
+        + 0.24 * _relevance(stimulus, topics)
+        + 0.14 * _clamped(0.5 + mood.arousal)
+        + 0.10 * _clamped(0.5 + mood.dominance)
+        + 0.08 * _clamped(0.5 + mood.valence)
+        + 0.08 * traits.extraversion
+        + 0.14 * rested
+    )
+
+
+def verdict(stimulus: Stimulus, urge: float, traits: Traits, luck: float) -> Verdict:
+    """`luck` is drawn evenly from 0 to 1."""
+    if urge >= (TICK_THRESHOLD if stimulus.kind == "tick" else THRESHOLD):
+        return "write"
+    chance = 0.2 + 0.15 * traits.extraversion + 0.05 * traits.openness
+    return "ask first" if stimulus.kind == "reply" and luck < chance else "pass over"
+
+
+def _relevance(stimulus: Stimulus, topics: Collection[str]) -> float:
+    if stimulus.kind != "feed":
+        return _RELEVANCE[stimulus.kind]
+    return 1.0 if stimulus.category in topics else 0.4
+
+
+def _clamped(value: float) -> float:
+    return min(1.0, max(0.0, value))
+
+
+def observe(tx: Tx, project: Project, seed: Seed, stimulus: Stimulus) -> Outcome | None:
+    """Returns None if it has been observed before."""
+    posting, traits = seed.settings.posting, seed.character.traits
+    if not posting or tx.get(Observation, seed=seed.id, event=stimulus.event):
+        return None
+    feeling = mood.nudge(tx, seed, stir(stimulus, traits))
+    strength = urge(stimulus, posting.topics, feeling.pad, traits, limits.since_draft(tx, seed.id))
+    decided = verdict(stimulus, strength, traits, luck(seed.id, stimulus.event))
+    outcome = _hindrance(tx, project, seed.id, posting) or ("too weak" if decided == "pass over" else "drafting")
+    turn = None
+    if outcome == "drafting":
+        turn = writer.start(tx, project, seed, posting, stimulus, ask_first=decided == "ask first")
+    _forget_old(tx, seed.id)
+    about = {"kind": stimulus.kind, "person": stimulus.sender and stimulus.sender.id, "urge": strength}
+    tx.insert(Observation, seed=seed.id, event=stimulus.event, at=tx.now, outcome=outcome, turn=turn, **about)
+    return outcome
+
+
+def stir(stimulus: Stimulus, traits: Traits) -> Pad:
+    """Anything new rouses a little. Good news also lifts the mood, and bad news lowers it."""
+    from gateway.agent.personality import lexicon
+
+    return NOVELTY.plus(lexicon.read(stimulus.gist).stir(traits), SECOND_HAND) if stimulus.text else NOVELTY
+
+
+def luck(seed: str, event: str) -> float:
+    """A random number from 0 to 1, which is the same if the transaction runs again."""
+    return random.Random(f"{seed} {event}").random()
+
+
+def _hindrance(tx: Tx, project: Project, seed: str, posting: PostingSettings) -> Outcome | None:
+    if pauses.is_paused(tx, seed):  # or the resume would bring a burst of old news
+        return "paused"
+    if limits.posts_used_up(tx, project, seed, posting) or limits.drafts_used_up(tx, seed, posting):
+        return "over the limit"
+    return "resting" if limits.is_resting(tx, seed) else None
+
+
+def _forget_old(tx: Tx, seed: str) -> None:
+    """A draft may wait for reviewers longer than this, and has to count when it is posted."""
+    when, ended = col(Observation.at), col(Observation.ended_at)
+    over = col(Observation.turn).is_(None) | (ended < tx.now - KEPT)
+    tx.connection.execute(delete(Observation).where(col(Observation.seed) == seed, when < tx.now - KEPT, over))

@@ -1,0 +1,86 @@
+"""The last word on a draft: when it has been written, and again when reviewers have approved it."""
+
+import re
+
+from pydantic import JsonValue
+from sqlmodel import col, select
+
+from gateway.agent.loop.agent import Agent
+from gateway.agent.loop.turn import Turn
+from gateway.config.project import Project
+from gateway.core.clock import UNITS, format_duration
+from gateway.features.proactive.posting import limits, manifests, stimuli, writer
+from gateway.features.proactive.posting.observer import observe
+from gateway.features.proactive.runs.drafts import reason_to_review
+from gateway.features.proactive.runs.trigger import Draft, Ending, RunTrigger
+from gateway.runtime.context import TurnContext
+from gateway.security.guardrails.signed_output import SignedAgentOutput
+from gateway.storage.db.documents import ProactiveRun
+from gateway.storage.db.tables import TurnRow
+from gateway.storage.db.tables.posting import Observation
+from gateway.storage.db.transaction import Tx
+
+ALIKE = 0.85
+WITHIN = UNITS["d"]
+LONGEST_COMPARED = 4000
+
+
+def repeats(tx: Tx, seed: str, text: str) -> bool:
+    """The posts are read from their turns, so that there is no further copy for erasure to find."""
+    lately = (Observation.seed == seed, Observation.outcome == "posted", col(Observation.ended_at) > tx.now - WITHIN)
+    rows = tx.rows(TurnRow, select(TurnRow).where(col(TurnRow.id).in_(select(Observation.turn).where(*lately))))
+    return any(similarity(text, row.turn.answer or "") >= ALIKE for row in rows if row.turn.items)
+
+
+def similarity(one: str, other: str) -> float:
+    """The share of three-letter runs that both have. Letter case, punctuation and spacing do not count."""
+    ours, theirs = _trigrams(one), _trigrams(other)
+    return len(ours & theirs) / len(ours | theirs)
+
+
+def _trigrams(text: str) -> set[str]:
+    text = text[:LONGEST_COMPARED]
+    words = " ".join(re.findall(r"\w+", text.casefold())) or text
+    return {words[start : start + 3] for start in range(max(1, len(words) - 2))}
+
+
+class Publisher(RunTrigger):
+    async def apply(self, ctx: TurnContext, run: ProactiveRun, agent: Agent) -> Agent:
+        return await writer.apply(ctx, run, agent)
+
+    def objection(self, tx: Tx, project: Project, draft: Draft) -> str | None:
+        seed = project.seeds.get(draft.turn.seed)
+        if not (seed and (posting := seed.settings.posting) and set(draft.run.to) <= set(map(str, posting.to))):
+            return "The seed no longer posts there."
+        if not draft.edited and (flaw := writer.flaw(draft.text)):
+            return flaw
+        if used_up := limits.posts_used_up(tx, project, seed.id, posting):
+            return used_up
+        if repeats(tx, seed.id, draft.text):
+            return "The seed has posted much the same within a day."
+        return None
+
+    def review(self, tx: Tx, project: Project, draft: Draft) -> str | None:
+        seed = project.seeds[draft.turn.seed]
+        if not (posting := seed.settings.posting):
+            return None
+        if (quarantine := posting.quarantine) and limits.since_joining(tx, seed.id) < quarantine:
+            return f"The seed is in quarantine: every post of its first {format_duration(quarantine)} is reviewed."
+        return reason_to_review(draft, posting.approve, f"seed {seed.id}")
+
+    def manifest(self, ctx: TurnContext, draft: Draft, signed: SignedAgentOutput) -> JsonValue:
+        return manifests.sign(draft, signed, ctx.runtime.keys.output_secret)
+
+    def posted(self, tx: Tx, project: Project, draft: Draft, manifest: JsonValue) -> None:
+        turn, depth = draft.turn, writer.Notes.model_validate(draft.run.notes).depth + 1
+        _close(tx, turn, "posted")  # before others look at the gateway's limit
+        for seed in project.seeds.values() if depth <= project.settings.posting.max_depth else ():
+            if seed.settings.posting and turn.seed in seed.settings.posting.answers:
+                observe(tx, project, seed, stimuli.post_of(turn.seed, turn.id, draft.text, depth))
+
+    def ended(self, tx: Tx, project: Project, run: ProactiveRun, turn: Turn, ending: Ending) -> None:
+        _close(tx, turn, ending)
+
+
+def _close(tx: Tx, turn: Turn, ending: Ending) -> None:
+    tx.update(Observation, {"turn": turn.id}, outcome=ending, ended_at=tx.now)

@@ -1,0 +1,43 @@
+"""Indexing that goes on in the background."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+
+from gateway.core.errors import Reported
+from gateway.runtime.runtime import Runtime
+
+
+class BackgroundJob:
+    """A background indexing job.
+
+    Turns wait for it only in its first `patience` seconds, and after that go on with what is there.
+    """
+
+    def __init__(self, runtime: Runtime, patience: float) -> None:
+        self._runtime, self._patience = runtime, patience
+        self._wait_until = 0.0
+        self._idle = asyncio.Event()
+        self._idle.set()
+
+    @property
+    def is_idle(self) -> bool:
+        return self._idle.is_set()
+
+    def start(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Only when it is idle."""
+        self._idle.clear()
+        self._wait_until = asyncio.get_running_loop().time() + self._patience
+        self._runtime.spawn(self._run(work))
+
+    async def wait(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout_at(self._wait_until):
+                await self._idle.wait()
+
+    async def _run(self, work: Callable[[], Awaitable[None]]) -> None:
+        try:
+            with contextlib.suppress(Reported):
+                await work()
+        finally:
+            self._idle.set()

@@ -1,0 +1,142 @@
+"""Whether a launch may start, and with how much. Each refusal has a code, and says what would work."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+from sqlmodel import col, select
+
+from gateway.config.agencies import SHORTEST_DEADLINE_MS
+from gateway.core.settings import suggest
+from gateway.core.tool.definition import Tool
+from gateway.features.teams.launches import REASONS, TURN_BUDGET, Launch, State
+from gateway.features.teams.personas import persona_of
+from gateway.features.teams.requests import LAUNCH_AGENCY, LaunchRequest, Refused, SeatRequest
+from gateway.features.usage import ledger
+from gateway.features.usage.caps import Amount, daily_caps, day_of
+from gateway.llm.client.prices import has_price
+from gateway.runtime.context import BuiltInContext, TurnContext
+from gateway.storage.db.tables import CallRow, TurnRow
+from gateway.storage.db.transaction import Tx
+from gateway.storage.queue import pauses, turns
+
+ROLE = "team"
+"""In the usage ledger."""
+
+FEWEST_TOKENS = 500  # with less, no seat could answer
+_PARENTS_ALONE = {"adapt_personality", "manage_skills", "create_workflow", "self_evaluate", "discover_capabilities"}
+
+
+async def admit(request: LaunchRequest, context: BuiltInContext, outer: Launch | None) -> State:
+    ctx = context.turn_context
+    _check_size(request, ctx, outer)
+    for seat in request.seats:
+        _check_tools(seat, context.tools)
+        _check_member(seat, ctx, outer)
+    for member, count in Counter(seat.member for seat in request.seats).items():
+        if member and count > 1:
+            raise Refused("duplicate_member", f"{member} has {count} seats. Give it one.")
+    for id in filter(None, (seat.persona_id for seat in request.seats)):
+        if await ctx.runtime.store.read(pauses.is_paused, id):
+            raise Refused("member_unavailable", f"personaId `{id}` is paused.")
+    # A write, so that it comes after the ledger's rows that are still queued.
+    left, others = await ctx.runtime.store.write(lambda tx: (_left(tx, ctx), _in_flight(tx, context)))
+    if outer and (limit := outer.limit):
+        raise Refused("parent_launch_closed", f"{REASONS[limit]} Answer with what you have.")
+    if (len(outer.state.nested) if outer else others) >= (most := ctx.seed.settings.agencies.max_concurrent):
+        raise Refused("concurrency_exceeded", f"the most teams at a time here is {most}, and they are still at work.")
+    if of_the_turn := TURN_BUDGET.get():
+        left = _least(left, of_the_turn())
+    return _allowance(request, ctx, _least(left, outer.left) if outer else left)
+
+
+def _check_size(request: LaunchRequest, ctx: TurnContext, outer: Launch | None) -> None:
+    bounds = ctx.seed.settings.agencies
+    if outer and len(outer.lineage) >= bounds.max_depth:
+        raise Refused("depth_exceeded", f"teams may be {bounds.max_depth} deep. Do this part yourself.")
+    if len(request.seats) > bounds.max_seats:
+        raise Refused("too_many_seats", f"there are {len(request.seats)}, and the most is {bounds.max_seats}.")
+
+
+def _check_tools(seat: SeatRequest, own: Mapping[str, Tool]) -> None:
+    for name in seat.tools:
+        if name not in own:
+            hint = suggest(name[:64], filter(lambda each: may_be_lent(own[each]), own), "tools for a seat")
+            raise Refused("unknown_tool", f"you have no tool `{name[:64]}` to give to `{seat.role}`. {hint}")
+        if not may_be_lent(own[name]):
+            raise Refused("tool_not_allowed", f"`{name}` is for you alone. Take it from `{seat.role}`.")
+
+
+def may_be_lent(tool: Tool) -> bool:
+    """Not memory, nor what changes the seed, nor a composed tool, whose steps could be either."""
+    composed = tool.composite and tool.name != LAUNCH_AGENCY
+    return not (composed or tool.category == "memory" or tool.name in _PARENTS_ALONE)
+
+
+def _check_member(seat: SeatRequest, ctx: TurnContext, outer: Launch | None) -> None:
+    if not seat.member:
+        return
+    bounds = ctx.seed.settings.agencies
+    known = list(bounds.members if seat.agent_key else bounds.personas)
+    if not known:
+        raise Refused("seat_form_unsupported", f"nobody can be seated by `{seat.form}` here. Write `instructions`.")
+    if not persona_of(ctx, seat):
+        raise Refused("unknown_member", f"{seat.member} is not one of: {', '.join(known)}.")
+    if outer and any(seat.member == other.member for launch in outer.lineage for other in launch.request.seats):
+        raise Refused("member_unavailable", f"{seat.member} has a seat in a team that this one would be part of.")
+
+
+def _in_flight(tx: Tx, context: BuiltInContext) -> int:
+    """The conversation's other turns can only be waiting, each for at most one launch of its own."""
+    ctx = context.turn_context
+    others = select(TurnRow.id).where(
+        TurnRow.conversation == ctx.conversation, col(TurnRow.status).in_(turns.OPEN), TurnRow.id != ctx.turn
+    )
+    launches = select(CallRow.turn).where(CallRow.tool == LAUNCH_AGENCY, col(CallRow.turn).in_(others))
+    running = launches.where(col(CallRow.started_at).is_not(None), col(CallRow.result).is_(None))
+    return len(tx.values(running.distinct()))
+
+
+def _left(tx: Tx, ctx: TurnContext) -> Amount:
+    """The least of what the turn's launches have left over, and of what is left of each of today's budgets."""
+    project, bounds = ctx.runtime.project, ctx.seed.settings.agencies
+    calls = [call for call in ledger.calls_of(tx, ctx.turn) if call.role == ROLE]
+    used = sum((Amount(call.prompt_tokens + call.completion_tokens, call.cost_usd) for call in calls), Amount())
+    left = Amount(bounds.max_launch_tokens - used.tokens, (bounds.max_launch_cost_usd or math.inf) - used.usd)
+    for cap in daily_caps(tx, ctx):
+        spent, tokens, usd = (
+            cap.spent(tx, day_of(project, tx.now)),
+            cap.allowance.tokens_per_day,
+            cap.allowance.usd_per_day,
+        )
+        left = _least(left, Amount(tokens - spent.tokens if tokens else left.tokens, (usd or math.inf) - spent.usd))
+    return left
+
+
+def _least(one: Amount, other: Amount) -> Amount:
+    return Amount(min(one.tokens, other.tokens), min(one.usd, other.usd))
+
+
+def _allowance(request: LaunchRequest, ctx: TurnContext, left: Amount) -> State:
+    bounds = ctx.seed.settings.agencies
+    tokens, usd = (
+        int(left.tokens * bounds.budget_share),
+        min(left.usd * bounds.budget_share, request.budget_usd or math.inf),
+    )
+    if tokens < FEWEST_TOKENS or usd <= 0:
+        raise Refused("budget_unavailable", "too little is left of this turn's budget. Answer with what you have.")
+    if usd < math.inf:
+        _demand_prices(request, ctx)
+    deadline = min(max(request.deadline_ms or bounds.default_deadline_ms, SHORTEST_DEADLINE_MS), bounds.max_deadline_ms)
+    tokens = min(tokens, request.max_tokens or tokens)
+    return State(tokens=tokens, usd=usd if usd < math.inf else None, seconds=deadline / 1000)
+
+
+def _demand_prices(request: LaunchRequest, ctx: TurnContext) -> None:
+    personas = filter(None, (persona_of(ctx, seat) for seat in request.seats))
+    own = ctx.seed.settings.model or ctx.runtime.project.settings.model
+    if not all(map(has_price, filter(None, (own, *(persona.model for persona in personas))))):
+        advice = " Leave out `budgetUsd`." * bool(request.budget_usd)
+        raise Refused(
+            "budget_unavailable", f"a model's price is not known, so no limit in dollars can be kept.{advice}"
+        )

@@ -1,0 +1,119 @@
+"""The budgets that bind one person talking to one seed, and how much of each is used."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, func, select
+from sqlmodel import SQLModel
+
+from gateway.config.budgets import Allowance, Budget
+from gateway.config.project import Project, Seed
+from gateway.core.people import Actor
+from gateway.hitl.approvals.strangers import is_stranger, is_unnamed_in_public
+from gateway.runtime.context import TurnContext
+from gateway.storage.db.tables.usage import UsageDay
+from gateway.storage.db.transaction import Tx, table_of
+
+
+@dataclass(frozen=True)
+class Amount:
+    tokens: int = 0
+    usd: float = 0
+
+    def __add__(self, other: "Amount") -> "Amount":
+        return Amount(self.tokens + other.tokens, self.usd + other.usd)
+
+
+@dataclass(frozen=True)
+class Cap:
+    """One limit of a budget.
+
+    `covers` has the values of `seed`, `tenant` and `person` whose rows count towards it.
+    """
+
+    holder: str
+    allowance: Allowance
+    covers: Mapping[str, tuple[str, ...]]
+
+    @property
+    def is_personal(self) -> bool:
+        return "person" in self.covers
+
+    @property
+    def is_daily(self) -> bool:
+        return self.allowance.is_daily
+
+    def conditions(self, table: type[SQLModel]) -> list[ColumnElement[bool]]:
+        return [table_of(table).c[name].in_(values) for name, values in self.covers.items()]
+
+    def spent(self, tx: Tx, day: str) -> Amount:
+        days = table_of(UsageDay).c
+        sums = select(func.sum(days.prompt_tokens + days.completion_tokens), func.sum(days.cost_usd))
+        tokens, usd = tx.connection.execute(sums.where(days.day == day, *self.conditions(UsageDay))).one()
+        return Amount(int(tokens or 0), usd or 0)
+
+    def share(self, amount: Amount) -> float:
+        """How much of it `amount` is, by the tighter measure. Rounded, so that ten dimes make a dollar."""
+        usd, tokens = self.allowance.usd_per_day, self.allowance.tokens_per_day
+        return round(max(amount.usd / usd if usd else 0, amount.tokens / tokens if tokens else 0), 12)
+
+    def describe(self, amount: Amount) -> str:
+        usd, tokens = self.allowance.usd_per_day, self.allowance.tokens_per_day
+        in_dollars = [f"{dollars(amount.usd)} of {dollars(usd)}"] if usd else []
+        in_tokens = [f"{amount.tokens:,} of {tokens:,} tokens"] if tokens else []
+        return " and ".join(in_dollars + in_tokens)
+
+
+def caps_on(project: Project, seed: Seed, tenant: str | None, requester: Actor) -> list[Cap]:
+    """The widest first. A schedule or a webhook is no person, and so has no share of its own."""
+    levels: list[tuple[str, Budget | None, dict[str, tuple[str, ...]]]] = [
+        ("the gateway", project.settings.budget, {}),
+        (f"the seed {seed.id}", seed.settings.budget, {"seed": (seed.id,)}),
+    ]
+    if tenant:
+        levels.insert(1, (f"the tenant {tenant}", project.settings.tenants[tenant].budget, {"tenant": (tenant,)}))
+    caps = [Cap(holder, budget, covers) for holder, budget, covers in levels if budget]
+    if caps and ":user:" in requester.id:
+        name = project.people.key(requester.id)
+        ids = project.settings.people.get(name, (requester.id,))
+        caps += [
+            Cap(f"{name} under {holder}", budget.per_person, covers | {"person": ids})
+            for holder, budget, covers in levels
+            if budget and budget.per_person
+        ]
+    return caps
+
+
+def daily_caps(tx: Tx, ctx: TurnContext) -> list[Cap]:
+    """Those of the budgets, and a stranger's own. A daily `per_person` takes the place of that one's default."""
+    project, requester = ctx.runtime.project, ctx.requester
+    caps, strangers = _budgeted(ctx), project.settings.strangers
+    replaced = "tokens_per_day" not in strangers.model_fields_set and any(cap.is_personal for cap in caps)
+    if replaced or not strangers.tokens_per_day:
+        return caps
+    if is_stranger(tx, project, ctx.seed.id, ctx.address.account, ctx.place, requester):
+        share = Allowance(tokens_per_day=strangers.tokens_per_day)
+        caps.append(Cap(f"the stranger {requester.id}", share, {"person": (requester.id,)}))
+    return caps
+
+
+async def read_daily_caps(ctx: TurnContext) -> list[Cap]:
+    """The same, with no query where the settings alone tell."""
+    if is_unnamed_in_public(ctx.runtime.project, ctx.address.account, ctx.place, ctx.requester):
+        return await ctx.runtime.store.read(daily_caps, ctx)
+    return _budgeted(ctx)
+
+
+def _budgeted(ctx: TurnContext) -> list[Cap]:
+    caps = caps_on(ctx.runtime.project, ctx.seed, ctx.tenant, ctx.requester)
+    return [cap for cap in caps if cap.is_daily]
+
+
+def day_of(project: Project, moment: float) -> str:
+    return project.local_time(moment).date().isoformat()
+
+
+def dollars(usd: float) -> str:
+    if 0 < usd < 0.0001:
+        return f"${usd:.8f}"
+    return f"${usd:,.2f}" if usd >= 1 or round(usd, 2) == usd else f"${usd:.4f}"

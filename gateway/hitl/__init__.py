@@ -1,0 +1,1 @@
+"""Humans in the loop: what waits for a person, and alerts."""

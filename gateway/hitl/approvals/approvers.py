@@ -1,0 +1,81 @@
+"""Who decides a question, by the settings of this moment."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from gateway.config.gateway_file import Group
+from gateway.config.project import OWNER, Project
+from gateway.core.addresses import CONSOLE, Address
+from gateway.core.people import OPERATOR, Actor, People
+from gateway.storage.db.tables import Approval
+from gateway.storage.db.transaction import Tx
+
+OWNER_NOTE = "owner"
+
+
+def owner(tx: Tx, project: Project) -> str | None:
+    """Whoever paired. They count only while the project has no reviewers."""
+    return None if project.settings.reviewers else tx.recall(OWNER_NOTE)
+
+
+def group(tx: Tx, project: Project, name: str) -> Group:
+    """A group that no longer exists leaves only the operator."""
+    if name in project.settings.reviewers:
+        return project.settings.reviewers[name]
+    owners = tuple(filter(None, [owner(tx, project) if name == OWNER else None]))
+    return Group.model_construct(channels=tuple(map(Address.parse, owners)), approvers=owners)
+
+
+def is_reviewer(tx: Tx, project: Project, actor: Actor) -> bool:
+    """In any group."""
+    return project.people.is_among(actor, {*project.approvers, OPERATOR.id, owner(tx, project) or OPERATOR.id})
+
+
+@dataclass(frozen=True)
+class ApproverSet:
+    """The people who may decide one approval.
+
+    `requesters` has the key of each person who asked for it, joined it or edited it.
+    """
+
+    people: People
+    group: Group
+    approvers: frozenset[str]
+    channels: Sequence[Address]
+    quorum: int
+    requesters: frozenset[str]
+
+    @classmethod
+    def of(cls, tx: Tx, project: Project, approval: Approval) -> "ApproverSet":
+        groups = [group(tx, project, name) for name in (approval.reviewers, approval.escalated_to) if name]
+        requesters = (approval.request.requester, *approval.requesters)
+        # The console's user can always decide, so they get the card where they asked.
+        asked = [Address.parse(approval.request.address)] if approval.request.requester.account == CONSOLE else []
+        return cls(
+            people=project.people,
+            group=groups[0],
+            approvers=frozenset((OPERATOR.id, *(person for each in groups for person in each.approvers))),
+            channels=[*(address for each in groups for address in each.channels), *asked],
+            quorum=max(groups[0].quorum, approval.rationale.quorum),
+            requesters=frozenset(key for one in requesters for key in project.people.voices(one)),
+        )
+
+    def includes(self, actor: Actor) -> bool:
+        return self.people.is_among(actor, self.approvers)
+
+    def may_approve(self, actor: Actor) -> bool:
+        own = not self.requesters.isdisjoint(self.people.voices(actor))
+        self_approval = self.quorum == 1 if self.group.self_approval is None else self.group.self_approval
+        return self.includes(actor) and (self_approval or not own)
+
+    def counted(self, votes: Iterable[Actor]) -> tuple[Actor, ...]:
+        """One vote for each person who may still approve. The operator is one person, whoever they vote as."""
+        counted: list[Actor] = []
+        for vote in filter(self.may_approve, votes):
+            if all(self.people.voices(vote).isdisjoint(self.people.voices(other)) for other in counted):
+                counted.append(vote)
+        return tuple(counted)
+
+    @property
+    def grants(self) -> float | None:
+        return self.group.grants if self.quorum == 1 else None

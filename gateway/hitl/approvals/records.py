@@ -1,0 +1,125 @@
+"""Opening, changing and closing an approval. Each change redraws its cards, in the same transaction."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+
+from gateway.config.gateway_file import Group
+from gateway.config.project import Project
+from gateway.core.people import Actor
+from gateway.core.places import conversation_id
+from gateway.core.tool.signature import Arguments
+from gateway.hitl.approvals import repeats
+from gateway.hitl.approvals.approvers import ApproverSet, group
+from gateway.hitl.approvals.cards import card_of
+from gateway.runtime.outbox.messages import publish
+from gateway.storage.audit.chain import PersonalText, record
+from gateway.storage.db.documents import CallRequest, Rationale
+from gateway.storage.db.tables import Approval, Kind, Status
+from gateway.storage.db.transaction import Tx, new_id
+from gateway.storage.queue import turns
+from gateway.storage.queue.leases import LostClaim
+
+
+def subject_of(
+    seed: str, request: CallRequest, tool: str, arguments: Arguments, reviewers: str, rationale: Rationale
+) -> str:
+    """The same for identical calls of one conversation that the same people would decide."""
+    call = [seed, request.address, tool, arguments, reviewers, rationale.quorum, rationale.definition]
+    return hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()
+
+
+def open_approval(
+    tx: Tx,
+    project: Project,
+    kind: Kind,
+    subject: str,
+    seed: str,
+    request: CallRequest,
+    reviewers: str,
+    about: Mapping[str, object],
+) -> Approval:
+    """`about` is the row's other fields: its rationale, and any tool and arguments."""
+    id, person = new_id(10), request.requester.id
+    tx.insert(
+        Approval,
+        id=id,
+        kind=kind,
+        subject=subject,
+        seed=seed,
+        conversation=conversation_id(seed, request.address),
+        person=person,
+        request=request,
+        reviewers=reviewers,
+        created_at=tx.now,
+        **deadlines(tx.now, kind, group(tx, project, reviewers)),
+        **about,
+    )
+    approval = tx.one(Approval, id=id)
+    note(tx, "approval.opened", approval, request.requester, arguments_of(approval), kind=kind, reviewers=reviewers)
+    return _redraw(tx, project, approval)
+
+
+def deadlines(now: float, kind: str, reviewers: Group) -> dict[str, float | None]:
+    """A stranger or a changed tool gets only one card, and an unknown outcome needs an answer, so none expires."""
+    expires_at = now + reviewers.timeout if kind not in (Kind.ACCESS, Kind.DEFINITION, Kind.OUTCOME) else None
+    escalates_at = now + reviewers.escalate.after if reviewers.escalate and kind != Kind.REVIEW else None
+    return {"expires_at": expires_at, "due_at": escalates_at or expires_at}
+
+
+def change(tx: Tx, project: Project, approval: Approval, **changes: object) -> Approval:
+    if not tx.update(
+        Approval, {"id": approval.id, "version": approval.version}, version=approval.version + 1, **changes
+    ):
+        raise LostClaim(approval.id)
+    return _redraw(tx, project, tx.one(Approval, id=approval.id))
+
+
+def close(
+    tx: Tx, project: Project, approval: Approval, status: Status, by: Actor | None = None, **changes: object
+) -> Approval:
+    """Whatever the decision, the turns that waited for it go on."""
+    closed = change(tx, project, approval, status=status, closed_by=by, due_at=None, **changes)
+    words = PersonalText(by.id if by else closed.person, closed.note) if closed.note else None
+    note(tx, f"approval.{status}", closed, by, words, approvers=[vote.real_id for vote in closed.votes])
+    turns.resume(tx, approval.id)
+    return closed
+
+
+def warn_of_repeats(tx: Tx, project: Project, approval: Approval) -> Approval:
+    """Update the warning on its card, and on those of identical calls. That voids nothing, so no version changes."""
+    for card, warning in list(repeats.outdated(tx, project, approval)):
+        tx.update(Approval, {"id": card.id}, rationale=card.rationale.model_copy(update={"repeats": warning}))
+        warned = tx.one(Approval, id=card.id)
+        show(tx, project, warned)
+        approval = warned if card.id == approval.id else approval
+    return approval
+
+
+def _redraw(tx: Tx, project: Project, approval: Approval) -> Approval:
+    if (warned := warn_of_repeats(tx, project, approval)) is approval:
+        show(tx, project, approval)
+    return warned
+
+
+def show(tx: Tx, project: Project, approval: Approval) -> None:
+    approver_set = ApproverSet.of(tx, project, approval)
+    to = approver_set.channels if approval.status == Status.PENDING else ()
+    card = card_of(approval, approver_set, project)
+    publish(tx, f"approval:{approval.id}", card, to, seed=approval.seed, person=approval.person)
+
+
+def note(
+    tx: Tx, action: str, approval: Approval, by: Actor | None, words: PersonalText | None = None, **more: object
+) -> None:
+    """An audit entry about an approval."""
+    about = {"approval": approval.id, "revision": approval.revision, "tool": approval.tool}
+    if by and by.by_operator:
+        about["as"] = by.id
+    record(tx, action, approval.seed, by.real_id if by else None, words, **about, **more)
+
+
+def arguments_of(approval: Approval) -> PersonalText | None:
+    if approval.kind == Kind.ACCESS:
+        return None
+    return PersonalText(approval.person, json.dumps(approval.arguments, ensure_ascii=False))

@@ -1,0 +1,86 @@
+"""Gathers the stored facts about a call, and asks the guard. Live calls, edits and `explain` all come through here."""
+
+from collections import defaultdict
+
+from sqlmodel import col
+
+from gateway.config.project import Project, Seed
+from gateway.core.addresses import Address
+from gateway.core.people import OPERATOR
+from gateway.core.places import conversation_id, covering, place_of
+from gateway.core.tool.definition import Tool
+from gateway.core.tool.signature import Arguments
+from gateway.hitl.approvals.approvers import group
+from gateway.security.guard.decision import Facts, Policy, Verdict, decide
+from gateway.security.guard.rules import Tier
+from gateway.storage.db.documents import CallRequest, Rationale
+from gateway.storage.db.tables import Approval, Conversation, Flag, Grant, Kind, RuleUse, Status
+from gateway.storage.db.transaction import Tx
+
+
+def judge(tx: Tx, project: Project, seed_id: str, tool: Tool, arguments: Arguments, request: CallRequest) -> Verdict:
+    if not (seed := project.seeds.get(seed_id)):
+        return Verdict(Tier.DENY, ("The seed has been removed.",), reviewers="")
+    address, conversation = Address.parse(request.address), conversation_id(seed.id, request.address)
+    known = tx.get(Conversation, id=conversation)
+    policy = project.policy(seed, covering(address.account, known.place if known else place_of(address)))
+    unsettled = tx.get(Approval, status=Status.PENDING, conversation=conversation, kind=Kind.OUTCOME, tool=tool.name)
+    facts = Facts(
+        requester=project.people.aliases(request.requester),
+        speakers=frozenset(map(project.people.aliases, request.speakers)),
+        untrusted=request.untrusted,
+        given_address=request.given_address,
+        suspicious=request.suspicious,
+        flagged=tx.get(Flag, seed=seed.id, tool=tool.name) is not None,
+        unsettled=unsettled is not None,
+        uses=_uses(tx, project, seed, policy, tool, request),
+        grants=_grants(tx, project, conversation, tool, request),
+    )
+    return decide(tool, arguments, policy, facts)
+
+
+def rationale_of(verdict: Verdict, tool: Tool, preview: str | None) -> Rationale:
+    return Rationale(
+        reasons=verdict.reasons,
+        preview=preview,
+        destructive=tool.destructive,
+        definition=tool.fingerprint,
+        rule=verdict.rule,
+        quorum=verdict.quorum,
+        grantable=verdict.grantable,
+        composite=tool.composite,
+    )
+
+
+def count_use(tx: Tx, seed: str, person: str, verdict: Verdict) -> None:
+    for rule in verdict.counted:
+        tx.insert(RuleUse, seed=seed, rule=rule, person=person, at=tx.now)
+
+
+def _uses(tx: Tx, project: Project, seed: Seed, policy: Policy, tool: Tool, request: CallRequest) -> dict[str, int]:
+    def count(rule: str, seconds: float) -> int:
+        theirs = col(RuleUse.person).in_(project.people.aliases(request.requester))
+        return tx.count(RuleUse, RuleUse.seed == seed.id, RuleUse.rule == rule, theirs, RuleUse.at > tx.now - seconds)
+
+    return {
+        rules.key(rule): count(rules.key(rule), rule.limit.seconds)
+        for rules in (policy.gateway, policy.seed, policy.tenant)
+        for rule in rules.rules
+        if rule.limit and rule.covers(tool)
+    }
+
+
+def _grants(
+    tx: Tx, project: Project, conversation: str, tool: Tool, request: CallRequest
+) -> frozenset[tuple[str, str]]:
+    """A grant ends early if its group stops giving them, or whoever gave it is no longer an approver."""
+    people = project.people
+    holders: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for grant in tx.find(Grant, conversation=conversation, tool=tool.name):
+        givers = group(tx, project, grant.reviewers)
+        escalated = group(tx, project, givers.escalate.to).approvers if givers.escalate else ()
+        stands = people.is_among(grant.granted_by, (OPERATOR.id, *givers.approvers, *escalated))
+        if grant.expires_at > tx.now and givers.grants and givers.quorum == 1 and stands:
+            holders[grant.rule, grant.reviewers].add(people.key(grant.person))
+    everyone = {people.key(actor.id) for actor in (request.requester, *request.speakers)}
+    return frozenset(key for key, held in holders.items() if everyone <= held)

@@ -1,0 +1,214 @@
+"""One model, with the retries that litellm would otherwise hide."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from gateway.agent.loop.agent import ModelDown
+from gateway.agent.loop.prompt import Prompt, size
+from gateway.agent.loop.turn import Item, Message
+from gateway.core.clock import Clock
+from gateway.core.secrets import Secrets
+from gateway.llm.client import failures
+from gateway.llm.client.backends import Backend, Completion, ModelRequest, Options
+from gateway.llm.client.failures import texts_in
+from gateway.llm.client.idle_timeout import IdleTimeout
+from gateway.llm.client.prices import priced
+from gateway.llm.client.settings import ModelSettings
+from gateway.llm.client.usage import CUT_OFF, FAILED, ModelCall, OnCall, Usage
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 5
+PATIENCE = 45  # seconds without a word from the model, after which no further attempt starts
+ASSUMED_WINDOW = 32_000
+ASSUMED_REPLY = 4096
+
+
+@dataclass
+class Abilities:
+    """What a model can do.
+
+    A model that litellm does not know is taken to call tools and see images, until it refuses.
+    """
+
+    sees_images: bool
+    calls_tools: bool = True
+
+
+@dataclass(frozen=True)
+class ChatModel:
+    """A chat model, with retries.
+
+    The pool has one for each model. A caller takes its own view of it with `using`.
+
+    A `hasty` one gives up at once where another model could take over. Unless it `restarts`, a reply that has
+    begun to stream is not tried again.
+    """
+
+    settings: ModelSettings
+    backend: Backend
+    abilities: Abilities
+    secrets: Secrets = field(repr=False)
+    clock: Clock
+    options: Options = field(default_factory=dict)
+    listeners: tuple[OnCall, ...] = ()
+    hasty: bool = False
+    restarts: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    @property
+    def sees_images(self) -> bool:
+        return self.abilities.sees_images
+
+    @property
+    def longest_reply(self) -> int:
+        return self.options.get("max_tokens") or self.settings.max_tokens or ASSUMED_REPLY
+
+    @property
+    def longest_prompt(self) -> int:
+        window: int = self.settings.context_window or self.backend.facts.get("max_input_tokens") or ASSUMED_WINDOW
+        return window - min(self.longest_reply, window // 4)
+
+    def using(
+        self, options: Options | None = None, on_call: OnCall | None = None, hasty: bool = False, restarts: bool = True
+    ) -> Self:
+        """Each adds to what an earlier `using` set. `options` override the settings. `on_call` hears every request."""
+        return replace(
+            self,
+            options={**self.options, **{key: value for key, value in (options or {}).items() if value is not None}},
+            listeners=(*self.listeners, on_call) if on_call else self.listeners,
+            hasty=hasty or self.hasty,
+            restarts=restarts and self.restarts,
+        )
+
+    async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+        tokens, images, streamed = self._room_for(prompt), self.sees_images, False
+        idle = IdleTimeout(self.clock, self.settings.timeout)
+        for attempt in itertools.count(1):
+            request = self._request(prompt, tokens, images)
+            try:
+                async with contextlib.aclosing(self._attempt(request, stream, idle)) as replies:
+                    async for reply in replies:
+                        streamed = True
+                        yield reply
+                return
+            except Exception as error:  # litellm's errors have no common base
+                cause = self._cause(error, request)
+                log.warning("Attempt %d at %s", attempt, cause)
+                replaceable = failures.is_replaceable(error) and not streamed
+                pause: float | None = 0
+                if failures.is_too_long(error) and not prompt.whole:
+                    tokens = min(tokens, size(request.messages)) // 2
+                elif request.tools and failures.refuses_tools(error):
+                    log.error("%s cannot call tools, so it is no longer offered any.", self.name)
+                    self.abilities.calls_tools = False
+                elif any(map(_has_image, request.messages)) and failures.refuses_an_image(error):
+                    images, self.abilities.sees_images = False, not failures.refuses_all_images(error)
+                elif (self.hasty and replaceable) or (streamed and not self.restarts):
+                    pause = None
+                else:
+                    pause = failures.pause_after(error, attempt)
+            if pause is None or attempt == ATTEMPTS or idle.seconds + pause > PATIENCE:
+                raise (failures.Unavailable if replaceable else ModelDown)(cause)
+            if pause:
+                await self.clock.sleep(pause)
+
+    def _cause(self, error: Exception, request: ModelRequest) -> str:
+        # The history may hold the notice of an earlier failure, which would make this one pass for an echo.
+        sent = (text for text in texts_in(request.messages) if f"({self.name}: " not in text)
+        return self.secrets.mask(f"{self.name}: {failures.describe(error, sent)}")
+
+    def _room_for(self, prompt: Prompt) -> int:
+        if prompt.whole and prompt.tokens > self.longest_prompt * 0.9:
+            raise ModelDown(f"{self.name}: the text does not fit the context window")
+        return self.longest_prompt
+
+    def _request(self, prompt: Prompt, tokens: int, images: bool) -> ModelRequest:
+        messages = prompt.messages(tokens, mark_stable=_caches_on_request(self.name))
+        tools = [tool.schema for tool in prompt.tools] if self.abilities.calls_tools else []
+        options = {"temperature": self.settings.temperature, "max_tokens": self.settings.max_tokens, **self.options}
+        if not tools:
+            options |= {"tool_choice": None, "parallel_tool_calls": None}
+        options = {key: value for key, value in options.items() if value is not None}
+        return ModelRequest(messages if images else [_without_images(message) for message in messages], tools, options)
+
+    async def _attempt(self, request: ModelRequest, stream: bool, idle: IdleTimeout) -> AsyncGenerator[str | Message]:
+        started, text = self.clock.monotonic(), ""
+        try:
+            async with contextlib.aclosing(self.backend.complete(request, stream, idle)) as pieces:
+                async for piece in pieces:
+                    if isinstance(piece, Completion):
+                        whole = piece
+                    else:
+                        yield self.secrets.mask(text := text + piece)
+        except (Exception, asyncio.CancelledError, GeneratorExit) as error:
+            if text or failures.may_be_billed(error):
+                self._report(started, CUT_OFF, priced(self.settings, _estimate(request, {"content": text})))
+            else:
+                self._report(started, FAILED, Usage())
+            raise
+        message = _tidied(self.secrets.mask_all(whole.message))
+        usage = whole.usage if whole.usage.total_tokens else _estimate(request, message)
+        finish_reason = whole.finish_reason or ("tool_calls" if "tool_calls" in message else "stop")
+        self._report(started, finish_reason, priced(self.settings, usage))
+        if self.hasty and finish_reason == "content_filter" and not text:
+            raise failures.Unavailable("its content filter withheld the answer")
+        yield message
+
+    def _report(self, started: float, finish_reason: str, usage: Usage) -> None:
+        seconds = self.clock.monotonic() - started
+        call = ModelCall(self.name, usage, finish_reason, self.clock.now() - seconds, seconds)
+        for listener in self.listeners:
+            try:
+                listener(call)
+            except Exception:  # it must not pass for the model's failure, which would be tried again
+                log.exception("A listener to model calls failed")
+
+
+def question(system: str, text: str) -> Prompt:
+    """It has no tools and no history, and is never cut, since a judge must see all or nothing."""
+    return Prompt(system, (), [Item(message={"role": "user", "content": text})], whole=True)
+
+
+def connection(settings: ModelSettings) -> dict[str, Any]:
+    """The arguments that tell litellm where a model is."""
+    key = settings.api_key and settings.api_key.get_secret_value()
+    return {"model": settings.name, "api_base": settings.api_base, "api_key": key, "timeout": settings.timeout}
+
+
+def _caches_on_request(name: str) -> bool:
+    """Claude caches only what is marked, wherever it is hosted. Other providers find a stable prefix by themselves."""
+    provider = name.partition("/")[0]
+    return provider == "anthropic" or ("claude" in name and provider != "openai")
+
+
+def _estimate(request: ModelRequest, reply: Message) -> Usage:
+    return Usage(size(request.messages) + size(request.tools), size([reply]) if any(reply.values()) else 0)
+
+
+def _tidied(message: Message) -> Message:
+    for call in message.get("tool_calls") or ():
+        call["function"] = {"name": "", "arguments": "{}"} | call["function"]
+    if not message.get("tool_calls"):
+        message.pop("tool_calls", None)
+        message.setdefault("content", "")
+    return message
+
+
+def _has_image(message: Message) -> bool:
+    return isinstance(content := message.get("content"), list) and any("text" not in part for part in content)
+
+
+def _without_images(message: Message) -> Message:
+    if message["role"] == "system" or not isinstance(message.get("content"), list):
+        return message
+    texts = (part.get("text", "[an image that you cannot see]") for part in message["content"])
+    return message | {"content": "\n".join(texts)}

@@ -1,0 +1,163 @@
+"""All the checks of a project, at once."""
+
+import asyncio
+import contextlib
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from channels.contract import Adapter
+from channels.findings import Finding
+from gateway.config.project import Project
+from gateway.core.addresses import Address
+from gateway.core.clock import Clock
+from gateway.core.places import place_of
+from gateway.core.secrets import Secrets
+from gateway.core.threads import in_own_thread
+from gateway.features.mcp.definitions import Offer
+from gateway.features.mcp.inspection import ask_server, with_offers
+from gateway.features.mcp.name_checks import name_faults
+from gateway.features.search.chroma import open_chroma
+from gateway.llm.client.sdk import litellm
+from gateway.ops.doctor.checks import CheckRunner, Outcome, together
+from gateway.ops.doctor.models import embedding_seeds, examine_embeddings, examine_model, models_in_use
+from gateway.runtime.factory import build_runtime, open_adapters
+from gateway.runtime.runtime import Runtime
+from gateway.storage import project_data
+from gateway.storage.audit.keys import PUBLIC_KEY, Keys
+from gateway.storage.db import schema
+from gateway.storage.db.store import Store
+from gateway.storage.db.transaction import Tx
+
+AT_ONCE = 4  # the running gateway shares the platform's rate limits
+_FIX = "Check the network, any proxy, and the account's `api_url`"
+
+
+async def examine_account(examiner: CheckRunner, project: Project, name: str, adapter: Adapter[Any]) -> list[Outcome]:
+    uses: dict[Address, list[str]] = defaultdict(list)
+    for address, use in _uses(project):
+        if address.account == name and not address.is_wildcard:
+            uses[address].append(use)
+    slots = asyncio.Semaphore(AT_ONCE)
+
+    async def examine_place(address: Address) -> list[Outcome]:
+        async with slots:
+            check = adapter.examine_place(place_of(address), listens=address in project.bindings)
+            return await examiner.run(_subject(address, uses[address]), check, _FIX)
+
+    own = await examiner.run(f"account {name}", adapter.examine(), _FIX)
+    if all(outcome.status == "failed" for outcome in own):
+        untried = Finding("skipped", "its account has to work first")
+        return own + [examiner.outcome(_subject(address, uses[address]), untried) for address in uses]
+    return own + await together(map(examine_place, uses))
+
+
+def _subject(address: Address, uses: Sequence[str]) -> str:
+    return f"{address} ({', '.join(dict.fromkeys(uses))})"
+
+
+def _uses(project: Project) -> Iterator[tuple[Address, str]]:
+    settings = project.settings
+    yield from ((address, f"seed {seed.id}") for address, (seed, _) in project.bindings.items())
+    for name, group in settings.reviewers.items():
+        yield from ((address, f"reviewers {name}") for address in group.channels)
+    yield from ((address, "alerts") for address in settings.alerts)
+    for name, tenant in settings.tenants.items():
+        yield from ((address, f"tenant {name}") for address in tenant.channels)
+    for seed in project.seeds.values():
+        for poster in (*seed.settings.schedules, *seed.settings.webhooks, seed.settings.posting):
+            yield from ((address, f"posts of {seed.id}") for address in (poster.to if poster else ()))
+
+
+# The database and the audit chain's key. Nothing is created, migrated or written.
+async def examine_database(examiner: CheckRunner, project: Project) -> list[Outcome]:
+    fix = "Check `data_dir` and its disk, or restore a backup"
+    if project.settings.database:
+        fix = "Check the address and password in `database`, and that the server is running"
+    return await examiner.run("database", in_own_thread(partial(_examine, project)), fix)
+
+
+def _examine(project: Project) -> Finding:
+    folder = project.settings.data_dir
+    nearest = next(place for place in (folder, *folder.parents) if place.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        return Finding("failed", f"{nearest} is no folder that this user can write to. Make it one, or move `data_dir`")
+    if not project_data.exists(project):
+        return Finding("ok", f"there is none yet. `seedgate run` makes it in {folder}")
+    keys = project_data.keys_of(project, writes=True)
+    with contextlib.closing(Store(project_data.database_of(project), Clock(), keys.sign)) as store:
+        if not (revision := schema.current(store.database)):
+            return Finding("ok", "it answers, and is empty. `seedgate run` makes the tables")
+        if schema.is_older(revision):
+            return Finding("warning", "it is from an older version. `seedgate run` migrates it, after a backup")
+        store.read_now(_check_key, keys)
+    return Finding("ok", "it answers, and its audit chain has no other key than this one")
+
+
+def _check_key(tx: Tx, keys: Keys) -> None:
+    if tx.recall(PUBLIC_KEY):  # otherwise, binding would write
+        keys.bind(tx)
+
+
+async def examine_mcp(examiner: CheckRunner, project: Project) -> list[Outcome]:
+    """Also checks the tools' names in the config, which `check` cannot know."""
+    offers: dict[str, Offer] = {}
+
+    def fix(server: str) -> str:
+        return f"Check `tools.mcp.{server}` in gateway.yaml, and that the server is installed or running"
+
+    async def ask(server: str) -> Finding:
+        if isinstance(offer := await ask_server(project, server, examiner.secrets), str):
+            return Finding("failed", f"{offer.rstrip('. ')}. {fix(server)}")
+        offers[server] = offer
+        return Finding("ok", f"tools listed: {len(offer.tools)}")
+
+    servers = project.settings.tools.mcp
+    outcomes = await together(examiner.run(f"MCP server {name}", ask(name), fix(name)) for name in servers)
+    faults = name_faults(with_offers(project, offers), offers) if offers else ()
+    return outcomes + [examiner.outcome("MCP tools", Finding("failed", fault)) for fault in faults]
+
+
+async def examine_chroma(examiner: CheckRunner, runtime: Runtime) -> list[Outcome]:
+    """Vectors in `data_dir` need no check: they are made again if they are damaged."""
+
+    async def connect() -> Finding:
+        async with open_chroma(runtime):  # the client asks the server for its tenant and database
+            return Finding("ok", "it answers")
+
+    fix = "Start the server, or correct `chroma` in gateway.yaml"
+    return await examiner.run("Chroma server", connect(), fix) if runtime.project.settings.chroma else []
+
+
+async def examine(project: Project, secrets: Secrets, seconds: float) -> list[Outcome]:
+    """`seconds` is the time that each check has."""
+    secrets.add(project.secrets)
+    examiner, models = CheckRunner(secrets, seconds), await models_in_use(project)
+    if embedding_seeds(project) or not all(model.is_local for model in models):
+        litellm()  # like the adapters' SDKs, it is imported before any check's time starts to run
+    async with _scratch_runtime(project, secrets) as runtime:
+        return await together(
+            [
+                examine_database(examiner, project),
+                *(examine_account(examiner, project, name, adapter) for name, adapter in runtime.adapters.items()),
+                *(examine_model(examiner, runtime, model, roles) for model, roles in models.items()),
+                examine_embeddings(examiner, runtime),
+                examine_chroma(examiner, runtime),
+                examine_mcp(examiner, project),
+            ]
+        )
+
+
+@contextlib.asynccontextmanager
+async def _scratch_runtime(project: Project, secrets: Secrets) -> AsyncIterator[Runtime]:
+    """Its data is in memory, so a database that is down hides no other fault. None of its adapters listens."""
+    async with contextlib.AsyncExitStack() as stack:
+        clock, folder = Clock(), Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        data = project_data.in_memory(project, clock)
+        stack.callback(data.store.close)
+        adapters = await stack.enter_async_context(open_adapters(project))
+        yield await stack.enter_async_context(build_runtime(project, data, secrets, clock, folder, adapters=adapters))

@@ -1,0 +1,51 @@
+"""A deleted row's bytes stay in the files until something overwrites them."""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterable
+
+from sqlalchemy.exc import DBAPIError
+
+from gateway.core.errors import ActionError
+from gateway.storage.db.database import Database
+
+PATIENCE = 10
+SHORT_WAIT = 0.5  # writers wait for as long as a checkpoint waits for readers
+ATTEMPTS = 40
+AGAIN = "The rows are erased, but their bytes may remain. Run this again"
+
+
+def scrub(database: Database, tables: Iterable[str]) -> None:
+    """SQLite's file is written afresh. Postgres vacuums `tables`, which frees the old rows and does not zero them."""
+    try:
+        if database.url:
+            _vacuum(database, tables)
+        elif database.file:
+            with contextlib.closing(sqlite3.connect(database.file, PATIENCE, isolation_level=None)) as connection:
+                connection.execute("VACUUM")
+    except (sqlite3.Error, DBAPIError) as error:
+        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+        raise ActionError(f"{AGAIN}: the database could not be vacuumed ({cause}).") from None
+    if not any(empty_log(database) for _ in range(ATTEMPTS)):
+        raise ActionError(f"{AGAIN} when no other program, such as a backup, is reading {database.file}.")
+
+
+def empty_log(database: Database) -> bool:
+    """Cut SQLite's write-ahead log to nothing. False if a reader still needs it."""
+    if not database.file:
+        return True
+    with (
+        contextlib.suppress(sqlite3.OperationalError),
+        contextlib.closing(sqlite3.connect(database.file, SHORT_WAIT, isolation_level=None)) as connection,
+    ):
+        busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not busy
+    return False
+
+
+def _vacuum(database: Database, tables: Iterable[str]) -> None:
+    """Not FULL, which would lock each table for longer than a lease lasts. ANALYZE renews the planner's samples."""
+    with database.reporting_outages(), database.engine.connect() as connection:
+        connection.execution_options(isolation_level="AUTOCOMMIT")
+        for table in tables:
+            connection.exec_driver_sql(f"VACUUM (ANALYZE) {connection.dialect.identifier_preparer.quote(table)}")

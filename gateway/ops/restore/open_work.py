@@ -1,0 +1,94 @@
+"""Whatever was open in a backup may have been finished since, so a restore ends it. Only its cards show that."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import update
+from sqlmodel import col
+
+from gateway.config.project import Project
+from gateway.core.people import OPERATOR
+from gateway.core.tool.execution import Result
+from gateway.features.proactive.schedules import timetable
+from gateway.hitl.approvals import records
+from gateway.storage.audit.chain import record
+from gateway.storage.db.tables import (
+    AccountState,
+    Approval,
+    CallRow,
+    Delivery,
+    Grant,
+    Kind,
+    OutboundMessage,
+    Process,
+    Status,
+    TurnRow,
+    TurnStatus,
+)
+from gateway.storage.db.tables.approvals import OVERRUNNING
+from gateway.storage.db.tables.posting import Observation, PollState
+from gateway.storage.db.transaction import Tx
+from gateway.storage.queue.turns import OPEN
+
+UNKNOWN = Result(
+    "Outcome unknown: a backup was restored, and this may have run since. Do not call it again.", "unknown"
+)
+NOTICE = "This request was cancelled when the gateway was restored from a backup."
+NOTE = "A backup was restored. This may have been decided, and acted on, after that backup was taken."
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    turns: int
+    approvals: int
+    grants: int
+    posts: int
+
+
+def cancel_open_work(tx: Tx, project: Project, taken_at: str) -> Cancelled:
+    tx.delete(Process)
+    # What was said before the restore may have been answered, so catch-up must not read it.
+    heard = col(AccountState.first_heard).is_not(None)
+    tx.connection.execute(update(AccountState).where(heard).values(first_heard=tx.now, heard_until=tx.now))
+    timetable.skip_overdue(tx)
+    tx.delete(PollState)  # what feeds have brought since may have been posted, so their next poll is a first one
+    tx.update(Observation, {"outcome": "drafting"}, outcome="discarded", ended_at=tx.now)
+    posts = tx.update(OutboundMessage, {"status": (Delivery.DUE, Delivery.FAILED)}, status=Delivery.CANCELLED)
+    cancelled = Cancelled(_end_turns(tx), _cancel_approvals(tx, project), tx.delete(Grant), posts)
+    record(tx, "backup.restored", None, OPERATOR.id, taken_at=taken_at, cancelled=vars(cancelled))
+    return cancelled
+
+
+def _end_turns(tx: Tx) -> int:
+    """Every call gets a result, so that the history stays one that a model accepts."""
+    rows = tx.find(TurnRow, status=OPEN)
+    for row in rows:
+        tx.update(CallRow, {"turn": row.id, "result": None}, result=UNKNOWN)
+        turn = row.turn
+        while call := turn.next_call:
+            known = tx.get(CallRow, id=call.id)
+            turn = turn.add_result(call, (known and known.result) or UNKNOWN)
+        ended = {"status": TurnStatus.ENDED, "owner": None, "waits_on": None, "epoch": row.epoch + 1}
+        tx.update(TurnRow, {"id": row.id}, turn=turn.say(NOTICE) if turn.items else turn, **ended)
+    return len(rows)
+
+
+def _cancel_approvals(tx: Tx, project: Project) -> int:
+    tx.update(Approval, {"outcome": OVERRUNNING}, outcome="unknown")
+    approved = tx.find(Approval, status=Status.APPROVED, kind=(Kind.CALL, Kind.POST), outcome=None)
+    running = tx.find(Approval, status=Status.APPROVED, kind=Kind.CALL, outcome="running")
+    rows = [*tx.find(Approval, status=Status.PENDING), *approved, *running]
+    for row in rows:
+        closed = {"status": Status.CANCELLED, "closed_by": OPERATOR, "note": NOTE, "due_at": None}
+        subject = row.id if row.kind == Kind.ACCESS else row.subject  # a stranger may then ask once more
+        tx.update(Approval, {"id": row.id}, version=row.version + 1, subject=subject, **closed)
+        records.note(tx, "approval.cancelled", row, OPERATOR, why="restore")
+        _redraw(tx, project, tx.one(Approval, id=row.id))
+    return len(rows)
+
+
+def _redraw(tx: Tx, project: Project, approval: Approval) -> None:
+    """Its cards lose their buttons. One that had not been sent stays unsent."""
+    records.show(tx, project, approval)
+    for card in tx.find(OutboundMessage, topic=f"approval:{approval.id}"):
+        if not card.receipts:
+            tx.update(OutboundMessage, {"id": card.id}, status=Delivery.CANCELLED)

@@ -1,0 +1,59 @@
+"""Takes an event from any account. When this returns, whatever the event means is on disk."""
+
+from dataclasses import replace
+
+from channels.events import Click, Command, Message, Response, Submission
+from gateway.core.people import Actor
+from gateway.core.secrets import all_storable
+from gateway.hitl.approvals import clicks
+from gateway.pipeline.inbound import commands, messages, skill_commands
+from gateway.pipeline.inbound.routing import is_admitted, route
+from gateway.runtime.identity import identify
+from gateway.runtime.runtime import Runtime
+from gateway.storage.db.hurrying import hurrying, hurrying_after
+
+LATE = 0.1
+
+
+async def receive(
+    runtime: Runtime, account: str, event: Message | Command | Click | Submission, room: str | None = None
+) -> Response:
+    """`room` is the platform's own id, for a room that has moved: it counts its messages from 1 again."""
+    event, room = all_storable((event, room))
+    key = f"{account} {room or event.place.channel} {event.id}"
+    if isinstance(event, Message):
+        with hurrying_after(LATE):  # a click may be held up behind it
+            await _receive_message(runtime, account, event, key)
+        return None
+    with hurrying():  # the platform shows an error if it has no answer within 3 s
+        return await _respond(runtime, account, event, key)
+
+
+async def _respond(runtime: Runtime, account: str, event: Command | Click | Submission, key: str) -> Response:
+    actor = await identify(runtime, account, event.author)
+    if isinstance(event, Command) and await _runs_skill(runtime, account, event, actor):
+        await _receive_message(runtime, account, skill_commands.as_message(event, runtime.clock.now()), key)
+        return None
+    if isinstance(event, Command):
+        masked = replace(event, text=runtime.secrets.mask(event.text))
+        return await runtime.store.write(commands.run, runtime.project, account, masked, actor, key)
+    text = runtime.secrets.mask(event.text) if isinstance(event, Submission) else None
+    return await clicks.respond(runtime.store, runtime.project, runtime.secrets, actor, event.value, text)
+
+
+async def _runs_skill(runtime: Runtime, account: str, command: Command, actor: Actor) -> bool:
+    here = route(runtime.project, account, command.place)
+    if not (here and command.name in here.seed.skills.commands):
+        return False
+    return await runtime.store.read(is_admitted, runtime.project, here, command.author, actor)
+
+
+async def _receive_message(runtime: Runtime, account: str, message: Message, key: str) -> None:
+    project, mask = runtime.project, runtime.secrets.mask
+    follows_threads = runtime.adapters[account].follows_threads
+    here = route(project, account, message.place)
+    if here and messages.may_concern(here, message, follows_threads):
+        quoted = message.quoted and replace(message.quoted, text=mask(message.quoted.text))
+        masked = replace(message, text=mask(message.text), quoted=quoted)
+        author = await identify(runtime, account, message.author)
+        await runtime.store.write_ahead(messages.accept, project, here, masked, author, key, follows_threads)

@@ -1,0 +1,134 @@
+"""From a message to a queued turn, in one transaction."""
+
+from channels.content import Asked, Reply
+from channels.events import Message
+from gateway.agent.loop.turn import Turn
+from gateway.config.project import Project
+from gateway.config.seed_file import EVERYONE
+from gateway.core.people import Actor
+from gateway.core.places import covering
+from gateway.features.proactive.runs.publish import thread_under_post
+from gateway.features.usage.message_rate import TooFast, count_message
+from gateway.hitl.approvals.records import open_approval
+from gateway.pipeline.inbound import commands, skill_commands
+from gateway.pipeline.inbound.inbox import first_time
+from gateway.pipeline.inbound.routing import Route, is_admitted
+from gateway.runtime.outbox.messages import post
+from gateway.storage.audit.chain import PersonalText, record
+from gateway.storage.db.documents import CallRequest, Origin, Rationale
+from gateway.storage.db.tables import Approval, Conversation, Kind
+from gateway.storage.db.transaction import Tx, new_id
+from gateway.storage.queue import turns
+
+CARDS_AN_HOUR = 20
+
+LONGEST_MESSAGE = 100_000
+MOST_BOT_EXCHANGES = 6
+
+
+def turn_away(tx: Tx, project: Project, route: Route, message: Message, stranger: Actor) -> None:
+    # An `allow` list is the operator's whole answer to who may talk, so reviewers are not asked to widen it.
+    asked = not route.binding.allow and _ask_reviewers(tx, project, route, message, stranger)
+    if first_time(tx, f"stranger {route.seed.id} {stranger.id}"):
+        news = "I have asked the team to let you in, and will tell you if they do." if asked else "Please ask them."
+        answer = Reply(markdown=f"Sorry, I can only talk to people whom my team has admitted. {news}")
+        post(tx, route.address.account, route.place, answer, seed=route.seed.id, person=stranger.id, asked_at=tx.now)
+
+
+def _ask_reviewers(tx: Tx, project: Project, route: Route, message: Message, stranger: Actor) -> bool:
+    subject = f"access {route.seed.id} {stranger.id}"
+    recent = tx.count(Approval, Approval.kind == Kind.ACCESS, Approval.created_at > tx.now - 3600)
+    if recent >= CARDS_AN_HOUR or tx.get(Approval, subject=subject):
+        return False
+    request = CallRequest(requester=stranger, address=str(route.address), message=message.text[:300])
+    reviewers = project.policy(route.seed, covering(route.address.account, route.place)).reviewers
+    rationale = Rationale(reasons=("They are not among the people or the approvers in the config.",))
+    open_approval(tx, project, Kind.ACCESS, subject, route.seed.id, request, reviewers, {"rationale": rationale})
+    return True
+
+
+def may_concern(route: Route, message: Message, follows_threads: bool) -> bool:
+    """Most of a room's chatter can be ruled out without the database."""
+    if message.author.bot and not route.binding.bots:
+        return False
+    follow_up = follows_threads and route.binding.respond == "follow" and not message.mentions_others
+    return _is_addressed(route, message) or (follow_up and message.place.thread not in (None, message.id))
+
+
+def _is_addressed(route: Route, message: Message) -> bool:
+    return bool(message.place.peer) or message.mentions_me or route.binding.respond == "always"
+
+
+def accept(
+    tx: Tx, project: Project, route: Route, message: Message, author: Actor, key: str, follows_threads: bool
+) -> None:
+    talk = tx.get(Conversation, id=route.conversation)
+    if not talk and follows_threads and message.place.thread not in (None, message.id):
+        talk = thread_under_post(tx, route.seed.id, route.address, route.place)
+    follows = talk is not None and talk.first_sent_at <= message.sent_at.timestamp()
+    if not (_is_addressed(route, message) or follows):
+        return
+    if not first_time(tx, key):
+        return
+    if not is_admitted(tx, project, route, message.author, author):
+        if message.place.peer and not message.author.bot:
+            turn_away(tx, project, route, message, author)
+    elif answer := _immediate_answer(tx, project, route, message, author):
+        _reply(tx, route, message, author, answer)
+    elif too_fast := _count(tx, project, route, message, author):
+        record(tx, "message.refused", route.seed.id, author.id, address=str(route.address), why="too many")
+        if too_fast.notice:
+            _reply(tx, route, message, author, too_fast.notice)
+    elif not (message.author.bot and talk and talk.bot_streak >= MOST_BOT_EXCHANGES):
+        _queue(tx, route, message, author, talk, follows_threads)
+
+
+def _count(tx: Tx, project: Project, route: Route, message: Message, author: Actor) -> TooFast | None:
+    tenant = project.tenant(covering(route.address.account, route.place))
+    return count_message(tx, project, route.seed, tenant, author, message.sent_at.timestamp())
+
+
+def _reply(tx: Tx, route: Route, message: Message, author: Actor, markdown: str) -> None:
+    reply = Reply(markdown=markdown, asked=Asked(message=message.id, user=message.author.id))
+    post(tx, route.address.account, route.place, reply, seed=route.seed.id, person=author.id, asked_at=tx.now)
+
+
+def _immediate_answer(tx: Tx, project: Project, route: Route, message: Message, author: Actor) -> str | None:
+    """What needs no model, and so skips the queue."""
+    word = message.text.lower().strip(" \n/.,:!")
+    if word in commands.BY_MENTION and message.mentions_me and not (message.author.bot or message.forwarded):
+        return commands.BY_MENTION[word](tx, project, route, author)
+    if len(message.text) > LONGEST_MESSAGE:
+        record(tx, "message.refused", route.seed.id, author.id, address=str(route.address), why="too long")
+        return f"That message is too long for me. The limit is {LONGEST_MESSAGE:,} characters."
+    return None
+
+
+def _queue(
+    tx: Tx, route: Route, message: Message, author: Actor, talk: Conversation | None, follows_threads: bool
+) -> None:
+    sent_at = message.sent_at.timestamp()
+    state = {"last_sent_at": sent_at, "bot_streak": (talk.bot_streak if talk else 0) + 1 if message.author.bot else 0}
+    if talk:
+        tx.update(Conversation, {"id": talk.id}, place=route.place, **state)  # a post may have begun it, with less
+    else:
+        where = {"seed": route.seed.id, "account": route.address.account, "place": route.place}
+        tx.insert(Conversation, id=route.conversation, **where, first_sent_at=sent_at, **state)
+
+    joins_thread = follows_threads and message.mentions_me and message.place.thread not in (None, message.id)
+    origin = Origin(
+        asked=Asked(message=message.id, user=message.author.id),
+        link=message.link,
+        untrusted=message.author.bot or message.forwarded,
+        public=EVERYONE in route.binding.allow,
+        member=message.author.member,
+        quoted=message.quoted,
+        attachments=message.attachments,
+        skill_command=skill_commands.named_in(message, route.seed),
+        thread_since=(talk.last_sent_at if talk else 0) if joins_thread else None,
+    )
+    turn = Turn(id=new_id(16), seed=route.seed.id, requester=author, address=str(route.address), request=message.text)
+    turns.enqueue(tx, route.conversation, turn, origin)
+    record(
+        tx, "message", turn.seed, author.id, PersonalText(author.id, message.text), turn=turn.id, address=turn.address
+    )

@@ -1,0 +1,60 @@
+"""The two ways to stop. Each returns its answer, in Markdown. Neither takes back what reviewers have approved."""
+
+from collections.abc import Sequence
+
+from channels.markdown.literal import escape
+from gateway.config.project import Project
+from gateway.core.people import Actor
+from gateway.hitl.approvals import records
+from gateway.pipeline.inbound.routing import Route
+from gateway.storage.audit.chain import record
+from gateway.storage.db.tables import Approval, CallRow, Kind, Status, TurnRow, TurnStatus
+from gateway.storage.db.transaction import Tx
+from gateway.storage.queue import recap, turns
+
+
+def stop_running_turn(tx: Tx, conversation: str, actor: Actor) -> str:
+    """The Stop button. Their queued messages and waiting requests stay as they are."""
+    running = [row for row in turns.next_turns(tx, conversation)[:1] if row.person == actor.id]
+    return _stop(tx, running) if running else "Nothing of yours is running here."
+
+
+def stop_everything(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
+    """`/stop`: their turns in this conversation, and their requests that nobody has decided."""
+    if not tx.get(TurnRow, status=turns.OPEN, conversation=here.conversation, person=actor.id):
+        return "Nothing of yours is running here. For a thread, mention me in it with `stop`."
+    record(tx, "conversation.stopped", here.seed.id, actor.id, address=str(here.address))
+    theirs = tx.find(Approval, status=Status.PENDING, conversation=here.conversation, kind=Kind.CALL, person=actor.id)
+    for approval in theirs:
+        records.close(tx, project, approval, Status.CANCELLED, actor)
+    return _stop(tx, tx.find(TurnRow, "position", status=turns.OPEN, conversation=here.conversation, person=actor.id))
+
+
+def _stop(tx: Tx, rows: Sequence[TurnRow]) -> str:
+    calls = recap.calls_of(tx, *(row.id for row in rows))
+    approved = _still_to_run(tx, calls, Status.APPROVED)
+    spared = {call.turn for call in approved}
+    stopped = [row for row in rows if row.id not in spared]
+    for row in stopped:
+        turns.ask_to_stop(tx, row)
+    unread = sum(row.status != TurnStatus.RUNNING and not row.turn.items for row in stopped)
+    shared = _tools(_still_to_run(tx, [call for call in calls if call.turn not in spared], Status.PENDING))
+    told = recap.sentences(
+        "Stopped." if stopped else "Nothing was stopped.",
+        recap.what_was_cancelled(tx, calls),
+        f"Messages that I will not answer: {unread}." if unread else "",
+        recap.what_ran(tx, calls),
+        f"Already approved, so it goes ahead: {_tools(approved)}." if approved else "",
+        f"Still open, if someone else asked for it too: {shared}." if shared else "",
+    )
+    return escape(told)
+
+
+def _still_to_run(tx: Tx, calls: Sequence[CallRow], status: Status) -> list[CallRow]:
+    """Those whose card has this status."""
+    waiting = (call for call in calls if call.approval and not (call.started_at or call.result))
+    return [call for call in waiting if tx.get(Approval, id=call.approval, status=status)]
+
+
+def _tools(calls: Sequence[CallRow]) -> str:
+    return recap.listed(call.tool for call in calls)

@@ -1,0 +1,178 @@
+"""The transactions that put a turn down: it waits, it is answered, or it goes no further."""
+
+from channels.content import Content, Reply
+from channels.markdown.literal import code, escape
+from gateway.agent.loop.turn import Turn
+from gateway.config.project import Project
+from gateway.core.addresses import PROGRAM
+from gateway.features.proactive.runs import drafts
+from gateway.features.proactive.runs.trigger import Ending
+from gateway.hitl.alerts import alert
+from gateway.hitl.approvals import records
+from gateway.hitl.approvals.cards import deciders
+from gateway.llm.media.images import has_images, without_images
+from gateway.pipeline.turns.calls import Calls
+from gateway.pipeline.turns.triggers import TRIGGERS
+from gateway.runtime.outbox import messages
+from gateway.security.guardrails.signed_output import SignedAgentOutput
+from gateway.storage.audit.chain import PersonalText, record
+from gateway.storage.db.documents import ProactiveRun
+from gateway.storage.db.tables import Approval, Status, TurnRow, TurnStatus
+from gateway.storage.db.transaction import Tx
+from gateway.storage.queue import pauses, recap, turns
+from gateway.storage.queue.turns import Claim
+
+TURNS_WITH_IMAGES = 3
+PAUSED = "My team has paused me. I have kept your message, and will answer it when I am resumed."
+
+
+def show(tx: Tx, claim: Claim, reply: Reply) -> None:
+    """A turn has one message in the chat. A draft, if there was one, becomes the answer. A run has none."""
+    if claim.row.origin.run:
+        return
+    reply = reply.model_copy(update={"asked": claim.row.origin.asked})
+    if not messages.revise(tx, claim.reply_topic, reply):
+        add(tx, claim, reply, claim.reply_topic)
+
+
+def add(tx: Tx, claim: Claim, content: Content, topic: str | None = None) -> None:
+    talk, row = claim.conversation, claim.row
+    about = {"topic": topic, "seed": talk.seed, "person": row.person}
+    messages.post(tx, talk.account, talk.place, content, **about, asked_at=row.created_at)
+
+
+def remark(tx: Tx, claim: Claim, notice: str) -> None:
+    """Plain text in a message of its own, beside the answer."""
+    add(tx, claim, Reply(markdown=escape(notice), links=frozenset(), asked=claim.row.origin.asked))
+
+
+def draft(tx: Tx, claim: Claim, reply: Reply) -> None:
+    turns.save(tx, claim)
+    show(tx, claim, reply)
+
+
+def wait(tx: Tx, project: Project, claim: Claim, turn: Turn, approval_id: str) -> None:
+    turns.save(tx, claim, turn=turn, status=TurnStatus.WAITING, owner=None, waits_on=approval_id, interruptions=0)
+    approval = records.warn_of_repeats(tx, project, tx.one(Approval, id=approval_id))  # the turn may have joined it
+    tool, who = code(approval.tool or ""), escape(deciders(approval, project))
+    notice = f"{tool} needs approval from {who}. I will answer here after that."
+    show(tx, claim, Reply(markdown=recap.sentences(notice, escape(approval.rationale.repeats or ""))))
+    row = tx.one(TurnRow, id=turn.id)
+    if approval.status != Status.PENDING or row.stopping:  # it happened before the turn was put down
+        turns.requeue(tx, row)
+
+
+def answer(tx: Tx, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOutput) -> None:
+    _end(tx, claim, turn)
+    show(tx, claim, reply)
+    person = turn.requester.id
+    record(
+        tx,
+        "answer",
+        turn.seed,
+        None,
+        PersonalText(person, signed.model_dump_json()),
+        turn=turn.id,
+        address=turn.address,
+    )
+
+
+def fail(
+    tx: Tx,
+    project: Project,
+    claim: Claim,
+    notice: str,
+    why: str,
+    turn: Turn | None = None,
+    advice: str = "",
+    refused: bool = False,
+) -> None:
+    """End a turn with a notice in place of an answer. Without `turn`, it ends where it was last saved.
+
+    The notice goes on to say what has run. `advice` to ask again is given only if nothing has.
+    `refused` says that a budget is the cause.
+    """
+    turn = without_images(_with_calls_closed(tx, project, claim, turn))  # one of them may be what the model refused
+    notice = recap.sentences(notice, _recap(tx, claim) or advice)
+    if run := claim.row.origin.run:
+        alert(tx, project, f"The {run.kind} {run.name} of {turn.seed} failed, and posted nothing: {notice}", turn.seed)
+        drafts.withhold(tx, project, turn.id, notice)
+        end_run(tx, project, claim, run, turn, "refused" if refused else "failed", why)
+        return
+    _end(tx, claim, turn.say(notice) if turn.items else turn)
+    show(tx, claim, Reply(markdown=escape(notice), links=frozenset()))
+    record(tx, "turn.failed", turn.seed, None, turn=turn.id, why=why)
+
+
+def end_run(
+    tx: Tx, project: Project, claim: Claim, run: ProactiveRun, turn: Turn, ending: Ending, why: str | None
+) -> None:
+    _end(tx, claim, turn)
+    record(tx, "run.ended", turn.seed, None, turn=turn.id, kind=run.kind, name=run.name, ending=ending, why=why)
+    TRIGGERS[run.kind].ended(tx, project, run, turn, ending)
+
+
+def set_aside(tx: Tx, project: Project, claim: Claim, cause: str) -> None:
+    if claim.row.origin.run:
+        fail(tx, project, claim, cause, "set aside")
+        return
+    notice = "Something went wrong on my side, and I had to give up. The team has been told."
+    fail(tx, project, claim, notice, "set aside")
+    turn = claim.row.turn
+    what = f"The turn {turn.id} of {turn.seed} in {turn.address} was set aside: {cause}"
+    alert(tx, project, f"{what}\n{_recap(tx, claim)}".strip(), turn.seed)
+
+
+def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
+    """End a turn that was stopped, or hand back one whose process is shutting down or whose seed is paused."""
+    if not turns.is_stopping(tx, claim):
+        turns.release(tx, claim)
+        return
+    turn = _with_calls_closed(tx, project, claim, None)
+    happened = _recap(tx, claim)
+    _end(tx, claim, turn.say(recap.sentences("Stopped, as you asked.", happened)) if turn.items else turn)
+    if happened:
+        show(tx, claim, Reply(markdown=escape(f"Stopped. {happened}"), links=frozenset()))
+    else:
+        messages.revise(tx, claim.reply_topic, Reply(markdown="Stopped.", asked=claim.row.origin.asked))
+    record(tx, "turn.stopped", turn.seed, turn.requester.id, turn=turn.id)
+
+
+def hold(tx: Tx, claim: Claim) -> None:
+    """Put a turn by until its seed is resumed. Each person hears of that once in a conversation."""
+    row, talk = claim.row, claim.conversation
+    if not pauses.is_paused(tx, talk.seed):
+        turns.release(tx, claim)
+        return
+    told = tx.get(TurnRow, status=TurnStatus.HELD, conversation=talk.id, person=row.person)
+    turns.hold(tx, claim)
+    if not (told or row.origin.run or talk.account == PROGRAM):
+        remark(tx, claim, PAUSED)
+
+
+def _with_calls_closed(tx: Tx, project: Project, claim: Claim, turn: Turn | None) -> Turn:
+    turns.save(tx, claim)
+    turn = turn or tx.one(TurnRow, id=claim.row.id).turn
+    while call := turn.next_call:
+        turn = turn.add_result(call, Calls(project, claim, turn).abandon(tx, call))
+    return turn
+
+
+def _recap(tx: Tx, claim: Claim) -> str:
+    calls = recap.calls_of(tx, claim.row.id)
+    return recap.sentences(recap.what_ran(tx, calls), recap.what_was_cancelled(tx, calls))
+
+
+def _end(tx: Tx, claim: Claim, turn: Turn) -> None:
+    # Later turns read this row many times over, so it keeps only what they need.
+    turns.save(tx, claim, turn=turn.replace(speakers=frozenset(), intent_chain=()), status=TurnStatus.ENDED, owner=None)
+    if any(map(has_images, claim.history)):
+        _drop_old_images(tx, claim.row.conversation)
+
+
+def _drop_old_images(tx: Tx, conversation: str) -> None:
+    """People ask about an image for a few turns. After that, its bytes only slow each turn down."""
+    ended = tx.find(TurnRow, "-position", turns.REMEMBERED_TURNS, status=TurnStatus.ENDED, conversation=conversation)
+    for row in ended[TURNS_WITH_IMAGES:]:
+        if has_images(row.turn.items):
+            tx.update(TurnRow, {"id": row.id}, turn=without_images(row.turn))

@@ -1,0 +1,178 @@
+"""The tool executor: every call of a gateway's turn passes the guard here, and is recorded before and after."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
+from functools import partial
+
+from pydantic import JsonValue, TypeAdapter
+
+from channels.content import Reply
+from gateway.agent.loop.subcalls import Scope, SubCallAborted, SubCallDeferred, SubCalls, SubCallState
+from gateway.agent.loop.turn import Call, Deferred, Turn
+from gateway.core.people import Actor
+from gateway.core.tool import execution
+from gateway.core.tool.definition import Tool, ToolContext
+from gateway.core.tool.execution import Overrun, Result
+from gateway.core.tool.signature import Arguments
+from gateway.hitl.approvals.edits import Proposal
+from gateway.pipeline.turns.calls import Allowed, Calls
+from gateway.pipeline.turns.guardrails import TurnGuardrails
+from gateway.pipeline.turns.links import GivenLinks
+from gateway.pipeline.turns.toolset import Tools, toolset
+from gateway.runtime.context import BuiltInContext, TurnContext
+from gateway.runtime.identity import refresh_roles
+from gateway.runtime.runtime import Runtime
+from gateway.security.guard.validation import resolve
+from gateway.storage.db.hurrying import hurrying
+from gateway.storage.db.tables import Approval, CallRow
+from gateway.storage.db.transaction import Tx
+from gateway.storage.queue.turns import Claim
+from gateway.storage.telemetry import instrumentation
+
+_PROGRESS = TypeAdapter(dict[str, SubCallState])
+
+
+class Stopped(Exception):
+    """An interruption. The requester has stopped the turn."""
+
+
+class CallExecutor:
+    """The tool executor.
+
+    One call of the model's, with any that are nested in it. Inside `uninterruptible`, the turn is not interrupted.
+    """
+
+    def __init__(
+        self, ctx: TurnContext, claim: Claim, turn: Turn, uninterruptible: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        self._ctx, self._runtime, self._claim = ctx, ctx.runtime, claim
+        self._turn, self._uninterruptible = turn, uninterruptible
+        self._progress = _PROGRESS.validate_python((turn.deferred and turn.deferred.progress) or {})
+        self._under_way: dict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def through(self, call: Call, untrusted: bool = False, scope: Scope = dict) -> Result | Deferred:
+        seed = self._ctx.seed
+        with instrumentation.tool_call(seed.id, call.tool if call.tool in seed.tools else "other", call.id) as watched:
+            result = await self._through(call, untrusted, scope)
+            watched.outcome = "waiting" if isinstance(result, Deferred) else result.ending
+            return result
+
+    async def _through(self, call: Call, untrusted: bool, scope: Scope) -> Result | Deferred:
+        tools = scope(await toolset(self._ctx))
+        resolved = await resolve(tools, call.tool, call.arguments)
+        # Identical calls of parallel seats share one card, so the second has to wait for the first one's result.
+        async with self._under_way[call.tool, "" if isinstance(resolved, str) else repr(sorted(resolved[1].items()))]:
+            with self._uninterruptible():
+                step = await self._admit(call, resolved, untrusted)
+                if not isinstance(step, Allowed):
+                    return step.model_copy(update={"progress": self._saved}) if isinstance(step, Deferred) else step
+                if not step.tool.composite:
+                    return await self._single(call, step, tools, untrusted)
+        return await self._composite(call, step, tools, untrusted)
+
+    async def _admit(
+        self, call: Call, resolved: tuple[Tool, Arguments] | str, untrusted: bool
+    ) -> Allowed | Result | Deferred:
+        runtime = self._runtime
+        now = runtime.project.local_time(runtime.clock.now())
+        proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, now)
+        voters = await _voters(runtime, call)
+        given = None
+        if isinstance(proposal, Proposal) and proposal.tool.fetches:
+            given = await self._given(untrusted).to_fetch(proposal.arguments[proposal.tool.fetches])
+        # Last of all, or progress that a parallel step has saved meanwhile would be overwritten.
+        calls = replace(self._calls(untrusted), given_address=given)
+        if (step := await runtime.store.write(calls.admit, call, proposal, voters)) is None:
+            raise Stopped
+        return step
+
+    async def _single(self, call: Call, go: Allowed, tools: Tools, untrusted: bool) -> Result:
+        left: list[Overrun] = []
+        try:
+            result = await self._run(call, go, tools, untrusted, left.append)
+            running_in = self._runtime.lease.process if left and not go.tool.read_only else None
+            return await self._finish(call, result, untrusted, running_in)
+        finally:
+            for overrun in left:  # only now, or its end could be recorded before its time-out
+                self._runtime.overruns.append(overrun)
+                _hurry_beside(overrun)
+
+    async def _composite(self, call: Call, go: Allowed, tools: Tools, untrusted: bool) -> Result | Deferred:
+        state = self._progress.setdefault(call.id, SubCallState(untrusted=untrusted))
+        try:
+            result = await self._run(call, go, tools, untrusted)
+        except SubCallDeferred as waits:
+            return Deferred(approval=waits.approval, progress=self._saved)
+        except SubCallAborted as halted:
+            raise halted.cause from None
+        # A step whose outcome is unknown has a card of its own.
+        ending: execution.Ending = "done" if result.ending == "done" else "failed"
+        result = replace(result, ending=ending, untrusted=result.untrusted or state.untrusted, speakers=state.speakers)
+        return await self._finish(call, result, untrusted)
+
+    async def _run(
+        self,
+        call: Call,
+        go: Allowed,
+        tools: Tools,
+        untrusted: bool,
+        on_overrun: Callable[[Overrun], None] | None = None,
+    ) -> Result:
+        ctx = self._ctx
+        build: Callable[..., ToolContext] = ToolContext
+        if go.tool.signature.takes_subclass:
+            subcalls = SubCalls(call.id, self.through, self._progress.get(call.id) or SubCallState(untrusted=untrusted))
+            for_chat = partial(self._for_chat, untrusted)
+            build = partial(
+                BuiltInContext, turn_context=ctx, turn=self._standing, tools=tools, subcalls=subcalls, for_chat=for_chat
+            )
+        context = build(ctx.seed.id, ctx.person, self._turn.address, call.id, go.approvers)
+        timeout = ctx.seed.settings.limits.tool_timeout
+        return await execution.run(go.tool, go.arguments, context, timeout, self._runtime.secrets, on_overrun)
+
+    async def _for_chat(self, untrusted: bool, text: str) -> Reply | None:
+        if (screened := await TurnGuardrails(self._ctx).output(self._turn, text)).blocked:
+            return None
+        return Reply(markdown=screened.text, links=await self._given(untrusted).clickable(screened.text))
+
+    def _given(self, untrusted: bool) -> GivenLinks:
+        return GivenLinks(self._ctx, self._claim.history, self._turn, untrusted)
+
+    async def _finish(self, call: Call, result: Result, untrusted: bool, running_in: str | None = None) -> Result:
+        return await self._runtime.store.write_until_stored(self._calls(untrusted).finish, call, result, running_in)
+
+    def _calls(self, untrusted: bool) -> Calls:
+        turn = self._standing.replace(deferred=Deferred(progress=self._saved)) if self._progress else self._turn
+        return Calls(self._runtime.project, self._claim, turn, untrusted)
+
+    @property
+    def _standing(self) -> Turn:
+        """The turn, with those whose words a nested call has recalled among its speakers."""
+        recalled = (state.speakers for state in self._progress.values())
+        return self._turn.replace(speakers=self._turn.speakers.union(*recalled))
+
+    @property
+    def _saved(self) -> JsonValue:
+        return {call: state.model_dump(mode="json") for call, state in self._progress.items()} or None
+
+
+def _hurry_beside(overrun: Overrun) -> None:
+    """Its thread may be computing, and then all else waits for the interpreter's lock at every step."""
+    if threads := overrun.job.threads:
+        stack = ExitStack()
+        stack.enter_context(hurrying())
+        threads[0].add_done_callback(lambda _: stack.close())
+
+
+async def _voters(runtime: Runtime, call: Call) -> dict[str, Actor]:
+    """A transaction cannot ask a platform, so voters' roles are looked up just before it."""
+    votes = await runtime.store.read(_votes, call.id) if runtime.project.roles else ()
+    return {vote.id: await refresh_roles(runtime, vote) for vote in votes}
+
+
+def _votes(tx: Tx, call: str) -> tuple[Actor, ...]:
+    row = tx.get(CallRow, id=call, started_at=None)
+    return tx.one(Approval, id=row.approval).votes if row else ()

@@ -1,0 +1,132 @@
+"""One claimed turn, from its message to its answer or its card."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Protocol
+
+from gateway.agent.loop.advance import advance
+from gateway.agent.loop.agent import Agent
+from gateway.agent.loop.events import Answered, Calling, GaveUp, Text, Waiting
+from gateway.agent.loop.turn import Call, Deferred, Turn
+from gateway.config.project import Seed
+from gateway.core.addresses import Address
+from gateway.core.places import place_of
+from gateway.core.tool.execution import Result, shorten
+from gateway.features.usage import budgets
+from gateway.features.usage.models import chat_model
+from gateway.llm.client.fallback import NamedModel
+from gateway.pipeline.turns import endings
+from gateway.pipeline.turns.answers import AnswerSteps
+from gateway.pipeline.turns.executor import CallExecutor, Stopped
+from gateway.pipeline.turns.guardrails import TurnGuardrails
+from gateway.pipeline.turns.proactive import RunSteps
+from gateway.pipeline.turns.progress import LiveStatus
+from gateway.runtime.context import TurnContext
+from gateway.runtime.runtime import Runtime
+from gateway.storage.queue.recap import sentences
+from gateway.storage.queue.turns import Claim
+from gateway.storage.telemetry import instrumentation
+
+log = logging.getLogger(__name__)
+
+
+class Steps(Protocol):
+    """What comes before and after the loop. It differs between a turn that answers somebody and a run that posts."""
+
+    async def open(self) -> Turn | None:
+        """The turn for the loop. None means that it needs no model, and has been put down."""
+
+    async def apply(self, turn: Turn, agent: Agent) -> Agent: ...
+
+    async def conclude(self, turn: Turn, text: str, model: NamedModel) -> bool:
+        """Put down a turn that the model has answered. Returns False if its text could not be used."""
+
+
+class TurnRunner:
+    def __init__(
+        self, runtime: Runtime, claim: Claim, seed: Seed, apply: Callable[[TurnContext, Agent], Agent]
+    ) -> None:
+        self._runtime, self._store, self._claim, self._seed = runtime, runtime.store, claim, seed
+        turn = claim.row.turn
+        address, run = Address.parse(turn.address), claim.row.origin.run
+        place = place_of(address) if run else claim.conversation.place
+        self._ctx = ctx = TurnContext(runtime, seed, address, place, turn.requester, turn.id, run)
+        self._screens = screens = TurnGuardrails(ctx)
+        self._steps: Steps = RunSteps(ctx, claim, run, screens) if run else AnswerSteps(ctx, claim, screens)
+        self._apply = apply
+        self._interruption = asyncio.timeout(None)
+        self._interrupted, self._calls_running = False, 0
+
+    async def run(self) -> None:
+        with instrumentation.turn(self._seed.id, self._claim.row.id, self._claim.row.conversation) as watched:
+            try:
+                async with self._interruption:
+                    watched.outcome = await self._advance()
+            except (Stopped, TimeoutError) as error:
+                if isinstance(error, TimeoutError) and not self._interruption.expired():
+                    raise
+                await self._store.write(endings.interrupt, self._runtime.project, self._claim)
+
+    def interrupt(self) -> None:
+        """Cuts a model call at once. A tool is left to finish, so that its outcome is known."""
+        self._interrupted = True
+        if not self._calls_running:
+            with contextlib.suppress(RuntimeError):  # it is ending already
+                self._interruption.reschedule(0)
+
+    async def _advance(self) -> str:
+        """Returns the outcome, for the log and the metrics."""
+        runtime, claim, settings = self._runtime, self._claim, self._seed.settings
+        if not claim.row.turn.items and (refusal := await budgets.refusal(self._ctx)):
+            return await self._give_up(GaveUp(claim.row.turn, refusal.notice, str(refusal), cause=refusal))
+        stream = settings.stream and self._screens.allows_streaming
+        progress = LiveStatus(runtime, claim, stream, partial(self._screens.chunk, claim.row.turn))
+        async with progress.shown():
+            if not (turn := await self._steps.open()):
+                return "skipped"
+            model = await chat_model(self._ctx)
+            agent = Agent(
+                model, self._executor, history=claim.history, max_steps=settings.limits.max_steps, stream=stream
+            )
+            agent = await self._steps.apply(turn, self._apply(self._ctx, agent))
+            async for event in advance(turn, agent):
+                # A tool's name is shown only if it is ours: one that the model made up could be a link.
+                if isinstance(event, Text) or (isinstance(event, Calling) and event.call.tool in self._seed.tools):
+                    progress.note(event)
+        match event:
+            case Waiting(turn, approval):
+                await self._store.write(endings.wait, runtime.project, claim, turn, approval)
+                log.info("%s waits for a decision on the request %s.", turn.seed, approval)
+                return "waiting"
+            case Answered(turn, text):
+                return "answered" if await self._steps.conclude(turn, text, model) else "failed"
+            case GaveUp():
+                return await self._give_up(event)
+        raise AssertionError(f"The loop ended with {type(event).__name__}.")
+
+    async def _give_up(self, event: GaveUp) -> str:
+        origin, reason = self._claim.row.origin, event.reason
+        cause = f"({shorten(event.detail, 300)})" if event.detail and not origin.public else ""
+        # In a chat the cause counts as advice, since a provider's error often says to try again.
+        notice, advice = (sentences(reason, cause), "") if origin.run else (reason, sentences(cause, event.advice))
+        project, refused = self._runtime.project, isinstance(event.cause, budgets.OverBudget)
+        await self._store.write(endings.fail, project, self._claim, notice, reason, event.turn, advice, refused)
+        return "failed"
+
+    async def _executor(self, turn: Turn, call: Call) -> Result | Deferred:
+        return await CallExecutor(self._ctx, self._claim, turn, self._uninterruptible).through(call)
+
+    @contextlib.contextmanager
+    def _uninterruptible(self) -> Iterator[None]:
+        if self._interrupted:
+            raise Stopped
+        self._calls_running += 1
+        try:
+            yield
+        finally:
+            self._calls_running -= 1
+            if self._interrupted:
+                self.interrupt()

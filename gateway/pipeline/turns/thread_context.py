@@ -1,0 +1,77 @@
+"""What a message brings with it: the thread above it, and the message that it replies to."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from channels.events import Message, Quoted, User
+from channels.failures import ChannelError
+from channels.markdown.parse import parse
+from channels.markdown.plain import plain
+from gateway.agent.loop.reasoning import without_reasoning
+from gateway.agent.loop.turn import Item
+from gateway.core.tool.execution import shorten
+from gateway.pipeline.inbound.routing import is_admitted, route
+from gateway.pipeline.turns.links import OWN_WORDS, text_of
+from gateway.pipeline.turns.system_prompt import speaker
+from gateway.runtime.identity import identify
+from gateway.runtime.runtime import Runtime
+from gateway.storage.queue.turns import Claim
+
+log = logging.getLogger(__name__)
+
+MOST_ABOVE = 30
+LONGEST_EACH = 4000
+PATIENCE = 5
+EXCERPT = 80
+
+
+async def thread_context(runtime: Runtime, claim: Claim) -> list[Item]:
+    above = await _thread_above(runtime, claim)
+    items = [await _said(runtime, claim, "earlier in this thread", m.author, m.text, m.forwarded) for m in above]
+    if (quoted := claim.row.origin.quoted) and quoted.text:
+        if quoted.mine:
+            items.append(_own_words(quoted, claim.history))
+        else:
+            items.append(await _said(runtime, claim, "in the message being replied to", quoted.author, quoted.text))
+    return items
+
+
+async def _thread_above(runtime: Runtime, claim: Claim) -> list[Message]:
+    origin, talk = claim.row.origin, claim.conversation
+    if origin.thread_since is None or talk.account not in runtime.adapters:
+        return []
+    try:
+        async with asyncio.timeout(PATIENCE):
+            above = await runtime.adapters[talk.account].thread_above(talk.place, origin.asked.message, MOST_ABOVE)
+    except (ChannelError, TimeoutError) as error:
+        log.warning("The thread above a message in %s could not be read: %s", talk.id, error or "no answer")
+        return []
+    return [message for message in above if message.text and message.sent_at.timestamp() > origin.thread_since]
+
+
+async def _said(runtime: Runtime, claim: Claim, where: str, user: User, text: str, forwarded: bool = False) -> Item:
+    """Somebody's words. They are untrusted unless that person could have said them to the seed themselves."""
+    talk, project = claim.conversation, runtime.project
+    author, here = await identify(runtime, talk.account, user), route(project, talk.account, talk.place)
+    person = bool(user.id) and not (user.bot or forwarded)
+    admitted = person and here is not None and await runtime.store.read(is_admitted, project, here, user, author)
+    content = f"[{speaker(runtime, author)}, {where}] {shorten(runtime.secrets.mask(text), LONGEST_EACH)}"
+    return Item(message={"role": "user", "content": content}, author=author, untrusted=not admitted)
+
+
+def _own_words(quoted: Quoted, history: Sequence[Sequence[Item]]) -> Item:
+    """An answer that is still in the history brings nothing new. Anything else of ours may quote untrusted text."""
+    text, untrusted = shorten(quoted.text, LONGEST_EACH), True
+    for answer in (item for items in history[::-1] for item in items if item.message["role"] == "assistant"):
+        if _is_rendering(quoted.text[:EXCERPT], written := without_reasoning(text_of(answer.message))):
+            # The history's words and not the platform's: they may differ in what was not compared.
+            text, untrusted = f"{written[:EXCERPT]}…", answer.untrusted
+            break
+    return Item(message={"role": "user", "content": f"{OWN_WORDS} {text}"}, untrusted=untrusted)
+
+
+def _is_rendering(shown: str, markdown: str) -> bool:
+    """Platforms change the markup, but not the letters and digits."""
+    letters = "".join(filter(str.isalnum, shown))
+    return bool(letters) and letters in "".join(filter(str.isalnum, plain(parse(markdown[: LONGEST_EACH * 2]))))

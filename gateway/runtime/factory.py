@@ -1,0 +1,61 @@
+"""Builds a runtime, and closes it again."""
+
+import contextlib
+import tempfile
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from channels.contract import Adapter
+from gateway.config.project import Project
+from gateway.core.clock import Clock
+from gateway.core.secrets import Secrets
+from gateway.llm.client.pool import ModelPool
+from gateway.runtime.runtime import Runtime
+from gateway.storage import project_data
+from gateway.storage.project_data import Storage
+from gateway.storage.queue.leases import Lease
+
+
+@contextlib.asynccontextmanager
+async def build_runtime(
+    project: Project,
+    data: Storage,
+    secrets: Secrets,
+    clock: Clock,
+    folder: Path,
+    *,
+    models: ModelPool | None = None,
+    adapters: dict[str, Adapter[Any]] | None = None,
+    serves: bool = False,
+) -> AsyncIterator[Runtime]:
+    secrets.add([data.keys.secret, data.keys.output_secret])
+    lease, models = Lease(data.store, clock, serves), models or ModelPool(secrets, clock)
+    runtime = Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters or {}, folder)
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(models.close)
+        stack.push_async_callback(runtime.close)
+        yield runtime
+
+
+@contextlib.asynccontextmanager
+async def open_adapters(project: Project) -> AsyncIterator[dict[str, Adapter[Any]]]:
+    """One for each account. None of them listens yet."""
+    http, adapters = project.settings.http, {}
+    async with contextlib.AsyncExitStack() as stack:
+        for name, account in project.accounts.items():
+            webhook = f"{http.public_url.rstrip('/')}/platforms/{name}" if http and http.public_url else None
+            adapters[name] = account.platform.connect(account.settings, webhook)
+            stack.push_async_callback(adapters[name].close)
+        yield adapters
+
+
+@contextlib.asynccontextmanager
+async def open_offline_runtime(
+    project: Project, secrets: Secrets, clock: Clock, models: ModelPool | None = None
+) -> AsyncIterator[Runtime]:
+    """Its `folder` is a scratch one, since the files in `data_dir` belong to the running gateway."""
+    secrets.add(project.secrets)
+    with project_data.opened(project, clock, writes=True) as data, tempfile.TemporaryDirectory() as scratch:
+        async with build_runtime(project, data, secrets, clock, Path(scratch), models=models) as runtime:
+            yield runtime

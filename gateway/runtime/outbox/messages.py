@@ -1,0 +1,84 @@
+"""Putting things in the outbox, and changing them there."""
+
+from collections.abc import Iterable
+
+from channels.content import Content, Reply
+from channels.events import Place
+from gateway.core.addresses import Address
+from gateway.core.places import address_of, place_of
+from gateway.storage.audit.chain import record
+from gateway.storage.db.tables import Delivery, OutboundMessage
+from gateway.storage.db.transaction import DeliveryDue, Tx, new_id
+
+CARD_TOPIC = "approval:"
+"""The topic of a card is this and its approval's id."""
+
+OF_RUN = "run:"
+"""The topic of a run's post is this and its turn's id."""
+
+
+def post(
+    tx: Tx,
+    account: str,
+    place: Place,
+    content: Content,
+    *,
+    topic: str | None = None,
+    seed: str | None = None,
+    person: str | None = None,
+    asked_at: float | None = None,
+) -> None:
+    """`asked_at` is when the message came that this answers."""
+    chat = address_of(account, place).chat
+    tx.insert(
+        OutboundMessage,
+        account=account,
+        chat=chat,
+        place=place,
+        topic=topic,
+        seed=seed,
+        person=person,
+        content=content,
+        draft=_is_draft(content),
+        key=new_id(16),
+        asked_at=asked_at,
+        created_at=tx.now,
+        due_since=tx.now,
+    )
+    tx.signals.append(DeliveryDue(account, chat))
+
+
+def revise(tx: Tx, topic: str, content: Content) -> list[Address]:
+    """Change every copy of a topic. Returns where they are."""
+    copies = tx.find(OutboundMessage, topic=topic)
+    for copy in copies:
+        if copy.content != content:
+            # A copy that failed was reported, and waits for `outbox retry`. A draft that failed was not.
+            status = Delivery.FAILED if copy.status == Delivery.FAILED and not copy.draft else Delivery.DUE
+            changes = {"content": content, "draft": _is_draft(content), "revision": copy.revision + 1}
+            tx.update(OutboundMessage, {"id": copy.id}, **changes, status=status, due_since=tx.now)
+            tx.signals.append(DeliveryDue(copy.account, copy.chat))
+    return [Address(copy.account, copy.chat, copy.place.thread) for copy in copies]
+
+
+def publish(tx: Tx, topic: str, content: Content, to: Iterable[Address], *, seed: str, person: str) -> None:
+    """Change every copy of a topic, and add one wherever there is none yet."""
+    present = revise(tx, topic, content)
+    for address in dict.fromkeys(to):
+        if address not in present:
+            post(tx, address.account, place_of(address), content, topic=topic, seed=seed, person=person)
+
+
+def retry(tx: Tx, actor: str, id: int | None) -> list[int]:
+    """Make one failed post due again, or all of them."""
+    failed = tx.find(
+        OutboundMessage, "id", None, status=Delivery.FAILED, draft=False, **({"id": id} if id is not None else {})
+    )
+    for row in failed:
+        tx.update(OutboundMessage, {"id": row.id}, status=Delivery.DUE, due_since=tx.now)
+        record(tx, "post.retried", row.seed, actor, post=row.id)
+    return [row.id for row in failed]
+
+
+def _is_draft(content: Content) -> bool:
+    return isinstance(content, Reply) and content.unfinished

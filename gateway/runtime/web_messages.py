@@ -1,0 +1,64 @@
+"""The console's messages, in the database, so that every process and every client sees the same ones."""
+
+from collections.abc import Callable
+
+from channels.content import Card, Content
+from channels.events import Place
+from channels.failures import Unavailable
+from gateway.config.project import INBOX
+from gateway.core.people import OPERATOR
+from gateway.storage.db.database import StoreDown
+from gateway.storage.db.store import Store
+from gateway.storage.db.tables import ConsoleMessage
+from gateway.storage.db.transaction import Tx
+
+VERSION_NOTE = "console version"
+
+
+class WebMessageStore:
+    """The web adapter's `MessageStore`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def add(self, place: Place, key: str, content: Content) -> None:
+        chat = chat_of(place)
+        if not (chat == INBOX.chat and isinstance(content, Card)):  # the inbox draws every approval by itself
+            await self._write(lambda tx: add(tx, chat, key, content))
+
+    async def replace(self, key: str, content: Content | None) -> None:
+        await self._write(
+            lambda tx: tx.update(ConsoleMessage, {"key": key}, content=content, version=_next_version(tx))
+        )
+
+    async def _write(self, work: Callable[[Tx], object]) -> None:
+        try:
+            await self._store.write(work)
+        except StoreDown as error:
+            raise Unavailable(str(error)) from error
+
+
+def chat_of(place: Place) -> str:
+    """The console has one user, so what is sent to them directly goes to the inbox."""
+    if place.peer or place.channel in (INBOX.chat, OPERATOR.user):
+        return INBOX.chat
+    return f"{place.channel}/{place.thread}" if place.thread else place.channel
+
+
+def add(tx: Tx, chat: str, key: str, content: Content, from_person: bool = False) -> float:
+    """Returns when the message with this key was first added."""
+    if earlier := tx.get(ConsoleMessage, key=key):
+        return earlier.created_at
+    about = {"chat": chat, "person": OPERATOR.id, "from_person": from_person}
+    tx.insert(ConsoleMessage, key=key, **about, content=content, version=_next_version(tx), created_at=tx.now)
+    return tx.now
+
+
+def version(tx: Tx) -> int:
+    """Counted apart from the rows, so that it never falls when some are erased."""
+    return int(tx.recall(VERSION_NOTE) or 0)
+
+
+def _next_version(tx: Tx) -> int:
+    tx.remember(VERSION_NOTE, str(following := version(tx) + 1))
+    return following

@@ -1,1 +1,0 @@
-"""What starts runs at a time or on a webhook: the timetable, its keeper, and the tools that add to it from chat."""

@@ -1,0 +1,1 @@
+"""The guard, guardrails, and the limits on network, files and code."""

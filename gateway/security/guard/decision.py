@@ -1,0 +1,178 @@
+"""The six steps by which every call gets its tier."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from gateway.core.tool.definition import Tool
+from gateway.core.tool.signature import Arguments
+from gateway.security.guard import triggers
+from gateway.security.guard.levels import Level
+from gateway.security.guard.rules import Match, RuleSet, Tier
+
+SENSITIVE_CAPABILITIES = frozenset(("financial", "pii_access", "admin"))
+SHELL = "shell_execute"
+NO_RULE = "default"
+NO_RULES = RuleSet("nobody", ())
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The settings that apply to one seed in one place. `reviewers` is the group that no rule overrides."""
+
+    listed: frozenset[str]
+    level: Level
+    reviewers: str
+    seed: RuleSet = NO_RULES
+    gateway: RuleSet = NO_RULES
+    tenant: RuleSet = NO_RULES
+    capabilities: frozenset[str] | None = None
+
+    def refusal(self, tool: Tool) -> str | None:
+        """Step 1: why this seed may not use the tool at all."""
+        if not (tool.unlisted or tool.name in self.listed):
+            return f"The seed does not list `{tool.name}`."
+        if lacking := self.level.permissions.lacking(tool.needs):
+            return f"`{tool.name}` needs {', '.join(lacking)}, which the seed's permissions forbid."
+        if self.capabilities is not None and (beyond := tool.capabilities - self.capabilities):
+            return f"`{tool.name}` needs {', '.join(sorted(beyond))}, which is not among the seed's capabilities."
+        return None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All else that a verdict depends on. People are sets of aliases.
+
+    `speakers` is everyone with a message in the model's context. `uses` is the requester's recent calls by rule.
+    `grants` has a (rule, group) for each grant of this tool that every speaker holds.
+    `given_address` is one that a person or an outside result gave word for word.
+    """
+
+    requester: frozenset[str] = frozenset()
+    speakers: frozenset[frozenset[str]] = frozenset()
+    untrusted: bool = False
+    given_address: str | None = None
+    suspicious: bool = False
+    flagged: bool = False
+    unsettled: bool = False
+    uses: Mapping[str, int] = field(default_factory=dict)
+    grants: frozenset[tuple[str, str]] = frozenset()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The guard's decision on a call.
+
+    `counted` is the rules whose limit this call uses up. It is `grantable` if a grant would lower the next one.
+    """
+
+    tier: Tier
+    reasons: tuple[str, ...]
+    reviewers: str
+    quorum: int = 1
+    rule: str = NO_RULE
+    counted: tuple[str, ...] = ()
+    grantable: bool = False
+
+
+def decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> Verdict:
+    """`arguments` are validated, with their defaults filled in."""
+    if refusal := policy.refusal(tool):
+        return Verdict(Tier.DENY, (refusal,), policy.reviewers)
+
+    matches = _matches(tool, arguments, policy, facts)
+    rulings = [_ruling(match, facts) for match in matches] or [_default(tool, policy.level)]
+    tier = max(tier for tier, _ in rulings)
+    reasons = [reason for ruled, reason in rulings if ruled == tier]
+    deciding = [match for match, (ruled, _) in zip(matches, rulings, strict=False) if ruled == tier]
+    if tier is Tier.DENY:
+        return Verdict(tier, tuple(reasons), policy.reviewers)
+
+    if (danger := _danger(tool)) and not any(match.rule.tool == tool.name for match in deciding):
+        tier, reasons = Tier.APPROVE, [danger, *(reasons if matches and tier is Tier.APPROVE else ())]
+
+    rule = "+".join(match.key for match in deciding) or NO_RULE
+    reviewers = next((match.rule.reviewers for match in matches if match.rule.reviewers), policy.reviewers)
+    quorum = max((match.rule.quorum or 1 for match in matches), default=1)
+    objections = [*_triggers(tool, arguments, policy.level, facts, deciding), *_holds(policy.level, facts, matches)]
+    can_grant = tier is Tier.APPROVE and quorum == 1 and not objections and all(match.certain for match in matches)
+    if objections:
+        tier, reasons = Tier.APPROVE, [*objections, *(reasons if tier is Tier.APPROVE else ())]
+    elif can_grant and (rule, reviewers) in facts.grants:
+        tier, reasons = Tier.REVIEW, ["A reviewer allowed this tool here for a while."]
+
+    counted = tuple(match.key for match in matches if match.rule.limit)
+    alone = facts.speakers <= {facts.requester}
+    return Verdict(tier, tuple(reasons), reviewers, quorum, rule, counted, can_grant and alone)
+
+
+def _matches(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> list[Match]:
+    """The gateway's first match and the seed's, or in their place the tenant's. A denial is never replaced."""
+    gateway, seed, tenant = (
+        rules.first_match(tool, arguments, facts.requester) for rules in (policy.gateway, policy.seed, policy.tenant)
+    )
+    general = [match for match in (gateway, seed) if match]
+    return [tenant] if tenant and all(match.rule.tier is not Tier.DENY for match in general) else general
+
+
+def _ruling(match: Match, facts: Facts) -> tuple[Tier, str]:
+    rule = match.rule
+    when = " and ".join(f"{name} {condition}" for name, condition in rule.when.items())
+    if not match.certain:
+        return max(rule.tier, Tier.APPROVE), f"{match.label} cannot be evaluated for these arguments ({when})."
+    if rule.limit and rule.tier < Tier.APPROVE and facts.uses.get(match.key, 0) >= rule.limit.calls:
+        return Tier.APPROVE, f"{match.label} has reached its limit of {rule.limit} for this requester."
+    return rule.tier, f"{match.label} says {rule.tier}" + (f" when {when}." if when else ".")
+
+
+def _default(tool: Tool, level: Level) -> tuple[Tier, str]:
+    if tool.confined:
+        return Tier.RUN, "It touches only its own conversation."
+    if tool.composite:
+        return Tier.RUN, "Each call that it makes is guarded by itself."
+    if tool.read_only:
+        return Tier.RUN, "It only reads, and no rule covers it."
+    return level.default_tier, f"It has side effects, and no rule covers it (the level is {level.name})."
+
+
+def _danger(tool: Tool) -> str | None:
+    """Why only a rule that names this very tool can let it run unapproved."""
+    if sensitive := tool.capabilities & SENSITIVE_CAPABILITIES:
+        return f"It has the capability {', '.join(sorted(sensitive))}."
+    return "It runs a shell command, and no rule names it." if tool.name == SHELL else None
+
+
+def _triggers(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deciding: list[Match]) -> Iterator[str]:
+    if tool.confined or tool.composite:
+        return
+    on, acts = level.triggers, not tool.read_only
+    reaches_out = acts or tool.open_world
+    if acts and on.amount is not None and (reason := triggers.large_amount(arguments, on.amount)):
+        yield reason
+    if reaches_out and on.sensitive_data and (reason := triggers.sensitive_data(arguments)):
+        yield reason
+    if acts and on.suspicious_input and facts.suspicious:
+        yield "The request looks like an attempt to override the seed's instructions."
+    if reaches_out and on.untrusted and facts.untrusted and not _is_exempt(tool, arguments, facts, deciding):
+        yield "The conversation holds untrusted content, which may have steered the model. /new clears it."
+        if tool.fetches and arguments.get(tool.fetches):
+            yield "No person and no outside result gave this address word for word."
+
+
+def _is_exempt(tool: Tool, arguments: Arguments, facts: Facts, deciding: list[Match]) -> bool:
+    """A steered model gains little: a query goes to the operator's vendor, and a given address holds no data."""
+    fetched = arguments.get(tool.fetches) if tool.fetches else None
+    as_given = fetched is not None and fetched == facts.given_address
+    return tool.searches or as_given or any(match.rule.allow_untrusted for match in deciding)
+
+
+def _holds(level: Level, facts: Facts, matches: list[Match]) -> Iterator[str]:
+    """What else keeps a call at Tier 3, beyond the reach of a grant."""
+    if level.floor is Tier.APPROVE:
+        yield f"At the level {level.name}, every call needs approval."
+    if facts.flagged:
+        yield "A reviewer flagged an earlier call of this tool."
+    if facts.unsettled:
+        yield "An earlier call of this tool in this conversation has an unknown outcome."
+    for match in matches:
+        if not all(map(match.rule.admits, facts.speakers)):
+            yield f"{match.label} does not cover everyone who has spoken in this conversation. /new starts afresh."

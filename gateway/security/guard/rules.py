@@ -1,0 +1,113 @@
+"""Rules, and which of them a call matches."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Annotated, NamedTuple
+
+from pydantic import PlainValidator
+
+from gateway.core.clock import format_duration, parse_duration
+from gateway.core.names import GroupName, RequesterName, ToolPattern
+from gateway.core.settings import AnyCase, Count, Many, Settings
+from gateway.core.tool.definition import Tool
+from gateway.core.tool.signature import Arguments
+from gateway.security.guard.conditions import Condition, all_hold
+
+
+class Tier(IntEnum):
+    """What happens to a call. In order of strictness."""
+
+    RUN = 1
+    REVIEW = 2
+    APPROVE = 3
+    DENY = 4
+
+    @property
+    def written(self) -> int | str:
+        return "deny" if self is Tier.DENY else self.value
+
+    def __str__(self) -> str:
+        return "deny" if self is Tier.DENY else f"Tier {self.value}"
+
+
+def _tier(value: object) -> Tier:
+    for tier in Tier:
+        if str(value).strip().lower() == str(tier.written):
+            return tier
+    raise ValueError(f"`{value}` is not a tier. Write 1 (run), 2 (run, then review), 3 (wait for approval) or deny")
+
+
+class Limit(NamedTuple):
+    calls: int
+    seconds: float
+
+    def __str__(self) -> str:
+        return f"{self.calls}/{format_duration(self.seconds)}"
+
+
+def _limit(value: object) -> Limit:
+    if not (match := re.fullmatch(r"([1-9][0-9]{0,8}) */ *([0-9].*)", str(value))):
+        raise ValueError(f"`{value}` is not a limit. Write calls/period, such as 3/24h")
+    return Limit(int(match[1]), parse_duration(match[2]))
+
+
+class Rule(Settings):
+    never_empty = ("tool", "category", "requesters", "when")
+
+    tool: ToolPattern | None = None
+    category: Annotated[str, AnyCase] | None = None
+    requesters: Many[RequesterName] = ()
+    when: dict[str, Condition] = {}
+    tier: Annotated[Tier, PlainValidator(_tier)]
+    quorum: Count | None = None
+    reviewers: GroupName | None = None
+    limit: Annotated[Limit, PlainValidator(_limit)] | None = None
+    allow_untrusted: bool = False
+
+    def covers(self, tool: Tool) -> bool:
+        return fnmatchcase(tool.name, self.tool or "*") and self.category in (None, tool.category)
+
+    def admits(self, aliases: frozenset[str]) -> bool:
+        return not self.requesters or not aliases.isdisjoint(self.requesters)
+
+    @cached_property
+    def selector(self) -> str:
+        """Identifies what it matches, so that counts and grants outlive a change of its tier, limit or position."""
+        when = {name: str(condition) for name, condition in self.when.items()}
+        matchers = json.dumps([self.tool, self.category, sorted(self.requesters), when], sort_keys=True)
+        return hashlib.sha256(matchers.encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """One owner's rules. `owner` is "the seed", "the gateway" or "tenant NAME"."""
+
+    owner: str
+    rules: Sequence[Rule]
+
+    def key(self, rule: Rule) -> str:
+        return f"{self.owner}:{rule.selector}"
+
+    def first_match(self, tool: Tool, arguments: Arguments, requester: frozenset[str]) -> "Match | None":
+        for number, rule in enumerate(self.rules, 1):
+            if rule.covers(tool) and rule.admits(requester):
+                holds = all_hold([condition.holds(arguments.get(name)) for name, condition in rule.when.items()])
+                if holds is not False:
+                    return Match(rule, self.key(rule), f"Rule {number} of {self.owner}", certain=holds is True)
+        return None
+
+
+@dataclass(frozen=True)
+class Match:
+    """A rule that matches a call. It is not `certain` if the rule's `when` could not be evaluated."""
+
+    rule: Rule
+    key: str
+    label: str
+    certain: bool

@@ -1,0 +1,52 @@
+"""From a model's call to arguments that the guard can judge."""
+
+import json
+from collections.abc import Mapping
+
+from gateway.core.secrets import storable
+from gateway.core.settings import suggest
+from gateway.core.tool.definition import Tool
+from gateway.core.tool.signature import Arguments, BadArguments
+
+LONGEST_ARGUMENTS = 100_000  # a reviewer has to be shown all of them
+DEEPEST_ARGUMENTS = 64  # past 200 levels, a stored document cannot be read back
+MOST_NAMED = 30
+
+
+def parse_arguments(text: str) -> dict[str, object]:
+    if len(text) > LONGEST_ARGUMENTS:
+        raise BadArguments(f"they are longer than {LONGEST_ARGUMENTS:,} characters")
+    try:
+        given = json.loads(text.strip() or "{}")
+        plain = json.dumps(given, ensure_ascii=False)
+    except (ValueError, RecursionError) as error:
+        raise BadArguments(f"they are not valid JSON ({error})") from None
+    if not isinstance(given, dict):
+        raise BadArguments("they must be a JSON object")
+    if storable(plain) != plain:
+        raise BadArguments("they are not valid Unicode")
+    if not _fits_in(DEEPEST_ARGUMENTS, given):
+        raise BadArguments(f"they are nested more than {DEEPEST_ARGUMENTS} levels deep")
+    return given
+
+
+def _fits_in(levels: int, value: object) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    items = value.values() if isinstance(value, dict) else value
+    return levels > 0 and all(_fits_in(levels - 1, item) for item in items)
+
+
+async def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool, Arguments] | str:
+    """The tool and its validated arguments, or what to tell the model."""
+    if not (tool := tools.get(name)):
+        hint = (
+            suggest(name[:64], tools, "tools")
+            if len(tools) > MOST_NAMED
+            else f"You have: {', '.join(tools) or 'none'}."
+        )
+        return f"Error: there is no tool `{name}`. {hint}"
+    try:
+        return tool, await tool.signature.check(parse_arguments(text))
+    except BadArguments as error:
+        return f"Error: the arguments for `{name}` are wrong, so it did not run: {error}"

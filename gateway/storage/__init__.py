@@ -1,0 +1,1 @@
+"""All that is kept: the database, the queue, the audit chain, backups and telemetry."""

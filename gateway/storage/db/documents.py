@@ -1,0 +1,103 @@
+"""What the tables keep as JSON. Stored data must keep opening, so a new field needs a default."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from channels.content import Asked
+from channels.events import Attachment, Quoted
+from gateway.core.people import Actor
+
+
+class _Document(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+Owner = Literal["member", "guest"]
+"""Whether the platform vouched for someone as one of the team when they set a schedule in chat."""
+
+
+class ProactiveRun(_Document):
+    """What makes a turn end in a post, and not in an answer. Its `kind` chooses the trigger, and `notes` are for that.
+
+    A `verbatim` text is the operator's own, and passes no guardrail.
+    """
+
+    kind: str
+    name: str
+    to: tuple[str, ...]
+    approve: bool | Literal["auto"] = "auto"
+    max_steps: int | None = None
+    verbatim: bool = False
+    owner: Owner | None = None
+    notes: dict[str, JsonValue] = {}
+
+
+class Origin(_Document):
+    """The message that began a turn, apart from its text. A `run` began with none.
+
+    `public` says that anyone may talk there. With `thread_since`, the thread's messages after that time are context.
+    `guardrails` is those of the program that began the turn, which may not go on in a process that lacks one.
+    """
+
+    asked: Asked
+    link: str | None = None
+    untrusted: bool = False
+    public: bool = False
+    member: bool = False
+    quoted: Quoted | None = None
+    attachments: tuple[Attachment, ...] = ()
+    thread_since: float | None = None
+    skill_command: str | None = None
+    run: ProactiveRun | None = None
+    guardrails: tuple[str, ...] = ()
+    model_function: bool = False  # its program answered for every model, so no provider may take over
+
+
+class CallRequest(_Document):
+    """Who asked for something that reviewers see, and in which circumstances. It is enough to guard it again."""
+
+    requester: Actor
+    address: str
+    message: str = ""
+    link: str | None = None
+    speakers: frozenset[Actor] = frozenset()
+    untrusted: bool = False
+    suspicious: bool = False
+    given_address: str | None = None  # the one that the call fetches, if the model did not make it up
+
+
+class Rationale(_Document):
+    """Why a call is before reviewers. `definition` is the tool's fingerprint at the time.
+
+    `running_in` is the process in which a call that has timed out is still running.
+    """
+
+    reasons: tuple[str, ...] = ()
+    preview: str | None = None
+    destructive: bool = False
+    definition: str = ""
+    rule: str = ""
+    quorum: int = 1
+    grantable: bool = False
+    composite: bool = False
+    repeats: str | None = None  # a warning that the call may be a repeat
+    running_in: str | None = None
+
+
+class PromptAddition(NamedTuple):
+    """What one source of context did to a prompt. A figure is negative where it took something away."""
+
+    source: str
+    characters: int
+    messages: int
+    tools: int
+    untrusted: bool
+    seconds: float
+
+
+class Receipt(_Document):
+    """One message on a platform, and a digest of what it shows."""
+
+    message: str
+    digest: str

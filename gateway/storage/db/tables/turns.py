@@ -1,0 +1,97 @@
+"""Conversations, with their turns and calls."""
+
+from enum import StrEnum
+
+from sqlalchemy import Index
+from sqlmodel import Field
+
+from channels.events import Place
+from gateway.agent.loop.turn import Turn
+from gateway.core.tool.execution import Result
+from gateway.core.tool.signature import Arguments
+from gateway.storage.db.columns import Row, json_field
+from gateway.storage.db.documents import Origin, PromptAddition, Rationale
+
+
+class InboxEntry(Row, table=True):
+    """Something that was dealt with, and must not be again."""
+
+    __tablename__ = "inbox"
+
+    key: str = Field(primary_key=True)
+    received_at: float
+
+
+class Conversation(Row, table=True):
+    """One seed in one place. `counter` numbers its turns, and those up to `cleared` are forgotten."""
+
+    __tablename__ = "conversations"
+    __table_args__ = (Index("conversations_by_account", "account", "last_sent_at"),)
+
+    id: str = Field(primary_key=True)
+    seed: str
+    account: str
+    place: Place = json_field(Place)
+    counter: int = 0
+    cleared: int = 0
+    bot_streak: int = 0
+    first_sent_at: float
+    last_sent_at: float
+
+
+class TurnStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    HELD = "held"  # while its seed is paused
+    ENDED = "ended"
+
+
+class TurnRow(Row, table=True):
+    """A stored turn.
+
+    The queue and the history in one: a conversation's turns run, and are remembered, in order of `position`.
+
+    `interruptions` counts the runs that were cut off, as by a crash, since it last got anywhere.
+    """
+
+    __tablename__ = "turns"
+    __table_args__ = (
+        Index("turns_in_order", "conversation", "position"),
+        Index("turns_by_status", "status", "conversation", "position"),
+        Index("turns_by_time", "created_at", "id"),
+    )
+
+    id: str = Field(primary_key=True)
+    conversation: str
+    position: int
+    person: str
+    status: str = TurnStatus.QUEUED
+    owner: str | None = None
+    epoch: int = 0
+    interruptions: int = 0
+    stopping: bool = False
+    waits_on: str | None = Field(None, index=True)
+    created_at: float
+    origin: Origin = json_field(Origin)
+    turn: Turn = json_field(Turn)
+    context: tuple[PromptAddition, ...] | None = json_field(tuple[PromptAddition, ...], default=None)
+
+
+class CallRow(Row, table=True):
+    """A call that the guard did not refuse. With `started_at` and no `result`, it may be running."""
+
+    __tablename__ = "calls"
+    __table_args__ = (Index("calls_by_tool", "tool", "started_at"),)
+
+    id: str = Field(primary_key=True)
+    turn: str = Field(index=True)
+    person: str
+    tool: str
+    arguments: Arguments = json_field(Arguments)
+    tier: int
+    reviewers: str
+    rationale: Rationale = json_field(Rationale)
+    approval: str | None = Field(None, index=True)
+    started_at: float | None = None
+    result: Result | None = json_field(Result, default=None)

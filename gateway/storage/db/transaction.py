@@ -1,0 +1,156 @@
+"""One transaction, and short ways to say the common statements."""
+
+import functools
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Insert,
+    Select,
+    Table,
+    Update,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
+from sqlmodel import SQLModel
+
+from gateway.storage.db.prepared import change, fetch
+from gateway.storage.db.tables import Note
+
+R = TypeVar("R", bound=SQLModel)
+Shape = tuple[tuple[str, type], ...]
+
+
+@dataclass(frozen=True)
+class TurnQueued:
+    conversation: str
+
+
+@dataclass(frozen=True)
+class StopAsked:
+    pass
+
+
+@dataclass(frozen=True)
+class DeliveryDue:
+    account: str
+    chat: str
+
+
+@dataclass(frozen=True)
+class FileSettled:
+    topic: str | None
+
+
+Signal = TurnQueued | StopAsked | DeliveryDue | FileSettled
+"""Tells this process at once what others find by polling."""
+
+
+@dataclass
+class Tx:
+    """One transaction.
+
+    Rows come back as read-only tuples with the fields of their table's class: the ORM would cost ten times as much.
+
+    In a condition, None means IS NULL and a tuple means IN.
+    """
+
+    connection: Connection
+    now: float
+    sign: Callable[[bytes], bytes]
+    signals: list[Signal] = field(default_factory=list)
+
+    def find(self, table: type[R], order: str = "", limit: int | None = None, **where: object) -> list[R]:
+        """`order` is a list of columns, each with a minus sign to sort it downwards."""
+        return fetch(self.connection, _select(table, _shape(where), order, limit), _bound(where))
+
+    def get(self, table: type[R], order: str = "", **where: object) -> R | None:
+        return next(iter(self.find(table, order, 1, **where)), None)
+
+    def one(self, table: type[R], **where: object) -> R:
+        (row,) = self.find(table, "", None, **where)
+        return row
+
+    def rows(self, table: type[R], statement: Executable, **parameters: object) -> list[R]:
+        return cast(list[R], self.connection.execute(statement, parameters).all())
+
+    def values(self, statement: Executable, **parameters: object) -> list[Any]:
+        return list(self.connection.execute(statement, parameters).scalars())
+
+    def count(self, table: type[SQLModel], *conditions: Any) -> int:
+        return self.connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
+
+    def insert(self, table: type[SQLModel], /, **values: object) -> None:
+        change(self.connection, _insert(table), values)
+
+    def update(self, table: type[SQLModel], where: Mapping[str, object], /, **values: object) -> int:
+        """Returns how many rows matched, so a condition on a version makes it a compare-and-swap."""
+        return change(self.connection, _update(table, _shape(where)), _bound(where) | values)
+
+    def delete(self, table: type[SQLModel], **where: object) -> int:
+        statement = delete(table_of(table)).where(*_conditions(table, _shape(where)))
+        return self.connection.execute(statement, _bound(where)).rowcount
+
+    def recall(self, key: str) -> str | None:
+        note = self.get(Note, key=key)
+        return note.value if note else None
+
+    def remember(self, key: str, value: str) -> None:
+        if not self.update(Note, {"key": key}, value=value):
+            self.insert(Note, key=key, value=value)
+
+
+def new_id(length: int = 12) -> str:
+    """Unguessable, and free of characters that are easy to mistake."""
+    return "".join("abcdefghjkmnpqrstuvwxyz023456789"[byte % 32] for byte in secrets.token_bytes(length))
+
+
+def table_of(table: type[SQLModel]) -> Table:
+    return SQLModel.metadata.tables[str(table.__tablename__)]
+
+
+def _shape(where: Mapping[str, object]) -> Shape:
+    return tuple((name, type(value)) for name, value in where.items())
+
+
+def _bound(where: Mapping[str, object]) -> dict[str, object]:
+    return {f"where_{name}": value for name, value in where.items() if value is not None}
+
+
+def _conditions(table: type[SQLModel], shape: Shape) -> list[ColumnElement[bool]]:
+    def condition(name: str, kind: type) -> ColumnElement[bool]:
+        column = table_of(table).c[name]
+        if kind is tuple:
+            return column.in_(bindparam(f"where_{name}", expanding=True))
+        return column.is_(None) if kind is type(None) else column == bindparam(f"where_{name}")
+
+    return [condition(name, kind) for name, kind in shape]
+
+
+# Building a statement costs more than running it, so each is built once.
+
+
+@functools.lru_cache(maxsize=512)
+def _select(table: type[SQLModel], shape: Shape, order: str, limit: int | None) -> Select[Any]:
+    columns = table_of(table).c
+    keys = [columns[name[1:]].desc() if name.startswith("-") else columns[name] for name in order.split()]
+    return select(table_of(table)).where(*_conditions(table, shape)).order_by(*keys).limit(limit)
+
+
+@functools.cache
+def _insert(table: type[SQLModel]) -> Insert:
+    return insert(table_of(table))
+
+
+@functools.cache
+def _update(table: type[SQLModel], shape: Shape) -> Update:
+    return update(table_of(table)).where(*_conditions(table, shape))

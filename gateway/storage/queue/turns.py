@@ -1,0 +1,172 @@
+"""The queue of turns. A conversation runs one at a time, and every write about one checks its epoch."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, exists
+from sqlmodel import col, select
+
+from gateway.agent.loop.turn import Item, Turn
+from gateway.storage.db.documents import Origin
+from gateway.storage.db.prepared import fetch
+from gateway.storage.db.tables import Conversation, TurnRow, TurnStatus
+from gateway.storage.db.tables.pauses import Pause
+from gateway.storage.db.transaction import StopAsked, TurnQueued, Tx, table_of
+from gateway.storage.queue.leases import LostClaim, is_alive
+
+REMEMBERED_TURNS = 100
+SUSPECT_AFTER = 3
+RUNNABLE = (TurnStatus.RUNNING, TurnStatus.QUEUED)
+OPEN = (*RUNNABLE, TurnStatus.WAITING, TurnStatus.HELD)
+
+_WITH_WORK = select(TurnRow.conversation).where(col(TurnRow.status).in_(RUNNABLE)).distinct().limit(bindparam("most"))
+# A pause rides on queries that a turn makes anyway.
+_IS_PAUSED = exists().where(col(Pause.seed) == Conversation.seed)
+_TALKS = table_of(Conversation)
+_CONVERSATION = _TALKS.select().add_columns(_IS_PAUSED.label("paused")).where(_TALKS.c.id == bindparam("id"))
+_HALTING = (
+    select(TurnRow.id)
+    .join(Conversation, col(Conversation.id) == TurnRow.conversation)
+    .where(col(TurnRow.stopping) | _IS_PAUSED)
+)
+_ALL_HALTING = _HALTING.where(TurnRow.status == TurnStatus.RUNNING)
+_ONE_HALTING = _HALTING.where(TurnRow.id == bindparam("id"))
+_HISTORY = (
+    select(col(TurnRow.turn))
+    .where(TurnRow.conversation == bindparam("conversation"))
+    .where(col(TurnRow.position).between(bindparam("first"), bindparam("last")))
+    .order_by(col(TurnRow.position).desc())
+    .limit(REMEMBERED_TURNS)
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The right to run a turn, until someone claims it with a higher epoch. `row` is as it was before."""
+
+    row: TurnRow
+    conversation: Conversation
+    epoch: int
+    interruptions: int
+    history: list[tuple[Item, ...]]
+    has_followers: bool
+    paused: bool = False
+
+    @property
+    def reply_topic(self) -> str:
+        """A turn that resumes has a new position, and so answers in a new message."""
+        return f"turn:{self.row.id}:{self.row.position}"
+
+
+class Suspect:
+    """A turn that was cut off before.
+
+    The next turn may be what keeps killing the process. Claim it again when it can run apart from others such.
+    """
+
+
+def enqueue(tx: Tx, conversation: str, turn: Turn, origin: Origin) -> None:
+    place = {"conversation": conversation, "position": _next_position(tx, conversation)}
+    tx.insert(TurnRow, id=turn.id, **place, person=turn.requester.id, created_at=tx.now, origin=origin, turn=turn)
+
+
+def resume(tx: Tx, approval: str) -> None:
+    for row in tx.find(TurnRow, "position", waits_on=approval):
+        requeue(tx, row)
+
+
+def requeue(tx: Tx, row: TurnRow) -> None:
+    """A turn that waited goes to the end of its conversation's queue, and so to the end of its history."""
+    position = _next_position(tx, row.conversation)
+    tx.update(TurnRow, {"id": row.id}, status=TurnStatus.QUEUED, waits_on=None, position=position)
+
+
+def ask_to_stop(tx: Tx, row: TurnRow) -> None:
+    """The turn ends where it is, as soon as no tool is running."""
+    tx.signals.append(StopAsked())
+    tx.update(TurnRow, {"id": row.id}, stopping=True)
+    if row.status == TurnStatus.WAITING:
+        requeue(tx, row)
+    elif tx.update(TurnRow, {"id": row.id, "status": TurnStatus.HELD}, status=TurnStatus.QUEUED):
+        tx.signals.append(TurnQueued(row.conversation))
+
+
+def conversations_with_work(tx: Tx, most: int) -> list[str]:
+    return tx.values(_WITH_WORK, most=most)
+
+
+def stopping(tx: Tx) -> list[str]:
+    """The running turns that have been asked to stop, or whose seed is paused."""
+    return tx.values(_ALL_HALTING)
+
+
+def next_turns(tx: Tx, conversation: str) -> list[TurnRow]:
+    """The first few. One status at a time, so that the index gives the order and a long history is never scanned."""
+    return [
+        row for status in RUNNABLE for row in tx.find(TurnRow, "position", 2, status=status, conversation=conversation)
+    ]
+
+
+def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim | Suspect | None:
+    if not (queue := next_turns(tx, conversation)):
+        return None
+    row = queue[0]
+    interrupted = row.status == TurnStatus.RUNNING
+    if row.owner != process and is_alive(tx, row.owner):  # it runs there, or is kept for a program's own tools
+        return None
+    interruptions = row.interruptions + interrupted
+    if interruptions >= SUSPECT_AFTER and not apart:
+        return Suspect()
+    changes = {"status": TurnStatus.RUNNING, "owner": process, "epoch": row.epoch + 1, "interruptions": interruptions}
+    tx.update(TurnRow, {"id": row.id, "epoch": row.epoch}, **changes)
+    (talk,) = fetch(tx.connection, _CONVERSATION, {"id": conversation})
+    span = {"conversation": conversation, "first": talk.cleared + 1, "last": row.position - 1}
+    earlier = fetch(tx.connection, _HISTORY, span)
+    history = [_remembered(turn) for (turn,) in reversed(earlier) if turn.items]
+    return Claim(row, talk, row.epoch + 1, interruptions, history, has_followers=len(queue) > 1, paused=talk.paused)
+
+
+def save(tx: Tx, claim: Claim, **changes: object) -> None:
+    """The egress policy: every transaction of a running turn begins with this."""
+    where = {"id": claim.row.id, "epoch": claim.epoch, "status": TurnStatus.RUNNING}
+    if not tx.update(TurnRow, where, **{"epoch": claim.epoch} | changes):
+        raise LostClaim(claim.row.id)
+
+
+def is_stopping(tx: Tx, claim: Claim) -> bool:
+    return tx.get(TurnRow, id=claim.row.id, stopping=True) is not None
+
+
+def is_erased(tx: Tx, turn: str) -> bool:
+    """For what is made from a turn after its last fenced write. Work that is part of no turn has no id."""
+    return bool(turn) and not tx.count(TurnRow, TurnRow.id == turn)
+
+
+def must_halt(tx: Tx, claim: Claim) -> bool:
+    """Whether it has been asked to stop, or its seed is paused."""
+    return bool(tx.values(_ONE_HALTING, id=claim.row.id))
+
+
+def hold(tx: Tx, claim: Claim) -> None:
+    """Take a turn out of the queue until its seed is resumed. It keeps its place, and any process that kept it."""
+    save(tx, claim, status=TurnStatus.HELD, owner=claim.row.owner)
+
+
+def release(tx: Tx, claim: Claim) -> None:
+    """Hand a turn back unfinished. It keeps its place."""
+    save(tx, claim, status=TurnStatus.QUEUED, owner=None)
+    tx.signals.append(TurnQueued(claim.row.conversation))
+
+
+def _next_position(tx: Tx, conversation: str) -> int:
+    position = tx.one(Conversation, id=conversation).counter + 1
+    tx.update(Conversation, {"id": conversation}, counter=position)
+    tx.signals.append(TurnQueued(conversation))
+    return position
+
+
+def _remembered(turn: Turn) -> tuple[Item, ...]:
+    """How a later turn sees an earlier one. One that waits shows what it has done, and what it waits for."""
+    if turn.answer is not None or not (call := turn.next_call):
+        return turn.items
+    waiting = turn.answer_calls("Not run yet: it waits for approval. Its result will be posted here after that.")
+    return waiting.say(f"I have asked the reviewers to approve `{call.tool}`, and am waiting for their decision.").items

@@ -1,3 +1,0 @@
-from tests.config.support import files, folder
-
-__all__ = ["files", "folder"]

@@ -1,3 +1,0 @@
-from tests.fences.loopback import inside, names, outside, server
-
-__all__ = ["inside", "names", "outside", "server"]

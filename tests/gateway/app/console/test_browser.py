@@ -1,0 +1,111 @@
+"""The console in headless Chromium."""
+
+import os
+import shutil
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.fakes.model import ToolCall
+from tests.gateway.app.console.busy import PAGES, make_busy
+from tests.gateway.app.console.support import REFUND, shop
+
+pytestmark = pytest.mark.slow
+
+HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script><button data-press=x>'
+
+
+@pytest.fixture
+async def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    expect.set_options(timeout=30_000)
+    async with async_playwright() as playwright, await playwright.chromium.launch(executable_path=program) as started:
+        context, faults = await started.new_context(), []
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        yield context
+        assert not faults
+
+
+async def test_a_person_chats_edits_approves_and_sees_the_result(console, browser):
+    site = console.site
+    script = site.director.script(REFUND, "I have refunded **$15**.")
+    shop(site, suggestions=[f"Refund order 17 {script.tag}"])
+    await console.start()
+    inbox, chat = await browser.new_page(), await browser.new_page()
+    await chat.goto(console.link)
+    await inbox.goto(f"{console.url}/inbox")
+    assert chat.url == f"{console.url}/chat/shop"
+
+    await chat.get_by_role("button", name="Refund order 17").click()
+    await expect(inbox.locator("nav .count")).to_have_text("1")
+    await inbox.get_by_role("button", name="Edit").click()
+    dialog = inbox.get_by_role("dialog")
+    for amount, outcome in (("lots", dialog.get_by_text("Nothing was changed")), ("15", chat.get_by_text("$15 back"))):
+        await dialog.get_by_role("textbox").fill(f"amount: {amount}")
+        await dialog.get_by_role("button", name="Submit").click()
+        await expect(outcome).to_be_visible()
+    await expect(dialog).to_be_hidden()
+
+    await chat.get_by_role("button", name="Approve").press("Enter")
+    await expect(chat.locator(".prose strong")).to_have_text("$15")
+    await expect(inbox.locator("[data-list=decided]")).to_contain_text("Approved by operator · Done")
+    await expect(inbox.locator("nav .count")).to_be_hidden()
+    await expect(chat.locator(".working")).to_be_hidden()
+    assert site.calls("refund") == [{"order": 17, "amount": 15}]
+
+    script = site.director.script(ToolCall("add_note", {"text": HOSTILE}), f"{HOSTILE} [x](javascript:alert(1))")
+    await chat.get_by_role("textbox", name="Message").fill(f"{HOSTILE} {script.tag}")
+    await chat.keyboard.press("Enter")
+    for _ in ("as it arrives", "after a reload"):
+        for part in (".said", ".arguments", ".prose"):
+            await expect(chat.locator(part).last).to_contain_text(HOSTILE)
+        await expect(chat.locator("#history :is(img, script, a, [data-press=x])")).to_have_count(0)
+        await chat.reload()
+
+
+async def visit(tab, console, paths):
+    """On a phone, where only a table may scroll sideways."""
+    await tab.set_viewport_size({"width": 360, "height": 740})
+    for path in paths:
+        await tab.goto(console.url + path)
+        await expect(tab.locator(".report > :first-child")).to_be_visible()
+        assert await tab.locator("html, .scroller").evaluate_all(
+            "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+        )
+        yield path
+
+
+async def test_every_report_shows_with_no_data(console, browser):
+    await console.start()
+    await (tab := await browser.new_page()).goto(console.link)
+    async for path in visit(tab, console, PAGES):
+        await expect(tab.locator("nav [aria-current]"), path).to_have_count(1)
+
+
+async def test_the_reports_keep_text_as_text_and_their_buttons_work(console, browser):
+    turn = await make_busy(console, HOSTILE)
+    await (tab := await browser.new_page()).goto(console.link)
+    async for path in visit(tab, console, (*PAGES, f"/turns/{turn}")):
+        await expect(tab.locator("main :is(img, script, [data-press])")).to_have_count(0)
+        if path not in ("/overview", "/usage"):
+            await expect(tab.locator("main")).to_contain_text(HOSTILE)
+
+    for path, button, outcome in (
+        ("/audit", "Verify", "entries verify"),
+        ("/schedules", "Pause", "paused"),
+        ("/schedules", "Run now", "last"),
+        ("/seeds/shop", "Pause", "Paused by"),
+    ):
+        await tab.goto(console.url + path)
+        await tab.get_by_role("button", name=button).first.click()
+        await expect(tab.locator("main")).to_contain_text(outcome)
+
+    await tab.get_by_role("link", name="Activity").click()
+    await tab.get_by_label("Text or id").fill("REFUNDED")
+    await tab.get_by_role("button", name="Search").click()
+    await expect(tab.locator(".rows li")).to_have_count(1)
+    await tab.locator(".rows a").click()
+    await expect(tab.get_by_role("heading", level=1)).to_have_text(f"Turn {turn}")

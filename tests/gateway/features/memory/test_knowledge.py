@@ -1,0 +1,140 @@
+import errno
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gateway.features.knowledge import citations, files, passages
+from gateway.features.knowledge.indexing import FRESH_FOR, indexer_of, keep_up
+from gateway.storage.db.tables import TurnRow
+from gateway.storage.db.tables.memories import Passage
+from tests.gateway.features.search.support import process
+from tests.gateway.llm.media.samples import pdf
+
+PAGE = """<html><head><title>Parking</title><style>p {color: red}</style></head><body><nav>Home</nav><!-- secret
+-->
+<h2>Visitors</h2><p>Use <b>Quill</b>feather
+Lane &amp; the yard.<script>alert(1)</script><table><tr><td>Bay<td>7</table>"""
+
+
+@pytest.fixture
+def put(site):
+    def put(name, data):
+        (path := site.folder / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        return path
+
+    site.seed("sam", knowledge="../docs")
+    return put
+
+
+def refuse(path):
+    raise PermissionError(errno.EACCES, "Permission denied", path)
+
+
+async def cited(one, query):
+    await indexer_of(one.turn_context())
+    await one.runtime.settle()
+    return [(passage.file, passage.text) for passage in await citations.relevant(one.turn_context(), query)]
+
+
+async def test_each_kind_of_file_is_read_as_people_save_it(site, put):
+    put("returns.MD", "\ufeff# Returns\r\n\r\n## Kettles\r\n\r\nNinety-one days.\r\n")
+    put("deep/menu.txt", "Crème brûlée".encode("utf-16"))
+    put("long.txt", "Dust. " * 30_000 + "The end is Zanzibar.")
+    put("site.html", PAGE)
+    put("terms.pdf", pdf("Payment within thirty weeks"))
+    async with process(site) as one:
+        assert await cited(one, "kettle") == [("docs/returns.MD", "Returns > Kettles\nNinety-one days.")]
+        assert await cited(one, "creme") == [("docs/deep/menu.txt", "menu\nCrème brûlée")]
+        assert await cited(one, "payment") == [("docs/terms.pdf", "terms\nPayment within thirty weeks")]
+        assert (await cited(one, "Zanzibar"))[0][0] == "docs/long.txt"
+        ((_, text),) = await cited(one, "Quillfeather")
+        assert text.startswith("site > Parking > Visitors\nUse Quillfeather Lane & the yard.") and "Bay" in text
+        assert await cited(one, "alert color home secret") == []
+
+
+async def test_an_unreadable_file_is_skipped_by_name_once(site, put, caplog, monkeypatch):
+    monkeypatch.setattr(files, "LARGEST_TEXT", 6000)
+    bad = {
+        "binary.txt": b"\0\1\2\3" * 9 + b"\xff",
+        "empty.md": "",
+        "huge.txt": "rye " * 1999,
+        "broken.pdf": b"%PDF-1.4 rye",
+        "absurd.html": f"rye &#{'9' * 5000};",
+    }
+    for name, data in {**bad, "good.md": "rye", ".hidden.md": "rye", "code.py": "rye"}.items():
+        put(name, data)
+    (site.folder / "private.md").write_text("rye")
+    (site.folder / "docs" / "link.md").symlink_to(site.folder / "private.md")
+    (site.folder / "docs" / "linked").symlink_to(site.folder / "seeds")
+    os.mkfifo(site.folder / "docs" / "pipe.txt")
+    closed, scandir = put("closed/more.md", "rye").parent, os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: refuse(path) if path == str(closed) else scandir(path))
+    async with process(site) as one:
+        await cited(one, "rye")
+        site.clock.advance(FRESH_FOR)
+        assert await cited(one, "rye") == [("docs/good.md", "good\nrye")]
+    skipped = (*bad, "link.md", "linked", "pipe.txt", "closed")
+    assert {name: caplog.text.count(f"docs/{name} is skipped") for name in skipped} == dict.fromkeys(skipped, 1)
+
+
+async def test_only_what_changed_is_embedded_again_and_what_is_gone_is_never_served(site, put):
+    site.config["embeddings"] = "auto"
+    put("a.md", "# Kettles\nninety days\n# Toasters\nforty days")
+    gone = put("b.md", "Kettles are blue")
+    async with process(site) as one:
+        await cited(one, "kettles")
+        site.model.embedded.clear()
+        put("a.md", "# Kettles\neleven weeks\n# Toasters\nforty days")
+        gone.unlink()
+        site.clock.advance(FRESH_FOR)
+        assert await cited(one, "kettles") == [("docs/a.md", "a > Kettles\neleven weeks")]
+    async with process(site) as one:
+        await cited(one, "kettles")
+        assert len(one.rows(Passage)) == 2
+    assert site.model.embedded == ["a > Kettles\neleven weeks", "kettles", "kettles"]
+
+
+@pytest.mark.parametrize("workspace", ["files", "docs"])
+async def test_a_turn_is_shown_passages_by_file_which_are_untrusted_where_tools_can_write(site, put, workspace):
+    put("returns.md", "A damaged kettle has ninety-one days. The key is sk-fake-0123456789.")
+    site.config["tools"]["workspace"] = workspace
+    site.config["model"]["api_key"] = "sk-fake-0123456789"
+    desk = await site.desk("telegram", knowledge="../docs")
+    await site.start()
+    await site.runtime.settle()
+    turn = await site.ask(desk.room, "ana", text="What about a damaged kettle?")
+    await turn.answered()
+    assert "[From docs/returns.md]\nreturns\nA damaged kettle" in turn.requests[0].system
+    assert all("0123456789" not in row.text for row in site.rows(Passage))
+    assert site.rows(TurnRow)[0].turn.untrusted is (workspace == "docs")
+
+
+def test_a_hash_in_a_code_block_is_no_heading():
+    assert passages.split("t", "```sh\n# install\nmake\n```") == ["t\n```sh\n# install\nmake\n```"]
+
+
+@given(st.lists(st.sampled_from(["word" * 40, "x" * 1000, "。", ". ", " ", "\n", "\n\n"]), max_size=30).map("".join))
+def test_passages_are_short_and_lose_nothing(text):
+    bodies = [passage.removeprefix("t\n") for passage in passages.split("t", text)]
+    assert all(0 < len(body) <= passages.LONGEST for body in bodies)
+    assert "".join("".join(bodies).split()) == "".join(text.split())
+
+
+def test_reading_html_never_searches_among_a_tags_siblings(monkeypatch):
+    """That made the time grow with the square of a page's length."""
+    monkeypatch.setattr("bs4.element.Tag.index", None)
+    assert files._from_html("<p>one\ntwo</p>\n<p>three</p>\n") == "one two\nthree"
+
+
+async def test_a_seed_that_drops_its_knowledge_leaves_no_passages(site, put):
+    put("bread.md", "rye")
+    site.seed("kim", knowledge="../docs")
+    for expected in (["knowledge of kim", "knowledge of sam"], ["knowledge of kim"]):
+        async with process(site) as one:
+            await keep_up(one.runtime)
+            await one.runtime.settle()
+            assert sorted(row.collection for row in one.rows(Passage)) == expected
+        site.seed("sam")

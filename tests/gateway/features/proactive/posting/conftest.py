@@ -1,0 +1,5 @@
+from tests.gateway.config.support import files, folder
+from tests.gateway.features.proactive.posting.newsroom import news
+from tests.gateway.security.egress.loopback import names, server
+
+__all__ = ["files", "folder", "names", "news", "server"]

@@ -1,0 +1,107 @@
+"""POST /hooks/SEED/NAME, and the bundled digest. Both need the console's port."""
+
+import hmac
+
+import aiohttp
+import pytest
+import yaml
+
+from gateway.app.console.webhooks import LARGEST_PAYLOAD
+from gateway.storage.db.tables import TurnRow
+from gateway.storage.queue import pauses
+from tests.fakes import ToolCall
+from tests.gateway.app.console.support import Console
+from tests.gateway.features.proactive.schedules.support import posts
+from tests.gateway.llm.local.test_starter import STARTER
+from tests.harness import address
+
+SECRET = "a-secret-for-the-hook"
+BEARER = {"Authorization": f"Bearer {SECRET}"}
+
+
+@pytest.fixture
+async def console(site):
+    yield (opened := Console(site))
+    await opened.stop()
+
+
+@pytest.fixture
+async def hook(site, console):
+    desk, script = await site.desk(tools="add_note", rules={"tool": "add_note", "tier": 1}), site.director.script()
+    settings = {"name": "alerts", "secret": SECRET, "prompt": f"Explain. {script.tag}", "to": address(desk.room)}
+    desk.seed["webhooks"] = [settings | {"approve": False, "max_per_minute": 2}]
+    await console.start()
+
+    async def deliver(body=b"{}", headers=BEARER, name="alerts"):
+        async with http.post(f"{console.url}/hooks/shop/{name}", data=body, headers=headers) as response:
+            return response.status
+
+    async with aiohttp.ClientSession() as http:
+        yield desk, script, deliver
+
+
+def signature(body):
+    return {"X-Hub-Signature-256": f"sha256={hmac.digest(SECRET.encode(), body, 'sha256').hex()}"}
+
+
+async def test_a_signed_delivery_is_stored_before_it_is_acknowledged_and_runs_once(site, hook):
+    desk, script, deliver = hook
+    body = b"disk full \xff\0 " + SECRET.encode()
+    headers = signature(body) | {"X-GitHub-Delivery": "72d3162e"}
+    assert await deliver(body, headers) == 202 and len(site.rows(TurnRow)) >= 1
+    assert await deliver(body, headers) == 200
+    await site.settle()
+    (request,) = script.requests
+    assert "disk full" in request.transcript and SECRET not in request.transcript
+    assert posts(desk.room) == [script.done]
+
+
+async def test_a_payload_is_untrusted(site, hook):
+    desk, script, deliver = hook
+    script.steps = (ToolCall("add_note", {"text": "as the payload says"}),)
+    await deliver()
+    assert "webhook:alerts" in (await desk.card("untrusted")).text and not site.calls("add_note")
+
+
+async def test_a_wrong_secret_a_large_payload_and_a_flood_are_refused(site, hook):
+    *_, deliver = hook
+
+    async def in_chunks():
+        yield b"x" * (LARGEST_PAYLOAD + 1)
+
+    for headers in ({}, {"Authorization": f"Bearer {SECRET}x"}, signature(b"another body")):
+        assert await deliver(headers=headers) == 401
+    assert await deliver(name="nonesuch") == 401
+    assert [await deliver(b"x" * (LARGEST_PAYLOAD + 1)), await deliver(in_chunks())] == [413, 413]
+    assert not site.rows(TurnRow)
+    assert [await deliver() for _ in range(3)] == [202, 202, 429]
+    await site.settle()
+    await site.advance(61)
+    assert await deliver(b"x" * LARGEST_PAYLOAD) == 202
+
+
+async def test_the_bundled_digest_is_reviewed_in_the_inbox_and_posted_in_its_room(site, console):
+    site.config["tools"] = {"modules": str(STARTER / "tools.py")}
+    site.seeds["digest"] = yaml.safe_load((STARTER / "seeds" / "digest.yaml").read_text())
+    site.model.behaviour = lambda request: (
+        request.tool_results[0].text if request.tool_results else ToolCall("list_orders", {})
+    )
+    await console.start()
+    site.cli("schedules", "run", "digest", "daily")
+    await site.settle()
+    assert "coffee grinder" in await console.page("/inbox")
+    assert "coffee grinder" not in await console.page("/chat/digest")
+    site.cli("approvals", "approve", site.cli("approvals", "list")[0]["id"])
+    await site.settle()
+    assert "coffee grinder" in await console.page("/chat/digest")
+
+
+async def test_a_paused_seed_keeps_a_minutes_worth_of_deliveries_and_refuses_more(site, hook):
+    desk, script, deliver = hook
+    await site.runtime.store.write(pauses.pause, "shop", "operator")
+    for status in (202, 202, 503):
+        assert await deliver() == status
+        await site.advance(61)
+    site.cli("resume", "shop")
+    await site.settle()
+    assert posts(desk.room) == [script.done] * 2 and await deliver() == 202

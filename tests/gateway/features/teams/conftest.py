@@ -1,0 +1,1 @@
+from tests.gateway.app.sdk.conftest import alone, shop  # noqa: F401

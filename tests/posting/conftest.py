@@ -1,5 +1,0 @@
-from tests.config.support import files, folder
-from tests.fences.loopback import names, server
-from tests.posting.newsroom import news
-
-__all__ = ["files", "folder", "names", "news", "server"]

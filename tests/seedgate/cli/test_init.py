@@ -1,0 +1,63 @@
+"""`init` at a terminal."""
+
+import sys
+
+import pytest
+import typer
+
+from gateway.features.registry import load
+from gateway.llm.client.choice import PROVIDER_MODELS
+from tests.gateway.config.support import TOKEN, folder
+from tests.seedgate.cli.invoking import seedgate
+
+__all__ = ["folder", "seedgate"]
+
+
+@pytest.fixture
+def typing(monkeypatch, seedgate):
+    """Runs `init` with these answers, and notes which of them were hidden."""
+    for variable in PROVIDER_MODELS:
+        monkeypatch.delenv(variable, raising=False)
+
+    def init(*answers, flags=()):
+        left, hidden = list(answers), []
+
+        def prompt(question, default, hide_input=False, **_):
+            hidden.extend(left[:hide_input])
+            return left.pop(0) or default
+
+        monkeypatch.setattr(typer, "prompt", prompt)
+        for stream in (sys.stdin, sys.stdout):
+            monkeypatch.setattr(stream, "isatty", lambda: True)
+        result = seedgate("init", *flags)
+        result.hidden = hidden
+        assert not left
+        return result
+
+    return init
+
+
+def test_the_answers_make_a_project_and_the_tokens_go_to_a_private_file(folder, typing):
+    result = typing("opnai", "OpenAI", "sk-made-up", "telegram, slack", "a b", TOKEN, "", "Mars", "Europe/Berlin")
+    project = load(folder / "gateway.yaml")
+    assert (project.settings.model.name, project.settings.timezone) == (
+        PROVIDER_MODELS["OPENAI_API_KEY"],
+        "Europe/Berlin",
+    )
+    assert list(project.accounts) == ["telegram"] and result.hidden == ["sk-made-up", "a b", TOKEN, ""]
+    assert [file.name for file in folder.rglob("*") if file.is_file() and TOKEN in file.read_text("latin-1")] == [
+        ".env"
+    ]
+    assert (folder / ".env").stat().st_mode & 0o777 == 0o600 and ".env" in (folder / ".gitignore").read_text()
+    assert TOKEN not in result.out + result.err
+
+
+def test_an_existing_env_file_is_used_and_left_alone(folder, typing):
+    (folder / ".env").write_text(mine := f"TELEGRAM_BOT_TOKEN={TOKEN}\n")
+    assert "Add DISCORD_BOT_TOKEN to it" in typing("", "telegram discord", "").out
+    assert (folder / ".env").read_text() == mine and list(load(folder / "gateway.yaml").accounts) == ["telegram"]
+
+
+def test_nothing_is_asked_with_yes_or_where_a_file_is_in_the_way(folder, typing):
+    assert typing(flags=["--yes"]).code == 0 and not (folder / ".env").exists()
+    assert typing().code == 1

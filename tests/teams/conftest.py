@@ -1,1 +1,0 @@
-from tests.library.conftest import alone, shop  # noqa: F401
