@@ -58,7 +58,7 @@ async def time_screening_and_signing(runtime: Runtime) -> float:
     """The steps of a turn, timed alone: a millisecond would be lost in the noise of a whole one."""
     turn = Turn(id="turn", seed="telegram", requester=PERSON, address=PERSON.id, request=QUESTION)
     began, now = time.perf_counter(), utc(runtime.clock.now())
-    screens = TurnGuardrails(system_context(runtime, runtime.project.seeds[turn.seed]))
+    screens = TurnGuardrails(system_context(runtime.services, runtime.project.seeds[turn.seed]))
     asked, answered = await screens.input(turn, QUESTION), await screens.output(turn, ANSWER)
     steps = user_input_step(QUESTION, now), *asked.steps, *answered.steps, final_output_step(ANSWER, "model", now)
     signed = sign_output(turn.seed, ANSWER, steps, runtime.keys.output_secret, now)

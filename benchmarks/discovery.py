@@ -138,7 +138,7 @@ async def measure(descriptions: dict[str, str], queries: Sequence[Query], many: 
     copies = enumerate(islice(cycle(descriptions.items()), many))
     async with seed_with([tool_named(f"{name}_{number}", text) for number, (name, text) in copies]) as ctx:
         began = time.perf_counter()
-        await selection.warm_up(ctx.runtime)
+        await selection.warm_up(ctx)
         report.add(f"Indexing {many:,} tools, once at the start", f"{time.perf_counter() - began:.1f} s")
         add_time(report, many, [await select(ctx, query) for query in held_out[:TIMED_QUERIES]], 0.06)
     return report

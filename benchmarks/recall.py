@@ -42,7 +42,7 @@ IN_SMALL_ROOM = 100
 async def fill(large: TurnContext, small: TurnContext, count: int, notes: list[str]) -> None:
     random, runtime, name = np.random.default_rng(0), large.runtime, scopes.collection(large.seed.id)
     meanings = unit_vectors(LocalModel(None), notes)
-    index = await VectorIndex.open(await runtime.part(open_chroma), name, "local")
+    index = await VectorIndex.open(await runtime.resource(open_chroma), name, "local")
     same: dict[str, object] = {"seed": large.seed.id, "scope": "person", "address": "", "person": "", "strength": 1}
     same |= {"untrusted": False, "source": Source.NOTE, "created_at": time.time(), "speakers": frozenset()}
     homes = [(await scopes.partition_for(ctx)).name(None, False) for ctx in (small, large)]
@@ -87,11 +87,11 @@ async def measure(folder: Path, count: int) -> Report:
         [each[0] for each in labelled],
     )
     async with open_offline_runtime(project := load(folder / "gateway.yaml"), Secrets(), Clock()) as runtime:
-        ctx = system_context(runtime, project.seeds["sam"])
+        ctx = system_context(runtime.services, project.seeds["sam"])
         large, small = (replace(ctx, address=Address("chat", room)) for room in ("large", "small"))
         await fill(large, small, count, notes)
         started = time.perf_counter()
-        await recall.keep_up(runtime)
+        await recall.keep_up(runtime.services)
         await runtime.settle()
         report.add(f"Loading {count:,} at the start", milliseconds(time.perf_counter() - started), "", "", "")
         for method, embeddings in (("fused", project.settings.embeddings), ("by keyword", None)):

@@ -53,8 +53,8 @@ class Service:
     def __init__(self, runtime: Runtime, load: Callable[[], Project]) -> None:
         self.runtime, self.supervisor, self.worker = runtime, AccountSupervisor(runtime), Worker(runtime)
         self.reloader = Reloader(runtime, load)
-        self.scheduler = Scheduler(runtime)
-        self.watcher = poller.FeedPoller(runtime)
+        self.scheduler = Scheduler(runtime.services)
+        self.watcher = poller.FeedPoller(runtime.services)
         self.clock_watcher = clock_changes.ClockWatcher(runtime)
         self.retention = retention.RetentionJob(runtime)
         self._queue: Queue = self.worker
@@ -78,8 +78,8 @@ class Service:
             await stack.enter_async_context(traces.exporting(runtime.project.settings.telemetry.traces))
             await runtime.store.write(note_config, runtime.project)
             await self.clock_watcher.check()
-            await runtime.part(open_servers)
-            runtime.spawn(warm_up(runtime))
+            await runtime.resource(open_servers)
+            runtime.spawn(warm_up(runtime.services))
             await stack.enter_async_context(runtime.lease.kept())
             stack.push_async_callback(self.supervisor.close)
             stack.push_async_callback(overruns.close, runtime)
@@ -96,8 +96,8 @@ class Service:
                 (self.watcher.check, poller.LOOK_EVERY, None),
                 (self.clock_watcher.check, clock_changes.LOOK_EVERY, None),
                 (self.retention.check, retention.LOOK_EVERY, None),
-                (partial(recall.keep_up, runtime), KEEP_UP_EVERY, None),
-                (partial(indexing.keep_up, runtime), KEEP_UP_EVERY, None),
+                (partial(recall.keep_up, runtime.services), KEEP_UP_EVERY, None),
+                (partial(indexing.keep_up, runtime.services), KEEP_UP_EVERY, None),
             ):
                 await stack.enter_async_context(repeating(runtime.clock, job, period, woken_by))
             await stack.enter_async_context(self.scheduler.running())

@@ -12,18 +12,17 @@ from gateway.core.addresses import CONSOLE, Address
 from gateway.core.people import OPERATOR, Actor
 from gateway.core.places import conversation_id, covering, place_of, run_conversation
 from gateway.core.tool.definition import Tool, ToolContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.storage.db.documents import ProactiveRun
 
 
 @dataclass(frozen=True)
-class TurnContext:
-    """Where a turn takes place, and for whom.
+class TurnContext(Services):
+    """The context of a turn: where it takes place, for whom, and the services that it may use.
 
     `turn` is the turn's id, and is empty for a command. A `run` ends in a post, and is set in a destination.
     """
 
-    runtime: Runtime
     seed: Seed
     address: Address
     place: Place
@@ -37,12 +36,12 @@ class TurnContext:
 
     @property
     def tenant(self) -> str | None:
-        return self.runtime.project.tenant(covering(self.address.account, self.place))
+        return self.project.tenant(covering(self.address.account, self.place))
 
     @property
     def person(self) -> str:
         """The requester's name in `people`, or else their id."""
-        return self.runtime.project.people.key(self.requester.id)
+        return self.project.people.key(self.requester.id)
 
     @property
     def shared(self) -> bool:
@@ -50,10 +49,10 @@ class TurnContext:
         return not self.address.peer and self.address.account != CONSOLE
 
 
-def system_context(runtime: Runtime, seed: Seed) -> TurnContext:
+def system_context(services: Services, seed: Seed) -> TurnContext:
     """For work that a seed does for nobody in particular."""
     address = Address(CONSOLE, seed.id)
-    return TurnContext(runtime, seed, address, place_of(address), OPERATOR)
+    return TurnContext(services.runtime, seed, address, place_of(address), OPERATOR)
 
 
 @dataclass(frozen=True, kw_only=True)

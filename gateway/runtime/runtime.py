@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from channels.contract import Adapter
 from gateway.config.project import Project
+from gateway.core.addresses import Address
 from gateway.core.clock import Clock
 from gateway.core.secrets import Secrets
 from gateway.core.tool.execution import Overrun
@@ -44,15 +45,20 @@ class Runtime:
     folder: Path | None = None
     on_reload: list[Callable[[], object]] = field(default_factory=list)
     overruns: list[Overrun] = field(default_factory=list)
-    _parts: dict[object, asyncio.Task[Any]] = field(default_factory=dict)
+    _resources: dict[object, asyncio.Task[Any]] = field(default_factory=dict)
     _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
     _opened: AsyncExitStack = field(default_factory=AsyncExitStack)
 
-    async def part(self, opener: Callable[["Runtime"], AbstractAsyncContextManager[T]]) -> T:
+    @property
+    def services(self) -> "Services":
+        return Services(self)
+
+    async def resource(self, opener: Callable[["Services"], AbstractAsyncContextManager[T]]) -> T:
         """Something costly, opened on first use and kept until `close`. If that fails, the next use tries again."""
-        opening: asyncio.Task[T] | None = self._parts.get(opener)
+        opening: asyncio.Task[T] | None = self._resources.get(opener)
         if not opening or (opening.done() and (opening.cancelled() or opening.exception())):
-            opening = self._parts[opener] = asyncio.create_task(self._opened.enter_async_context(opener(self)))
+            entering = self._opened.enter_async_context(opener(self.services))
+            opening = self._resources[opener] = asyncio.create_task(entering)
         return await asyncio.shield(opening)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> None:
@@ -67,8 +73,8 @@ class Runtime:
             await asyncio.wait(self._tasks)
 
     async def close(self) -> None:
-        tasks = [*self._tasks, *self._parts.values()]
-        self._parts.clear()
+        tasks = [*self._tasks, *self._resources.values()]
+        self._resources.clear()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*(task for task in tasks if not task.done()), return_exceptions=True)
@@ -78,3 +84,61 @@ class Runtime:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log.error("Background work failed", exc_info=error)
+
+
+@dataclass(frozen=True)
+class Services:
+    """The part of the runtime that features may use. `runtime` itself is for the layers above them."""
+
+    runtime: Runtime
+
+    @property
+    def project(self) -> Project:
+        return self.runtime.project
+
+    @property
+    def store(self) -> Store:
+        return self.runtime.store
+
+    @property
+    def clock(self) -> Clock:
+        return self.runtime.clock
+
+    @property
+    def secrets(self) -> Secrets:
+        return self.runtime.secrets
+
+    @property
+    def models(self) -> ModelPool:
+        return self.runtime.models
+
+    @property
+    def folder(self) -> Path | None:
+        return self.runtime.folder
+
+    @property
+    def process(self) -> str:
+        """The id under which this process holds work."""
+        return self.runtime.lease.process
+
+    @property
+    def output_secret(self) -> str:
+        """The secret that signs a seed's posts."""
+        return self.runtime.keys.output_secret
+
+    async def resource(self, opener: Callable[["Services"], AbstractAsyncContextManager[T]]) -> T:
+        return await self.runtime.resource(opener)
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        self.runtime.spawn(work)
+
+    def on_reload(self, callback: Callable[[], object]) -> None:
+        self.runtime.on_reload.append(callback)
+
+    def replace_project(self, project: Project) -> None:
+        self.runtime.project = project
+
+    async def is_public(self, address: Address) -> bool:
+        """Whether the platform says that the whole team may read this room."""
+        adapter = self.runtime.adapters.get(address.account)
+        return adapter is not None and await adapter.is_public(address.chat)

@@ -93,7 +93,7 @@ async def test_a_sandbox_has_the_seeds_time_and_memory(site, smiths):
     async def run(script, input):
         scripts.append((script.seconds, script.megabytes))
 
-    (await site.runtime.part(open_forge_cache)).sandboxes.run = run
+    (await site.runtime.resource(open_forge_cache)).sandboxes.run = run
     await smiths.turn(desk.room, sandbox("shout"))
     assert scripts == [(0.05, 16)]
 

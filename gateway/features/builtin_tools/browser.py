@@ -38,9 +38,7 @@ async def browser_navigate(
     from gateway.security.egress.client import web_address
 
     address = web_address(url)
-    await egress_policy(context.turn_context.runtime.project).addresses(
-        address.raw_host or ""
-    )  # a refusal needs no browser
+    await egress_policy(context.turn_context.project).addresses(address.raw_host or "")  # a refusal needs no browser
     async with tabs.open_page(context, may_open=True) as page:
         response = await page.goto(str(address), wait_until=wait_for)
         seen = await tabs.where(page) | {"status": response and response.status}

@@ -14,7 +14,7 @@ from gateway.core.tasks import repeating
 from gateway.core.tool.definition import ToolError
 from gateway.features.builtin_tools.access import egress_policy
 from gateway.features.builtin_tools.browser_program import find_program
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.security.egress.proxy import HOST, Proxy
 
 log = logging.getLogger(__name__)
@@ -58,8 +58,8 @@ class Session:
 
 
 class Chromium:
-    def __init__(self, runtime: Runtime, playwright: Playwright) -> None:
-        self._runtime, self._playwright = runtime, playwright
+    def __init__(self, services: Services, playwright: Playwright) -> None:
+        self._services, self._playwright = services, playwright
         self._browser: Browser | None = None
         self._sessions: dict[str, Session] = {}
         self._changing = asyncio.Lock()
@@ -75,7 +75,7 @@ class Chromium:
                 if len(self._sessions) >= MOST_SESSIONS:
                     await self.close(min(self._sessions, key=lambda each: self._sessions[each].used_at))
                 self._sessions[conversation] = await self._open(era)
-            self._sessions[conversation].used_at = self._runtime.clock.monotonic()
+            self._sessions[conversation].used_at = self._services.clock.monotonic()
             return self._sessions[conversation]
 
     async def close(self, conversation: str) -> None:
@@ -87,7 +87,7 @@ class Chromium:
         """The browser goes with its last session."""
         async with self._changing:
             for conversation, session in list(self._sessions.items()):
-                if self._runtime.clock.monotonic() - session.used_at >= seconds:
+                if self._services.clock.monotonic() - session.used_at >= seconds:
                     await self.close(conversation)
             if self._browser and not self._sessions:
                 with contextlib.suppress(Error):
@@ -101,7 +101,7 @@ class Chromium:
     async def _open(self, era: int) -> Session:
         if not (self._browser and self._is_running):
             self._browser = await self._launch()
-        proxy = Proxy(lambda: egress_policy(self._runtime.project))
+        proxy = Proxy(lambda: egress_policy(self._services.project))
         async with contextlib.AsyncExitStack() as opened:
             context = await self._browser.new_context(
                 # Without this "bypass", Chromium would go round the proxy for loopback and link-local addresses.
@@ -113,12 +113,12 @@ class Chromium:
             context.set_default_timeout(ACTION_MILLISECONDS)
             context.set_default_navigation_timeout(LOADING_MILLISECONDS)
             await context.new_page()
-            session = Session(context, proxy, opened.pop_all(), era, self._runtime.clock.monotonic())
+            session = Session(context, proxy, opened.pop_all(), era, self._services.clock.monotonic())
         context.on("page", session.close_older_tabs)
         return session
 
     async def _launch(self) -> Browser:
-        program = find_program(self._runtime.project.settings.tools)
+        program = find_program(self._services.project.settings.tools)
         for sandbox in (True, False) if os.geteuid() else (False,):  # Chromium has no sandbox for root
             try:
                 browser = await self._playwright.chromium.launch(
@@ -142,11 +142,11 @@ class Chromium:
 
 
 @contextlib.asynccontextmanager
-async def open_chromium(runtime: Runtime) -> AsyncIterator[Chromium]:
+async def open_chromium(services: Services) -> AsyncIterator[Chromium]:
     async with async_playwright() as playwright:
-        chromium = Chromium(runtime, playwright)
+        chromium = Chromium(services, playwright)
         try:
-            async with repeating(runtime.clock, chromium.close_idle, period=60):
+            async with repeating(services.clock, chromium.close_idle, period=60):
                 yield chromium
         finally:
             await chromium.close_idle(-float("inf"))

@@ -41,11 +41,11 @@ def file_read(
         lines: Only this many.
         from_end: Read the end of the file, and not its start.
     """
-    runtime, most = context.turn_context.runtime, min(max_bytes, MOST_BYTES)
-    with workspace_of(runtime.project).open(path, "rb") as file:
+    ctx, most = context.turn_context, min(max_bytes, MOST_BYTES)
+    with workspace_of(ctx.project).open(path, "rb") as file:
         size, bom = os.fstat(file.fileno()).st_size, file.read(2)
         file.seek(max(size - most - MARGIN, 0) if from_end else 0)
-        window = runtime.secrets.mask_bytes(file.read(most + MARGIN))
+        window = ctx.secrets.mask_bytes(file.read(most + MARGIN))
     if encoding == "utf-16" or (encoding is None and bom in BOMS):
         codec, most = BOMS.get(bom, "utf-16-le"), most - most % 2 or 2
     else:
@@ -76,7 +76,7 @@ def file_write(path: str, content: str, context: BuiltInContext, append: bool = 
     Args:
         path: Relative to the workspace.
     """
-    workspace, data = workspace_of(context.turn_context.runtime.project), content.encode()
+    workspace, data = workspace_of(context.turn_context.project), content.encode()
     if create_dirs:
         with explained(path):
             workspace.resolve(path).parent.mkdir(parents=True, exist_ok=True)
@@ -102,7 +102,7 @@ def list_directory(
         pattern: A glob that names must match, such as *.csv
         include_stats: Also give sizes, and the times of the last change.
     """
-    workspace = workspace_of(context.turn_context.runtime.project)
+    workspace = workspace_of(context.turn_context.project)
     with explained(path):
         walk = _walk(workspace, workspace.resolve(path), max_depth if recursive else 1, show_hidden)
         visited = list(islice(walk, MOST_VISITED))

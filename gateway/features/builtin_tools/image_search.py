@@ -12,7 +12,7 @@ from gateway.features.builtin_tools.search_engines import Hit
 from gateway.features.builtin_tools.vendors import DOWN, Query, Vendor, chosen, first_to_answer, table_at, text_at
 from gateway.features.builtin_tools.web_search import NOTHING
 from gateway.runtime.context import BuiltInContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 
 CREDITS = {
     "pexels": "Credit the photographer, and link to the photo's page on Pexels.",
@@ -41,7 +41,7 @@ async def giphy_search(
     type: Literal["gifs", "stickers"] = "gifs",
 ) -> object:
     """Find animated GIFs or stickers."""
-    (vendor,) = chosen(context.turn_context.runtime.project, ["giphy"])
+    (vendor,) = chosen(context.turn_context.project, ["giphy"])
     answer = await vendor.get(
         f"/v1/{type}/search", {"api_key": vendor.key, "q": query, "limit": limit, "rating": rating}
     )
@@ -60,16 +60,16 @@ async def image_search(
     orientation: Literal["landscape", "portrait", "square"] | None = None,
 ) -> object:
     """Find stock photos."""
-    runtime, wanted = context.turn_context.runtime, Wanted(query, limit, orientation)
+    ctx, wanted = context.turn_context, Wanted(query, limit, orientation)
 
     async def ask(vendor: Vendor) -> object:
         if vendor.name == "pixabay":
-            found = await _pixabay_kept(runtime, vendor, wanted)
+            found = await _pixabay_kept(ctx, vendor, wanted)
         else:
             found = await (_pexels if vendor.name == "pexels" else _unsplash)(vendor, wanted)
         return {"results": found[:limit], "credit": CREDITS[vendor.name]} if found else NOTHING
 
-    return await first_to_answer(chosen(runtime.project, PHOTO_LIBRARIES, provider), ask)
+    return await first_to_answer(chosen(ctx.project, PHOTO_LIBRARIES, provider), ask)
 
 
 async def _pexels(vendor: Vendor, wanted: Wanted) -> list[Hit]:
@@ -99,9 +99,9 @@ async def _pixabay(vendor: Vendor, wanted: Wanted) -> list[Hit]:
     return table_at(answer, "hits", title="tags", url="webformatURL", page="pageURL", by="user")
 
 
-async def _pixabay_kept(runtime: Runtime, vendor: Vendor, wanted: Wanted) -> list[Hit]:
+async def _pixabay_kept(services: Services, vendor: Vendor, wanted: Wanted) -> list[Hit]:
     """Its terms ask that an answer be kept for a day."""
-    kept, now = await runtime.part(_pixabay_answers), runtime.clock.monotonic()
+    kept, now = await services.resource(_pixabay_answers), services.clock.monotonic()
     expires, found = kept.pop(wanted, (now, []))
     if expires <= now:
         expires, found = now + PIXABAY_KEPT_SECONDS, await _pixabay(vendor, wanted)
@@ -112,5 +112,5 @@ async def _pixabay_kept(runtime: Runtime, vendor: Vendor, wanted: Wanted) -> lis
 
 
 @contextlib.asynccontextmanager
-async def _pixabay_answers(runtime: Runtime) -> AsyncIterator[dict[Wanted, tuple[float, list[Hit]]]]:
+async def _pixabay_answers(services: Services) -> AsyncIterator[dict[Wanted, tuple[float, list[Hit]]]]:
     yield {}

@@ -38,13 +38,13 @@ async def post_message(
     reply = await context.for_chat(text)
     if not reply or (context.approvers and reply.markdown != text):
         raise ToolError("a safety check objected to this text, so it was not posted.")
-    await context.turn_context.runtime.store.write(_post, context, allowed[channel], reply)
+    await context.turn_context.store.write(_post, context, allowed[channel], reply)
     return f"It is on its way to {channel}."
 
 
 def destinations(ctx: TurnContext) -> list[Address]:
     """The seed's other channels in the same tenant. A wildcard counts for none, since it would take in strangers."""
-    project = ctx.runtime.project
+    project = ctx.project
     return [
         address
         for address in (binding.address for binding in project.seeds.get(ctx.seed.id, ctx.seed).settings.channels)
@@ -67,5 +67,5 @@ def _post(tx: Tx, context: BuiltInContext, to: Address, reply: Reply) -> None:
         return
     post(tx, to.account, place_of(to), reply, topic=topic, seed=context.seed, person=person)
     alone = context.turn.replace(items=(written(reply.markdown, context.untrusted),))
-    join_destination(tx, context.turn_context.runtime.project, to, alone)
+    join_destination(tx, context.turn_context.project, to, alone)
     record(tx, "post", context.seed, person, PersonalText(person, reply.markdown), call=context.call_id, to=[str(to)])

@@ -78,7 +78,7 @@ async def fact_check(
 
 
 async def _from_angles(ctx: TurnContext, words: str, angles: Sequence[str], count: int, ask_all: bool) -> list[Hit]:
-    vendors = providers(ctx.runtime.project)
+    vendors = providers(ctx.project)
     return await merged(search(vendors, Search(f"{words} {angle}".strip(), count), ask_all) for angle in angles)
 
 

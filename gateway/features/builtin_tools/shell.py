@@ -43,11 +43,11 @@ async def shell_execute(
         env: Variables to add.
         timeout: In milliseconds.
     """
-    runtime = context.turn_context.runtime
-    granted = {name: value for name, value in runtime.project.settings.tools.shell_env.items() if value is not None}
-    folder = await asyncio.to_thread(_folder, runtime.project, cwd or ".")
+    ctx = context.turn_context
+    granted = {name: value for name, value in ctx.project.settings.tools.shell_env.items() if value is not None}
+    folder = await asyncio.to_thread(_folder, ctx.project, cwd or ".")
     status, output = await _run(command, folder, clean_environment() | (env or {}) | granted, timeout / 1000)
-    said = output.text(runtime.secrets)
+    said = output.text(ctx.secrets)
     if status is None:
         cut_off = outcome_unknown(f"the command timed out after {format_duration(timeout / 1000)}, and was ended")
         return Result(cut_off.text + said, cut_off.ending)

@@ -55,7 +55,7 @@ async def text_to_speech(
         stability: ElevenLabs only, like `similarity_boost`.
     """
     tuning = without_none({"stability": stability, "similarity_boost": similarity_boost})
-    project = context.turn_context.runtime.project
+    project = context.turn_context.project
 
     async def speak(vendor: Vendor) -> File:
         configured = getattr(project.settings.tools.vendors, vendor.name).speak

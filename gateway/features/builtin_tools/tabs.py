@@ -40,9 +40,9 @@ async def open_page(context: BuiltInContext, may_open: bool = False) -> AsyncIte
 
     from gateway.features.builtin_tools.chromium import open_chromium
 
-    runtime, conversation = context.turn_context.runtime, context.turn_context.conversation
-    row = await runtime.store.read(lambda tx: tx.get(Conversation, id=conversation))
-    chromium = await runtime.part(open_chromium)
+    ctx, conversation = context.turn_context, context.turn_context.conversation
+    row = await ctx.store.read(lambda tx: tx.get(Conversation, id=conversation))
+    chromium = await ctx.resource(open_chromium)
     session = await chromium.session(conversation, row.cleared if row else 0, may_open)
     try:
         yield session.page
@@ -51,7 +51,7 @@ async def open_page(context: BuiltInContext, may_open: bool = False) -> AsyncIte
             raise session.proxy.failure from None
         raise ToolError(_explained(error.name, error.message)) from None
     except asyncio.CancelledError:  # the page may be spinning for ever
-        runtime.spawn(chromium.close(conversation))
+        ctx.spawn(chromium.close(conversation))
         raise
 
 
@@ -71,7 +71,7 @@ async def where(page: "Page") -> dict[str, object]:
 
 
 async def read(context: BuiltInContext, page: "Page", script: str, most: int) -> str:
-    text = context.turn_context.runtime.secrets.mask(str(await page.evaluate(script, most + MARGIN)))
+    text = context.turn_context.secrets.mask(str(await page.evaluate(script, most + MARGIN)))
     return text if len(text) <= most else f"{text[:most]}\n[cut: only the first {most:,} characters are shown]"
 
 

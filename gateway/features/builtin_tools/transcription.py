@@ -59,7 +59,7 @@ async def speech_to_text(
         prompt: Names and terms that may occur, with commas between them.
         diarize: Say who speaks when.
     """
-    project = context.turn_context.runtime.project
+    project = context.turn_context.project
     vendors = chosen(project, LISTENERS, provider)
     if bool(audio_url) == bool(audio_base64):
         raise ToolError("give either `audio_url` or `audio_base64`.")
@@ -76,7 +76,7 @@ async def speech_to_text(
 async def _download(context: BuiltInContext, url: str) -> bytes:
     from gateway.security.egress.client import fetch
 
-    response = await fetch(url, egress_policy(context.turn_context.runtime.project), most_bytes=MOST_BYTES, seconds=60)
+    response = await fetch(url, egress_policy(context.turn_context.project), most_bytes=MOST_BYTES, seconds=60)
     if not response.ok or not response.body or response.mime.startswith("text/"):
         raise ToolError(f"there is no recording at that address (HTTP {response.status}, {response.mime}).")
     return response.body

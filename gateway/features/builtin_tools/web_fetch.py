@@ -32,17 +32,15 @@ async def web_fetch(url: str, context: BuiltInContext, offset: Annotated[int, Fi
     """
     from gateway.security.egress.client import fetch
 
-    runtime = context.turn_context.runtime
-    response = await fetch(
-        url, egress_policy(runtime.project), headers={"Accept": ACCEPT}, most_bytes=MOST_BYTES, cut=True
-    )
+    ctx = context.turn_context
+    response = await fetch(url, egress_policy(ctx.project), headers={"Accept": ACCEPT}, most_bytes=MOST_BYTES, cut=True)
     if not response.ok:
         raise ToolError(f"the server answered with HTTP {response.status}.")
     try:
         text, whole = await _text_of(response)
     except Unreadable as reason:
         raise ToolError(f"it cannot be read: {reason}.") from None
-    text = runtime.secrets.mask(text)  # before it is cut, or a secret could be read in halves
+    text = ctx.secrets.mask(text)  # before it is cut, or a secret could be read in halves
     end = offset + LONGEST_PART
     if end < len(text):
         return f"{text[offset:end]}\n[cut: it has {len(text):,} characters. To go on, call again with offset {end}]"

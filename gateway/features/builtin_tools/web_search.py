@@ -46,7 +46,7 @@ async def web_search(
         category: Only searxng has categories.
         multi_search: Ask every provider, and merge their results.
     """
-    project = context.turn_context.runtime.project
+    project = context.turn_context.project
     vendors = chosen(project, list(ENGINES), provider) if provider else providers(project)
     if category not in (None, "general"):
         vendors = [vendor for vendor in vendors if vendor.name == "searxng"] or vendors
@@ -65,7 +65,7 @@ async def news_search(
     page_size: Annotated[int, Field(ge=1, le=20)] = 5,
 ) -> object:
     """Search recent news articles."""
-    (vendor,) = chosen(context.turn_context.runtime.project, ["newsapi"])
+    (vendor,) = chosen(context.turn_context.project, ["newsapi"])
     asked = {"q": query, "sortBy": sort_by, "language": language, "pageSize": page_size}
     answer = await vendor.get("/v2/everything", asked, {"X-Api-Key": vendor.key})
     if text_at(answer, "status") == "error":

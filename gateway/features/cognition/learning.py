@@ -53,12 +53,12 @@ def has_learner(ctx: TurnContext, speakers: Iterable[Actor] = ()) -> bool:
     names = (ctx.requester.user, ctx.requester.id, ctx.person)
     if not is_person(ctx.requester) or any(name.strip().lower() in anonymous for name in names):
         return False
-    return all(ctx.runtime.project.people.key(speaker.id) == ctx.person for speaker in speakers)
+    return all(ctx.project.people.key(speaker.id) == ctx.person for speaker in speakers)
 
 
 def refusal(ctx: TurnContext, speakers: Iterable[Actor] = ()) -> str | None:
     """Why a self-modifying tool must not run, for the model. Pass the turn's `speakers`."""
-    state = manifest(ctx.seed, ctx.runtime.project.variables)
+    state = manifest(ctx.seed, ctx.project.variables)
     if state.forbids_change:
         return FROZEN if state.mode == "frozen" else OFF
     return NO_LEARNER if state.mode == "on" and not has_learner(ctx, speakers) else None

@@ -44,7 +44,7 @@ You are given its state and the latest messages. In your answer, leave out each 
 
 async def run(ctx: TurnContext, turn: Turn, events: Sequence[Event]) -> None:
     """One after another, so that each sees what the last one changed."""
-    store, adviser = ctx.runtime.store, partial(ask, ctx, "metaprompt")
+    store, adviser = ctx.store, partial(ask, ctx, "metaprompt")
     choices = {"manners": ctx.seed.character.manners, "skills": SKILLS, "complexities": COMPLEXITIES}
     listed = {name: ", ".join(values) for name, values in choices.items()}
     for event in events:
@@ -54,7 +54,7 @@ async def run(ctx: TurnContext, turn: Turn, events: Sequence[Event]) -> None:
         except (ModelDown, UnreadableVerdict) as error:
             log.warning("The metaprompt %s failed, so the tone stays as it is. %s", event, error)
             return
-        await store.write(_apply, ctx, event, ctx.runtime.secrets.mask_all(advice.root))
+        await store.write(_apply, ctx, event, ctx.secrets.mask_all(advice.root))
 
 
 def _state(tx: Tx, ctx: TurnContext, turn: Turn) -> dict[str, object]:

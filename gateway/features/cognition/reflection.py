@@ -39,7 +39,7 @@ async def reflect(ctx: TurnContext, turn: Turn) -> None:
         return
     reading = await asyncio.to_thread(_by_lexicon, turn.request)
     if sentiment.method == "llm":
-        ctx.runtime.spawn(_take_in_rated(ctx, turn, sentiment, reading))
+        ctx.spawn(_take_in_rated(ctx, turn, sentiment, reading))
     else:
         await _take_in(ctx, turn, sentiment, reading)
 
@@ -61,9 +61,9 @@ async def _take_in_rated(ctx: TurnContext, turn: Turn, sentiment: Sentiment, rea
 
 
 async def _take_in(ctx: TurnContext, turn: Turn, sentiment: Sentiment, reading: Reading) -> None:
-    events = await ctx.runtime.store.write(_track, ctx, turn, sentiment, reading)
+    events = await ctx.store.write(_track, ctx, turn, sentiment, reading)
     if wanted := [event for event in events if event in ctx.seed.settings.cognition.metaprompts]:
-        ctx.runtime.spawn(metaprompts.run(ctx, turn, wanted))
+        ctx.spawn(metaprompts.run(ctx, turn, wanted))
 
 
 def _track(tx: Tx, ctx: TurnContext, turn: Turn, sentiment: Sentiment, reading: Reading) -> list[Event]:

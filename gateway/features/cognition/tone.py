@@ -26,13 +26,13 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
     soul, expressive = ctx.seed.settings.soul, has_tone(ctx.seed)
     if not (soul or expressive):
         return agent
-    mask = ctx.runtime.secrets.mask
+    mask = ctx.secrets.mask
     notes: list[str] | None = None
 
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
         nonlocal notes
         if notes is None:
-            notes = await ctx.runtime.store.read(_notes, ctx) if expressive else []
+            notes = await ctx.store.read(_notes, ctx) if expressive else []
         if soul:
             name = f"Your name is {soul.front.name}." if soul.front.name and not ctx.seed.settings.name else ""
             prompt = replace(prompt, system="").instruct(mask(soul.text)).instruct(name).instruct(prompt.system)
@@ -56,7 +56,7 @@ def _notes(tx: Tx, ctx: TurnContext) -> list[str]:
 def _traits(tx: Tx, ctx: TurnContext) -> Traits:
     """Freezing keeps what has been learnt, and turning learning off sets it aside."""
     settings, traits = ctx.seed.settings, ctx.seed.character.traits
-    if settings.learning.traits and learning.manifest(ctx.seed, ctx.runtime.project.variables).mode != "off":
+    if settings.learning.traits and learning.manifest(ctx.seed, ctx.project.variables).mode != "off":
         for each in tx.find(Adaptation, "created_at", conversation=ctx.conversation, person=ctx.requester.id):
             traits = traits.shifted(each.trait, each.delta)
     return traits

@@ -32,7 +32,7 @@ async def adapt_personality(
         raise ToolError(refusal)
     if context.untrusted or context.turn.suspicious:
         raise ToolError("untrusted: you cannot change yourself while untrusted content is in this conversation.")
-    granted = await ctx.runtime.store.write(_adapt, ctx, context.call_id, trait, delta)
+    granted = await ctx.store.write(_adapt, ctx, context.call_id, trait, delta)
     if granted is None:
         raise ToolError(f"limit: you have adapted {MOST_CALLS} times in this conversation, which is the most.")
     return f"Shifted {trait} by {granted:+.3f}, from your next turn here on. It stays within ±{LARGEST_SHIFT} in all."

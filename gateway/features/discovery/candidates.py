@@ -33,7 +33,7 @@ def candidates_among(ctx: TurnContext, tools: Collection[Tool]) -> Candidates:
 
 
 def _divided(ctx: TurnContext, tools: Collection[Tool]) -> Candidates:
-    implied = {name for name, built_in in ctx.runtime.project.code.built_ins.items() if built_in.implied_by}
+    implied = {name for name, built_in in ctx.project.code.built_ins.items() if built_in.implied_by}
     choice = Candidates([], [])
     for tool in tools:
         (choice.standing if tool.confined or tool.name in implied else choice.findable).append(tool)
@@ -42,7 +42,7 @@ def _divided(ctx: TurnContext, tools: Collection[Tool]) -> Candidates:
 
 def _denials(ctx: TurnContext) -> Iterator[list[Rule]]:
     """Of each list of rules that denies anything, those that apply to the requester."""
-    project = ctx.runtime.project
+    project = ctx.project
     policy = project.policy(ctx.seed, covering(ctx.address.account, ctx.place))
     for rule_set in (policy.seed, policy.gateway, policy.tenant):
         rules = [rule for rule in rule_set.rules if rule.admits(project.people.aliases(ctx.requester))]

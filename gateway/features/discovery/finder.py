@@ -17,7 +17,7 @@ from gateway.features.discovery.graph import Graph
 from gateway.features.search.embeddings import Embedder, EmbeddingsDown, Vectors, embedder
 from gateway.features.search.keywords import Keywords
 from gateway.runtime.context import TurnContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 
 if TYPE_CHECKING:
     from gateway.features.discovery.semantic import Embedded
@@ -117,12 +117,12 @@ async def finder(
     ctx: TurnContext, tools: Sequence[Tool], skills: Sequence[Skill] = (), patient: bool = False
 ) -> Finder:
     """One who is `patient` waits until everything is embedded."""
-    kept, boost = await ctx.runtime.part(_kept), ctx.seed.settings.discovery.graph_boost_factor
-    entry = _entry(kept, ctx.runtime.project, tools, skills)
+    kept, boost = await ctx.resource(_kept), ctx.seed.settings.discovery.graph_boost_factor
+    entry = _entry(kept, ctx.project, tools, skills)
     index = await asyncio.shield(entry.index)
     if not (index.capabilities and (model := await embedder(ctx))):
         return Finder(index, boost)
-    now, embedding = ctx.runtime.clock.monotonic(), entry.embeddings.get(model.name)
+    now, embedding = ctx.clock.monotonic(), entry.embeddings.get(model.name)
     if not embedding or (embedding.task.done() and _outcome(embedding.task) is None):
         task = asyncio.create_task(_embed(kept, model, index))
         embedding = entry.embeddings[model.name] = _Embedding(task, now + PATIENCE)
@@ -164,7 +164,7 @@ def _outcome(task: "asyncio.Task[Vectors | None]") -> "Vectors | None":
 
 
 @contextlib.asynccontextmanager
-async def _kept(runtime: Runtime) -> AsyncIterator[_Kept]:
+async def _kept(services: Services) -> AsyncIterator[_Kept]:
     kept = _Kept()
     try:
         yield kept

@@ -16,7 +16,7 @@ from gateway.features.discovery.capabilities import Capability
 from gateway.features.discovery.finder import LONGEST_QUERY, Finder, finder
 from gateway.features.search.keywords import terms
 from gateway.runtime.context import TurnContext, system_context
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 
 RECENT_TURNS = 3
 MOST_CARRIED_OVER = 6
@@ -120,14 +120,14 @@ async def select(
         tiers.summaries(matches, profile.tier1_budget),
         details.instructions,
     )
-    note = ctx.runtime.secrets.mask("\n\n".join(filter(None, parts)))
+    note = ctx.secrets.mask("\n\n".join(filter(None, parts)))
     return Selection([tool.name for tool in details.tools], note, by_name.keys())
 
 
-async def warm_up(runtime: Runtime) -> None:
+async def warm_up(services: Services) -> None:
     """Index each seed's tools, so that no turn has to."""
-    for seed in list(runtime.project.seeds.values()):
-        ctx = system_context(runtime, seed)
+    for seed in list(services.project.seeds.values()):
+        ctx = system_context(services, seed)
         if is_on(ctx, seed.tools.values()):
             findable = candidates_among(ctx, seed.tools.values()).findable
             await finder(ctx, findable, list(seed.skills.for_model.values()), patient=True)

@@ -69,7 +69,7 @@ TOOLS = (read_skill, _DISCOVER)
 
 
 def with_meta_tool(ctx: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
-    is_ours = _DISCOVER.name in ctx.runtime.project.code.built_ins
+    is_ours = _DISCOVER.name in ctx.project.code.built_ins
     if is_ours and ctx.seed.settings.discovery.register_meta_tool and is_on(ctx, tools.values()):
         return {_DISCOVER.name: _DISCOVER, **tools}
     return tools

@@ -9,7 +9,7 @@ from gateway.features.forge.definition import Definition, Redacted
 from gateway.features.forge.records import Forged
 from gateway.features.forge.sources import Sources
 from gateway.runtime.context import TurnContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.security.sandbox.pool import Sandboxes
 
 
@@ -33,7 +33,7 @@ class ForgeCache:
 
 
 @contextlib.asynccontextmanager
-async def open_forge_cache(runtime: Runtime) -> AsyncIterator[ForgeCache]:
+async def open_forge_cache(services: Services) -> AsyncIterator[ForgeCache]:
     async with contextlib.aclosing(Sandboxes()) as sandboxes:
         yield ForgeCache(sandboxes)
 

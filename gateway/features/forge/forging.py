@@ -17,13 +17,13 @@ from gateway.storage.db.transaction import Tx
 
 
 async def forge(sent: Definition, context: BuiltInContext) -> Result:
-    ctx, store = context.turn_context, context.turn_context.runtime.store
-    cache = await ctx.runtime.part(open_forge_cache)
+    ctx, store = context.turn_context, context.turn_context.store
+    cache = await ctx.resource(open_forge_cache)
     definition = cache.sources.restored(ctx.conversation, sent)
     try:
         tool = await _forged(cache, definition, context)
     except Rejected as rejection:
-        why = ctx.runtime.secrets.mask(str(rejection))
+        why = ctx.secrets.mask(str(rejection))
         await store.write(lifecycle.reject, ctx.seed.id, ctx.requester.id, definition, why)
         answer = {"success": False, "error": why} | ({"verdict": rejection.verdict} if rejection.verdict else {})
         return Result(json.dumps(answer, ensure_ascii=False), "failed")
@@ -33,7 +33,7 @@ async def forge(sent: Definition, context: BuiltInContext) -> Result:
 
 
 async def _forged(cache: ForgeCache, definition: Definition, context: BuiltInContext) -> Forged:
-    ctx, store = context.turn_context, context.turn_context.runtime.store
+    ctx, store = context.turn_context, context.turn_context.store
     if why := refusal(ctx, context.turn.speakers):
         raise Rejected(why)
     if isinstance(definition.implementation, Redacted):
@@ -59,7 +59,7 @@ def _is_replaced(cache: ForgeCache, tool: Forged, definition: Definition) -> boo
 
 def _check_room(tx: Tx, ctx: TurnContext, spent: list[Forged], name: str) -> None:
     """A conversation runs one call at a time, so this still holds when the judge has answered."""
-    process, most = ctx.runtime.lease.process, settings_of(ctx).max_session_tools
+    process, most = ctx.process, settings_of(ctx).max_session_tools
     gone = {each.row.id for each in spent}
     found = records.of_conversation(tx, ctx.seed.id, ctx.conversation)
     live = [each for each in found if each.row.id not in gone and records.is_active(tx, each, process)]
@@ -70,7 +70,7 @@ def _check_room(tx: Tx, ctx: TurnContext, spent: list[Forged], name: str) -> Non
 
 
 def _register(tx: Tx, context: BuiltInContext, definition: Definition, verdict: Verdict, spent: list[Forged]) -> Forged:
-    ctx, runtime = context.turn_context, context.turn_context.runtime
+    ctx = context.turn_context
     for each in spent:
         if (now := records.by_id(tx, each.row.id)) and now.scope == "session" and now.sharing != Status.PENDING:
             lifecycle.remove(tx, now, "cleanup" if now.ended else "remove")
@@ -89,5 +89,5 @@ def _register(tx: Tx, context: BuiltInContext, definition: Definition, verdict: 
         origin=f"Forged by the seed {ctx.seed.id}.",
         verdicts=[verdict],
         untrusted=context.untrusted or context.turn.suspicious,
-        holder=runtime.lease.process if isinstance(stored.implementation, Redacted) else None,
+        holder=ctx.process if isinstance(stored.implementation, Redacted) else None,
     )

@@ -18,7 +18,7 @@ from gateway.storage.db.transaction import Tx
 
 async def adopt(ctx: TurnContext, package: Imported) -> Forged:
     """Raises `Rejected`. The tool belongs to the seed at once, since an operator brought it."""
-    store, definition = ctx.runtime.store, package.definition
+    store, definition = ctx.store, package.definition
     try:
         if isinstance(definition.implementation, Sandbox) and not settings_of(ctx).persist_sandbox_source:
             raise Rejected("Its source would be lost at once. Turn on `emergent.persist_sandbox_source` for this seed.")
@@ -36,7 +36,7 @@ async def adopt(ctx: TurnContext, package: Imported) -> Forged:
 
 def _may_be_remote(ctx: TurnContext, name: str) -> bool:
     """A command connects to no MCP server, so it knows their tools only by the seed's patterns."""
-    servers = ctx.runtime.project.settings.tools.mcp
+    servers = ctx.project.settings.tools.mcp
     is_listed = any(fnmatchcase(name, pattern) for pattern in ctx.seed.settings.tools)
     return is_listed and name.startswith(tuple(f"{server}_" for server in servers))
 

@@ -18,15 +18,15 @@ from gateway.security.sandbox.pool import CutOff, ScriptFailed
 
 
 async def use(id: str, definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:
-    ctx, runtime = context.turn_context, context.turn_context.runtime
-    began = runtime.clock.monotonic()
+    ctx = context.turn_context
+    began = ctx.clock.monotonic()
     result = await _checked(definition, arguments, context)
-    succeeded, seconds = result.ending == "done", runtime.clock.monotonic() - began
-    tool = await runtime.store.write_until_stored(
+    succeeded, seconds = result.ending == "done", ctx.clock.monotonic() - began
+    tool = await ctx.store.write_until_stored(
         lifecycle.count_use, id, ctx.seed.id, ctx.requester.id, succeeded, seconds
     )
     if succeeded and tool and promotion.has_earned_it(ctx, tool):
-        runtime.spawn(promotion.consider(ctx, id))
+        ctx.spawn(promotion.consider(ctx, id))
     return replace(result, untrusted=context.untrusted)  # a steered model could have it spell out anything
 
 
@@ -49,7 +49,7 @@ async def _output(definition: Definition, arguments: Arguments, context: BuiltIn
     if isinstance(implementation, Compose):
         return await run_steps(implementation, arguments, context)
     assert isinstance(implementation, Sandbox)
-    return await (await ctx.runtime.part(open_forge_cache)).sandboxes.run(script_of(ctx, implementation), arguments)
+    return await (await ctx.resource(open_forge_cache)).sandboxes.run(script_of(ctx, implementation), arguments)
 
 
 def _as_text(output: JsonValue) -> str:

@@ -41,7 +41,7 @@ async def _bearings(ctx: TurnContext, turn: Turn, prompt: Prompt) -> Prompt:
     if apis := settings.allowed_sandbox_apis:
         hosts = f" `fetch` reaches: {', '.join(settings.fetch_domain_allowlist) or 'no host'}." * ("fetch" in apis)
         prompt = prompt.instruct(f"The allowlist of a tool that you forge may hold: {', '.join(apis)}.{hosts}")
-    tools = await ctx.runtime.store.read(records.in_reach, ctx.seed.id, ctx.conversation, ctx.tenant)
+    tools = await ctx.store.read(records.in_reach, ctx.seed.id, ctx.conversation, ctx.tenant)
     if names := ", ".join(each.row.name for each in tools if each.untrusted):
         return prompt.note(f"These tools were forged while outside content was in view: {names}.", untrusted=True)
     return prompt
@@ -50,10 +50,10 @@ async def _bearings(ctx: TurnContext, turn: Turn, prompt: Prompt) -> Prompt:
 async def _executor(ctx: TurnContext, executor: ToolExecutor, turn: Turn, call: Call) -> Result | Deferred:
     """A tool whose source went with another process is no longer offered, but the history still speaks of it."""
     result = await executor(turn, call)
-    if isinstance(result, Deferred) or result.ending != "failed" or call.tool in ctx.runtime.project.code.tools:
+    if isinstance(result, Deferred) or result.ending != "failed" or call.tool in ctx.project.code.tools:
         return result
-    cache = await ctx.runtime.part(open_forge_cache)
-    tools = await ctx.runtime.store.read(records.in_reach, ctx.seed.id, ctx.conversation, ctx.tenant)
+    cache = await ctx.resource(open_forge_cache)
+    tools = await ctx.store.read(records.in_reach, ctx.seed.id, ctx.conversation, ctx.tenant)
     named = [each for each in tools if each.row.name == call.tool]
     if named and not any(map(cache.whole, named)):
         why = "its source was kept only in the memory of the process that forged it"
@@ -72,7 +72,7 @@ class _CodeRedactingModel:
     model: Model
 
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncIterator[str | Message]:
-        sources, conversation = (await self.ctx.runtime.part(open_forge_cache)).sources, self.ctx.conversation
+        sources, conversation = (await self.ctx.resource(open_forge_cache)).sources, self.ctx.conversation
         reveal, conceal = partial(sources.reveal, conversation), partial(sources.conceal, conversation)
         items = [item.model_copy(update={"message": rewrite_forgings(item.message, reveal)}) for item in prompt.current]
         async for reply in self.model.reply(replace(prompt, current=items), stream):

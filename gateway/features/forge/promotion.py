@@ -17,12 +17,12 @@ def has_earned_it(ctx: TurnContext, tool: Forged) -> bool:
         and not (tool.untrusted or tool.ended)
         and tool.row.successes >= threshold.uses
         and tool.confidence > threshold.confidence
-        and not manifest(ctx.seed, ctx.runtime.project.variables).forbids_change
+        and not manifest(ctx.seed, ctx.project.variables).forbids_change
     )
 
 
 async def consider(ctx: TurnContext, id: str) -> None:
-    cache, store = await ctx.runtime.part(open_forge_cache), ctx.runtime.store
+    cache, store = await ctx.resource(open_forge_cache), ctx.store
     if id in cache.under_review:
         return
     cache.under_review.add(id)
@@ -35,7 +35,7 @@ async def consider(ctx: TurnContext, id: str) -> None:
 
 def obstacle(tx: Tx, ctx: TurnContext, name: str) -> str | None:
     """Why the seed cannot keep one more tool, of this name."""
-    process, most = ctx.runtime.lease.process, settings_of(ctx).max_agent_tools
+    process, most = ctx.process, settings_of(ctx).max_agent_tools
     kept = [each for each in records.of_conversation(tx, ctx.seed.id, None) if records.is_active(tx, each, process)]
     if any(each.row.name.lower() == name.lower() for each in (*kept, *records.offered_to_all(tx)) if each.reach):
         return f"There is a forged tool called `{name}` already."

@@ -41,9 +41,9 @@ def script_of(ctx: TurnContext, sandbox: Sandbox) -> Script:
 
 
 async def _fetch(ctx: TurnContext, request: JsonValue) -> JsonValue:
-    asked, runtime = _Fetch.model_validate(request), ctx.runtime
+    asked = _Fetch.model_validate(request)
     egress = client.EgressPolicy(
-        runtime.project.settings.tools.allow_hosts, only_hosts=settings_of(ctx).fetch_domain_allowlist
+        ctx.project.settings.tools.allow_hosts, only_hosts=settings_of(ctx).fetch_domain_allowlist
     )
     body = None if asked.body is None else asked.body.encode()
     try:
@@ -53,15 +53,15 @@ async def _fetch(ctx: TurnContext, request: JsonValue) -> JsonValue:
     except ToolError as error:
         raise Denied(str(error)) from None
     answer = {"url": page.url, "status": page.status, "headers": dict(page.headers), "text": page.text}
-    masked: JsonValue = runtime.secrets.mask_all(answer)
+    masked: JsonValue = ctx.secrets.mask_all(answer)
     return masked
 
 
 async def _read(ctx: TurnContext, request: JsonValue) -> JsonValue:
-    path, runtime = _Read.model_validate(request).path, ctx.runtime
+    path = _Read.model_validate(request).path
     try:
-        data = await asyncio.to_thread(lambda: workspace_of(runtime.project).read(path, MOST_BYTES))
-        return runtime.secrets.mask(data.decode("utf-8-sig"))
+        data = await asyncio.to_thread(lambda: workspace_of(ctx.project).read(path, MOST_BYTES))
+        return ctx.secrets.mask(data.decode("utf-8-sig"))
     except ToolError as error:
         raise Denied(str(error)) from None
     except UnicodeError:

@@ -78,7 +78,7 @@ class TestCaseRunner:
         script = script_of(self.ctx, sandbox)
         script = replace(script, apis={name: no_fetch if name == "fetch" else api for name, api in script.apis.items()})
         try:
-            output = await (await self.ctx.runtime.part(open_forge_cache)).sandboxes.run(script, input)
+            output = await (await self.ctx.resource(open_forge_cache)).sandboxes.run(script, input)
         except ScriptFailed:
             if not requests:
                 raise
@@ -110,10 +110,10 @@ async def _runs_freely(context: BuiltInContext, tool: Tool, arguments: Arguments
     """The guard is asked ahead of the tool executor, so that a test leaves no card behind."""
     if not tool.read_only or tool.composite:
         return False
-    turn, runtime = context.turn, context.turn_context.runtime
+    turn, ctx = context.turn, context.turn_context
     facts = {"speakers": turn.speakers, "untrusted": context.untrusted, "suspicious": turn.suspicious}
     request = CallRequest(requester=turn.requester, address=turn.address, **facts)
-    return (await runtime.store.read(judge, runtime.project, turn.seed, tool, arguments, request)).tier is Tier.RUN
+    return (await ctx.store.read(judge, ctx.project, turn.seed, tool, arguments, request)).tier is Tier.RUN
 
 
 def same(one: JsonValue, other: JsonValue) -> bool:

@@ -38,11 +38,11 @@ class Offered(Tool):
 
 async def offered(ctx: TurnContext, tools: Mapping[str, Tool]) -> dict[str, Tool]:
     """`tools`, and the forged ones. A name stays with a tool of the project, or else with the narrowest scope."""
-    runtime, cache = ctx.runtime, await ctx.runtime.part(open_forge_cache)
-    found = await runtime.store.read(records.in_reach, ctx.seed.id, ctx.conversation, ctx.tenant)
+    cache = await ctx.resource(open_forge_cache)
+    found = await ctx.store.read(records.in_reach, ctx.seed.id, ctx.conversation, ctx.tenant)
     waiting: dict[str, tuple[Forged, Definition]] = {}
     for each in sorted(found, key=lambda each: each.reach):
-        if each.row.name not in runtime.project.code.tools and (definition := cache.whole(each)):
+        if each.row.name not in ctx.project.code.tools and (definition := cache.whole(each)):
             waiting.setdefault(each.row.name, (each, definition))
     available = dict(tools)
     while ready := [name for name, (each, _) in waiting.items() if _can_run(ctx, each, available)]:
@@ -104,7 +104,7 @@ def _calls(definition: Definition, tools: Mapping[str, Tool]) -> int:
 
 def _borrows_a_rule(ctx: TurnContext, name: str) -> bool:
     """A model chooses the name, and could choose one that a lenient `lookup_*` covers."""
-    policy = ctx.runtime.project.policy(ctx.seed, covering(ctx.address.account, ctx.place))
+    policy = ctx.project.policy(ctx.seed, covering(ctx.address.account, ctx.place))
     rules = (rule for each in (policy.gateway, policy.seed, policy.tenant) for rule in each.rules)
     lenient = (rule.tool for rule in rules if rule.tier < Tier.APPROVE and rule.category in (None, CATEGORY))
     return any(fnmatchcase(name, pattern) for pattern in lenient if pattern and pattern != "*")

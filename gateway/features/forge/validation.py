@@ -17,7 +17,7 @@ async def vet(
     ctx: TurnContext, definition: Definition, tools: Mapping[str, Tool], context: BuiltInContext | None = None
 ) -> Verdict:
     """The judge's approval, or else `Rejected`. What costs least is checked first."""
-    if definition.name.lower() in map(str.lower, (*tools, *ctx.runtime.project.code.tools)):
+    if definition.name.lower() in map(str.lower, (*tools, *ctx.project.code.tools)):
         raise Rejected(f"There is a tool called `{definition.name}` already. Choose another name.")
     if fault := await asyncio.to_thread(schema_fault, definition) or incompatibility(ctx, definition, tools):
         raise Rejected(fault)

@@ -17,8 +17,8 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
     async def cited(turn: Turn, prompt: Prompt) -> Prompt:
         found = await relevant(ctx, turn.request)
         sections = [HEADING, *(f"[From {passage.file}]\n{passage.text}" for passage in found)]
-        untrusted = any(_tools_can_write(ctx.runtime.project, passage.file) for passage in found)
-        return prompt.note(ctx.runtime.secrets.mask("\n\n".join(sections)), untrusted) if found else prompt
+        untrusted = any(_tools_can_write(ctx.project, passage.file) for passage in found)
+        return prompt.note(ctx.secrets.mask("\n\n".join(sections)), untrusted) if found else prompt
 
     return agent.with_source(once_a_turn(cited)) if ctx.seed.settings.knowledge else agent
 

@@ -19,7 +19,7 @@ from gateway.features.search.background import BackgroundJob
 from gateway.features.search.index import Index
 from gateway.features.search.progress import progress
 from gateway.runtime.context import TurnContext, system_context
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.storage.db.tables.memories import Document, Passage
 from gateway.storage.db.transaction import Tx, new_id
 
@@ -35,16 +35,16 @@ class Indexer:
     `current` is the files whose stored passages are known to match them. No others are served.
     """
 
-    def __init__(self, runtime: Runtime, seed: str) -> None:
-        self._runtime, self._seed = runtime, seed
+    def __init__(self, services: Services, seed: str) -> None:
+        self._services, self._seed = services, seed
         self._digests: dict[str, tuple[Found, str | None]] = {}
         self._places: Sequence[Path] = ()
         self._fresh_until = 0.0
-        self._scanning = BackgroundJob(runtime, PATIENCE)
+        self._scanning = BackgroundJob(services, PATIENCE)
         self.current: set[str] = set()
 
     def start(self, ctx: TurnContext) -> None:
-        places, now = ctx.seed.settings.knowledge, self._runtime.clock.monotonic()
+        places, now = ctx.seed.settings.knowledge, self._services.clock.monotonic()
         if places != self._places:
             self.current = set()
         if self._scanning.is_idle and (places != self._places or now >= self._fresh_until):
@@ -59,8 +59,8 @@ class Indexer:
         await (await index_of(ctx)).keep_up()
 
     async def _scan(self, places: Sequence[Path]) -> None:
-        store, seed = self._runtime.store, self._seed
-        found = await asyncio.to_thread(files.find, places, self._runtime.project.path.parent.resolve())
+        store, seed = self._services.store, self._seed
+        found = await asyncio.to_thread(files.find, places, self._services.project.path.parent.resolve())
         stored = {row.file: row.digest for row in await store.read(lambda tx: tx.find(Document, seed=seed))}
         due = [name for name, file in found.items() if self._digests.get(name) != (file, stored.get(name))]
         self.current = found.keys() - due
@@ -78,13 +78,13 @@ class Indexer:
         try:
             data = await asyncio.to_thread(files.contents, file, places)
             if (digest := await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())) != stored:
-                text, mask = await files.text_of(file.path, data), self._runtime.secrets.mask
+                text, mask = await files.text_of(file.path, data), self._services.secrets.mask
                 texts = await asyncio.to_thread(lambda: passages.split(Path(name).stem, mask(text)))
         except Unreadable as error:
             log.warning("%s is skipped in the %s: %s.", name, collection(self._seed), error)
             digest = None
         if digest != stored:
-            await self._runtime.store.write(_replace, self._seed, name, digest, texts)
+            await self._services.store.write(_replace, self._seed, name, digest, texts)
         return digest
 
 
@@ -104,28 +104,28 @@ async def index_of(ctx: TurnContext) -> Index[Passage]:
 
 async def indexer_of(ctx: TurnContext) -> Indexer:
     """It has started on whatever has changed."""
-    indexers, seed = (await ctx.runtime.part(_indexers)).by_seed, ctx.seed.id
-    indexer = indexers[seed] = indexers.get(seed) or Indexer(ctx.runtime, seed)
+    indexers, seed = (await ctx.resource(_indexers)).by_seed, ctx.seed.id
+    indexer = indexers[seed] = indexers.get(seed) or Indexer(ctx, seed)
     indexer.start(ctx)
     return indexer
 
 
-async def keep_up(runtime: Runtime) -> None:
-    await _drop_unwanted(runtime)
-    for seed in runtime.project.seeds.values():
+async def keep_up(services: Services) -> None:
+    await _drop_unwanted(services)
+    for seed in services.project.seeds.values():
         if seed.settings.knowledge:
-            await indexer_of(system_context(runtime, seed))
+            await indexer_of(system_context(services, seed))
 
 
-async def _drop_unwanted(runtime: Runtime) -> None:
+async def _drop_unwanted(services: Services) -> None:
     """The passages of seeds that are gone or have no `knowledge` now. It looks once for each change of settings."""
-    project, indexers = runtime.project, await runtime.part(_indexers)
+    project, indexers = services.project, await services.resource(_indexers)
     if indexers.tidied_for == project.digest:
         return
     wanted = [seed.id for seed in project.seeds.values() if seed.settings.knowledge]
     unwanted = select(Document).where(col(Document.seed).not_in(wanted))
-    for row in await runtime.store.read(lambda tx: tx.rows(Document, unwanted)):
-        await runtime.store.write(_replace, row.seed, row.file, None, ())
+    for row in await services.store.read(lambda tx: tx.rows(Document, unwanted)):
+        await services.store.write(_replace, row.seed, row.file, None, ())
     indexers.tidied_for = project.digest
 
 
@@ -144,5 +144,5 @@ def _replace(tx: Tx, seed: str, file: str, digest: str | None, texts: Collection
 
 
 @contextlib.asynccontextmanager
-async def _indexers(runtime: Runtime) -> AsyncIterator[_Indexers]:
+async def _indexers(services: Services) -> AsyncIterator[_Indexers]:
     yield _Indexers()

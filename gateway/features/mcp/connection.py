@@ -14,7 +14,7 @@ from gateway.core.tool.signature import Arguments
 from gateway.features.mcp.definitions import Definition, Offer, offer_of
 from gateway.features.mcp.errors import CutOff, ServerDown
 from gateway.runtime.context import BuiltInContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 
 if TYPE_CHECKING:
     from gateway.features.mcp.session import Session
@@ -41,21 +41,21 @@ class Connection:
 
     def __init__(
         self,
-        runtime: Runtime,
+        services: Services,
         name: str,
         settings: McpServer,
         known: Sequence[Definition],
         on_listed: Callable[["Connection"], Awaitable[None]],
         on_down: Callable[[str], Awaitable[None]],
     ) -> None:
-        self._runtime, self.name, self.settings = runtime, name, settings
+        self._services, self.name, self.settings = services, name, settings
         self._on_listed, self._on_down = on_listed, on_down
         self.offer, self.confirmed = Offer(known), False
         self._session: Session | None = None
         self._calls_running = 0
         self._news, self._wanted = asyncio.Event(), asyncio.Event()
         self._attempt = self._first_attempt = asyncio.Event()
-        self._patient_until = runtime.clock.monotonic() + PATIENCE_AT_START
+        self._patient_until = services.clock.monotonic() + PATIENCE_AT_START
         self._cause = ""
 
     def recall(self) -> None:
@@ -64,7 +64,7 @@ class Connection:
 
     async def started(self) -> None:
         """Wait for the first attempt to connect, but only in the first seconds."""
-        clock = self._runtime.clock
+        clock = self._services.clock
         if not self._first_attempt.is_set() and clock.monotonic() < self._patient_until:
             await clock.wait(self._first_attempt, self._patient_until - clock.monotonic())
 
@@ -83,7 +83,7 @@ class Connection:
             self._attempt.set()
 
     async def _keep_connected(self) -> None:
-        clock, failures = self._runtime.clock, 0
+        clock, failures = self._services.clock, 0
         while True:
             began, attempt = clock.monotonic(), self._attempt
             try:
@@ -111,9 +111,9 @@ class Connection:
         await import_sdk()
         from gateway.features.mcp.session import open_session
 
-        runtime = self._runtime
+        services = self._services
         self._news.clear()
-        async with open_session(self.settings, runtime.project.path.parent, runtime.secrets, self._news.set) as new:
+        async with open_session(self.settings, services.project.path.parent, services.secrets, self._news.set) as new:
             await self._adopt(await new.definitions())
             log.info("The MCP server `%s` is connected, with %d tools.", self.name, len(self.offer.tools))
             self._session, self._cause = new, ""
@@ -126,7 +126,7 @@ class Connection:
     async def _watch(self, session: "Session") -> None:
         """Listing the tools finds changes, and a server that has died or hangs."""
         while True:
-            await self._runtime.clock.wait(self._news, POLL_EVERY)
+            await self._services.clock.wait(self._news, POLL_EVERY)
             self._news.clear()
             if not self._session:
                 raise ServerDown("it stopped answering")

@@ -20,7 +20,7 @@ from gateway.features.mcp.inspection import with_offers
 from gateway.features.mcp.name_checks import name_faults
 from gateway.hitl.alerts import alert
 from gateway.runtime.context import TurnContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 
 DECISIONS_EVERY = 2
 
@@ -28,8 +28,8 @@ DECISIONS_EVERY = 2
 class Servers:
     """The connections to the project's servers. Only accepted definitions of their tools get into the project."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self.connections: dict[str, Connection] = {}
         self._tasks: dict[Connection, asyncio.Task[None]] = {}
         self._reported: set[str] = set()
@@ -39,11 +39,11 @@ class Servers:
 
     async def start(self) -> None:
         """It does not wait for any server."""
-        if names := list(self._runtime.project.settings.tools.mcp):
+        if names := list(self._services.project.settings.tools.mcp):
             await import_sdk()
             for name in names:
-                self._ledgers[name] = await self._runtime.store.read(acceptance.ledger_of, name)
-                connection = self._connection(name, await self._runtime.store.read(records.recall, name))
+                self._ledgers[name] = await self._services.store.read(acceptance.ledger_of, name)
+                connection = self._connection(name, await self._services.store.read(records.recall, name))
                 await asyncio.to_thread(connection.recall)
                 self._connect(connection)
             self._publish()
@@ -55,8 +55,8 @@ class Servers:
 
     def follow_settings(self) -> None:
         """After a reload. A server whose settings have changed is restarted, and its tools get the new ones at once."""
-        runtime, earlier = self._runtime, dict(self.connections)
-        wanted = runtime.project.settings.tools.mcp
+        services, earlier = self._services, dict(self.connections)
+        wanted = services.project.settings.tools.mcp
         for name, connection in earlier.items():
             if connection.settings != wanted.get(name):
                 self._disconnect(connection)
@@ -66,33 +66,33 @@ class Servers:
             self._connect(connection)
         if wanted or earlier:
             self._publish()
-            runtime.spawn(self._report_faults())
+            services.spawn(self._report_faults())
         for name in earlier.keys() - wanted.keys():
-            runtime.spawn(runtime.store.write_until_stored(acceptance.review, runtime.project, name, Offer(())))
-            runtime.spawn(runtime.store.write_until_stored(records.note_listing, runtime.project, name, ()))
+            services.spawn(services.store.write_until_stored(acceptance.review, services.project, name, Offer(())))
+            services.spawn(services.store.write_until_stored(records.note_listing, services.project, name, ()))
         for connection in self.connections.values():
             if connection.confirmed and self._held[connection.name]:  # a seed may list one of them now
-                runtime.spawn(self._review(connection))
+                services.spawn(self._review(connection))
 
     async def follow_decisions(self) -> None:
         """Reviewers may decide in another process, such as a command's."""
         for name, connection in list(self.connections.items()):
             if self._held.get(name) and connection.confirmed:
-                ledger = await self._runtime.store.read(acceptance.ledger_of, name)
+                ledger = await self._services.store.read(acceptance.ledger_of, name)
                 if ledger != self._ledgers.get(name):
                     await self._review(connection)
 
     def held_for(self, seed: Seed) -> list[str]:
         """The servers of which the seed lacks a tool, until reviewers accept it."""
-        is_for = self._runtime.project.code.is_for
+        is_for = self._services.project.code.is_for
         return [server for server, held in self._held.items() if any(is_for(name, seed.settings) for name in held)]
 
     def named_by(self, patterns: Sequence[str]) -> list[Connection]:
         return [self.connections[name] for name in servers_named(patterns, self.connections)]
 
     def _connection(self, name: str, known: Sequence[Definition]) -> Connection:
-        settings = self._runtime.project.settings.tools.mcp[name]
-        return Connection(self._runtime, name, settings, known, self._take, self._alert)
+        settings = self._services.project.settings.tools.mcp[name]
+        return Connection(self._services, name, settings, known, self._take, self._alert)
 
     def _connect(self, connection: Connection) -> None:
         self.connections[connection.name] = connection
@@ -104,48 +104,49 @@ class Servers:
         self._tasks[connection].cancel()
 
     def _publish(self) -> None:
-        project, offers = self._runtime.project, {name: each.offer for name, each in self.connections.items()}
+        project, offers = self._services.project, {name: each.offer for name, each in self.connections.items()}
         self._held = {
             name: acceptance.held_back(project, name, offers[name], self._ledgers.get(name)) for name in offers
         }
-        self._runtime.project = with_offers(project, {name: offers[name].without(self._held[name]) for name in offers})
+        usable = {name: offers[name].without(self._held[name]) for name in offers}
+        self._services.replace_project(with_offers(project, usable))
 
     async def _review(self, connection: Connection) -> None:
-        runtime, name = self._runtime, connection.name
+        services, name = self._services, connection.name
         async with self._reviewing:
             if self.connections.get(name) is connection:
-                self._ledgers[name] = await runtime.store.write_until_stored(
-                    acceptance.review, runtime.project, name, connection.offer
+                self._ledgers[name] = await services.store.write_until_stored(
+                    acceptance.review, services.project, name, connection.offer
                 )
                 self._publish()
 
     async def _take(self, connection: Connection) -> None:
         await self._review(connection)
-        runtime = self._runtime
-        await runtime.store.write_until_stored(
-            records.note_listing, runtime.project, connection.name, connection.offer.definitions
+        services = self._services
+        await services.store.write_until_stored(
+            records.note_listing, services.project, connection.name, connection.offer.definitions
         )
         await self._report_faults()
 
     async def _report_faults(self) -> None:
         everything = {name: each.offer for name, each in self.connections.items()}  # a held tool is not misspelt
         offers = {name: each.offer for name, each in self.connections.items() if each.confirmed}
-        faults = dict.fromkeys(name_faults(with_offers(self._runtime.project, everything), offers))
+        faults = dict.fromkeys(name_faults(with_offers(self._services.project, everything), offers))
         new, self._reported = [fault for fault in faults if fault not in self._reported], set(faults)
         if new:
             await self._alert("\n".join(new))
 
     async def _alert(self, text: str) -> None:
-        await self._runtime.store.write_until_stored(alert, self._runtime.project, self._runtime.secrets.mask(text))
+        await self._services.store.write_until_stored(alert, self._services.project, self._services.secrets.mask(text))
 
 
 @contextlib.asynccontextmanager
-async def open_servers(runtime: Runtime) -> AsyncIterator[Servers]:
-    servers = Servers(runtime)
+async def open_servers(services: Services) -> AsyncIterator[Servers]:
+    servers = Servers(services)
     try:
         await servers.start()
-        runtime.on_reload.append(servers.follow_settings)
-        async with repeating(runtime.clock, servers.follow_decisions, DECISIONS_EVERY):
+        services.on_reload(servers.follow_settings)
+        async with repeating(services.clock, servers.follow_decisions, DECISIONS_EVERY):
             yield servers
     finally:
         await servers.close()
@@ -154,11 +155,11 @@ async def open_servers(runtime: Runtime) -> AsyncIterator[Servers]:
 def apply(ctx: TurnContext, agent: Agent) -> Agent:
     """Has a turn wait for servers that are just starting. It comes before the source of the tools."""
     patterns = ctx.seed.settings.tools
-    if not servers_named(patterns, ctx.runtime.project.settings.tools.mcp):
+    if not servers_named(patterns, ctx.project.settings.tools.mcp):
         return agent
 
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
-        servers = await ctx.runtime.part(open_servers)
+        servers = await ctx.resource(open_servers)
         for connection in servers.named_by(patterns):
             await connection.started()
         await servers.follow_decisions()
@@ -169,7 +170,7 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
 
     async def executor(turn: Turn, call: Call) -> Result | Deferred:
         if turn.deferred:  # an approval is good for one run, which must not be lost to a server that is slow to start
-            for connection in (await ctx.runtime.part(open_servers)).named_by([call.tool]):
+            for connection in (await ctx.resource(open_servers)).named_by([call.tool]):
                 await connection.connected()
         return await agent.executor(turn, call)
 

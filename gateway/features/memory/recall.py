@@ -13,7 +13,7 @@ from gateway.features.memory.recording import exchange, index_of
 from gateway.features.search.index import Hit
 from gateway.features.search.lookup import once_a_turn
 from gateway.runtime.context import TurnContext, system_context
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.storage.db.tables.memories import MemoryRow
 from gateway.storage.db.transaction import Tx
 
@@ -44,7 +44,7 @@ async def recall(ctx: TurnContext, query: str, count: int, unasked: bool, in_sig
     found = await search(ctx, query, partitions, count + SPARE)
     hits = _distinct([hit for hit in found if await scopes.may_be_told(ctx, hit.row)], in_sight)
     if hits and ctx.seed.settings.cognition.memory:
-        ctx.runtime.spawn(_warm_up(ctx, [hit.row for hit in hits[:count]], [hit.row for hit in hits[count:]]))
+        ctx.spawn(_warm_up(ctx, [hit.row for hit in hits[:count]], [hit.row for hit in hits[count:]]))
     return hits[:count]
 
 
@@ -52,21 +52,21 @@ async def search(ctx: TurnContext, query: str, partitions: Sequence[str] | None,
     """It changes nothing. With no `partitions` it looks on all of the seed's, which only an operator may."""
     hits = await (await index_of(ctx)).search(query, partitions, count)
     if hits and ctx.seed.settings.cognition.memory:
-        now, pad = ctx.runtime.clock.now(), await ctx.runtime.store.read(_mood, ctx)
+        now, pad = ctx.clock.now(), await ctx.store.read(_mood, ctx)
         by_source = mechanisms.in_use(ctx.seed.settings).source_decay
         hits = [Hit(hit.row, hit.score * mechanisms.weight(hit.row, now, pad, by_source)) for hit in hits]
     return sorted(hits, key=lambda hit: (-hit.score, -hit.row.position))
 
 
-async def keep_up(runtime: Runtime) -> None:
+async def keep_up(services: Services) -> None:
     """So that a start or a new model is dealt with before any turn, and a forgotten memory's vector goes soon."""
-    for seed in runtime.project.seeds.values():
+    for seed in services.project.seeds.values():
         if seed.settings.memory:
-            await (await index_of(system_context(runtime, seed))).keep_up()
+            await (await index_of(system_context(services, seed))).keep_up()
 
 
 def day_of(ctx: TurnContext, memory: MemoryRow) -> str:
-    return f"{ctx.runtime.project.local_time(memory.created_at):%Y-%m-%d}"
+    return f"{ctx.project.local_time(memory.created_at):%Y-%m-%d}"
 
 
 def _distinct(hits: Hits, in_sight: Collection[str]) -> Hits:
@@ -89,7 +89,7 @@ async def _warm_up(ctx: TurnContext, recalled: Sequence[MemoryRow], passed_over:
         trusted = [memory for memory in recalled if not memory.untrusted]  # a planted one must not wear others down
         likenesses = await (await index_of(ctx)).likeness(passed_over, trusted)
         rivals = [each.id for each, alike in zip(passed_over, likenesses, strict=True) if alike >= mechanisms.ALIKE]
-    await ctx.runtime.store.write(_note_recall, ctx, tuple(memory.id for memory in recalled), tuple(rivals))
+    await ctx.store.write(_note_recall, ctx, tuple(memory.id for memory in recalled), tuple(rivals))
 
 
 def _note_recall(tx: Tx, ctx: TurnContext, recalled: tuple[str, ...], rivals: tuple[str, ...]) -> None:

@@ -30,8 +30,8 @@ async def keep(ctx: TurnContext, turn: Turn, key: str, text: str, source: Source
     """The same `key` is kept only once. A turn that the classifier flagged is trusted no more than a web page."""
     id = hashlib.sha256(f"{ctx.seed.id} {key}".encode()).hexdigest()[:16]
     partition, untrusted = await scopes.partition_for(ctx), untrusted or turn.suspicious
-    if memory := await ctx.runtime.store.write(_add, ctx, turn, id, text, source, partition, untrusted):
-        ctx.runtime.spawn(_settle(ctx, memory))
+    if memory := await ctx.store.write(_add, ctx, turn, id, text, source, partition, untrusted):
+        ctx.spawn(_settle(ctx, memory))
 
 
 async def reflect(ctx: TurnContext, turn: Turn) -> None:
@@ -96,7 +96,7 @@ async def _settle(ctx: TurnContext, memory: MemoryRow) -> None:
         hits = await index.search(memory.text, [memory.partition], NEIGHBOURS)
         (likeness,) = await index.likeness([memory], [hit.row for hit in hits if hit.row.id != memory.id])
         strength = mechanisms.by_novelty(memory.strength, likeness)
-        await ctx.runtime.store.write(lambda tx: tx.update(MemoryRow, {"id": memory.id}, strength=strength))
+        await ctx.store.write(lambda tx: tx.update(MemoryRow, {"id": memory.id}, strength=strength))
 
 
 # Removing a memory. Each index drops it when it next looks, and none of its files holds text.

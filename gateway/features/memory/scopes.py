@@ -33,14 +33,14 @@ async def partition_for(ctx: TurnContext) -> Partition:
         return _conversation(ctx)
     if not ctx.shared:
         return Partition("person", ctx.requester.id)
-    return COMMON if _scope(ctx) == "seed" and await is_public(ctx.runtime, ctx.address) else _room(ctx)
+    return COMMON if _scope(ctx) == "seed" and await is_public(ctx, ctx.address) else _room(ctx)
 
 
 async def may_be_told(ctx: TurnContext, memory: MemoryRow) -> bool:
     """A room may have become private since one of its memories was shared."""
     said_in = Address.parse(memory.address)
     is_here = said_in._replace(thread=None) == ctx.address._replace(thread=None) and not ctx.run
-    return memory.scope != COMMON.scope or is_here or await is_public(ctx.runtime, said_in)
+    return memory.scope != COMMON.scope or is_here or await is_public(ctx, said_in)
 
 
 def readable_partitions(ctx: TurnContext, untrusted: bool) -> list[str]:
@@ -72,10 +72,10 @@ def _room(ctx: TurnContext) -> Partition:
 
 def _own(ctx: TurnContext) -> list[Partition]:
     """By id and not by name, so that an edit of `people` takes effect at once."""
-    ids = ctx.runtime.project.settings.people.get(ctx.person, ())
+    ids = ctx.project.settings.people.get(ctx.person, ())
     return [Partition("person", id) for id in dict.fromkeys((ctx.requester.id, *ids))]
 
 
 def _stays_in_tenant(ctx: TurnContext) -> bool:
     destinations = map(Address.parse, ctx.run.to if ctx.run else ())
-    return all(ctx.runtime.project.tenant(covering(to.account, place_of(to))) == ctx.tenant for to in destinations)
+    return all(ctx.project.tenant(covering(to.account, place_of(to))) == ctx.tenant for to in destinations)

@@ -11,7 +11,7 @@ from gateway.agent.loop.prompt import Note, Prompt, size
 from gateway.agent.loop.turn import Item, Turn
 from gateway.features.memory.summarising import Span, summarise, summary_of
 from gateway.runtime.context import TurnContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.storage.db.tables import TurnRow
 from gateway.storage.db.tables.memories import Summary
 from gateway.storage.db.transaction import Tx
@@ -37,19 +37,19 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
 
 
 async def _shorten(ctx: TurnContext, prompt: Prompt) -> tuple[History, tuple[Note, ...]]:
-    runtime, history = ctx.runtime, prompt.history
-    model = await runtime.models.get(ctx.seed.settings.model or runtime.project.settings.model)
+    history = prompt.history
+    model = await ctx.models.get(ctx.seed.settings.model or ctx.project.settings.model)
     room = max(model.longest_prompt - prompt.fixed_tokens, model.longest_prompt // 4)
-    if not _is_long(history, room) or not (found := await runtime.store.read(_standing, ctx)):
+    if not _is_long(history, room) or not (found := await ctx.store.read(_standing, ctx)):
         return history, ()
     position, summary, since = found
     history = history[max(0, len(history) - since) :] if summary else history
     if _is_long(history, room):
-        under_way = await runtime.part(_under_way)
+        under_way = await ctx.resource(_under_way)
         if ctx.conversation not in under_way:
             under_way.add(ctx.conversation)
             span = Span(before=position, but_for=_fitting(history, KEPT_TURNS, KEPT_OF_ROOM, room) or 1)
-            runtime.spawn(_summarise(ctx, span, model.longest_prompt, under_way))
+            ctx.spawn(_summarise(ctx, span, model.longest_prompt, under_way))
     return history, (Note(f"{HEADING}\n{summary.text}", summary.untrusted, summary.speakers),) if summary else ()
 
 
@@ -87,5 +87,5 @@ async def _summarise(ctx: TurnContext, span: Span, tokens: int, under_way: set[s
 
 
 @contextlib.asynccontextmanager
-async def _under_way(runtime: Runtime) -> AsyncIterator[set[str]]:
+async def _under_way(services: Services) -> AsyncIterator[set[str]]:
     yield set()

@@ -44,7 +44,7 @@ def summary_of(tx: Tx, conversation: str) -> Summary | None:
 
 async def summarise(ctx: TurnContext, span: Span, tokens: int) -> None:
     """`tokens` is what the model can read at once. If it fails, the next turn tries again."""
-    store, window = ctx.runtime.store, tokens * BYTES_PER_TOKEN
+    store, window = ctx.store, tokens * BYTES_PER_TOKEN
     longest = min(LONGEST_SUMMARY, window // 8)
     while True:
         earlier, rows = await store.read(_due, ctx.conversation, span)

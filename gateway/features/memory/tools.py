@@ -45,7 +45,7 @@ async def remember(text: str, context: BuiltInContext) -> str:
         raise ToolError("`text` is empty. Write the fact to keep.")
     if len(text) > LONGEST_NOTE:
         raise ToolError(f"`text` has {len(text):,} characters, and the most is {LONGEST_NOTE:,}. Keep one fact a call.")
-    text = context.turn_context.runtime.secrets.mask(text.strip())
+    text = context.turn_context.secrets.mask(text.strip())
     await keep(context.turn_context, context.turn, context.call_id, text, Source.NOTE, context.untrusted)
     return "Remembered."
 

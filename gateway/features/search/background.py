@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Awaitable, Callable
 
 from gateway.core.errors import Reported
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 
 
 class BackgroundJob:
@@ -14,8 +14,8 @@ class BackgroundJob:
     Turns wait for it only in its first `patience` seconds, and after that go on with what is there.
     """
 
-    def __init__(self, runtime: Runtime, patience: float) -> None:
-        self._runtime, self._patience = runtime, patience
+    def __init__(self, services: Services, patience: float) -> None:
+        self._services, self._patience = services, patience
         self._wait_until = 0.0
         self._idle = asyncio.Event()
         self._idle.set()
@@ -28,7 +28,7 @@ class BackgroundJob:
         """Only when it is idle."""
         self._idle.clear()
         self._wait_until = asyncio.get_running_loop().time() + self._patience
-        self._runtime.spawn(self._run(work))
+        self._services.spawn(self._run(work))
 
     async def wait(self) -> None:
         with contextlib.suppress(TimeoutError):

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from yarl import URL
 
 from gateway.core.threads import in_own_thread
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.storage.audit.keys import PUBLIC_KEY
 from gateway.storage.db.transaction import Tx
 
@@ -69,16 +69,16 @@ class Chroma:
 
 
 @contextlib.asynccontextmanager
-async def open_chroma(runtime: Runtime) -> AsyncIterator[Chroma]:
+async def open_chroma(services: Services) -> AsyncIterator[Chroma]:
     with contextlib.ExitStack() as stack:
-        if server := runtime.project.settings.chroma:
-            owner = await runtime.store.read(Tx.recall, PUBLIC_KEY) or secrets.token_hex()
+        if server := services.project.settings.chroma:
+            owner = await services.store.read(Tx.recall, PUBLIC_KEY) or secrets.token_hex()
             async with asyncio.timeout(SERVER_PATIENCE):
                 client = await in_own_thread(partial(_connect, URL(server.get_secret_value())))
             chroma = stack.enter_context(contextlib.closing(Chroma(client, owner, is_remote=True)))
-        elif runtime.folder and _take(runtime.folder, stack):
-            stack.callback(_discard_if_due, runtime.folder)
-            client = await asyncio.to_thread(_open_or_replace, runtime.folder)
+        elif services.folder and _take(services.folder, stack):
+            stack.callback(_discard_if_due, services.folder)
+            client = await asyncio.to_thread(_open_or_replace, services.folder)
             chroma = stack.enter_context(contextlib.closing(Chroma(client, FOLDER)))
         else:
             client = await asyncio.to_thread(_connect, None)

@@ -21,7 +21,7 @@ from gateway.llm.client.sdk import litellm
 from gateway.llm.client.settings import LOCAL, ModelSettings
 from gateway.llm.client.usage import Usage
 from gateway.runtime.context import TurnContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 
 ON_THIS_MACHINE = EmbeddingModel(name=LOCAL)
 OPENAI = "openai/text-embedding-3-small"
@@ -105,7 +105,7 @@ class Embedder:
         state = self._state
         if not texts:
             return np.empty((0, 0), np.float32)
-        if self._ctx.runtime.clock.monotonic() < state.paused_until:
+        if self._ctx.clock.monotonic() < state.paused_until:
             raise EmbeddingsDown(state.cause)
         prefix = next((pair[query] for family, pair in _PREFIXES.items() if family in self._settings.name), "")
         texts = [prefix + (text.strip()[:LONGEST_TEXT] or "-") for text in texts]  # providers refuse an empty text
@@ -144,23 +144,23 @@ class Embedder:
         return np.array([row["embedding"] for row in sorted(response.data, key=lambda row: row["index"])], np.float32)
 
     def _failed(self, error: Exception, texts: Sequence[str]) -> EmbeddingsDown:
-        runtime, state = self._ctx.runtime, self._state
+        ctx, state = self._ctx, self._state
         words = "it did not answer in time" if isinstance(error, TimeoutError) else failures.describe(error, texts)
-        cause = runtime.secrets.mask(f"{self._settings.name}: {' '.join(words.split())[:300]}")
+        cause = ctx.secrets.mask(f"{self._settings.name}: {' '.join(words.split())[:300]}")
         if not state.cause:
             log.warning("Search is by keyword alone while embeddings fail. %s", cause)
-        state.cause, state.paused_until = cause, runtime.clock.monotonic() + PAUSE
+        state.cause, state.paused_until = cause, ctx.clock.monotonic() + PAUSE
         state.is_offered = state.has_worked or getattr(error, "status_code", None) not in _NOT_OFFERED
         return EmbeddingsDown(cause)
 
 
 async def embedder(ctx: TurnContext) -> Embedder | None:
     """None if embeddings are off. In the library they are, unless they were given."""
-    runtime, gateway = ctx.runtime, ctx.runtime.project.settings
+    gateway = ctx.project.settings
     settings = gateway.embeddings
-    if not settings or (runtime.folder is None and "embeddings" not in gateway.model_fields_set):
+    if not settings or (ctx.folder is None and "embeddings" not in gateway.model_fields_set):
         return None
-    states = await runtime.part(_states)
+    states = await ctx.resource(_states)
     if settings.name == AUTO:
         settings = following(ctx.seed.settings.model or gateway.model, os.environ)
         if not states.get(settings, _State()).is_offered:  # many servers that chat like OpenAI have no embeddings
@@ -169,7 +169,7 @@ async def embedder(ctx: TurnContext) -> Embedder | None:
 
 
 @contextlib.asynccontextmanager
-async def _states(runtime: Runtime) -> AsyncIterator[dict[EmbeddingModel, _State]]:
+async def _states(services: Services) -> AsyncIterator[dict[EmbeddingModel, _State]]:
     states: dict[EmbeddingModel, _State] = {}
     try:
         yield states

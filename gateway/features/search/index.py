@@ -13,7 +13,7 @@ from gateway.features.search.keywords import terms
 from gateway.features.search.rows import E, Rows
 from gateway.features.search.semantic import SemanticIndex
 from gateway.runtime.context import TurnContext, system_context
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.storage.db.tables.memories import Entry
 
 K = TypeVar("K")
@@ -67,18 +67,17 @@ class Index(Generic[E]):
     @classmethod
     async def of(cls, ctx: TurnContext, table: type[E], name: str) -> Self:
         """The process has one copy of each collection, which all turns share."""
-        runtime = ctx.runtime
-        opened = await runtime.part(_open)
+        opened = await ctx.resource(_open)
         if name not in opened.collections:
-            rows = Rows(runtime.store, opened.thread, table, name)
-            opened.collections[name] = rows, SemanticIndex(runtime, rows)
+            rows = Rows(ctx.store, opened.thread, table, name)
+            opened.collections[name] = rows, SemanticIndex(ctx, rows)
         return cls(ctx, *opened.collections[name])
 
     async def keep_up(self) -> None:
         """Keywords are current when this returns, and vectors follow in the background."""
         await self._rows.refresh()
         # Indexing serves everyone, so it is not charged to whoever happens to be asking.
-        if self._rows.mark.added and (model := await embedder(system_context(self._ctx.runtime, self._ctx.seed))):
+        if self._rows.mark.added and (model := await embedder(system_context(self._ctx, self._ctx.seed))):
             self._meanings.fill(model)
 
     async def search(self, query: str, partitions: Sequence[str] | None, count: int) -> list[Hit[E]]:
@@ -119,7 +118,7 @@ def _likeness_of_words(some: Sequence[Entry], others: Sequence[Entry]) -> list[f
 
 
 @contextlib.asynccontextmanager
-async def _open(runtime: Runtime) -> AsyncIterator[_Open]:
+async def _open(services: Services) -> AsyncIterator[_Open]:
     thread = ThreadPoolExecutor(1, "keywords")
     try:
         yield _Open(thread)

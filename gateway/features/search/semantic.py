@@ -21,7 +21,7 @@ from gateway.features.search.entries import Mark
 from gateway.features.search.progress import progress
 from gateway.features.search.rows import Rows
 from gateway.features.search.vectors import VectorIndex
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.storage.db.tables.memories import Entry
 
 log = logging.getLogger(__name__)
@@ -35,11 +35,11 @@ class SemanticIndex:
     Vectors serve only when every entry that can have one has, since an entry without would lose to any that has.
     """
 
-    def __init__(self, runtime: Runtime, rows: Rows[Entry]) -> None:
-        self._runtime, self._rows = runtime, rows
+    def __init__(self, services: Services, rows: Rows[Entry]) -> None:
+        self._services, self._rows = services, rows
         self._vectors: VectorIndex | None = None
         self._filled: tuple[str, Mark] | None = None
-        self._filling = BackgroundJob(runtime, FILL_PATIENCE)
+        self._filling = BackgroundJob(services, FILL_PATIENCE)
         self._paused_until = 0.0
         self._failing = False
         self._only_model = ""
@@ -50,7 +50,7 @@ class SemanticIndex:
         if (
             self._filling.is_idle
             and not self._is_current(embedder)
-            and self._runtime.clock.monotonic() >= self._paused_until
+            and self._services.clock.monotonic() >= self._paused_until
         ):
             self._filling.start(partial(self._fill, embedder))
 
@@ -94,7 +94,7 @@ class SemanticIndex:
     async def _catch_up(self, embedder: Embedder) -> Mark:
         rows, vectors = self._rows, self._vectors
         if not vectors or vectors.model != embedder.name:
-            chroma = await self._runtime.part(open_chroma)
+            chroma = await self._services.resource(open_chroma)
             vectors = self._vectors = await VectorIndex.open(chroma, rows.name, embedder.name)
             self._refused = set()
         await rows.refresh()  # after the store's ids were read, or one that another process just added would seem gone
@@ -127,10 +127,10 @@ class SemanticIndex:
     def _failed(self, error: Exception) -> None:
         """Nothing that was known of the store is trusted after this, since it may have been emptied or replaced."""
         vectors, self._vectors, self._filled = self._vectors, None, None
-        self._paused_until = self._runtime.clock.monotonic() + PAUSE
+        self._paused_until = self._services.clock.monotonic() + PAUSE
         if not self._failing:
-            cause = self._runtime.secrets.mask(str(error)[:300] or type(error).__name__)
+            cause = self._services.secrets.mask(str(error)[:300] or type(error).__name__)
             log.warning("Search in the %s is by keyword alone while the vector store fails: %s", self._rows.name, cause)
         self._failing = True
         if vectors and "dimension" in str(error):  # another model now answers to the same name
-            self._runtime.spawn(vectors.drop())
+            self._services.spawn(vectors.drop())

@@ -37,10 +37,10 @@ async def admit(request: LaunchRequest, context: BuiltInContext, outer: Launch |
         if member and count > 1:
             raise Refused("duplicate_member", f"{member} has {count} seats. Give it one.")
     for id in filter(None, (seat.persona_id for seat in request.seats)):
-        if await ctx.runtime.store.read(pauses.is_paused, id):
+        if await ctx.store.read(pauses.is_paused, id):
             raise Refused("member_unavailable", f"personaId `{id}` is paused.")
     # A write, so that it comes after the ledger's rows that are still queued.
-    left, others = await ctx.runtime.store.write(lambda tx: (_left(tx, ctx), _in_flight(tx, context)))
+    left, others = await ctx.store.write(lambda tx: (_left(tx, ctx), _in_flight(tx, context)))
     if outer and (limit := outer.limit):
         raise Refused("parent_launch_closed", f"{REASONS[limit]} Answer with what you have.")
     if (len(outer.state.nested) if outer else others) >= (most := ctx.seed.settings.agencies.max_concurrent):
@@ -99,7 +99,7 @@ def _in_flight(tx: Tx, context: BuiltInContext) -> int:
 
 def _left(tx: Tx, ctx: TurnContext) -> Amount:
     """The least of what the turn's launches have left over, and of what is left of each of today's budgets."""
-    project, bounds = ctx.runtime.project, ctx.seed.settings.agencies
+    project, bounds = ctx.project, ctx.seed.settings.agencies
     calls = [call for call in ledger.calls_of(tx, ctx.turn) if call.role == ROLE]
     used = sum((Amount(call.prompt_tokens + call.completion_tokens, call.cost_usd) for call in calls), Amount())
     left = Amount(bounds.max_launch_tokens - used.tokens, (bounds.max_launch_cost_usd or math.inf) - used.usd)
@@ -134,7 +134,7 @@ def _allowance(request: LaunchRequest, ctx: TurnContext, left: Amount) -> State:
 
 def _demand_prices(request: LaunchRequest, ctx: TurnContext) -> None:
     personas = filter(None, (persona_of(ctx, seat) for seat in request.seats))
-    own = ctx.seed.settings.model or ctx.runtime.project.settings.model
+    own = ctx.seed.settings.model or ctx.project.settings.model
     if not all(map(has_price, filter(None, (own, *(persona.model for persona in personas))))):
         advice = " Leave out `budgetUsd`." * bool(request.budget_usd)
         raise Refused(

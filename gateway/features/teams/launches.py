@@ -62,7 +62,7 @@ class Launch:
 
     def __init__(self, request: LaunchRequest, context: BuiltInContext, state: State, outer: "Launch | None") -> None:
         self.request, self.context, self.state, self.outer = request, context, state, outer
-        self._clock = context.turn_context.runtime.clock
+        self._clock = context.turn_context.clock
         self._started = self._clock.monotonic() - state.elapsed
 
     @property

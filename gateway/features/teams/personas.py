@@ -21,14 +21,14 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
     ]
 
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
-        return prompt.instruct(ctx.runtime.secrets.mask("\n".join(("In a team, you may also seat these:", *lines))))
+        return prompt.instruct(ctx.secrets.mask("\n".join(("In a team, you may also seat these:", *lines))))
 
     return agent.with_source(source)
 
 
 def persona_of(ctx: TurnContext, seat: SeatRequest) -> Persona | None:
     """None if the seed may not seat the one that is named."""
-    settings, project = ctx.seed.settings.agencies, ctx.runtime.project
+    settings, project = ctx.seed.settings.agencies, ctx.project
     if seat.agent_key:
         return settings.members.get(seat.agent_key)
     if not seat.persona_id:
@@ -57,5 +57,5 @@ def system_text(persona: Persona, seat: SeatRequest) -> str:
 
 
 def _description(ctx: TurnContext, id: str) -> str:
-    seed = ctx.runtime.project.seeds.get(id)
+    seed = ctx.project.seeds.get(id)
     return (seed and seed.settings.description) or ""

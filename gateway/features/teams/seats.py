@@ -60,7 +60,7 @@ class Seats:
         async def instruct(turn: Turn, prompt: Prompt) -> Prompt:
             if not system:  # here, so that a call that was waiting is settled first
                 raise Failed("It may no longer be seated.")
-            return prompt.instruct(self._ctx.runtime.secrets.mask(system))
+            return prompt.instruct(self._ctx.secrets.mask(system))
 
         if step.turn:
             tools, max_steps = list(scope(self._context.tools).values()), self._ctx.seed.settings.limits.max_steps

@@ -20,7 +20,7 @@ from gateway.llm.client.prices import has_price, priced
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.client.usage import Usage
 from gateway.runtime.context import TurnContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.storage.db.tables import InboxEntry, Process
 from gateway.storage.db.tables.usage import Reservation, UsageRow
 from gateway.storage.db.transaction import Tx, new_id, table_of
@@ -55,7 +55,7 @@ class _Claim:
 
     def take(self, tx: Tx) -> bool | OverBudget:
         """False if the caps are not reached, but calls under way may reach them."""
-        owner, day = self.ctx.runtime.lease.process, day_of(self.project, tx.now)
+        owner, day = self.ctx.process, day_of(self.project, tx.now)
         _drop_lapsed(tx, owner)
         if not self._audits_an_answer(tx):
             spent = [(cap, cap.spent(tx, day)) for cap in self.caps]
@@ -90,7 +90,7 @@ class _Releases:
 
 
 @contextlib.asynccontextmanager
-async def _releases(runtime: Runtime) -> AsyncIterator[_Releases]:
+async def _releases(services: Services) -> AsyncIterator[_Releases]:
     yield _Releases()
 
 
@@ -100,15 +100,14 @@ async def reserved(ctx: TurnContext, role: str, model: ModelSettings, most: Usag
     if not (caps := await read_daily_caps(ctx)):
         yield
         return
-    runtime = ctx.runtime
     await _demand_price(ctx, caps, model)
     amount = Amount(most.total_tokens, priced(model, most).cost_usd or 0)
-    claim, releases = _Claim(new_id(), runtime.project, ctx, caps, role, amount), await runtime.part(_releases)
+    claim, releases = _Claim(new_id(), ctx.project, ctx, caps, role, amount), await ctx.resource(_releases)
     try:
-        await _wait_for_room(runtime, claim, releases)
+        await _wait_for_room(ctx, claim, releases)
         yield
     finally:
-        runtime.store.write_later(claim.release)
+        ctx.store.write_later(claim.release)
         releases.announce()
 
 
@@ -116,8 +115,8 @@ async def refusal(ctx: TurnContext) -> OverBudget | None:
     """Why no call would be made here just now, so that a turn need not even be opened."""
     if not (caps := await read_daily_caps(ctx)):
         return None
-    project = ctx.runtime.project
-    found = await ctx.runtime.store.read(
+    project = ctx.project
+    found = await ctx.store.read(
         lambda tx: _refusal(project, [(cap, cap.spent(tx, day_of(project, tx.now))) for cap in caps])
     )
     return found and _counted(ctx, found)
@@ -127,18 +126,18 @@ def spender(ctx: TurnContext) -> dict[str, str]:
     return {"seed": ctx.seed.id, "tenant": ctx.tenant or "", "person": ctx.requester.id}
 
 
-async def _wait_for_room(runtime: Runtime, claim: _Claim, releases: _Releases) -> None:
-    deadline = runtime.clock.monotonic() + PATIENCE
+async def _wait_for_room(services: Services, claim: _Claim, releases: _Releases) -> None:
+    deadline = services.clock.monotonic() + PATIENCE
     while True:
         released = releases.next
-        if (taken := await runtime.store.write(claim.take)) is True:
+        if (taken := await services.store.write(claim.take)) is True:
             return
-        if not taken and runtime.clock.monotonic() >= deadline:
+        if not taken and services.clock.monotonic() >= deadline:
             notice = "What is left of today's budget is held by other requests."
             taken = OverBudget(notice, "calls under way have reserved it", ModelDown.advice)
         if taken:
             raise _counted(claim.ctx, taken)
-        await runtime.clock.wait(released, LOOK_AGAIN)
+        await services.clock.wait(released, LOOK_AGAIN)
 
 
 async def _demand_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSettings) -> None:
@@ -146,7 +145,7 @@ async def _demand_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSetti
     if any(cap.allowance.usd_per_day for cap in caps) and not has_price(model):
         detail = f"{model.name} needs `price: {{input: DOLLARS, output: DOLLARS}}`, for a million tokens"
         text = f"A budget is in dollars, so a model of unknown price is not called. {detail}."
-        await ctx.runtime.store.write(_alert_once, ctx.runtime.project, model.name, text, ctx.seed.id)
+        await ctx.store.write(_alert_once, ctx.project, model.name, text, ctx.seed.id)
         raise _counted(ctx, OverBudget("I cannot keep to my budget, since my model's price is not known.", detail))
 
 

@@ -86,7 +86,7 @@ def caps_on(project: Project, seed: Seed, tenant: str | None, requester: Actor) 
 
 def daily_caps(tx: Tx, ctx: TurnContext) -> list[Cap]:
     """Those of the budgets, and a stranger's own. A daily `per_person` takes the place of that one's default."""
-    project, requester = ctx.runtime.project, ctx.requester
+    project, requester = ctx.project, ctx.requester
     caps, strangers = _budgeted(ctx), project.settings.strangers
     replaced = "tokens_per_day" not in strangers.model_fields_set and any(cap.is_personal for cap in caps)
     if replaced or not strangers.tokens_per_day:
@@ -99,13 +99,13 @@ def daily_caps(tx: Tx, ctx: TurnContext) -> list[Cap]:
 
 async def read_daily_caps(ctx: TurnContext) -> list[Cap]:
     """The same, with no query where the settings alone tell."""
-    if is_unnamed_in_public(ctx.runtime.project, ctx.address.account, ctx.place, ctx.requester):
-        return await ctx.runtime.store.read(daily_caps, ctx)
+    if is_unnamed_in_public(ctx.project, ctx.address.account, ctx.place, ctx.requester):
+        return await ctx.store.read(daily_caps, ctx)
     return _budgeted(ctx)
 
 
 def _budgeted(ctx: TurnContext) -> list[Cap]:
-    caps = caps_on(ctx.runtime.project, ctx.seed, ctx.tenant, ctx.requester)
+    caps = caps_on(ctx.project, ctx.seed, ctx.tenant, ctx.requester)
     return [cap for cap in caps if cap.is_daily]
 
 

@@ -26,7 +26,7 @@ async def metered(
     Raises `OverBudget` in place of entering.
     """
     async with budgets.reserved(ctx, role, settings, Usage(estimate, longest_reply)):
-        meter = Meter(settings, ctx.runtime.clock)
+        meter = Meter(settings, ctx.clock)
         untold = Usage(estimate), "stop"
         try:
             yield meter
@@ -66,6 +66,6 @@ class MeteredModel:
 
 
 def _record(ctx: TurnContext, role: str, call: ModelCall) -> None:
-    about = budgets.spender(ctx) | {"role": role, "day": day_of(ctx.runtime.project, call.started_at)}
-    ctx.runtime.store.write_later(ledger.record, call, ctx.turn, about)
+    about = budgets.spender(ctx) | {"role": role, "day": day_of(ctx.project, call.started_at)}
+    ctx.store.write_later(ledger.record, call, ctx.turn, about)
     instrumentation.model_call(ctx.seed.id, role, call)

@@ -27,7 +27,7 @@ async def chat_model(
 
     `on_call` hears every request, the router's too. `options` apply to those that answer, and so does a `role`.
     """
-    models, pool = ctx.seed.settings.models, ctx.runtime.models
+    models, pool = ctx.seed.settings.models, ctx.models
 
     async def chain(*order: ModelSettings | None) -> NamedModel:
         found = [(await pool.get(each)).using(options, on_call) for each in dict.fromkeys(order)]
@@ -53,12 +53,12 @@ async def ask(
     """Raises `ModelDown`. The seed's fallbacks stand in for its own model, but not for one that was chosen to judge."""
     order = (_primary(ctx), *ctx.seed.settings.models.fallback) if model in (None, _primary(ctx)) else (model,)
     options = {"max_tokens": max_tokens}
-    found = [(await ctx.runtime.models.get(each)).using(options, on_call) for each in dict.fromkeys(order)]
+    found = [(await ctx.models.get(each)).using(options, on_call) for each in dict.fromkeys(order)]
     return await answer_of(_chain(ctx, role, role, found), question(system, text))
 
 
 def _primary(ctx: TurnContext) -> ModelSettings | None:
-    return ctx.seed.settings.model or ctx.runtime.project.settings.model
+    return ctx.seed.settings.model or ctx.project.settings.model
 
 
 def _impatient(router: ModelSettings) -> ModelSettings:

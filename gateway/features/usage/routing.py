@@ -13,7 +13,7 @@ from gateway.agent.loop.turn import Message
 from gateway.llm.client.client import question
 from gateway.llm.client.fallback import NamedModel, answer_of
 from gateway.runtime.context import TurnContext
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.security.guardrails.verdicts import UnreadableVerdict, ask_for
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class RoutedModel:
 
     async def _is_simple(self, request: str) -> bool:
         ctx = self._ctx
-        decisions, now = await ctx.runtime.part(_decisions), ctx.runtime.clock.monotonic()
+        decisions, now = await ctx.resource(_decisions), ctx.clock.monotonic()
         while decisions and decisions[oldest := next(iter(decisions))][0] <= now - REMEMBERED_FOR:
             del decisions[oldest]
         key = hashlib.sha256(repr((ctx.seed.id, ctx.tenant, self._router.name, request)).encode()).digest()
@@ -75,7 +75,7 @@ class RoutedModel:
             log.warning("The router gave no verdict, so the primary answers. %s", error)
             return False
         simple = verdict.complexity.strip().lower() in _SIMPLE
-        return decisions.setdefault(key, (ctx.runtime.clock.monotonic(), simple))[1]
+        return decisions.setdefault(key, (ctx.clock.monotonic(), simple))[1]
 
     async def _ask(self, system: str, text: str) -> str:
         return await answer_of(self._router, question(system, text))
@@ -90,6 +90,6 @@ def _request(prompt: Prompt) -> str | None:
 
 
 @contextlib.asynccontextmanager
-async def _decisions(runtime: Runtime) -> AsyncIterator[dict[bytes, tuple[float, bool]]]:
+async def _decisions(services: Services) -> AsyncIterator[dict[bytes, tuple[float, bool]]]:
     """When each was made and what it was, the oldest first."""
     yield {}

@@ -126,7 +126,7 @@ async def examine_chroma(examiner: CheckRunner, runtime: Runtime) -> list[Outcom
     """Vectors in `data_dir` need no check: they are made again if they are damaged."""
 
     async def connect() -> Finding:
-        async with open_chroma(runtime):  # the client asks the server for its tenant and database
+        async with open_chroma(runtime.services):  # the client asks the server for its tenant and database
             return Finding("ok", "it answers")
 
     fix = "Start the server, or correct `chroma` in gateway.yaml"

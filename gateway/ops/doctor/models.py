@@ -96,7 +96,7 @@ def _embedded(source: str) -> Finding:
 
 
 async def _embed(runtime: Runtime, seed: Seed, may_move_on: bool = True) -> Finding:
-    ctx = system_context(runtime, seed)
+    ctx = system_context(runtime.services, seed)
     if not (model := await embedder(ctx)):
         return Finding("skipped", "they are off")
     try:

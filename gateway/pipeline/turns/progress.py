@@ -12,7 +12,7 @@ from channels.failures import ChannelError
 from gateway.agent.loop.events import Calling, Text
 from gateway.pipeline.turns import endings
 from gateway.runtime.outbox.rate_limit import RateLimiter
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Runtime, Services
 from gateway.storage.db.database import StoreDown
 from gateway.storage.queue.leases import LostClaim
 from gateway.storage.queue.turns import Claim
@@ -58,7 +58,7 @@ class LiveStatus:
         with contextlib.suppress(ChannelError):
             while adapter and wait:
                 await clock.sleep(wait)
-                pacer = (await self._runtime.part(_sign_pacers))[talk.account]
+                pacer = (await self._runtime.resource(_sign_pacers))[talk.account]
                 if pacer.free_at() > clock.monotonic():
                     wait = NO_ROOM_FOR_SIGN
                     continue
@@ -99,5 +99,5 @@ class LiveStatus:
 
 
 @contextlib.asynccontextmanager
-async def _sign_pacers(runtime: Runtime) -> AsyncIterator[defaultdict[str, RateLimiter]]:
+async def _sign_pacers(services: Services) -> AsyncIterator[defaultdict[str, RateLimiter]]:
     yield defaultdict(lambda: RateLimiter(SIGNS))

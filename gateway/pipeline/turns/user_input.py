@@ -43,7 +43,7 @@ async def open_turn(ctx: TurnContext, claim: Claim, screens: TurnGuardrails) -> 
     if ctx.shared:
         text = f"[{system_prompt.speaker(runtime, turn.requester)}] {text}"
     request = Item(message={"role": "user", "content": text}, author=turn.requester, untrusted=origin.untrusted)
-    skill = invoked(runtime, seed, origin.skill_command)
+    skill = invoked(ctx, seed, origin.skill_command)
     opened = turn.replace(
         request=screened.text,
         items=(

@@ -69,7 +69,7 @@ class Publisher(RunTrigger):
         return reason_to_review(draft, posting.approve, f"seed {seed.id}")
 
     def manifest(self, ctx: TurnContext, draft: Draft, signed: SignedAgentOutput) -> JsonValue:
-        return manifests.sign(draft, signed, ctx.runtime.keys.output_secret)
+        return manifests.sign(draft, signed, ctx.output_secret)
 
     def posted(self, tx: Tx, project: Project, draft: Draft, manifest: JsonValue) -> None:
         turn, depth = draft.turn, writer.Notes.model_validate(draft.run.notes).depth + 1

@@ -82,9 +82,9 @@ def start(tx: Tx, project: Project, seed: Seed, posting: PostingSettings, stimul
 
 
 async def apply(ctx: TurnContext, run: ProactiveRun, agent: Agent) -> Agent:
-    seed, runtime = ctx.seed, ctx.runtime
-    notes = [runtime.secrets.mask(seed.settings.posting.prompt or "") if seed.settings.posting else ""]
-    if not tone.has_tone(seed) and (feeling := await runtime.store.read(mood.current, seed)).is_stirred:
+    seed = ctx.seed
+    notes = [ctx.secrets.mask(seed.settings.posting.prompt or "") if seed.settings.posting else ""]
+    if not tone.has_tone(seed) and (feeling := await ctx.store.read(mood.current, seed)).is_stirred:
         notes.append(f"Just now you feel {feeling.label}. Let that show only lightly.")
 
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
@@ -121,7 +121,7 @@ class _RouterGatedModel:
     async def _has_something_to_add(self, post: str) -> bool:
         settings = self.ctx.seed.settings
         material = {
-            "agent": self.ctx.runtime.secrets.mask(settings.description or settings.instructions),
+            "agent": self.ctx.secrets.mask(settings.description or settings.instructions),
             "post": post,
         }
         with contextlib.suppress(ModelDown, UnreadableVerdict):

@@ -10,7 +10,7 @@ from gateway.core.clock import utc
 from gateway.core.tasks import repeating
 from gateway.features.proactive.schedules import occurrences, timetable
 from gateway.features.proactive.schedules.tools import SCHEDULING
-from gateway.runtime.runtime import Runtime
+from gateway.runtime.runtime import Services
 from gateway.storage.db.tables.schedules import Plan, Schedule
 from gateway.storage.db.transaction import Tx
 
@@ -22,8 +22,8 @@ CHANGES_AT_ONCE = 100
 
 
 class Scheduler:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._store = runtime, runtime.store
+    def __init__(self, services: Services) -> None:
+        self._services, self._store = services, services.store
         self._woken = asyncio.Event()
         self._digest: str | None = None
         self._in_use = False
@@ -33,7 +33,7 @@ class Scheduler:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         try:
-            async with repeating(self._runtime.clock, self.check, LOOK_EVERY, self._woken):
+            async with repeating(self._services.clock, self.check, LOOK_EVERY, self._woken):
                 yield
         finally:
             if self._alarms:
@@ -43,15 +43,15 @@ class Scheduler:
         """Start whatever is due, and set the alarm for what comes next."""
         await self._follow_files()
         while self._in_use and (wake_at := await self._store.read(occurrences.earliest)) is not None:
-            if wake_at > self._runtime.clock.now():
+            if wake_at > self._services.clock.now():
                 self._set_alarm(wake_at)
                 return
-            await self._store.write(occurrences.start_due, self._runtime.project)
+            await self._store.write(occurrences.start_due, self._services.project)
 
     async def _follow_files(self) -> None:
-        if (project := self._runtime.project).digest == self._digest:
+        if (project := self._services.project).digest == self._digest:
             return
-        plans = await asyncio.to_thread(timetable.planned, project, self._runtime.secrets)
+        plans = await asyncio.to_thread(timetable.planned, project, self._services.secrets)
         changes = await self._store.read(timetable.differences, plans)
         for start in range(0, len(changes), CHANGES_AT_ONCE):
             await self._store.write(_apply, changes[start : start + CHANGES_AT_ONCE])

@@ -44,15 +44,15 @@ async def remind(
         id: For cancel: an id from the list.
     """
     ctx = _outside_run(context)
-    store = ctx.runtime.store
+    store = ctx.store
     if action == "list":
         return await store.read(_list, ctx)
     if action == "cancel":
         return await store.write(_cancel, ctx, id.strip().lower())
     if not text.strip():
         raise ToolError("give the reminder's `text`.")
-    project = ctx.runtime.project
-    timing = Timing(zone=project.settings.timezone, at=moment_of(when, project.local_time(ctx.runtime.clock.now())))
+    project = ctx.project
+    timing = Timing(zone=project.settings.timezone, at=moment_of(when, project.local_time(ctx.clock.now())))
     # A late reminder is better than none.
     plan = Plan(timing=timing, grace=LONGEST_DURATION, to=(), approve=False, text=text.strip(), delay=_delay(when))
     return await store.write(_add, context, "reminder", plan)
@@ -74,9 +74,9 @@ async def schedule_task(
         prompt: What to do at each run. A run sees nothing of this conversation, so say all that it needs.
         cron: Unix cron, in local time: minute, hour, day, month, weekday. "0 9 * * 1" is Mondays at 09:00.
     """
-    runtime = _outside_run(context).runtime
-    timing = Timing(zone=runtime.project.settings.timezone, cron=cron)
-    return await runtime.store.write(
+    ctx = _outside_run(context)
+    timing = Timing(zone=ctx.project.settings.timezone, cron=cron)
+    return await ctx.store.write(
         _add, context, "task", Plan(timing=timing, grace=GRACE, to=(), approve="auto", prompt=prompt)
     )
 
@@ -132,7 +132,7 @@ def _add(tx: Tx, context: BuiltInContext, noun: str, plan: Plan) -> Result:
 def _check_room(tx: Tx, ctx: TurnContext) -> None:
     if tx.count(Schedule, Schedule.conversation == ctx.conversation) >= MOST_IN_CONVERSATION:
         raise ToolError(f"this conversation has its limit of {MOST_IN_CONVERSATION} reminders and tasks. Cancel one.")
-    theirs = col(Schedule.person).in_(ctx.runtime.project.people.aliases(ctx.requester))
+    theirs = col(Schedule.person).in_(ctx.project.people.aliases(ctx.requester))
     if tx.count(Schedule, theirs) >= MOST_FOR_PERSON:
         raise ToolError(f"this person has their limit of {MOST_FOR_PERSON} reminders and tasks. Cancel one.")
 
@@ -145,10 +145,10 @@ def _list(tx: Tx, ctx: TurnContext) -> Result:
 
 
 def _cancel(tx: Tx, ctx: TurnContext, name: str) -> Result:
-    row = tx.get(Schedule, seed=ctx.seed.id, name=ctx.runtime.secrets.mask(name), conversation=ctx.conversation)
+    row = tx.get(Schedule, seed=ctx.seed.id, name=ctx.secrets.mask(name), conversation=ctx.conversation)
     if not row:
         raise ToolError("nothing in this conversation has that id. List them to see the ids.")
-    if row.person not in ctx.runtime.project.people.aliases(ctx.requester):
+    if row.person not in ctx.project.people.aliases(ctx.requester):
         raise ToolError("only whoever set it can cancel it, or an operator.")
     timetable.cancel(tx, row, ctx.requester.id)
     return Result(f"Cancelled {row.name}.")

@@ -182,5 +182,5 @@ async def test_a_chat_has_a_folder_for_its_index_and_closes_what_its_turns_opene
 
     shop(site)
     async with client(site) as room:
-        assert (await room.runtime.part(part)).is_dir()
+        assert (await room.runtime.resource(part)).is_dir()
     assert closed == [True]

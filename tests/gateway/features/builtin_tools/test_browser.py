@@ -88,5 +88,5 @@ async def test_a_conversation_browses_by_itself_and_inside_the_egress_policy(sit
     await desk.room.expect("forg")
     assert "no page is open" in (await browse(desk.room, ("snapshot", {})))[0]
     await site.advance(IDLE_SECONDS)
-    await (await site.runtime.part(open_chromium)).close_idle()
+    await (await site.runtime.resource(open_chromium)).close_idle()
     assert "no page is open" in (await browse(other, ("snapshot", {})))[0]

@@ -141,7 +141,7 @@ async def test_a_frozen_seed_forges_nothing_and_a_plain_one_opens_no_smithy(site
     frozen, plain = await smiths.desk(learning="frozen"), await smiths.desk("plain", emergent=False)
     await site.start()
     assert "no tool `forge_tool`" in (await smiths.results(plain.room, compose("t", LOOK)))[0]
-    assert "open_smithy" not in [opener.__name__ for opener in site.runtime._parts]
+    assert "open_forge_cache" not in [opener.__name__ for opener in site.runtime._resources]
     assert "frozen" in (await smiths.results(frozen.room, compose("t", LOOK)))[0]
 
 

@@ -61,7 +61,7 @@ async def test_a_server_that_dies_while_idle_is_restarted_unasked(site, desk, ca
     await site.start()
     pid = json.loads(await result_of(site, desk, ToolCall("depot_get_self")))["pid"]
     os.kill(pid, signal.SIGKILL)
-    connection = (await site.runtime.part(open_servers)).connections["depot"]
+    connection = (await site.runtime.resource(open_servers)).connections["depot"]
     await site.until(lambda: "is lost" in caplog.text)
     await site.advance(0.5)
     await site.until(lambda: connection._session)
@@ -97,7 +97,7 @@ async def test_an_approved_call_waits_for_a_server_that_is_still_starting(site, 
     warehouse.hold_next_start()
     await site.restart()
     await desk.press(card, "ravi", "Approve")
-    connection = (await site.runtime.part(open_servers)).connections["depot"]
+    connection = (await site.runtime.resource(open_servers)).connections["depot"]
     await site.until(connection._wanted.is_set)
     await warehouse.release()
     await turn.answered()

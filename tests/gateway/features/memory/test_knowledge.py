@@ -134,7 +134,7 @@ async def test_a_seed_that_drops_its_knowledge_leaves_no_passages(site, put):
     site.seed("kim", knowledge="../docs")
     for expected in (["knowledge of kim", "knowledge of sam"], ["knowledge of kim"]):
         async with process(site) as one:
-            await keep_up(one.runtime)
+            await keep_up(one.runtime.services)
             await one.runtime.settle()
             assert sorted(row.collection for row in one.rows(Passage)) == expected
         site.seed("sam")

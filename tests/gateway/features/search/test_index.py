@@ -29,7 +29,7 @@ def sam(site):
 
 
 async def vectors(one):
-    chroma = await one.runtime.part(open_chroma)
+    chroma = await one.runtime.resource(open_chroma)
     return [each.count() for each in chroma._client.list_collections()]
 
 
@@ -127,7 +127,7 @@ async def test_files_in_use_are_discarded_at_the_stop_or_else_at_the_next_start(
 async def test_a_large_partition_is_sifted_from_an_unfiltered_search(site, monkeypatch):
     monkeypatch.setattr("gateway.features.search.vectors.FEW", 0)
     async with process(site, folder=None) as one:
-        index = await VectorIndex.open(await one.runtime.part(open_chroma), "test", "model")
+        index = await VectorIndex.open(await one.runtime.resource(open_chroma), "test", "model")
         angles = np.linspace(0, 1.5, 30)
         rows = np.stack([np.cos(angles), np.sin(angles)], axis=1, dtype=np.float32)
         await index.add([str(n) for n in range(30)], rows)
@@ -187,7 +187,7 @@ async def test_processes_share_a_server_and_fill_it_again_if_it_is_emptied(site,
         assert await two.recall("truck") == [VAN]
         assert site.model.embedded == [VAN, "truck"]
 
-        (await one.runtime.part(open_chroma)).drop()
+        (await one.runtime.resource(open_chroma)).drop()
         assert await two.recall("Gertrude") == [VAN]
         site.clock.advance(PAUSE)
         assert await two.recall("truck") == [VAN]
