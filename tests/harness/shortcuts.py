@@ -32,6 +32,7 @@ def _plugins(group, first_on_path):
 def _never_syncing(configure):
     """What was written outlasts a crashed gateway either way. Only a power cut would tell the difference."""
 
+    @functools.wraps(configure)
     def configured(connection, record):
         connection.execute("PRAGMA synchronous=OFF")  # for the switch to WAL
         configure(connection, record)

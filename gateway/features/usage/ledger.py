@@ -8,7 +8,6 @@ from sqlalchemy import bindparam, func, select, update
 
 from gateway.core.people import People
 from gateway.llm.client.usage import ModelCall
-from gateway.storage.db.prepared import change
 from gateway.storage.db.tables.usage import UsageDay, UsageRow
 from gateway.storage.db.transaction import Tx, table_of
 
@@ -43,7 +42,7 @@ def record(tx: Tx, call: ModelCall, turn: str, about: Mapping[str, str]) -> None
     }
     timing = {"started_at": call.started_at, "seconds": call.seconds}
     tx.insert(UsageRow, **spending, **timing, turn=turn, finish_reason=call.finish_reason)
-    if not change(tx.connection, _ADD_TO_DAY, {f"its_{name}": value for name, value in spending.items()}):
+    if not tx.connection.execute(_ADD_TO_DAY, {f"its_{name}": value for name, value in spending.items()}).rowcount:
         tx.insert(UsageDay, **spending)
 
 

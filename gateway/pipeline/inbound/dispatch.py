@@ -10,9 +10,6 @@ from gateway.pipeline.inbound import commands, messages, skill_commands
 from gateway.pipeline.inbound.routing import is_admitted, route
 from gateway.runtime.identity import identify
 from gateway.runtime.runtime import Runtime
-from gateway.storage.db.hurrying import hurrying, hurrying_after
-
-LATE = 0.1
 
 
 async def receive(
@@ -22,11 +19,9 @@ async def receive(
     event, room = all_storable((event, room))
     key = f"{account} {room or event.place.channel} {event.id}"
     if isinstance(event, Message):
-        with hurrying_after(LATE):  # a click may be held up behind it
-            await _receive_message(runtime, account, event, key)
+        await _receive_message(runtime, account, event, key)
         return None
-    with hurrying():  # the platform shows an error if it has no answer within 3 s
-        return await _respond(runtime, account, event, key)
+    return await _respond(runtime, account, event, key)
 
 
 async def _respond(runtime: Runtime, account: str, event: Command | Click | Submission, key: str) -> Response:
@@ -56,4 +51,4 @@ async def _receive_message(runtime: Runtime, account: str, message: Message, key
         quoted = message.quoted and replace(message.quoted, text=mask(message.quoted.text))
         masked = replace(message, text=mask(message.text), quoted=quoted)
         author = await identify(runtime, account, message.author)
-        await runtime.store.write_ahead(messages.accept, project, here, masked, author, key, follows_threads)
+        await runtime.store.write(messages.accept, project, here, masked, author, key, follows_threads)

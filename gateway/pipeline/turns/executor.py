@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 
@@ -26,7 +26,6 @@ from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.runtime.identity import refresh_roles
 from gateway.runtime.runtime import Runtime
 from gateway.security.guard.validation import resolve
-from gateway.storage.db.hurrying import hurrying
 from gateway.storage.db.tables import Approval, CallRow
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue.turns import Claim
@@ -98,7 +97,6 @@ class CallExecutor:
         finally:
             for overrun in left:  # only now, or its end could be recorded before its time-out
                 self._runtime.overruns.append(overrun)
-                _hurry_beside(overrun)
 
     async def _composite(self, call: Call, go: Allowed, tools: Tools, untrusted: bool) -> Result | Deferred:
         state = self._progress.setdefault(call.id, SubCallState(untrusted=untrusted))
@@ -157,14 +155,6 @@ class CallExecutor:
     @property
     def _saved(self) -> JsonValue:
         return {call: state.model_dump(mode="json") for call, state in self._progress.items()} or None
-
-
-def _hurry_beside(overrun: Overrun) -> None:
-    """Its thread may be computing, and then all else waits for the interpreter's lock at every step."""
-    if threads := overrun.job.threads:
-        stack = ExitStack()
-        stack.enter_context(hurrying())
-        threads[0].add_done_callback(lambda _: stack.close())
 
 
 async def _voters(runtime: Runtime, call: Call) -> dict[str, Actor]:

@@ -82,7 +82,7 @@ class Worker:
 
     async def _run_next(self, conversation: str, apart: bool = False) -> bool:
         """Returns whether more were queued behind it. Any that are queued later wake the conversation."""
-        claim = await self._store.write_unflushed(turns.claim, conversation, self._runtime.lease.process, apart)
+        claim = await self._store.write(turns.claim, conversation, self._runtime.lease.process, apart)
         if isinstance(claim, Suspect):
             async with self._quarantine:
                 return not self._closing and await self._run_next(conversation, apart=True)

@@ -120,7 +120,6 @@ class DeliveryWorker:
         place = post.place if post.receipts else self._moves.outward(post.place)
         try:
             parts = await self._parts(chat, post)
-            await self._store.on_disk()
             receipts = await self._step(post, place, parts)
         except Moved as moved:
             await self._moves.add(place.channel, moved.channel)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from sqlmodel import col, select
 
 from gateway.core.clock import iso
-from gateway.storage.db.prepared import fetch
 from gateway.storage.db.tables import AuditEntry, AuditText
 from gateway.storage.db.transaction import Tx
 
@@ -29,8 +28,8 @@ class PersonalText(NamedTuple):
 
 def head(tx: Tx) -> tuple[int, str]:
     """Read afresh every time, since another process may have appended."""
-    newest = fetch(tx.connection, _HEAD, {})
-    return (newest[0].seq, newest[0].hash) if newest else (0, GENESIS)
+    newest = tx.connection.execute(_HEAD).first()
+    return (newest.seq, newest.hash) if newest else (0, GENESIS)
 
 
 def record(

@@ -1,7 +1,6 @@
 """Where the data is, and the little that differs between SQLite and Postgres."""
 
 import contextlib
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -100,15 +99,6 @@ class Database:
             if advice := _ADVICE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF):  # without its subcode
                 cause += f". {advice}"
             raise StoreDown(f"The database {self.file or 'server'} cannot be used: {cause}") from error
-
-    def flush(self) -> None:
-        """Put every commit so far on disk, as SQLite does for a flushed one: by syncing its write-ahead log."""
-        try:
-            # If the file is a link, the log lies beside its target.
-            with Path(f"{os.path.realpath(str(self.file))}-wal").open("rb", buffering=0) as log:
-                getattr(os, "fdatasync", os.fsync)(log)
-        except OSError as error:
-            raise StoreDown(f"The database {self.file} cannot be used: {error.strerror}") from error
 
     def close(self) -> None:
         self.engine.dispose()

@@ -5,17 +5,15 @@ import contextlib
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from dataclasses import replace
+from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
 from gateway.core.clock import Clock, backoff
-from gateway.storage.db.connections import PinnedConnection
 from gateway.storage.db.database import Database, StoreDown
 from gateway.storage.db.transaction import Signal, Tx
-from gateway.storage.db.writer import Flush, Job, Writer
+from gateway.storage.db.writer import Job, Writer
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +38,8 @@ class Store:
             from gateway.storage.db import jobs
 
             self.hooks.append(jobs.defer)
-        self._writer = Writer(database, self._commit, self._announce)
-        self._reader, self._reading = ThreadPoolExecutor(1, "store-reader"), PinnedConnection(database)
+        self._writer = Writer(self._commit, self._announce)
+        self._reader = ThreadPoolExecutor(1, "store-reader")
         self._deferred: list[Job] = []
 
     @property
@@ -49,20 +47,11 @@ class Store:
         return self._writer.healthy
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Returns once it is on disk."""
-        return await self._submit(lambda tx: work(tx, *args, **kwargs), "with the commit")
-
-    async def write_ahead(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Returns once it is on disk, but its signals go out before that, so what they wake need not wait."""
-        if not self.database.file:
-            return await self.write(work, *args, **kwargs)
-        done = self._submit(lambda tx: work(tx, *args, **kwargs), "after the commit")
-        done.add_done_callback(asyncio.Future.exception)  # or asyncio would log it, if the caller has been cancelled
-        return await asyncio.shield(done)  # `on_disk` may be waiting for it too
-
-    async def write_unflushed(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """For what would do no harm if a power cut undid it. The next `write` of any row takes it to disk."""
-        return await self._submit(lambda tx: work(tx, *args, **kwargs), "never")
+        """Returns once it is on disk. Writes that queue up share one commit."""
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        deferred, self._deferred = self._deferred, []
+        self._writer.take([*deferred, Job(lambda tx: work(tx, *args, **kwargs), done)])
+        return await done
 
     def write_later(self, work: Work[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
         """It costs no commit: it goes just before the next write, such as the lease's renewal, or else at `close`."""
@@ -75,7 +64,7 @@ class Store:
 
         done = asyncio.get_running_loop().create_future()
         done.add_done_callback(landed)
-        self._deferred.append(Job(lambda tx: work(tx, *args, **kwargs), done, "never"))
+        self._deferred.append(Job(lambda tx: work(tx, *args, **kwargs), done))
 
     async def write_until_stored(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Write, however long the database is down. For the record of something that cannot be undone."""
@@ -85,21 +74,13 @@ class Store:
                 return await self.write(work, *args, **kwargs)
             await self._clock.sleep(backoff(failures := failures + 1, first=0.25, longest=2))
 
-    async def on_disk(self) -> None:
-        """Wait until all that has been read so far is flushed, or the disk has failed to. Call it before any send."""
-        if unflushed := self._writer.unflushed():
-            await asyncio.wait(unflushed)
-
     async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        def in_lane() -> T:
-            with self._reading.transaction(write=False) as connection:
-                return work(self._tx(connection), *args, **kwargs)
-
-        return await asyncio.get_running_loop().run_in_executor(self._reader, in_lane)
+        reading = partial(self.read_now, work, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._reader, reading)
 
     def write_now(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """For code with no event loop, such as a command."""
-        result: T = self._commit([lambda tx: work(tx, *args, **kwargs)], self.database.transaction(write=True))[0][0]
+        result: T = self._commit([lambda tx: work(tx, *args, **kwargs)])[0][0]
         return result
 
     def read_now(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -108,23 +89,15 @@ class Store:
 
     def close(self) -> None:
         if self._deferred:
-            self._writer.take([replace(deferred_write, flush="with the commit") for deferred_write in self._deferred])
+            self._writer.take(self._deferred)
         self._writer.close()
         with contextlib.suppress(RuntimeError, TimeoutError):  # it is closed already, or a long read is under way
-            self._reader.submit(self._reading.close).result(timeout=1)
+            self._reader.submit(lambda: None).result(timeout=1)
         self._reader.shutdown(wait=False, cancel_futures=True)
         self.database.close()
 
-    def _submit(self, work: Callable[[Tx], T], flush: Flush) -> asyncio.Future[T]:
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        deferred, self._deferred = self._deferred, []
-        self._writer.take([*deferred, Job(work, done, flush)])
-        return done
-
-    def _commit(
-        self, works: list[Callable[[Tx], Any]], transaction: AbstractContextManager[Connection]
-    ) -> tuple[list[Any], list[Signal]]:
-        with transaction as connection:
+    def _commit(self, works: list[Callable[[Tx], Any]]) -> tuple[list[Any], list[Signal]]:
+        with self.database.transaction(write=True) as connection:
             tx = self._tx(connection)
             results = [work(tx) for work in works]
             for hook in self.hooks:
@@ -141,10 +114,10 @@ class Store:
 
 
 class InlineStore(Store):
-    """A store without threads.
+    """A store without threads, for a database in memory. With no disk to wait for, a transaction runs at once."""
 
-    For a database in memory. There is no disk to wait for, so transactions run where they are asked for.
-    """
+    async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._at_once(lambda tx: work(tx, *args, **kwargs))
 
     def write_later(self, work: Work[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
         self._at_once(lambda tx: work(tx, *args, **kwargs))
@@ -155,13 +128,8 @@ class InlineStore(Store):
     def close(self) -> None:
         self.database.close()
 
-    def _submit(self, work: Callable[[Tx], T], flush: Flush) -> asyncio.Future[T]:
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        done.set_result(self._at_once(work))
-        return done
-
     def _at_once(self, work: Callable[[Tx], T]) -> T:
-        results, signals = self._commit([work], self.database.transaction(write=True))
+        results, signals = self._commit([work])
         self._announce(signals)
         result: T = results[0]
         return result

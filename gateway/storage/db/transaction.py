@@ -23,7 +23,6 @@ from sqlalchemy import (
 )
 from sqlmodel import SQLModel
 
-from gateway.storage.db.prepared import change, fetch
 from gateway.storage.db.tables import Note
 
 R = TypeVar("R", bound=SQLModel)
@@ -71,7 +70,7 @@ class Tx:
 
     def find(self, table: type[R], order: str = "", limit: int | None = None, **where: object) -> list[R]:
         """`order` is a list of columns, each with a minus sign to sort it downwards."""
-        return fetch(self.connection, _select(table, _shape(where), order, limit), _bound(where))
+        return self.rows(table, _select(table, _shape(where), order, limit), **_bound(where))
 
     def get(self, table: type[R], order: str = "", **where: object) -> R | None:
         return next(iter(self.find(table, order, 1, **where)), None)
@@ -90,11 +89,11 @@ class Tx:
         return self.connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
 
     def insert(self, table: type[SQLModel], /, **values: object) -> None:
-        change(self.connection, _insert(table), values)
+        self.connection.execute(_insert(table), values)
 
     def update(self, table: type[SQLModel], where: Mapping[str, object], /, **values: object) -> int:
         """Returns how many rows matched, so a condition on a version makes it a compare-and-swap."""
-        return change(self.connection, _update(table, _shape(where)), _bound(where) | values)
+        return self.connection.execute(_update(table, _shape(where)), _bound(where) | values).rowcount
 
     def delete(self, table: type[SQLModel], **where: object) -> int:
         statement = delete(table_of(table)).where(*_conditions(table, _shape(where)))

@@ -7,15 +7,9 @@ import queue
 import secrets
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
-
-from gateway.storage.db.connections import PinnedConnection
-from gateway.storage.db.database import Database, StoreDown
+from gateway.storage.db.database import StoreDown
 from gateway.storage.db.tables import Note
 from gateway.storage.db.transaction import Signal, Tx
 
@@ -25,28 +19,22 @@ LARGEST_BATCH = 64
 PROBE_KEY = "probe"
 PROBE_BYTES = 256 * 1024
 
-Flush = Literal["with the commit", "after the commit", "never"]
-Commit = Callable[[list[Callable[[Tx], Any]], AbstractContextManager[Connection]], tuple[list[Any], list[Signal]]]
+Commit = Callable[[list[Callable[[Tx], Any]]], tuple[list[Any], list[Signal]]]
 
 
-@dataclass
-class Job:
-    """A queued transaction. It is `done` once it is committed and, unless that is `never`, flushed to disk."""
+class Job(NamedTuple):
+    """A queued transaction. It is `done` once it is committed."""
 
     work: Callable[[Tx], Any]
     done: asyncio.Future[Any]
-    flush: Flush
-    result: Any = None
 
 
 class Writer:
     """The one thread that writes. `announce` is called on the event loop with each commit's signals."""
 
-    def __init__(self, database: Database, commit: Commit, announce: Callable[[list[Signal]], None]) -> None:
-        self._database, self._commit, self._announce = database, commit, announce
+    def __init__(self, commit: Commit, announce: Callable[[list[Signal]], None]) -> None:
+        self._commit, self._announce = commit, announce
         self.healthy = True
-        self._connection, self._flusher = PinnedConnection(database), ThreadPoolExecutor(1, "store-flusher")
-        self._last_of_each: list[asyncio.Future[Any]] = []
         self._jobs: queue.SimpleQueue[list[Job] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
 
@@ -54,10 +42,6 @@ class Writer:
         if not self._thread.ident:  # a store that never writes this way needs no thread
             self._thread.start()
         self._jobs.put(jobs)
-
-    def unflushed(self) -> list[asyncio.Future[Any]]:
-        """One for each commit that a reader could have seen, and that is still on its way to disk."""
-        return [done for done in self._last_of_each if not done.done()]
 
     def close(self) -> None:
         if self._thread.ident:
@@ -72,50 +56,27 @@ class Writer:
                     break
                 batch += more
             self._run(batch)
-        self._flusher.shutdown()
-        self._connection.close()
 
     def _run(self, batch: list[Job]) -> None:
-        flushed = any(job.flush == "with the commit" for job in batch)
-        if waiting := [job for job in batch if job.flush == "after the commit"]:
-            self._last_of_each = [*self.unflushed(), waiting[-1].done]
         try:
-            results, signals = self._commit([job.work for job in batch], self._connection.transaction(True, flushed))
+            results, signals = self._commit([job.work for job in batch])
         except Exception as error:
             if len(batch) > 1 and not isinstance(error, StoreDown):  # one job's fault must not fail the others
                 for job in batch:
                     self._run([job])
             else:
                 self._note_health(error)
-                self._on_loop(batch[0], _settle, batch, error)
-            return
-        for job, result in zip(batch, results, strict=True):
-            job.result = result
-        self._note_health(None)
-        self._on_loop(batch[0], self._report, [job for job in batch if job.flush != "after the commit"], signals)
-        if waiting:
-            with contextlib.suppress(RuntimeError):  # the interpreter is exiting
-                self._flusher.submit(self._flush, waiting)
-
-    def _flush(self, jobs: list[Job]) -> None:
-        """In a thread of its own, so that the next commit need not wait for the disk."""
-        try:
-            self._database.flush()
-        except StoreDown as error:
-            self._note_health(error)
-            self._on_loop(jobs[0], _settle, jobs, error)
+                _on_loop(_fail, batch, error)
         else:
-            self._on_loop(jobs[0], _settle, jobs)
+            self._note_health(None)
+            _on_loop(self._finish, batch, results, signals)
 
-    def _report(self, jobs: list[Job], signals: list[Signal]) -> None:
+    def _finish(self, batch: list[Job], results: list[Any], signals: list[Signal]) -> None:
         """Signals go first, so that an answer is on its way before its turn is tidied up."""
         self._announce(signals)
-        _settle(jobs)
-
-    @staticmethod
-    def _on_loop(of: Job, callback: Callable[..., None], *arguments: object) -> None:
-        with contextlib.suppress(RuntimeError):  # the loop has closed
-            of.done.get_loop().call_soon_threadsafe(callback, *arguments)
+        for job, result in zip(batch, results, strict=True):
+            if not job.done.cancelled():
+                job.done.set_result(result)
 
     def _note_health(self, error: Exception | None) -> None:
         if isinstance(error, StoreDown):
@@ -130,18 +91,19 @@ class Writer:
         """A full disk still takes a write that changes a row in place, so one success proves nothing."""
         filler = secrets.token_hex(PROBE_BYTES // 2)
         try:
-            self._commit([lambda tx: tx.remember(PROBE_KEY, filler)], self._connection.transaction(write=True))
-            self._commit([lambda tx: tx.delete(Note, key=PROBE_KEY)], self._connection.transaction(write=True))
+            self._commit([lambda tx: tx.remember(PROBE_KEY, filler)])
+            self._commit([lambda tx: tx.delete(Note, key=PROBE_KEY)])
         except StoreDown:
             return False
         return True
 
 
-def _settle(jobs: list[Job], error: Exception | None = None) -> None:
-    for job in jobs:
-        if job.done.cancelled():
-            continue
-        if error:
+def _on_loop(callback: Callable[..., None], batch: list[Job], *arguments: object) -> None:
+    with contextlib.suppress(RuntimeError):  # the loop has closed
+        batch[0].done.get_loop().call_soon_threadsafe(callback, batch, *arguments)
+
+
+def _fail(batch: list[Job], error: Exception) -> None:
+    for job in batch:
+        if not job.done.cancelled():
             job.done.set_exception(error)
-        else:
-            job.done.set_result(job.result)

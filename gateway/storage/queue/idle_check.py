@@ -3,7 +3,6 @@
 from sqlalchemy import bindparam, exists, or_, select
 from sqlmodel import col
 
-from gateway.storage.db.prepared import fetch
 from gateway.storage.db.tables import Approval, Delivery, Kind, OutboundMessage, TurnRow
 from gateway.storage.db.tables.approvals import OVERRUNNING
 from gateway.storage.db.transaction import Tx
@@ -21,4 +20,4 @@ _ANY = select(
 
 def has_work(tx: Tx) -> bool:
     """A turn to run, a post to deliver, a deadline that has passed, or a call whose process has to be watched."""
-    return bool(fetch(tx.connection, _ANY, {"now": tx.now})[0][0])
+    return bool(tx.values(_ANY, now=tx.now)[0])

@@ -7,11 +7,11 @@ from sqlmodel import col, select
 
 from gateway.agent.loop.turn import Item, Turn
 from gateway.storage.db.documents import Origin
-from gateway.storage.db.prepared import fetch
 from gateway.storage.db.tables import Conversation, TurnRow, TurnStatus
 from gateway.storage.db.tables.pauses import Pause
-from gateway.storage.db.transaction import StopAsked, TurnQueued, Tx, table_of
+from gateway.storage.db.transaction import StopAsked, TurnQueued, Tx
 from gateway.storage.queue.leases import LostClaim, is_alive
+from gateway.storage.queue.pauses import is_paused
 
 REMEMBERED_TURNS = 100
 SUSPECT_AFTER = 3
@@ -19,10 +19,7 @@ RUNNABLE = (TurnStatus.RUNNING, TurnStatus.QUEUED)
 OPEN = (*RUNNABLE, TurnStatus.WAITING, TurnStatus.HELD)
 
 _WITH_WORK = select(TurnRow.conversation).where(col(TurnRow.status).in_(RUNNABLE)).distinct().limit(bindparam("most"))
-# A pause rides on queries that a turn makes anyway.
 _IS_PAUSED = exists().where(col(Pause.seed) == Conversation.seed)
-_TALKS = table_of(Conversation)
-_CONVERSATION = _TALKS.select().add_columns(_IS_PAUSED.label("paused")).where(_TALKS.c.id == bindparam("id"))
 _HALTING = (
     select(TurnRow.id)
     .join(Conversation, col(Conversation.id) == TurnRow.conversation)
@@ -118,15 +115,15 @@ def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim
         return Suspect()
     changes = {"status": TurnStatus.RUNNING, "owner": process, "epoch": row.epoch + 1, "interruptions": interruptions}
     tx.update(TurnRow, {"id": row.id, "epoch": row.epoch}, **changes)
-    (talk,) = fetch(tx.connection, _CONVERSATION, {"id": conversation})
-    span = {"conversation": conversation, "first": talk.cleared + 1, "last": row.position - 1}
-    earlier = fetch(tx.connection, _HISTORY, span)
-    history = [_remembered(turn) for (turn,) in reversed(earlier) if turn.items]
-    return Claim(row, talk, row.epoch + 1, interruptions, history, has_followers=len(queue) > 1, paused=talk.paused)
+    talk = tx.one(Conversation, id=conversation)
+    earlier = tx.values(_HISTORY, conversation=conversation, first=talk.cleared + 1, last=row.position - 1)
+    history = [_remembered(turn) for turn in reversed(earlier) if turn.items]
+    paused = is_paused(tx, talk.seed)
+    return Claim(row, talk, row.epoch + 1, interruptions, history, has_followers=len(queue) > 1, paused=paused)
 
 
 def save(tx: Tx, claim: Claim, **changes: object) -> None:
-    """The egress policy: every transaction of a running turn begins with this."""
+    """The fencing check: every transaction of a running turn begins with this."""
     where = {"id": claim.row.id, "epoch": claim.epoch, "status": TurnStatus.RUNNING}
     if not tx.update(TurnRow, where, **{"epoch": claim.epoch} | changes):
         raise LostClaim(claim.row.id)

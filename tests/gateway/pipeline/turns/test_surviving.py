@@ -1,7 +1,6 @@
 """Crashes, shutdowns and outages."""
 
 import asyncio
-import threading
 
 import pytest
 
@@ -10,7 +9,6 @@ from channels.failures import Moved
 from gateway.core.errors import ActionError
 from gateway.pipeline.turns.worker import SET_ASIDE_AFTER
 from gateway.storage import project_data
-from gateway.storage.db.database import Database
 from gateway.storage.db.tables import OutboundMessage
 from tests.fakes import ToolCall
 from tests.harness import PLATFORMS, Hold, address
@@ -288,22 +286,3 @@ async def test_a_group_that_becomes_a_supergroup_keeps_its_seed_and_its_history(
     after = await site.ask(grown, "ana")
     await after.answered()
     assert before.done in after.requests[0].transcript
-
-
-async def test_an_answer_is_sent_only_once_it_is_on_disk(site, monkeypatch):
-    desk, disk, flush = await site.desk(), threading.Event(), Database.flush
-    await site.start()
-    await site.ask(desk.room, "ana", hold := Hold("On disk."))
-    await hold.reached()
-    await site.runtime.store.on_disk()
-    monkeypatch.setattr(Database, "flush", lambda database: disk.wait() and flush(database))
-    on_disk, asked = site.runtime.store.on_disk, asyncio.Event()
-    monkeypatch.setattr(site.runtime.store, "on_disk", lambda: asked.set() or on_disk())
-    hold.release()
-    try:
-        await asked.wait()
-        await site.runtime.store.write(lambda tx: None)
-        assert site.rows(OutboundMessage) and not desk.room.replies
-    finally:
-        disk.set()
-    await desk.room.expect("On disk.")

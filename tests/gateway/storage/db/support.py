@@ -52,20 +52,13 @@ def jotted(site):
 
 @contextlib.contextmanager
 def every_write_under(store, pragma, value):
-    """Each transaction of the store's writer runs with this setting of SQLite."""
-    pinned, engine = store._writer._connection, store.database.engine
+    """Each transaction of the store runs with this setting of SQLite."""
+    engine = store.database.engine
 
     def set_pragma(connection, *_):
         connection.execute(f"PRAGMA {pragma} = {value}")
 
-    def on_a_new_connection(*arguments, **keywords):
-        pinned.close()
-        if not event.contains(engine, "checkout", set_pragma):
-            del pinned.transaction
-        return type(pinned).transaction(pinned, *arguments, **keywords)
-
     event.listen(engine, "checkout", set_pragma)
-    pinned.transaction = on_a_new_connection
     try:
         yield
     finally:

@@ -1,6 +1,4 @@
 import asyncio
-import errno
-import os
 import random
 import threading
 
@@ -8,10 +6,10 @@ import pytest
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from gateway.storage.audit.chain import PersonalText, record
-from gateway.storage.db.database import Database, StoreDown
+from gateway.storage.db import database
 from gateway.storage.db.tables import AuditText, Note
 from gateway.storage.db.transaction import DeliveryDue, Tx
-from tests.gateway.storage.db.support import only_postgres, only_sqlite, verified_entries
+from tests.gateway.storage.db.support import only_postgres, verified_entries
 
 
 async def together(store, *works):
@@ -108,49 +106,16 @@ async def test_a_key_that_is_too_long_is_not_an_outage(store):
     assert store.writable
 
 
-@only_sqlite
-async def test_a_write_ahead_is_heard_of_before_it_is_on_disk_but_returns_only_then(store, monkeypatch):
-    heard, disk, flush = asyncio.Event(), threading.Event(), Database.flush
-    store.listeners.append(lambda signal: heard.set())
-    monkeypatch.setattr(Database, "flush", lambda database: disk.wait() and flush(database))
+async def test_a_gateway_commits_with_sqlites_durable_setting(site, monkeypatch):
+    monkeypatch.setattr(database, "_configure_sqlite", database._configure_sqlite.__wrapped__)  # no shortcut
+    desk = await site.desk()
+    await site.start()
+    settings = set()
 
-    def post(tx):
-        tx.signals.append(DeliveryDue("slack", "C1"))
-        tx.insert(Note, key="posted", value="x")
+    def note(tx):
+        ask = tx.connection.exec_driver_sql
+        settings.add((ask("PRAGMA journal_mode").scalar(), ask("PRAGMA synchronous").scalar()))
 
-    writing = asyncio.create_task(store.write_ahead(post))
-    await heard.wait()
-    await store.write(Tx.remember, "later", "x")
-    assert not writing.done()
-    disk.set()
-    await writing
-    assert keys(store) == {"posted", "later"}
-
-
-@only_sqlite
-async def test_a_write_ahead_that_cannot_reach_the_disk_is_an_outage(store, monkeypatch):
-    def fail(file):
-        raise OSError(errno.EIO, "Input/output error")
-
-    monkeypatch.setattr(os, "fdatasync", fail, raising=False)
-    with pytest.raises(StoreDown, match="Input/output error"):
-        await store.write_ahead(Tx.remember, "key", "x")
-
-
-@only_sqlite
-async def test_only_a_commit_that_nobody_needs_on_disk_skips_the_wait_for_it(store):
-    def level(tx):
-        return tx.connection.exec_driver_sql("PRAGMA synchronous").scalar()
-
-    usual = await store.write(level)
-    assert await store.write_unflushed(level) == 1 != usual
-    with pytest.raises(ZeroDivisionError):
-        await store.write_unflushed(lambda tx: 1 / 0)
-    assert await store.write(level) == usual
-    assert (await asyncio.gather(store.write_unflushed(level), store.write(level)))[1] == usual
-
-
-@only_sqlite
-async def test_a_write_ahead_finds_the_log_of_a_database_that_is_a_link(open_store, tmp_path):
-    (tmp_path / "store.db").symlink_to(tmp_path / "elsewhere.db")
-    await open_store().write_ahead(Tx.remember, "key", "x")
+    site.runtime.store.hooks.append(note)
+    await (await site.ask(desk.room, "ana")).answered()
+    assert settings == {("wal", 2)}  # FULL
