@@ -14,7 +14,6 @@ from gateway.app.sdk import hitl_callback
 from gateway.app.sdk.backends import conversations, startup
 from gateway.app.sdk.backends.runner import Runner
 from gateway.app.sdk.calls import invoke, users
-from gateway.app.sdk.calls.cleanup import load_litellm, stop_logging
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.hitl_callback import Decision, Handler
 from gateway.app.sdk.options import contract, registration
@@ -33,6 +32,7 @@ from gateway.core.tool.definition import File
 from gateway.features.cognition import learning
 from gateway.hitl.approvals.decisions import Refusal
 from gateway.llm.client.backends import ModelCallback
+from gateway.llm.client.sdk import load_litellm
 from gateway.security.guardrails.interface import Guardrail
 from gateway.storage.db.tables import Approval, Kind, Status
 from gateway.storage.db.transaction import new_id
@@ -103,7 +103,6 @@ class Gateway:
         if not self._setup.callback:
             await load_litellm()
         async with contextlib.AsyncExitStack() as stack:
-            stack.push_async_callback(stop_logging)
             opened = startup.serving(self._setup, self._load) if self._serves else startup.beside(self._setup)
             self._open_host, self.console_link = await stack.enter_async_context(opened)
             self._stack = stack.pop_all()

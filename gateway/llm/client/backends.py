@@ -10,8 +10,6 @@ from pydantic_core import to_json, to_jsonable_python
 from gateway.agent.loop.turn import Message
 from gateway.core.secrets import all_storable
 from gateway.core.threads import without_blocking
-from gateway.llm.client.bookkeeping import Bookkeeper
-from gateway.llm.client.concurrency import ConcurrencyLimiter
 from gateway.llm.client.failures import CallbackFailed
 from gateway.llm.client.idle_timeout import IdleTimeout
 from gateway.llm.client.sdk import known_facts, litellm
@@ -50,7 +48,6 @@ class Litellm:
     def __init__(self, connection: Mapping[str, Any]) -> None:
         self.facts: Mapping[str, Any] = known_facts(connection["model"])
         self._connection = {key: value for key, value in connection.items() if value is not None}
-        self._limiter, self._bookkeeper = ConcurrencyLimiter(), Bookkeeper()
 
     async def complete(
         self, request: ModelRequest, stream: bool, idle: IdleTimeout
@@ -58,28 +55,19 @@ class Litellm:
         arguments = {**request.options, **self._connection, "messages": request.messages, "max_retries": 0}
         arguments |= {"tools": request.tools} if request.tools else {}
         arguments |= {"stream": True, "stream_options": {"include_usage": True}} if stream else {}
-        with self._limiter.counted():
-            await self._limiter.before_call()
-            incoming = await idle.broken_by(partial(self._call, **arguments))
+        incoming = await idle.broken_by(partial(litellm().acompletion, **arguments))
         if not stream:
             yield _completion(incoming)
             return
         chunks = []
         try:
-            while chunk := await self._next_chunk(incoming, idle):
+            while chunk := await idle.broken_by(partial(anext, incoming, None)):
                 chunks.append(chunk)
                 if chunk.choices and (more := chunk.choices[0].delta.content):
                     yield more
         finally:
             await incoming.aclose()
         yield _completion(litellm().stream_chunk_builder(chunks))
-
-    async def _next_chunk(self, incoming: Any, idle: IdleTimeout) -> Any:
-        await self._limiter.before_chunk()
-        return await idle.broken_by(partial(anext, incoming, None))
-
-    async def _call(self, **arguments: Any) -> Any:
-        return await litellm().acompletion(**self._bookkeeper.prepare(arguments))
 
 
 class Callback:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gateway.llm.client.sdk import listed_costs
+from gateway.llm.client.sdk import known_facts
 from gateway.llm.client.settings import ModelSettings, Price
 from gateway.llm.client.usage import Usage
 
@@ -15,14 +15,14 @@ def price_of(model: ModelSettings) -> Price | None:
     """Its own `price`, or else the one that litellm lists."""
     if model.price or model.is_local:
         return model.price or FREE
-    if "input_cost_per_token" not in (costs := listed_costs(model.name)):
+    if "input_cost_per_token" not in (costs := known_facts(model.name)):
         return None
     return Price(input=costs["input_cost_per_token"] * MILLION, output=costs.get("output_cost_per_token", 0) * MILLION)
 
 
 def has_price(model: ModelSettings) -> bool:
     """Speech is mostly priced by its length, and its cost is then known only afterwards."""
-    return bool(price_of(model) or listed_costs(model.name).keys() & _BY_LENGTH)
+    return bool(price_of(model) or known_facts(model.name).keys() & _BY_LENGTH)
 
 
 def priced(model: ModelSettings, usage: Usage) -> Usage:

@@ -1,18 +1,18 @@
 """litellm, imported on first use and without its side effects."""
 
+import asyncio
 import functools
-import importlib.util
-import json
 import logging
 import os
 import resource
-import sys
 import warnings
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-_SELF_HOSTED = ("ollama_chat", "hosted_vllm", "lm_studio")  # providers that have no prices to list
+# Known without the import, which would add seconds to every command.
+_COMMON_PROVIDERS = {
+    *("openai", "openrouter", "groq", "hosted_vllm", "lm_studio", "ollama", "ollama_chat"),
+    *("anthropic", "azure", "bedrock", "deepseek", "gemini", "mistral", "together_ai", "vertex_ai", "xai"),
+}
 
 
 @functools.cache
@@ -36,48 +36,25 @@ def litellm() -> Any:
     return litellm
 
 
-@functools.cache
+async def load_litellm() -> None:
+    """In a thread, so that other tasks do not wait for the import."""
+    if not litellm.cache_info().currsize:
+        await asyncio.to_thread(litellm)
+
+
 def known_facts(model: str) -> dict[str, Any]:
     """What litellm's bundled list says of a model. It is empty for an unknown one."""
-    return _entry(litellm().model_cost, model)
-
-
-@functools.cache
-def listed_costs(model: str) -> dict[str, float]:
-    """In dollars, under names such as `input_cost_per_token`. Reading the list's file spares a command the import."""
-    return _costs(known_facts(model)) if "litellm" in sys.modules else _entry(_costs_in_file(), model)
+    listed = litellm().model_cost
+    return listed.get(model) or listed.get(model.partition("/")[2]) or {}
 
 
 @functools.cache
 def has_provider(model: str) -> bool:
-    """Whether litellm can tell where to send it. Most names show in its price list, which spares the import."""
+    """Whether litellm can tell where to send it."""
     provider, slash, _ = model.partition("/")
-    if slash and provider in _SELF_HOSTED:
-        return True
-    if (f'"litellm_provider": "{provider}"' if slash else f'\n    "{model}": {{').encode() in _price_list():
-        return True
-    if slash and provider in litellm().provider_list:  # to resolve some of these, litellm would go and sign in
-        return True
+    if slash and (provider in _COMMON_PROVIDERS or provider in litellm().provider_list):
+        return True  # to resolve some of these, litellm would go and sign in
     try:
         return bool(litellm().get_llm_provider(model))
     except Exception:  # litellm's errors have no common base
         return False
-
-
-def _entry(listed: Mapping[str, dict[str, Any]], model: str) -> dict[str, Any]:
-    return dict(listed.get(model) or listed.get(model.partition("/")[2]) or {})
-
-
-def _costs(facts: Mapping[str, Any]) -> dict[str, float]:
-    return {name: cost for name, cost in facts.items() if "put_cost_per_" in name}
-
-
-@functools.cache
-def _costs_in_file() -> dict[str, dict[str, float]]:
-    return {model: _costs(facts) for model, facts in json.loads(_price_list() or b"{}").items()}
-
-
-def _price_list() -> bytes:
-    spec = importlib.util.find_spec("litellm")
-    file = Path(spec.origin).with_name("model_prices_and_context_window_backup.json") if spec and spec.origin else None
-    return file.read_bytes() if file and file.is_file() else b""

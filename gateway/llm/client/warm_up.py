@@ -3,7 +3,6 @@
 import contextlib
 import sys
 
-from gateway.llm.client.bookkeeping import Bookkeeper
 from gateway.llm.client.sdk import litellm
 
 
@@ -12,4 +11,4 @@ async def warm_up_litellm() -> None:
     if "litellm" in sys.modules:
         call = {"model": "openai/rehearsal", "messages": [{"role": "user", "content": "Hi"}], "mock_response": "Hi"}
         with contextlib.suppress(Exception):  # then the first turn is slower, and that is all
-            await litellm().acompletion(**Bookkeeper().prepare(call))
+            await litellm().acompletion(**call)

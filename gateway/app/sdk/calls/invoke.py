@@ -7,7 +7,6 @@ from typing import Any
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Turn
 from gateway.app.sdk import hooks
-from gateway.app.sdk.calls.cleanup import load_litellm, tidily
 from gateway.app.sdk.calls.metering import METER
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.calls.voice import Voice
@@ -15,6 +14,7 @@ from gateway.app.sdk.options.models import demand_a_model
 from gateway.app.sdk.results import Answer, ApprovalRequest, FinishReason, ToolCall, calls_of, last_words
 from gateway.core.errors import ActionError
 from gateway.core.tool.definition import File
+from gateway.llm.client.sdk import load_litellm
 from gateway.runtime.runtime import Runtime
 from gateway.security.guardrails.signed_output import SignedAgentOutput
 
@@ -53,11 +53,10 @@ async def call(watch: RunHooks, backend: Backend, gateway: Runtime | None = None
     watch.begin()
     previous = METER.set(watch.meter)
     try:
-        async with tidily():
-            with watch.trace.span(setup.surface):
-                outcome = await backend(watch, await voice.heard())
-                answer = await voice.spoken(_answer(watch, outcome))
-                await _remembered(watch, outcome.turn, answer)
+        with watch.trace.span(setup.surface):
+            outcome = await backend(watch, await voice.heard())
+            answer = await voice.spoken(_answer(watch, outcome))
+            await _remembered(watch, outcome.turn, answer)
     finally:
         METER.reset(previous)
         about = {

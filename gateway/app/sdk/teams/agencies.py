@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 from gateway.app.sdk.agents import Agent
-from gateway.app.sdk.calls.cleanup import load_litellm
 from gateway.app.sdk.options.outputs import Shape
 from gateway.app.sdk.streams import Listener, TextStream
 from gateway.app.sdk.teams.execution import run_team
@@ -13,6 +12,7 @@ from gateway.app.sdk.teams.options import TeamOptions
 from gateway.app.sdk.teams.results import TeamAnswer
 from gateway.core.errors import ConfigError
 from gateway.features.teams.roster import Utterance
+from gateway.llm.client.sdk import load_litellm
 
 
 class Agency:

@@ -17,7 +17,7 @@ from seedgate import ConfigError, HookError, LimitError, ModelError, OutputError
 from tests.fakes.model import Reply, ToolCall
 from tests.gateway.app.sdk.support import NoPineapple, Scripted, Shop, ask, call
 
-LOOP_POOLS = ("asyncio_", "AnyIO")  # their threads end with the event loop
+LOOP_POOLS = ("asyncio_", "AnyIO", "ThreadPoolExecutor")  # their threads end with the event loop
 BACKENDS = pytest.mark.parametrize("surface", ["generation", "agent"])
 
 
@@ -270,7 +270,7 @@ async def test_a_stream_that_breaks_neither_restarts_nor_falls_back(server):
 @BACKENDS
 async def test_a_call_leaves_no_task_thread_or_file_behind(surface, server, shop, tmp_path):
     def ours():
-        tasks = {task for task in asyncio.all_tasks() if "RequestHandler" not in repr(task)}  # the fake's own
+        tasks = {task for task in asyncio.all_tasks() if "/gateway/" in repr(task)}
         return tasks, {thread for thread in threading.enumerate() if not thread.name.startswith(LOOP_POOLS)}
 
     before, made = ours(), agent(model=server.settings, tools=shop.tools)
@@ -283,6 +283,21 @@ async def test_a_call_leaves_no_task_thread_or_file_behind(surface, server, shop
     await anext(pieces)
     await pieces.aclose()
     assert ours() == before and not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+async def test_a_script_that_went_through_litellm_ends_without_a_warning(server):
+    program = f"""
+import asyncio, seedgate
+model = {server.settings | {"name": "litellm_proxy/fake"}}
+async def streamed():
+    print(*[piece async for piece in seedgate.stream_text("Two.", model=model)], sep="")
+print(asyncio.run(seedgate.generate_text("One.", model=model)).text)
+asyncio.run(streamed())
+print(asyncio.run(seedgate.generate_text("Three.", model=model)).text)
+"""
+    ran = await asyncio.to_thread(subprocess.run, [sys.executable, "-c", program], capture_output=True, text=True)
+    assert (ran.stdout, ran.stderr) == ("echo: One.\necho: Two.\necho: Three.\n", "")
 
 
 async def test_the_ledger_is_written_only_when_asked_for_even_if_the_call_fails(tmp_path):
