@@ -10,7 +10,6 @@ from gateway.core.clock import UNITS, format_duration
 from gateway.features.proactive.posting import poll_state
 from gateway.features.proactive.schedules import timetable
 from gateway.hitl.approvals import records
-from gateway.hitl.approvals.approvers import group
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.tables import (
     AccountState,
@@ -88,7 +87,7 @@ def _rewind_approvals(tx: Tx, project: Project) -> None:
     """No request waits, and no grant lasts, longer than one that is made now."""
     pending = select(Approval).where(col(Approval.status) == Status.PENDING, col(Approval.created_at) > tx.now + SKEW)
     for row in tx.rows(Approval, pending):
-        times = records.deadlines(tx.now, row.kind, group(tx, project, row.reviewers))
+        times = records.deadlines(tx, project, row.kind, row.reviewers)
         if row.escalated_to:
             times["due_at"] = times["expires_at"]
         records.change(tx, project, row, **times)

@@ -11,12 +11,11 @@ from gateway.config.project import Project
 from gateway.core.clock import iso
 from gateway.core.errors import ActionError
 from gateway.core.people import operator_as
-from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.buttons import Action, Choice
-from gateway.hitl.approvals.cards import card_of
 from gateway.hitl.approvals.decisions import Refusal, decide
+from gateway.hitl.approvals.kinds import KINDS, card_of
 from gateway.storage.db.store import Store
-from gateway.storage.db.tables import Approval, Kind, Status
+from gateway.storage.db.tables import Approval, Status
 from seedgate.cli.common import AsJson, AsPerson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
@@ -108,7 +107,7 @@ def _decide(
     actor = operator_as(actor_named(project, person))
     with open_store(project, writes=True) as store:
         approval = _find(store, choice.approval)
-        if resolves != (approval.kind == Kind.OUTCOME):
+        if resolves != KINDS[approval.kind].resolved_by_command:
             other = "`approve` or `deny`" if resolves else "`resolve ID ran` or `resolve ID not-run`"
             raise ActionError(f"{approval.id} is of the kind `{approval.kind}`. Use {other}, on an id from `list`.")
         outcome = store.write_now(
@@ -126,7 +125,7 @@ def _find(store: Store, id: str) -> Approval:
 
 
 def _print(store: Store, project: Project, approval: Approval, as_json: bool) -> None:
-    card = card_of(approval, store.read_now(ApproverSet.of, project, approval), project)
+    card = store.read_now(card_of, project, approval)
     emit(_summary(project, approval), as_json, f"{plain(card.document())}\nRevision {approval.revision}")
 
 
@@ -137,6 +136,7 @@ def _summary(project: Project, approval: Approval) -> dict[str, object]:
         "address": approval.request.address,
         "message": approval.request.message,
         "reasons": approval.rationale.reasons,
+        "repeats": approval.rationale.repeats,
         "votes": [project.people.key(vote.real_id) for vote in approval.votes],
         "created_at": iso(approval.created_at),
         "expires_at": approval.expires_at and iso(approval.expires_at),

@@ -31,10 +31,11 @@ from gateway.core.people import OPERATOR, Actor, is_role, operator_as
 from gateway.core.tool.definition import File
 from gateway.features.cognition import learning
 from gateway.hitl.approvals.decisions import Refusal
+from gateway.hitl.approvals.kinds import KINDS
 from gateway.llm.client.backends import ModelCallback
 from gateway.llm.client.sdk import load_litellm
 from gateway.security.guardrails.interface import Guardrail
-from gateway.storage.db.tables import Approval, Kind, Status
+from gateway.storage.db.tables import Approval, Status
 from gateway.storage.db.transaction import new_id
 
 
@@ -168,7 +169,7 @@ class Gateway:
         """All that waits for reviewers, wherever it was asked, the oldest first."""
         runtime = self._host.runtime
         pending = await runtime.store.read(lambda tx: tx.find(Approval, "created_at", status=Status.PENDING))
-        return [hitl_callback.request_of(runtime.project, each) for each in pending if each.kind != Kind.REVIEW]
+        return [hitl_callback.request_of(runtime.project, each) for each in pending if KINDS[each.kind].awaited]
 
     async def approve(self, request: ApprovalRequest | str, *, by: str | None = None) -> Answer | None:
         """Cast one vote for a request, as `decide` does."""

@@ -93,6 +93,7 @@ def request_of(project: Project, approval: Approval) -> ApprovalRequest:
         message=approval.request.message,
         revision=approval.revision,
         kind=approval.kind,
+        repeats=approval.rationale.repeats,
     )
 
 

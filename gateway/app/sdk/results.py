@@ -55,6 +55,7 @@ class ApprovalRequest:
     """A call that needs a decision. `reasons` is why, and `message` is what the requester asked.
 
     A `Gateway` also lists other kinds, such as a draft of a `post`, or a request for `access`.
+    `repeats` is the card's warning that an identical call has run or is waiting.
     """
 
     id: str
@@ -67,6 +68,7 @@ class ApprovalRequest:
     message: str
     revision: int = 1
     kind: str = "call"
+    repeats: str | None = None
 
 
 @dataclass(frozen=True)

@@ -53,5 +53,5 @@ def recheck(
         return Cleared(tool, verdict, tuple(project.people.key(vote.real_id) for vote in votes))
     records.note(tx, "approval.reopened", approval, None, approvers=[vote.real_id for vote in votes])
     note = "The approvers or the rules have changed, so this needs approval again."
-    times = records.deadlines(tx.now, approval.kind, approver_set.group)
+    times = records.deadlines(tx, project, approval.kind, approval.reviewers)
     return records.change(tx, project, approval, status=Status.PENDING, closed_by=None, votes=votes, note=note, **times)

@@ -4,18 +4,17 @@ import hashlib
 import json
 from collections.abc import Mapping
 
-from gateway.config.gateway_file import Group
 from gateway.config.project import Project
 from gateway.core.people import Actor
 from gateway.core.places import conversation_id
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals import repeats
-from gateway.hitl.approvals.approvers import ApproverSet, group
-from gateway.hitl.approvals.cards import card_of
-from gateway.runtime.outbox.messages import publish
+from gateway.hitl.approvals.approvers import group
+from gateway.hitl.approvals.kinds import KINDS, kinds_where
+from gateway.runtime.outbox.messages import CARD_TOPIC, publish
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import CallRequest, Rationale
-from gateway.storage.db.tables import Approval, Kind, Status
+from gateway.storage.db.tables import Approval, Status
 from gateway.storage.db.transaction import Tx, new_id
 from gateway.storage.queue import turns
 from gateway.storage.queue.leases import LostClaim
@@ -32,7 +31,7 @@ def subject_of(
 def open_approval(
     tx: Tx,
     project: Project,
-    kind: Kind,
+    kind: str,
     subject: str,
     seed: str,
     request: CallRequest,
@@ -52,7 +51,7 @@ def open_approval(
         request=request,
         reviewers=reviewers,
         created_at=tx.now,
-        **deadlines(tx.now, kind, group(tx, project, reviewers)),
+        **deadlines(tx, project, kind, reviewers),
         **about,
     )
     approval = tx.one(Approval, id=id)
@@ -60,11 +59,14 @@ def open_approval(
     return _redraw(tx, project, approval)
 
 
-def deadlines(now: float, kind: str, reviewers: Group) -> dict[str, float | None]:
-    """A stranger or a changed tool gets only one card, and an unknown outcome needs an answer, so none expires."""
-    expires_at = now + reviewers.timeout if kind not in (Kind.ACCESS, Kind.DEFINITION, Kind.OUTCOME) else None
-    escalates_at = now + reviewers.escalate.after if reviewers.escalate and kind != Kind.REVIEW else None
-    return {"expires_at": expires_at, "due_at": escalates_at or expires_at}
+def deadlines(tx: Tx, project: Project, kind: str, reviewers: str) -> dict[str, float | None]:
+    return KINDS[kind].deadlines(tx.now, group(tx, project, reviewers))
+
+
+def holding_turns(tx: Tx, **where: object) -> list[Approval]:
+    """The pending requests that people's turns wait for, the oldest first."""
+    kinds = kinds_where(lambda kind: kind.holds_turn)
+    return tx.find(Approval, "created_at", None, status=Status.PENDING, kind=kinds, **where)
 
 
 def change(tx: Tx, project: Project, approval: Approval, **changes: object) -> Approval:
@@ -82,6 +84,7 @@ def close(
     closed = change(tx, project, approval, status=status, closed_by=by, due_at=None, **changes)
     words = PersonalText(by.id if by else closed.person, closed.note) if closed.note else None
     note(tx, f"approval.{status}", closed, by, words, approvers=[vote.real_id for vote in closed.votes])
+    KINDS[closed.kind].on_closed(tx, closed)
     turns.resume(tx, approval.id)
     return closed
 
@@ -103,10 +106,10 @@ def _redraw(tx: Tx, project: Project, approval: Approval) -> Approval:
 
 
 def show(tx: Tx, project: Project, approval: Approval) -> None:
-    approver_set = ApproverSet.of(tx, project, approval)
-    to = approver_set.channels if approval.status == Status.PENDING else ()
-    card = card_of(approval, approver_set, project)
-    publish(tx, f"approval:{approval.id}", card, to, seed=approval.seed, person=approval.person)
+    kind = KINDS[approval.kind]
+    approvers = kind.approvers(tx, project, approval)
+    card, to = kind.card(project, approval, approvers), approvers.channels if approval.status == Status.PENDING else ()
+    publish(tx, f"{CARD_TOPIC}{approval.id}", card, to, seed=approval.seed, person=approval.person)
 
 
 def note(
@@ -120,6 +123,5 @@ def note(
 
 
 def arguments_of(approval: Approval) -> PersonalText | None:
-    if approval.kind == Kind.ACCESS:
-        return None
-    return PersonalText(approval.person, json.dumps(approval.arguments, ensure_ascii=False))
+    text = json.dumps(approval.arguments, ensure_ascii=False)
+    return PersonalText(approval.person, text) if approval.tool or approval.arguments else None

@@ -6,6 +6,7 @@ from sqlalchemy import bindparam, or_
 from sqlmodel import col, select
 
 from gateway.config.project import Project
+from gateway.hitl.approvals.kinds import KINDS
 from gateway.storage.db.tables import Approval, CallRow, Conversation, Kind, Status, TurnRow
 from gateway.storage.db.transaction import Tx, table_of
 from gateway.storage.queue import recap
@@ -43,13 +44,13 @@ _OPEN_REQUESTS = (
 
 def outdated(tx: Tx, project: Project, changed: Approval) -> Iterator[tuple[Approval, str | None]]:
     """The waiting cards whose warning is no longer right now that this one has changed, each with its new one."""
-    if changed.kind not in (Kind.CALL, Kind.REVIEW, Kind.OUTCOME):
+    if not KINDS[changed.kind].about_call:
         return
     requests = _open_requests(tx, project, changed, changed)
     # One that has a warning may have been identical until this one was edited.
     cards = [each for each in requests if each.arguments == changed.arguments or each.rationale.repeats]
-    for card in [*cards, *[changed] * (changed.kind == Kind.REVIEW)]:
-        if card.status == Status.PENDING:
+    for card in {each.id: each for each in (*cards, changed)}.values():
+        if card.status == Status.PENDING and KINDS[card.kind].warns_of_repeats:
             warning = " ".join(_warnings(tx, project, card, _open_requests(tx, project, card, changed))) or None
             if warning != card.rationale.repeats:
                 yield card, warning

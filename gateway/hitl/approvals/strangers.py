@@ -1,14 +1,13 @@
 """Who counts as a stranger, and how many requests one may have before the reviewers."""
 
-from sqlmodel import col
-
 from channels.events import Place
 from gateway.config.project import Project
 from gateway.core.addresses import CONSOLE
 from gateway.core.people import Actor
 from gateway.core.places import covering
 from gateway.hitl.approvals.approvers import is_reviewer
-from gateway.storage.db.tables import Admission, Approval, Kind, Status
+from gateway.hitl.approvals.records import holding_turns
+from gateway.storage.db.tables import Admission
 from gateway.storage.db.transaction import Tx
 
 
@@ -33,8 +32,7 @@ def request_refusal(tx: Tx, project: Project, seed: str, account: str, place: Pl
         (most := project.settings.strangers.open_requests) and is_stranger(tx, project, seed, account, place, actor)
     ):
         return None
-    theirs = (col(Approval.status) == Status.PENDING, col(Approval.person) == actor.id, col(Approval.kind) == Kind.CALL)
-    if tx.count(Approval, *theirs) < most:
+    if len(holding_turns(tx, person=actor.id)) < most:
         return None
     return (
         f"This call needs approval, and the requester has reached their limit of open requests, which is {most}. "

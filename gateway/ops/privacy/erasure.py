@@ -14,6 +14,7 @@ from gateway.core.people import OPERATOR
 from gateway.features.forge import lifecycle, records
 from gateway.features.proactive.schedules import timetable
 from gateway.features.usage.caps import day_of
+from gateway.hitl.approvals.kinds import kinds_where
 from gateway.ops.privacy import own_rows, quotes
 from gateway.ops.privacy.batches import BatchUpdate, Condition, deleting, for_each, holds, setting, unindexing
 from gateway.ops.privacy.own_rows import StillRunning
@@ -28,7 +29,6 @@ from gateway.storage.db.tables import (
     CallRow,
     ConsoleMessage,
     Grant,
-    Kind,
     Note,
     OutboundMessage,
     TurnRow,
@@ -80,7 +80,7 @@ def sweeps(project: Project, quoted: Quotes, now: float) -> list[BatchUpdate]:
         for_each(TurnRow, owns(TurnRow.person), partial(own_rows.delete_turn, project)),
         for_each(
             Approval,
-            owns(Approval.person) & (col(Approval.kind) != Kind.SHARE),
+            owns(Approval.person) & col(Approval.kind).in_(kinds_where(lambda kind: kind.erased)),
             partial(own_rows.blank_approval, project, subject),
         ),
         for_each(TurnRow, quoted.may_be_in, quoted.redact),

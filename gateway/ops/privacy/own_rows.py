@@ -9,6 +9,7 @@ from gateway.core.addresses import CONSOLE
 from gateway.core.people import OPERATOR
 from gateway.hitl.alerts import alert
 from gateway.hitl.approvals import records
+from gateway.hitl.approvals.kinds import KINDS
 from gateway.ops.privacy.subject import Subject
 from gateway.runtime.outbox.messages import CARD_TOPIC
 from gateway.storage.audit.chain import record
@@ -18,8 +19,6 @@ from gateway.storage.db.tables import (
     CallRow,
     ConsoleMessage,
     Delivery,
-    InboxEntry,
-    Kind,
     OutboundMessage,
     Status,
     TurnRow,
@@ -77,9 +76,9 @@ def blank_approval(project: Project, subject: Subject, tx: Tx, row: Approval) ->
     if all(getattr(row, name) == value for name, value in blank.items()):
         return False
     tx.update(Approval, {"id": row.id}, **blank)
-    if row.kind == Kind.ACCESS:  # to the gateway they are new again, and may ask once more
-        tx.delete(InboxEntry, key=f"stranger {row.seed} {row.person}")
-    is_open = row.status == Status.PENDING or _is_yet_to_run(row)
+    kind = KINDS[row.kind]
+    kind.on_erased(tx, row)
+    is_open = kind.is_open(row) and row.outcome != "running"  # that call is left to finish
     for card in tx.find(OutboundMessage, topic=f"{CARD_TOPIC}{row.id}"):
         if is_open and card.receipts:
             _remove_from_console(tx, card)
@@ -88,10 +87,6 @@ def blank_approval(project: Project, subject: Subject, tx: Tx, row: Approval) ->
     if is_open:
         records.close(tx, project, tx.one(Approval, id=row.id), Status.CANCELLED, OPERATOR)
     return True
-
-
-def _is_yet_to_run(row: Approval) -> bool:
-    return row.status == Status.APPROVED and row.kind in (Kind.CALL, Kind.POST) and not row.outcome
 
 
 def blank_post(tx: Tx, row: OutboundMessage) -> bool:

@@ -14,8 +14,7 @@ from channels.markdown.plain import plain
 from gateway.agent.loop.turn import Item
 from gateway.config.project import Project
 from gateway.core.addresses import Address
-from gateway.hitl.approvals.approvers import ApproverSet
-from gateway.hitl.approvals.cards import card_of
+from gateway.hitl.approvals.kinds import card_of
 from gateway.ops.privacy.batches import Condition, holds
 from gateway.ops.privacy.own_rows import check_at_rest, console_keys
 from gateway.ops.privacy.subject import Subject
@@ -117,7 +116,7 @@ def redact_approval(project: Project, subject: Subject, tx: Tx, row: Approval) -
         return False
     tx.update(Approval, {"id": row.id}, **changes)
     changed = tx.one(Approval, id=row.id)
-    card = card_of(changed, ApproverSet.of(tx, project, changed), project)
+    card = card_of(tx, project, changed)
     for post in tx.find(OutboundMessage, topic=f"{CARD_TOPIC}{row.id}"):
         tx.update(OutboundMessage, {"id": post.id}, content=card)
         tx.update(ConsoleMessage, {"key": console_keys(post)}, content=card)

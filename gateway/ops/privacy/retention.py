@@ -11,6 +11,7 @@ from sqlmodel import col
 
 from gateway.core.clock import UNITS, iso
 from gateway.hitl.approvals.buttons import Choice
+from gateway.hitl.approvals.kinds import kinds_where
 from gateway.ops.privacy import vacuum
 from gateway.ops.privacy.batches import BatchUpdate, Condition, deleting, for_each, holds, unindexing
 from gateway.runtime.outbox.messages import CARD_TOPIC
@@ -26,7 +27,6 @@ from gateway.storage.db.tables import (
     Delivery,
     Grant,
     InboxEntry,
-    Kind,
     Note,
     OutboundMessage,
     Status,
@@ -59,16 +59,13 @@ OVERSTAY = 0.1  # as a share of a short `retention`
 def expiring(before: float) -> list[BatchUpdate]:
     """All text from before that moment."""
     settled = (col(Approval.created_at) < before) & ~_APPROVAL_IS_OPEN
+    deleted = col(Approval.kind).in_(kinds_where(lambda kind: kind.retention == "delete"))
+    blanked = col(Approval.kind).in_(kinds_where(lambda kind: kind.retention == "blank"))
     recorded = exists().where(col(AuditEntry.seq) == AuditText.seq, col(AuditEntry.at) < iso(before))
     return [
         for_each(TurnRow, (col(TurnRow.created_at) < before) & (col(TurnRow.status) == TurnStatus.ENDED), _delete_turn),
-        # A share lasts as long as its row, and a stranger is put before the reviewers once for as long as theirs does.
-        deleting(Approval, settled & col(Approval.kind).not_in((Kind.SHARE, Kind.ACCESS))),
-        for_each(
-            Approval,
-            settled & (col(Approval.kind) == Kind.ACCESS) & ~holds(Approval.request, '"message":""'),
-            _drop_message,
-        ),
+        deleting(Approval, settled & deleted),
+        for_each(Approval, settled & blanked & ~holds(Approval.request, '"message":""'), _drop_message),
         deleting(OutboundMessage, (col(OutboundMessage.created_at) < before) & _post_is_settled()),
         deleting(ConsoleMessage, col(ConsoleMessage.created_at) < before),
         deleting(PostedMessage, col(PostedMessage.at) < before),

@@ -10,6 +10,8 @@ from gateway.core.people import OPERATOR
 from gateway.core.tool.execution import Result
 from gateway.features.proactive.schedules import timetable
 from gateway.hitl.approvals import records
+from gateway.hitl.approvals.kinds import KINDS
+from gateway.runtime.outbox.messages import CARD_TOPIC
 from gateway.storage.audit.chain import record
 from gateway.storage.db.tables import (
     AccountState,
@@ -17,7 +19,6 @@ from gateway.storage.db.tables import (
     CallRow,
     Delivery,
     Grant,
-    Kind,
     OutboundMessage,
     Process,
     Status,
@@ -74,12 +75,10 @@ def _end_turns(tx: Tx) -> int:
 
 def _cancel_approvals(tx: Tx, project: Project) -> int:
     tx.update(Approval, {"outcome": OVERRUNNING}, outcome="unknown")
-    approved = tx.find(Approval, status=Status.APPROVED, kind=(Kind.CALL, Kind.POST), outcome=None)
-    running = tx.find(Approval, status=Status.APPROVED, kind=Kind.CALL, outcome="running")
-    rows = [*tx.find(Approval, status=Status.PENDING), *approved, *running]
+    rows = [row for row in tx.find(Approval, status=(Status.PENDING, Status.APPROVED)) if KINDS[row.kind].is_open(row)]
     for row in rows:
         closed = {"status": Status.CANCELLED, "closed_by": OPERATOR, "note": NOTE, "due_at": None}
-        subject = row.id if row.kind == Kind.ACCESS else row.subject  # a stranger may then ask once more
+        subject = row.id if KINDS[row.kind].asked_once else row.subject  # it may then be asked once more
         tx.update(Approval, {"id": row.id}, version=row.version + 1, subject=subject, **closed)
         records.note(tx, "approval.cancelled", row, OPERATOR, why="restore")
         _redraw(tx, project, tx.one(Approval, id=row.id))
@@ -89,6 +88,6 @@ def _cancel_approvals(tx: Tx, project: Project) -> int:
 def _redraw(tx: Tx, project: Project, approval: Approval) -> None:
     """Its cards lose their buttons. One that had not been sent stays unsent."""
     records.show(tx, project, approval)
-    for card in tx.find(OutboundMessage, topic=f"approval:{approval.id}"):
+    for card in tx.find(OutboundMessage, topic=f"{CARD_TOPIC}{approval.id}"):
         if not card.receipts:
             tx.update(OutboundMessage, {"id": card.id}, status=Delivery.CANCELLED)

@@ -11,13 +11,14 @@ from gateway.core.places import address_of
 from gateway.features.cognition import chat as mind
 from gateway.features.proactive.posting import tips
 from gateway.hitl.approvals import records
-from gateway.hitl.approvals.approvers import ApproverSet, is_reviewer
+from gateway.hitl.approvals.approvers import is_reviewer
+from gateway.hitl.approvals.kinds import KINDS, kinds_where
 from gateway.pipeline.inbound import pairing, skill_commands
 from gateway.pipeline.inbound.inbox import first_time
 from gateway.pipeline.inbound.routing import Route, is_admitted, route
 from gateway.pipeline.inbound.stopping import stop_everything
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, Conversation, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses, recap, turns
 
@@ -75,7 +76,7 @@ def _new(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     tx.update(Conversation, {"id": talk.id}, cleared=talk.counter)
     mind.reset(tx, talk.id)
     record(tx, "conversation.cleared", here.seed.id, actor.id, address=str(here.address))
-    waiting = tx.find(Approval, "created_at", status=Status.PENDING, conversation=talk.id, kind=Kind.CALL)
+    waiting = records.holding_turns(tx, conversation=talk.id)
     for approval in waiting:
         records.warn_of_repeats(tx, project, approval)
     tools = recap.listed(code(approval.tool or "") for approval in waiting)
@@ -102,11 +103,10 @@ def _pending(tx: Tx, project: Project, here: Route | None, actor: Actor) -> str:
 
 def _pending_for_reviewer(tx: Tx, project: Project, here: Route | None, address: Address, actor: Actor) -> Notice:
     """Also the newest of those that they can decide. Of these, a room may see the ones whose cards it has."""
-    own, kinds = _asked_here(tx, here), tuple(kind for kind in Kind if kind != Kind.REVIEW)
+    own, kinds = _asked_here(tx, here), kinds_where(lambda kind: kind.awaited)
     newest = tx.find(Approval, "-created_at", 10 * MOST_LISTED, status=Status.PENDING, kind=kinds)
-    theirs = [
-        (each, approver_set) for each in newest if (approver_set := ApproverSet.of(tx, project, each)).includes(actor)
-    ]
+    deciders = [(each, KINDS[each.kind].approvers(tx, project, each)) for each in newest]
+    theirs = [(each, approver_set) for each, approver_set in deciders if approver_set.includes(actor)]
     rooms = {address, address._replace(thread=None)}
     whole = _listed(project, [*own, *(each for each, _ in theirs)])
     shown = [*own, *(each for each, approver_set in theirs if not rooms.isdisjoint(approver_set.channels))]
@@ -115,7 +115,7 @@ def _pending_for_reviewer(tx: Tx, project: Project, here: Route | None, address:
 
 
 def _asked_here(tx: Tx, here: Route | None) -> Sequence[Approval]:
-    return tx.find(Approval, status=Status.PENDING, conversation=here.conversation, kind=Kind.CALL) if here else []
+    return records.holding_turns(tx, conversation=here.conversation) if here else []
 
 
 def _listed(project: Project, found: Sequence[Approval], nothing: str = "Nothing is waiting.") -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from channels.events import Click, Command, Message, Response, Submission
 from gateway.core.people import Actor
 from gateway.core.secrets import all_storable
-from gateway.hitl.approvals import clicks
+from gateway.hitl.approvals import decisions
 from gateway.pipeline.inbound import commands, messages, skill_commands
 from gateway.pipeline.inbound.routing import is_admitted, route
 from gateway.runtime.identity import identify
@@ -33,7 +33,7 @@ async def _respond(runtime: Runtime, account: str, event: Command | Click | Subm
         masked = replace(event, text=runtime.secrets.mask(event.text))
         return await runtime.store.write(commands.run, runtime.project, account, masked, actor, key)
     text = runtime.secrets.mask(event.text) if isinstance(event, Submission) else None
-    return await clicks.respond(runtime.store, runtime.project, runtime.secrets, actor, event.value, text)
+    return await decisions.respond(runtime.store, runtime.project, runtime.secrets, actor, event.value, text)
 
 
 async def _runs_skill(runtime: Runtime, account: str, command: Command, actor: Actor) -> bool:

@@ -8,7 +8,7 @@ from gateway.core.people import Actor
 from gateway.hitl.approvals import records
 from gateway.pipeline.inbound.routing import Route
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables import Approval, CallRow, Kind, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, CallRow, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import recap, turns
 
@@ -24,8 +24,7 @@ def stop_everything(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     if not tx.get(TurnRow, status=turns.OPEN, conversation=here.conversation, person=actor.id):
         return "Nothing of yours is running here. For a thread, mention me in it with `stop`."
     record(tx, "conversation.stopped", here.seed.id, actor.id, address=str(here.address))
-    theirs = tx.find(Approval, status=Status.PENDING, conversation=here.conversation, kind=Kind.CALL, person=actor.id)
-    for approval in theirs:
+    for approval in records.holding_turns(tx, conversation=here.conversation, person=actor.id):
         records.close(tx, project, approval, Status.CANCELLED, actor)
     return _stop(tx, tx.find(TurnRow, "position", status=turns.OPEN, conversation=here.conversation, person=actor.id))
 

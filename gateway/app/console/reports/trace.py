@@ -8,13 +8,14 @@ from sqlmodel import col
 
 from gateway.app.console.reports.audit_search import detail
 from gateway.app.console.reports.turns import Summary, summaries
+from gateway.hitl.approvals.kinds import kinds_where
 from gateway.storage.audit.query import Entry, fetch, whole_entries
-from gateway.storage.db.tables import AuditEntry, Kind, Status, TurnRow
+from gateway.storage.db.tables import AuditEntry, Status, TurnRow
 from gateway.storage.db.tables.usage import UsageRow
 from gateway.storage.db.transaction import Tx
 
 MOST_ENTRIES = 300
-_OF_CALLS = (Kind.CALL, Kind.REVIEW, Kind.OUTCOME)
+_OF_CALLS = kinds_where(lambda kind: kind.about_call)
 _CLOSINGS = {f"approval.{status}" for status in Status}
 _SPANS = {"call.started": ("call", {"call.ended"}), "approval.opened": ("approval", _CLOSINGS)}
 """For an action that begins something: the detail that identifies it, and the actions that end it."""

@@ -16,7 +16,8 @@ from gateway.core.clock import format_duration
 from gateway.core.people import Actor
 from gateway.features.usage.caps import caps_on, day_of
 from gateway.features.usage.ledger import Totals, totals
-from gateway.storage.db.tables import Approval, AuditEntry, Kind, Status
+from gateway.hitl.approvals.kinds import kinds_where
+from gateway.storage.db.tables import Approval, AuditEntry, Status
 from gateway.storage.db.transaction import Tx
 
 MOST_LABELS = 6
@@ -139,7 +140,8 @@ def _waits(tx: Tx, project: Project, first: date) -> list[float]:
         decisions += tx.rows(AuditEntry, query.order_by(col(AuditEntry.seq).desc()).limit(MOST_DECISIONS))
     newest = sorted(decisions, key=lambda entry: entry.seq)[-MOST_DECISIONS:]
     decided = {entry.about: datetime.fromisoformat(entry.at).timestamp() for entry in newest if entry.about}
-    opened = select(Approval.id, Approval.created_at).where(col(Approval.id).in_(decided), Approval.kind != Kind.REVIEW)
+    awaited = col(Approval.kind).in_(kinds_where(lambda kind: kind.awaited))
+    opened = select(Approval.id, Approval.created_at).where(col(Approval.id).in_(decided), awaited)
     return [
         max(0, decided[approval.id] - approval.created_at)
         for approval in tx.rows(Approval, opened)

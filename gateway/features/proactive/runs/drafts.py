@@ -10,7 +10,7 @@ from gateway.core.places import covering
 from gateway.features.proactive.runs.start import known_place
 from gateway.features.proactive.runs.trigger import Draft
 from gateway.hitl.approvals import records
-from gateway.hitl.approvals.approvers import ApproverSet, group
+from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.storage.audit.chain import record
 from gateway.storage.db.documents import CallRequest, Rationale
 from gateway.storage.db.tables import Approval, Kind, Status
@@ -48,8 +48,8 @@ def recount(tx: Tx, project: Project, approval: Approval, votes: Sequence[Actor]
     """The last look before posting: the reviewers may have changed. Returns it, still approved or pending again."""
     if (reviewers := _reviewers(tx, project, approval.seed, approval.request.address)) != approval.reviewers:
         approval = records.change(tx, project, approval, reviewers=reviewers, escalated_to=None)
-    panel = ApproverSet.of(tx, project, approval)
-    if len(counted := panel.counted(votes)) >= panel.quorum:
+    approvers = ApproverSet.of(tx, project, approval)
+    if len(counted := approvers.counted(votes)) >= approvers.quorum:
         return approval
     return _reopen(tx, project, approval, "The approvers have changed, so this needs approval again.", votes=counted)
 
@@ -68,7 +68,7 @@ def withhold(tx: Tx, project: Project, turn: str, why: str) -> None:
 
 
 def _reopen(tx: Tx, project: Project, approval: Approval, note: str, **changes: object) -> Approval:
-    times = records.deadlines(tx.now, approval.kind, group(tx, project, approval.reviewers))
+    times = records.deadlines(tx, project, approval.kind, approval.reviewers)
     again = records.change(tx, project, approval, status=Status.PENDING, closed_by=None, note=note, **times, **changes)
     records.note(tx, "approval.reopened", again, None, records.arguments_of(again), why=note)
     return again

@@ -1,17 +1,21 @@
 """What a request leaves on its card and in the audit chain."""
 
 import contextlib
+import dataclasses
 
 import pytest
 
+from gateway.app.sdk.hitl_callback import request_of
 from gateway.core.people import OPERATOR, Actor
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.buttons import Action, Choice
-from gateway.hitl.approvals.decisions import decide
+from gateway.hitl.approvals.decisions import Refusal, decide
 from gateway.hitl.approvals.edits import Proposal
+from gateway.hitl.approvals.kinds import KINDS, RequestKind, Transition, card_of
 from gateway.storage import project_data
 from gateway.storage.db.documents import CallRequest, Rationale
-from gateway.storage.db.tables import AuditEntry, Kind, OutboundMessage
+from gateway.storage.db.tables import Approval, AuditEntry, Kind, OutboundMessage, Status
+from seedgate.cli.approvals import _summary
 from tests.gateway.hitl.approvals.test_state_machine import DENIED_FROM, World
 from tests.harness.shop import refund
 
@@ -58,3 +62,43 @@ def test_an_edit_that_the_guard_denies_is_on_record(store, project):
     entry = store.read_now(lambda tx: tx.one(AuditEntry, action="vote.refused"))
     assert (entry.actor, entry.details["choice"], entry.details["why"]) == (OPERATOR.id, "edit", refusal.why)
     assert "says deny" in refusal.why
+
+
+class Question(RequestKind):
+    title = "{seed} has a question"
+
+    def approvers(self, tx, project, approval):
+        return dataclasses.replace(super().approvers(tx, project, approval), approvers=frozenset([approval.person]))
+
+    def buttons(self, project, approval, approvers):
+        return {f"option{number}": label for number, label in enumerate(approval.arguments["options"])}
+
+    def decide(self, tx, approval, approvers, actor, action):
+        return Transition(Status.APPROVED, {"note": self.buttons(None, approval, approvers)[action]})
+
+
+def test_a_new_kind_brings_its_own_buttons_deciders_and_ending(store, project, monkeypatch):
+    monkeypatch.setitem(KINDS, "question", Question())
+    ana = Actor(id="telegram:user:1", name="ana")
+    request, about = CallRequest(requester=ana, address="telegram:-1"), {"arguments": {"options": ["Red", "Blue"]}}
+    asked = store.write_now(
+        records.open_approval, project, "question", "q", "shop", request, "finance", about | {"rationale": Rationale()}
+    )
+    blue = Choice.parse(store.read_now(card_of, project, asked).buttons[1].value)
+    assert isinstance(store.write_now(decide, project, OPERATOR, blue), Refusal)
+    assert isinstance(store.write_now(decide, project, ana, blue._replace(action=Action.APPROVE)), Refusal)
+    answered = store.write_now(decide, project, ana, blue)
+    assert (answered.status, answered.note) == (Status.APPROVED, "Blue")
+    assert not store.read_now(card_of, project, answered).buttons
+
+
+def test_every_stored_kind_has_its_object():
+    assert set(KINDS) == set(Kind)
+
+
+def test_a_program_and_a_script_get_the_warning_of_a_repeat(store, project):
+    approval = store.write_now(ask, project, {"order": 1})
+    warned = store.write_now(
+        lambda tx: (tx.update(Approval, {"id": approval.id}, rationale=Rationale(repeats="Again")), tx.one(Approval))
+    )[1]
+    assert request_of(project, warned).repeats == _summary(project, warned)["repeats"] == "Again"

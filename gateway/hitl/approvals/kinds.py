@@ -1,0 +1,302 @@
+"""Each kind of waiting: its card, its buttons, who decides, and how it ends. Other code asks these objects."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
+from channels.content import Card, Reply
+from channels.events import Prompt
+from gateway.config.gateway_file import Group
+from gateway.config.project import Project
+from gateway.core.addresses import Address
+from gateway.core.clock import format_duration
+from gateway.core.people import OPERATOR, Actor
+from gateway.core.places import place_of
+from gateway.core.secrets import Secrets
+from gateway.core.tool.signature import Arguments, BadArguments
+from gateway.hitl.approvals import cards, typed_arguments
+from gateway.hitl.approvals.approvers import ApproverSet
+from gateway.hitl.approvals.buttons import Action, Choice
+from gateway.hitl.approvals.cards import Wording
+from gateway.hitl.approvals.edits import Proposal
+from gateway.runtime.outbox.messages import post
+from gateway.storage.db.tables import Admission, Approval, Flag, Grant, InboxEntry, Kind, Status
+from gateway.storage.db.tables.approvals import OVERRUNNING
+from gateway.storage.db.transaction import Tx
+
+
+class Transition(NamedTuple):
+    """What a choice does to a request. `events` are further audit entries, with their details."""
+
+    status: Status
+    changes: Mapping[str, object]
+    events: Mapping[str, Mapping[str, object]] = {}
+
+
+class RequestKind:
+    """One kind of request. The defaults are a question that a quorum of reviewers approves, or one of them denies."""
+
+    title: str
+    labels: Mapping[str, str] = {Action.APPROVE: "Approve", Action.DENY: "Deny"}
+    statuses: Mapping[str, Wording] = {}  # in place of `cards.STATUSES`
+    shows_address = True
+    expires = True
+    escalates = True
+    awaited = True  # someone waits for it, so it is listed as pending and its time is measured
+    holds_turn = False  # a person's turn waits for it, so their `stop` cancels it and it counts as theirs
+    about_call = False
+    warns_of_repeats = False
+    resolved_by_command = False  # with `approvals resolve`, in place of `approve` and `deny`
+    asked_once = False  # its row keeps the same question from being asked again
+    unfinished: tuple[str | None, ...] = ()  # the outcomes with which an approved one is still open work
+    retention: Literal["delete", "blank", "keep"] = "delete"
+    erased = True  # with whoever asked
+
+    def approvers(self, tx: Tx, project: Project, approval: Approval) -> ApproverSet:
+        return ApproverSet.of(tx, project, approval)
+
+    def deadlines(self, now: float, reviewers: Group) -> dict[str, float | None]:
+        expires_at = now + reviewers.timeout if self.expires else None
+        escalates_at = now + reviewers.escalate.after if reviewers.escalate and self.escalates else None
+        return {"expires_at": expires_at, "due_at": escalates_at or expires_at}
+
+    def card(self, project: Project, approval: Approval, approvers: ApproverSet) -> Card:
+        labels = self.buttons(project, approval, approvers) if approval.status == Status.PENDING else {}
+        return cards.draw(project, approval, approvers, self.title, self.status(approval), labels, self.shows_address)
+
+    def status(self, approval: Approval) -> Wording:
+        return self.statuses.get(approval.status) or cards.STATUSES[approval.status]
+
+    def buttons(self, project: Project, approval: Approval, approvers: ApproverSet) -> Mapping[str, str]:
+        """The actions of a pending request, with their labels."""
+        return self.labels
+
+    def prompt(self, approval: Approval, choice: Choice) -> Prompt | None:
+        """What to ask for, if this choice needs a text."""
+        asks = choice.action == Action.SEND_BACK
+        return Prompt("Send back", "What should be different?", str(choice)) if asks else None
+
+    async def read_edit(
+        self, project: Project, approval: Approval, text: str, secrets: Secrets, now: float
+    ) -> Proposal | Arguments:
+        """A new call, which is guarded again, or just new arguments. Raises `BadArguments`."""
+        raise BadArguments("this request cannot be edited")
+
+    def objection(self, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> str | None:
+        """Why this approver may not make this choice."""
+        if action not in (Action.APPROVE, Action.GRANT):
+            return None
+        if not approvers.may_approve(actor):
+            return "You asked for this or edited it, so someone else has to approve it."
+        counted = approvers.counted(approval.votes)
+        if len(counted) == len(approvers.counted((*counted, actor))) < approvers.quorum:
+            hint = " The operator has one vote, whoever they vote as." * (actor.real_id == OPERATOR.id)
+            return f"Your vote is already counted.{hint}"
+        return None
+
+    def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
+        if action not in (Action.APPROVE, Action.GRANT):
+            return Transition(Status.DENIED, {})
+        votes = approvers.counted((*approval.votes, actor))
+        return Transition(Status.APPROVED if len(votes) >= approvers.quorum else Status.PENDING, {"votes": votes})
+
+    def is_open(self, approval: Approval) -> bool:
+        """Whether a restore or an erasure has to cancel it."""
+        approved = approval.status == Status.APPROVED
+        return approval.outcome in self.unfinished if approved else approval.status == Status.PENDING
+
+    def on_closed(self, tx: Tx, approval: Approval) -> None:
+        """What its end does, besides resuming the turns that waited."""
+
+    def on_erased(self, tx: Tx, approval: Approval) -> None:
+        """What else goes when its requester is erased."""
+
+
+class ToolCall(RequestKind):
+    """A call that waits at Tier 3."""
+
+    title = "{seed} asks to run {tool}"
+    labels = {**RequestKind.labels, Action.SEND_BACK: "Send back"}
+    statuses = {Status.APPROVED: ("Approved by {voters} · {outcome}", None)}
+    holds_turn = about_call = warns_of_repeats = True
+    unfinished = (None, "running")
+
+    def buttons(self, project: Project, approval: Approval, approvers: ApproverSet) -> Mapping[str, str]:
+        labels = dict(self.labels)
+        if approval.arguments and approval.tool in project.code.tools:  # a forged tool's edit could not be validated
+            labels[Action.EDIT] = "Edit"
+        if approval.rationale.grantable and approvers.grants:
+            labels[Action.GRANT] = f"Allow for {format_duration(approvers.grants)}"
+        return labels
+
+    def prompt(self, approval: Approval, choice: Choice) -> Prompt | None:
+        if choice.action != Action.EDIT:
+            return super().prompt(approval, choice)
+        return _edit_prompt(choice, "New values, as name: value lines", typed_arguments.write(approval.arguments))
+
+    async def read_edit(
+        self, project: Project, approval: Approval, text: str, secrets: Secrets, now: float
+    ) -> Proposal:
+        if not (tool := project.code.tools.get(approval.tool or "")):
+            raise BadArguments("the tool no longer exists")
+        arguments = await tool.signature.check(typed_arguments.read(text, approval.arguments))
+        if arguments == approval.arguments:
+            raise BadArguments("these are the arguments that it has already")
+        return await Proposal.of(tool, arguments, secrets, project.local_time(now))
+
+    def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
+        transition = super().decide(tx, approval, approvers, actor, action)
+        if action != Action.GRANT or not (seconds := approvers.grants):
+            return transition
+        scope = {"conversation": approval.conversation, "tool": approval.tool, "person": approval.person}
+        scope |= {"rule": approval.rationale.rule, "reviewers": approval.reviewers}
+        tx.delete(Grant, **scope)
+        tx.insert(Grant, **scope, granted_by=actor, expires_at=tx.now + seconds)
+        return transition._replace(events={"grant": {"to": approval.person, "seconds": seconds}})
+
+
+class PastCall(RequestKind):
+    """A question about a call that has started. It lets nothing run, so one reviewer's word is enough."""
+
+    about_call = True
+
+    def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
+        fine = action == Action.APPROVE
+        return Transition(Status.APPROVED, {"votes": (actor,)}) if fine else Transition(Status.DENIED, {})
+
+
+class Review(PastCall):
+    """A call that ran at Tier 2."""
+
+    title = "{seed} ran {tool}"
+    labels = {Action.APPROVE: "Looks fine", Action.DENY: "Flag"}
+    statuses = {
+        Status.PENDING: ("{outcome}. Please look it over.", "neutral"),
+        Status.APPROVED: ("Looks fine to {voters}", "good"),
+        Status.DENIED: ("Flagged by {closer}. The tool needs approval until the flag is cleared.", "bad"),
+        Status.EXPIRED: ("{outcome}. Expired without a review.", "neutral"),
+    }
+    escalates = awaited = False
+    warns_of_repeats = True
+
+    def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
+        if action == Action.DENY and not tx.get(Flag, seed=approval.seed, tool=approval.tool):
+            tx.insert(Flag, seed=approval.seed, tool=approval.tool, flagged_by=actor.real_id, flagged_at=tx.now)
+        return super().decide(tx, approval, approvers, actor, action)
+
+
+class UnknownOutcome(PastCall):
+    """A call that was cut off, or has timed out and is still running."""
+
+    title = "Did {tool} run?"
+    labels = {Action.APPROVE: "It ran", Action.DENY: "It did not run"}
+    statuses = {
+        Status.PENDING: ("Outcome unknown. Until this is settled, the tool needs approval there.", "bad"),
+        Status.APPROVED: ("It ran, says {voters}", "good"),
+        Status.DENIED: ("It did not run, says {closer}", "neutral"),
+        OVERRUNNING: ("It is still running, so it cannot be settled or repeated. Its end will show here.", "waiting"),
+        "done": ("It ran, and finished late. Its result is in the note.", "good"),
+        "failed": ("It ran, and failed late. Its error is in the note.", "bad"),
+    }
+    expires = False
+    resolved_by_command = True
+
+    def status(self, approval: Approval) -> Wording:
+        return self.statuses.get(approval.outcome or "") or super().status(approval)
+
+    def buttons(self, project: Project, approval: Approval, approvers: ApproverSet) -> Mapping[str, str]:
+        return {} if approval.outcome == OVERRUNNING else self.labels
+
+    def objection(self, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> str | None:
+        running = "This call is still running, so nobody can know its outcome yet. Its card will say how it ends."
+        return running if approval.outcome == OVERRUNNING else None
+
+
+class Access(RequestKind):
+    """A stranger who wants to talk to a seed."""
+
+    title = "Someone asks to talk to {seed}"
+    expires = False
+    asked_once = True
+    retention = "blank"
+
+    def on_closed(self, tx: Tx, approval: Approval) -> None:
+        if approval.status == Status.APPROVED:
+            stranger, address = approval.request.requester, Address.parse(approval.request.address)
+            tx.insert(Admission, seed=approval.seed, person=stranger.id, name=stranger.name, admitted_at=tx.now)
+            welcome = Reply(markdown="You have been let in. How can I help?")
+            post(tx, address.account, place_of(address), welcome, seed=approval.seed, person=stranger.id)
+
+    def on_erased(self, tx: Tx, approval: Approval) -> None:
+        tx.delete(InboxEntry, key=f"stranger {approval.seed} {approval.person}")  # they may ask once more
+
+
+class DraftPost(RequestKind):
+    """A post that a run wants to make. An edited text is screened once approved, just before it is posted."""
+
+    title = "{seed} asks to post"
+    labels = {**ToolCall.labels, Action.EDIT: "Edit"}
+    statuses = {**ToolCall.statuses, Status.EXPIRED: ("Expired. Nothing was posted.", "neutral")}
+    shows_address = False  # its arguments name its destinations
+    unfinished = (None,)
+
+    def status(self, approval: Approval) -> Wording:
+        return ("{outcome} by {closer}", None) if approval.outcome == "returned" else super().status(approval)
+
+    def prompt(self, approval: Approval, choice: Choice) -> Prompt | None:
+        if choice.action != Action.EDIT:
+            return super().prompt(approval, choice)
+        return _edit_prompt(choice, "The new text of the post", str(approval.arguments["text"]))
+
+    async def read_edit(
+        self, project: Project, approval: Approval, text: str, secrets: Secrets, now: float
+    ) -> Arguments:
+        if text.strip() in ("", approval.arguments["text"]):
+            raise BadArguments("write the whole post, as it should be")
+        return approval.arguments | {"text": text.strip()}
+
+    def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
+        if action == Action.SEND_BACK:
+            return Transition(Status.DENIED, {"outcome": "returned"})
+        return super().decide(tx, approval, approvers, actor, action)
+
+
+class ToolShare(RequestKind):
+    """A forged tool that is offered to all seeds. It is shared for as long as this row says Approved."""
+
+    title = "May {seed} share {tool} with all seeds?"
+    statuses = {Status.EXPIRED: ("Expired. Nothing was shared.", "neutral")}
+    retention = "keep"
+    erased = False
+
+
+class ChangedTools(RequestKind):
+    """The new or changed tools of an MCP server, which get only one card."""
+
+    title = "May {seed} use the changed tools of {tool}?"
+    statuses = {Status.DENIED: ("Denied by {closer}. These tools stay held back.", "bad")}
+    shows_address = expires = False
+
+
+KINDS: dict[str, RequestKind] = {
+    Kind.CALL: ToolCall(),
+    Kind.REVIEW: Review(),
+    Kind.OUTCOME: UnknownOutcome(),
+    Kind.ACCESS: Access(),
+    Kind.POST: DraftPost(),
+    Kind.SHARE: ToolShare(),
+    Kind.DEFINITION: ChangedTools(),
+}
+
+
+def kinds_where(test: Callable[[RequestKind], object]) -> tuple[str, ...]:
+    """Their stored names, for a query."""
+    return tuple(name for name, kind in KINDS.items() if test(kind))
+
+
+def card_of(tx: Tx, project: Project, approval: Approval) -> Card:
+    kind = KINDS[approval.kind]
+    return kind.card(project, approval, kind.approvers(tx, project, approval))
+
+
+def _edit_prompt(choice: Choice, label: str, current: str) -> Prompt:
+    return Prompt("Edit", label, str(choice), current * (len(current) <= cards.LONGEST_PREFILL))
