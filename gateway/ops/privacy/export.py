@@ -70,7 +70,7 @@ def _turn(subject: Subject, row: TurnRow) -> Record:
     messages = [item.message | {"content": WITHHELD} if is_others(item) else item.message for item in row.turn.items]
     files = [attachment.name for attachment in row.origin.attachments]
     said = {"name": row.turn.requester.name, "request": row.turn.request, "attachments": files, "messages": messages}
-    return _about(row) | _record({"status": row.status, **said})
+    return _about(row) | _record({"status": row.status, **said, "outcome": row.outcome})
 
 
 def _quoted(tx: Tx, subject: Subject) -> Iterator[Record]:

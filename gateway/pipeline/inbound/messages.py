@@ -13,12 +13,12 @@ from gateway.hitl.approvals.records import open_approval
 from gateway.pipeline.inbound import commands, skill_commands
 from gateway.pipeline.inbound.inbox import first_time
 from gateway.pipeline.inbound.routing import Route, is_admitted
+from gateway.pipeline.turns import submissions
 from gateway.runtime.outbox.messages import post
-from gateway.storage.audit.chain import PersonalText, record
+from gateway.storage.audit.chain import record
 from gateway.storage.db.documents import CallRequest, Origin, Rationale
 from gateway.storage.db.tables import Approval, Conversation, Kind
 from gateway.storage.db.transaction import Tx, new_id
-from gateway.storage.queue import turns
 
 CARDS_AN_HOUR = 20
 
@@ -128,7 +128,4 @@ def _queue(
         thread_since=(talk.last_sent_at if talk else 0) if joins_thread else None,
     )
     turn = Turn(id=new_id(16), seed=route.seed.id, requester=author, address=str(route.address), request=message.text)
-    turns.enqueue(tx, route.conversation, turn, origin)
-    record(
-        tx, "message", turn.seed, author.id, PersonalText(author.id, message.text), turn=turn.id, address=turn.address
-    )
+    submissions.accept(tx, route.conversation, turn, origin)

@@ -16,7 +16,7 @@ from gateway.pipeline.turns.triggers import TRIGGERS
 from gateway.runtime.outbox import messages
 from gateway.security.guardrails.signed_output import SignedAgentOutput
 from gateway.storage.audit.chain import PersonalText, record
-from gateway.storage.db.documents import ProactiveRun
+from gateway.storage.db.documents import Outcome, OutcomeStatus, ProactiveRun
 from gateway.storage.db.tables import Approval, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses, recap, turns
@@ -63,7 +63,7 @@ def wait(tx: Tx, project: Project, claim: Claim, turn: Turn, approval_id: str) -
 
 
 def answer(tx: Tx, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOutput) -> None:
-    _end(tx, claim, turn)
+    _end(tx, claim, turn, Outcome(status="answered", signed=signed))
     show(tx, claim, reply)
     person = turn.requester.id
     record(
@@ -86,6 +86,7 @@ def fail(
     turn: Turn | None = None,
     advice: str = "",
     refused: bool = False,
+    status: OutcomeStatus = "failed",
 ) -> None:
     """End a turn with a notice in place of an answer. Without `turn`, it ends where it was last saved.
 
@@ -99,7 +100,7 @@ def fail(
         drafts.withhold(tx, project, turn.id, notice)
         end_run(tx, project, claim, run, turn, "refused" if refused else "failed", why)
         return
-    _end(tx, claim, turn.say(notice) if turn.items else turn)
+    _end(tx, claim, turn.say(notice) if turn.items else turn, Outcome(status=status, notice=notice, cause=why))
     show(tx, claim, Reply(markdown=escape(notice), links=frozenset()))
     record(tx, "turn.failed", turn.seed, None, turn=turn.id, why=why)
 
@@ -107,7 +108,8 @@ def fail(
 def end_run(
     tx: Tx, project: Project, claim: Claim, run: ProactiveRun, turn: Turn, ending: Ending, why: str | None
 ) -> None:
-    _end(tx, claim, turn)
+    status: OutcomeStatus = "over budget" if ending == "refused" else "failed" if ending == "failed" else "ended"
+    _end(tx, claim, turn, Outcome(status=status, cause=why or ending))
     record(tx, "run.ended", turn.seed, None, turn=turn.id, kind=run.kind, name=run.name, ending=ending, why=why)
     TRIGGERS[run.kind].ended(tx, project, run, turn, ending)
 
@@ -130,7 +132,8 @@ def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
         return
     turn = _with_calls_closed(tx, project, claim, None)
     happened = _recap(tx, claim)
-    _end(tx, claim, turn.say(recap.sentences("Stopped, as you asked.", happened)) if turn.items else turn)
+    notice = recap.sentences("Stopped, as you asked.", happened)
+    _end(tx, claim, turn.say(notice) if turn.items else turn, Outcome(status="stopped", notice=notice, cause="stopped"))
     if happened:
         show(tx, claim, Reply(markdown=escape(f"Stopped. {happened}"), links=frozenset()))
     else:
@@ -163,9 +166,10 @@ def _recap(tx: Tx, claim: Claim) -> str:
     return recap.sentences(recap.what_ran(tx, calls), recap.what_was_cancelled(tx, calls))
 
 
-def _end(tx: Tx, claim: Claim, turn: Turn) -> None:
+def _end(tx: Tx, claim: Claim, turn: Turn, outcome: Outcome) -> None:
     # Later turns read this row many times over, so it keeps only what they need.
-    turns.save(tx, claim, turn=turn.replace(speakers=frozenset(), intent_chain=()), status=TurnStatus.ENDED, owner=None)
+    turn = turn.replace(speakers=frozenset(), intent_chain=())
+    turns.save(tx, claim, turn=turn, outcome=outcome, status=TurnStatus.ENDED, owner=None)
     if any(map(has_images, claim.history)):
         _drop_old_images(tx, claim.row.conversation)
 

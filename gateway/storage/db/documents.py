@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 from channels.content import Asked
 from channels.events import Attachment, Quoted
 from gateway.core.people import Actor
+from gateway.security.guardrails.signed_output import SignedAgentOutput
 
 
 class _Document(BaseModel):
@@ -52,6 +53,25 @@ class Origin(_Document):
     run: ProactiveRun | None = None
     guardrails: tuple[str, ...] = ()
     model_function: bool = False  # its program answered for every model, so no provider may take over
+
+
+OutcomeStatus = Literal[
+    "answered", "waiting", "blocked", "empty", "step limit", "over budget", "failed", "stopped", "ended"
+]
+"""`blocked` is by a guardrail. `ended` is for a turn with nobody to answer: a proactive or a restored one."""
+
+
+class Outcome(_Document):
+    """What became of a turn: its `signed` answer, or else the `notice` that stands in its place, and the `cause`."""
+
+    status: OutcomeStatus
+    signed: SignedAgentOutput | None = None
+    notice: str = ""
+    cause: str = ""
+
+    @property
+    def text(self) -> str:
+        return str(self.signed.content) if self.signed else self.notice
 
 
 class CallRequest(_Document):

@@ -10,7 +10,7 @@ from gateway.agent.loop.turn import Turn
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Arguments
 from gateway.storage.db.columns import Row, json_field
-from gateway.storage.db.documents import Origin, PromptAddition, Rationale
+from gateway.storage.db.documents import Origin, Outcome, PromptAddition, Rationale
 
 
 class InboxEntry(Row, table=True):
@@ -53,6 +53,7 @@ class TurnRow(Row, table=True):
     The queue and the history in one: a conversation's turns run, and are remembered, in order of `position`.
 
     `interruptions` counts the runs that were cut off, as by a crash, since it last got anywhere.
+    `outcome` is set when it ends. A chat's turns from before 0.4 have none.
     """
 
     __tablename__ = "turns"
@@ -75,6 +76,7 @@ class TurnRow(Row, table=True):
     created_at: float
     origin: Origin = json_field(Origin)
     turn: Turn = json_field(Turn)
+    outcome: Outcome | None = json_field(Outcome, default=None)
     context: tuple[PromptAddition, ...] | None = json_field(tuple[PromptAddition, ...], default=None)
 
 
