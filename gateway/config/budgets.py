@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from gateway.core.settings import Count, OrOff, Settings
 
 
-class Allowance(Settings):
+class DailyLimits(Settings):
     usd_per_day: Annotated[float, Field(gt=0)] | None = None
     tokens_per_day: Count | None = None
 
@@ -23,11 +23,11 @@ class Allowance(Settings):
         return bool(self.usd_per_day or self.tokens_per_day)
 
 
-class PerPerson(Allowance):
+class PerPerson(DailyLimits):
     messages_per_minute: Count | None = None
 
 
-class Budget(Allowance):
+class Budget(DailyLimits):
     per_person: PerPerson | None = None
 
     @property

@@ -1,7 +1,7 @@
 """Where a turn takes place. A seed's middleware and built-in tools see the gateway through this."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from channels.content import Reply
 from channels.events import Place
@@ -12,6 +12,7 @@ from gateway.core.addresses import CONSOLE, Address
 from gateway.core.people import OPERATOR, Actor
 from gateway.core.places import conversation_id, covering, place_of, run_conversation
 from gateway.core.tool.definition import Tool, ToolContext
+from gateway.llm.client.meter import Meter
 from gateway.runtime.runtime import Services
 from gateway.storage.db.documents import ProactiveRun
 
@@ -21,6 +22,7 @@ class TurnContext(Services):
     """The context of a turn: where it takes place, for whom, and the services that it may use.
 
     `turn` is the turn's id, and is empty for a command. A `run` ends in a post, and is set in a destination.
+    Every model call that is made in this context is charged to its `meter`.
     """
 
     seed: Seed
@@ -29,6 +31,7 @@ class TurnContext(Services):
     requester: Actor
     turn: str = ""
     run: ProactiveRun | None = None
+    meter: Meter = field(default_factory=Meter, compare=False)
 
     @property
     def conversation(self) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from contextlib import nullcontext
 
 import pytest
 
@@ -255,7 +254,7 @@ async def test_a_silent_voice_model_is_given_up_after_its_timeout(site, monkeypa
     silent = site.model.settings | {"timeout": 0.01}
 
     def metering(role, model, tokens):
-        return nullcontext(Meter(model, site.clock))
+        return Meter().measured(model, tokens)
 
     async with asyncio.timeout(PATIENCE):
         assert await speech.speak(Speaker(**silent), "Hello.", Secrets(), metering) is None

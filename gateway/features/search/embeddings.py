@@ -138,9 +138,9 @@ class Embedder:
         import numpy as np
 
         estimate = sum(len(text.encode()) for text in texts) // BYTES_PER_TOKEN + 1
-        async with metered(self._ctx, "embedding", self._settings, estimate) as meter:
+        async with metered(self._ctx, "embedding", self._settings, estimate) as report:
             response = await litellm().aembedding(**connection(self._settings), input=list(texts), max_retries=0)
-            meter.record(Usage(getattr(response.usage, "prompt_tokens", 0) or estimate))
+            report(Usage(getattr(response.usage, "prompt_tokens", 0) or estimate))
         return np.array([row["embedding"] for row in sorted(response.data, key=lambda row: row["index"])], np.float32)
 
     def _failed(self, error: Exception, texts: Sequence[str]) -> EmbeddingsDown:

@@ -1,6 +1,5 @@
 """Whether a launch may start, and with how much. Each refusal has a code, and says what would work."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
 
@@ -9,11 +8,12 @@ from sqlmodel import col, select
 from gateway.config.agencies import SHORTEST_DEADLINE_MS
 from gateway.core.settings import suggest
 from gateway.core.tool.definition import Tool
-from gateway.features.teams.launches import REASONS, TURN_BUDGET, Launch, State
+from gateway.features.teams.launches import REASONS, Launch, State
 from gateway.features.teams.personas import persona_of
 from gateway.features.teams.requests import LAUNCH_AGENCY, LaunchRequest, Refused, SeatRequest
 from gateway.features.usage import ledger
-from gateway.features.usage.caps import Amount, daily_caps, day_of
+from gateway.features.usage.caps import daily_caps, day_of
+from gateway.llm.client.meter import Allowance, Amount
 from gateway.llm.client.prices import has_price
 from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.storage.db.tables import CallRow, TurnRow
@@ -45,9 +45,7 @@ async def admit(request: LaunchRequest, context: BuiltInContext, outer: Launch |
         raise Refused("parent_launch_closed", f"{REASONS[limit]} Answer with what you have.")
     if (len(outer.state.nested) if outer else others) >= (most := ctx.seed.settings.agencies.max_concurrent):
         raise Refused("concurrency_exceeded", f"the most teams at a time here is {most}, and they are still at work.")
-    if of_the_turn := TURN_BUDGET.get():
-        left = _least(left, of_the_turn())
-    return _allowance(request, ctx, _least(left, outer.left) if outer else left)
+    return _granted(request, ctx, left & (outer.meter if outer else ctx.meter).left)
 
 
 def _check_size(request: LaunchRequest, ctx: TurnContext, outer: Launch | None) -> None:
@@ -97,39 +95,28 @@ def _in_flight(tx: Tx, context: BuiltInContext) -> int:
     return len(tx.values(running.distinct()))
 
 
-def _left(tx: Tx, ctx: TurnContext) -> Amount:
+def _left(tx: Tx, ctx: TurnContext) -> Allowance:
     """The least of what the turn's launches have left over, and of what is left of each of today's budgets."""
     project, bounds = ctx.project, ctx.seed.settings.agencies
     calls = [call for call in ledger.calls_of(tx, ctx.turn) if call.role == ROLE]
     used = sum((Amount(call.prompt_tokens + call.completion_tokens, call.cost_usd) for call in calls), Amount())
-    left = Amount(bounds.max_launch_tokens - used.tokens, (bounds.max_launch_cost_usd or math.inf) - used.usd)
+    left = Allowance(bounds.max_launch_tokens, bounds.max_launch_cost_usd) - used
     for cap in daily_caps(tx, ctx):
-        spent, tokens, usd = (
-            cap.spent(tx, day_of(project, tx.now)),
-            cap.allowance.tokens_per_day,
-            cap.allowance.usd_per_day,
-        )
-        left = _least(left, Amount(tokens - spent.tokens if tokens else left.tokens, (usd or math.inf) - spent.usd))
+        left &= cap.allowance - cap.spent(tx, day_of(project, tx.now))
     return left
 
 
-def _least(one: Amount, other: Amount) -> Amount:
-    return Amount(min(one.tokens, other.tokens), min(one.usd, other.usd))
-
-
-def _allowance(request: LaunchRequest, ctx: TurnContext, left: Amount) -> State:
+def _granted(request: LaunchRequest, ctx: TurnContext, left: Allowance) -> State:
     bounds = ctx.seed.settings.agencies
-    tokens, usd = (
-        int(left.tokens * bounds.budget_share),
-        min(left.usd * bounds.budget_share, request.budget_usd or math.inf),
-    )
-    if tokens < FEWEST_TOKENS or usd <= 0:
+    tokens = int(left.limits["tokens"] * bounds.budget_share)
+    usd = (Allowance(usd=left.usd and left.usd * bounds.budget_share) & Allowance(usd=request.budget_usd)).usd
+    if tokens < FEWEST_TOKENS or (usd is not None and usd <= 0):
         raise Refused("budget_unavailable", "too little is left of this turn's budget. Answer with what you have.")
-    if usd < math.inf:
+    if usd:
         _demand_prices(request, ctx)
     deadline = min(max(request.deadline_ms or bounds.default_deadline_ms, SHORTEST_DEADLINE_MS), bounds.max_deadline_ms)
     tokens = min(tokens, request.max_tokens or tokens)
-    return State(tokens=tokens, usd=usd if usd < math.inf else None, seconds=deadline / 1000)
+    return State(tokens=tokens, usd=usd, seconds=deadline / 1000)
 
 
 def _demand_prices(request: LaunchRequest, ctx: TurnContext) -> None:

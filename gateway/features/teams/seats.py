@@ -20,6 +20,7 @@ from gateway.features.teams.requests import SeatRequest
 from gateway.features.teams.roster import Failed, Utterance
 from gateway.features.usage.budgets import OverBudget
 from gateway.features.usage.models import chat_model
+from gateway.llm.client.meter import Meter
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.client.usage import ModelCall
 
@@ -40,12 +41,12 @@ class Seats:
         key = key.removeprefix(f"{self._context.call_id}/")  # a manager's call has the launch's id before its own
         seat, step = self._seats[member], self._step(key, member, task)
         persona = persona_of(self._ctx, seat)
-        model = _Bounded(self._launch, step, persona.model if persona else None)
+        model = _LimitedModel(self._launch, step, persona.model if persona else None)
         return await self._take(step, model, system_text(persona, seat) if persona else None, partial(_lent, seat))
 
     async def lead(self, instructions: str, task: Utterance, tools: Sequence[Tool] = ()) -> Utterance:
         step, own = self._step(LEAD, None, task), {tool.name: replace(tool, unlisted=True) for tool in tools}
-        return await self._take(step, _Bounded(self._launch, step), instructions, lambda _: own)
+        return await self._take(step, _LimitedModel(self._launch, step), instructions, lambda _: own)
 
     def _step(self, key: str, role: str | None, task: Utterance) -> Step:
         steps, parent = self._launch.state.steps, self._context.turn
@@ -56,7 +57,7 @@ class Seats:
             steps[key] = Step(role=role, turn=turn.add(item))
         return steps[key]
 
-    async def _take(self, step: Step, model: "_Bounded", system: str | None, scope: Scope) -> Utterance:
+    async def _take(self, step: Step, model: "_LimitedModel", system: str | None, scope: Scope) -> Utterance:
         async def instruct(turn: Turn, prompt: Prompt) -> Prompt:
             if not system:  # here, so that a call that was waiting is settled first
                 raise Failed("It may no longer be seated.")
@@ -99,7 +100,7 @@ async def _answer(turn: Turn, agent: Agent) -> str:
 
 
 @dataclass(frozen=True)
-class _Bounded:
+class _LimitedModel:
     """A model within the launch's limits. The deadline cuts a model call, and never a tool."""
 
     launch: Launch
@@ -108,10 +109,11 @@ class _Bounded:
 
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
         launch = self.launch
-        model = await chat_model(launch.context.turn_context, self.settings, self._count, role=ROLE)
+        ctx = replace(launch.context.turn_context, meter=Meter(launch.meter, on_call=self._count))
+        model = await chat_model(ctx, self.settings, ROLE)
         launch.check_limits()
         try:
-            async with asyncio.timeout(launch.seconds_left):
+            async with asyncio.timeout(launch.meter.left.seconds):
                 *_, message = [reply async for reply in model.reply(prompt, stream)]
         except OverBudget:
             raise launch.cut("budget_exhausted") from None
@@ -121,4 +123,3 @@ class _Bounded:
 
     def _count(self, call: ModelCall) -> None:
         self.step.usage += call.usage
-        self.launch.spend(call.usage)

@@ -14,8 +14,9 @@ from sqlalchemy import delete, func, select
 
 from gateway.agent.loop.agent import ModelDown
 from gateway.config.project import Project
-from gateway.features.usage.caps import Amount, Cap, day_of, read_daily_caps
+from gateway.features.usage.caps import Cap, day_of, read_daily_caps
 from gateway.hitl.alerts import alert
+from gateway.llm.client.meter import Amount
 from gateway.llm.client.prices import has_price, priced
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.client.usage import Usage
@@ -61,7 +62,7 @@ class _Claim:
             spent = [(cap, cap.spent(tx, day)) for cap in self.caps]
             if refusal := _refusal(self.project, spent):
                 return refusal
-            if any(cap.share(amount + _reserved(tx, cap)) >= 1 for cap, amount in spent):
+            if any(cap.allowance.reached(amount + _reserved(tx, cap)) for cap, amount in spent):
                 return False
         held = {"tokens": self.amount.tokens, "usd": self.amount.usd, "expires_at": tx.now + LONGEST_CALL}
         tx.insert(Reservation, id=self.id, owner=owner, **spender(self.ctx), **held)
@@ -142,7 +143,7 @@ async def _wait_for_room(services: Services, claim: _Claim, releases: _Releases)
 
 async def _demand_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSettings) -> None:
     """`check` finds this for every model that the files name, but not for one that the environment chose."""
-    if any(cap.allowance.usd_per_day for cap in caps) and not has_price(model):
+    if any(cap.allowance.usd for cap in caps) and not has_price(model):
         detail = f"{model.name} needs `price: {{input: DOLLARS, output: DOLLARS}}`, for a million tokens"
         text = f"A budget is in dollars, so a model of unknown price is not called. {detail}."
         await ctx.store.write(_alert_once, ctx.project, model.name, text, ctx.seed.id)
@@ -151,7 +152,7 @@ async def _demand_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSetti
 
 def _refusal(project: Project, spent: Sequence[tuple[Cap, Amount]]) -> OverBudget | None:
     for cap, amount in spent:
-        if cap.share(amount) >= 1:
+        if cap.allowance.reached(amount):
             what = "Your share of today's budget" if cap.is_personal else "Today's budget"
             notice = f"{what} is spent. I can answer again after midnight, {project.settings.timezone} time."
             return OverBudget(notice, f"{cap.holder} has used {cap.describe(amount)}")

@@ -6,22 +6,14 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, select
 from sqlmodel import SQLModel
 
-from gateway.config.budgets import Allowance, Budget
+from gateway.config.budgets import Budget, DailyLimits
 from gateway.config.project import Project, Seed
 from gateway.core.people import Actor
 from gateway.hitl.approvals.strangers import is_stranger, is_unnamed_in_public
+from gateway.llm.client.meter import Allowance, Amount
 from gateway.runtime.context import TurnContext
 from gateway.storage.db.tables.usage import UsageDay
 from gateway.storage.db.transaction import Tx, table_of
-
-
-@dataclass(frozen=True)
-class Amount:
-    tokens: int = 0
-    usd: float = 0
-
-    def __add__(self, other: "Amount") -> "Amount":
-        return Amount(self.tokens + other.tokens, self.usd + other.usd)
 
 
 @dataclass(frozen=True)
@@ -32,7 +24,7 @@ class Cap:
     """
 
     holder: str
-    allowance: Allowance
+    settings: DailyLimits
     covers: Mapping[str, tuple[str, ...]]
 
     @property
@@ -41,7 +33,11 @@ class Cap:
 
     @property
     def is_daily(self) -> bool:
-        return self.allowance.is_daily
+        return self.settings.is_daily
+
+    @property
+    def allowance(self) -> Allowance:
+        return Allowance(self.settings.tokens_per_day, self.settings.usd_per_day)
 
     def conditions(self, table: type[SQLModel]) -> list[ColumnElement[bool]]:
         return [table_of(table).c[name].in_(values) for name, values in self.covers.items()]
@@ -53,12 +49,11 @@ class Cap:
         return Amount(int(tokens or 0), usd or 0)
 
     def share(self, amount: Amount) -> float:
-        """How much of it `amount` is, by the tighter measure. Rounded, so that ten dimes make a dollar."""
-        usd, tokens = self.allowance.usd_per_day, self.allowance.tokens_per_day
-        return round(max(amount.usd / usd if usd else 0, amount.tokens / tokens if tokens else 0), 12)
+        """How much of it `amount` is, by the tighter measure."""
+        return max(self.allowance.shares(amount).values(), default=0)
 
     def describe(self, amount: Amount) -> str:
-        usd, tokens = self.allowance.usd_per_day, self.allowance.tokens_per_day
+        usd, tokens = self.allowance.usd, self.allowance.tokens
         in_dollars = [f"{dollars(amount.usd)} of {dollars(usd)}"] if usd else []
         in_tokens = [f"{amount.tokens:,} of {tokens:,} tokens"] if tokens else []
         return " and ".join(in_dollars + in_tokens)
@@ -92,7 +87,7 @@ def daily_caps(tx: Tx, ctx: TurnContext) -> list[Cap]:
     if replaced or not strangers.tokens_per_day:
         return caps
     if is_stranger(tx, project, ctx.seed.id, ctx.address.account, ctx.place, requester):
-        share = Allowance(tokens_per_day=strangers.tokens_per_day)
+        share = DailyLimits(tokens_per_day=strangers.tokens_per_day)
         caps.append(Cap(f"the stranger {requester.id}", share, {"person": (requester.id,)}))
     return caps
 

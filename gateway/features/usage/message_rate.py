@@ -30,9 +30,9 @@ def count_message(
 ) -> TooFast | None:
     """It goes by when the message was sent, so that what is caught up after an outage does not count as one burst."""
     limits = [
-        (cap, cap.allowance.messages_per_minute)
+        (cap, cap.settings.messages_per_minute)
         for cap in caps_on(project, seed, tenant, author)
-        if isinstance(cap.allowance, PerPerson) and cap.allowance.messages_per_minute
+        if isinstance(cap.settings, PerPerson) and cap.settings.messages_per_minute
     ]
     if not limits:
         return None

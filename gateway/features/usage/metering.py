@@ -1,4 +1,4 @@
-"""Every call to a model passes a meter, which keeps the budgets and records what it used."""
+"""Every model call of a context is held to the daily budgets, charged to its meter and entered in the ledger."""
 
 import contextlib
 from collections.abc import AsyncGenerator, AsyncIterator
@@ -8,36 +8,22 @@ from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Message
 from gateway.features.usage import budgets, ledger
 from gateway.features.usage.caps import day_of
-from gateway.llm.client import failures
 from gateway.llm.client.client import ChatModel
-from gateway.llm.client.meter import Meter
+from gateway.llm.client.meter import Meter, Report
 from gateway.llm.client.settings import ModelSettings
-from gateway.llm.client.usage import CUT_OFF, FAILED, ModelCall, Usage
+from gateway.llm.client.usage import ModelCall, Usage
 from gateway.runtime.context import TurnContext
 from gateway.storage.telemetry import instrumentation
 
 
 @contextlib.asynccontextmanager
-async def metered(
-    ctx: TurnContext, role: str, settings: ModelSettings, estimate: int, longest_reply: int = 0
-) -> AsyncIterator[Meter]:
-    """`estimate` is the tokens that the model will read, and counts if the meter is told nothing better.
-
-    Raises `OverBudget` in place of entering.
-    """
-    async with budgets.reserved(ctx, role, settings, Usage(estimate, longest_reply)):
-        meter = Meter(settings, ctx.clock)
-        untold = Usage(estimate), "stop"
-        try:
-            yield meter
-        except BaseException as error:
-            untold = (Usage(estimate), CUT_OFF) if failures.may_be_billed(error) else (Usage(), FAILED)
-            raise
-        finally:
-            if not meter.calls:
-                meter.record(*untold)
-            for call in meter.calls:
-                _record(ctx, role, call)
+async def metered(ctx: TurnContext, role: str, model: ModelSettings, estimate: int) -> AsyncIterator[Report]:
+    """One call to a model that is not a chat model. Raises `OverBudget` in place of entering."""
+    async with (
+        budgets.reserved(ctx, role, model, Usage(estimate)),
+        _meter(ctx, role).measured(model, estimate) as report,
+    ):
+        yield report
 
 
 @dataclass(frozen=True)
@@ -55,17 +41,20 @@ class MeteredModel:
         return self.model.sees_images
 
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
-        model = self.model
-        estimate = min(prompt.tokens, model.longest_prompt)
+        ctx, role, model = self.ctx, self.role, self.model
+        most = Usage(min(prompt.tokens, model.longest_prompt), model.longest_reply)
         async with (
-            metered(self.ctx, self.role, model.settings, estimate, model.longest_reply) as meter,
-            contextlib.aclosing(model.using(on_call=meter.calls.append).reply(prompt, stream)) as replies,
+            budgets.reserved(ctx, role, model.settings, most),
+            contextlib.aclosing(_meter(ctx, role).reply(model, role, prompt, stream)) as replies,
         ):
             async for reply in replies:
                 yield reply
 
 
-def _record(ctx: TurnContext, role: str, call: ModelCall) -> None:
-    about = budgets.spender(ctx) | {"role": role, "day": day_of(ctx.project, call.started_at)}
-    ctx.store.write_later(ledger.record, call, ctx.turn, about)
-    instrumentation.model_call(ctx.seed.id, role, call)
+def _meter(ctx: TurnContext, role: str) -> Meter:
+    def record(call: ModelCall) -> None:
+        about = budgets.spender(ctx) | {"role": role, "day": day_of(ctx.project, call.started_at)}
+        ctx.store.write_later(ledger.record, call, ctx.turn, about)
+        instrumentation.model_call(ctx.seed.id, role, call)
+
+    return Meter(ctx.meter, on_call=record, clock=ctx.clock)

@@ -5,38 +5,26 @@ from collections.abc import Sequence
 from gateway.features.usage.budgets import CHAT, FALLBACK
 from gateway.features.usage.metering import MeteredModel
 from gateway.features.usage.routing import RoutedModel
-from gateway.llm.client.backends import Options
 from gateway.llm.client.client import ChatModel, question
 from gateway.llm.client.fallback import FallbackChain, NamedModel, answer_of, without_retries
 from gateway.llm.client.settings import ModelSettings
-from gateway.llm.client.usage import OnCall
 from gateway.runtime.context import TurnContext
 
 ROUTER = "router"
 ROUTER_TIMEOUT = 10  # unless it has its own: the primary could have answered by then
 
 
-async def chat_model(
-    ctx: TurnContext,
-    settings: ModelSettings | None = None,
-    on_call: OnCall | None = None,
-    options: Options | None = None,
-    role: str | None = None,
-) -> NamedModel:
-    """The model for one turn: the seed's, behind its router, or else `settings`. The seed's fallbacks follow either.
-
-    `on_call` hears every request, the router's too. `options` apply to those that answer, and so does a `role`.
-    """
+async def chat_model(ctx: TurnContext, settings: ModelSettings | None = None, role: str | None = None) -> NamedModel:
+    """The model for one turn: the seed's, behind its router, or else `settings`. The seed's fallbacks follow either."""
     models, pool = ctx.seed.settings.models, ctx.models
 
     async def chain(*order: ModelSettings | None) -> NamedModel:
-        found = [(await pool.get(each)).using(options, on_call) for each in dict.fromkeys(order)]
-        return _chain(ctx, role or CHAT, role or FALLBACK, found)
+        return _chain(ctx, role or CHAT, role or FALLBACK, [await pool.get(each) for each in dict.fromkeys(order)])
 
     hierarchy = (settings or _primary(ctx), *models.fallback)
     if settings or not models.router:
         return await chain(*hierarchy)
-    router = (await pool.get(_impatient(models.router))).using(on_call=on_call, hasty=True)
+    router = (await pool.get(_impatient(models.router))).using(hasty=True)
     simple, primary = await chain(models.router, *hierarchy), await chain(*hierarchy)
     return RoutedModel(ctx, MeteredModel(ctx, ROUTER, router), simple, primary)
 
@@ -48,12 +36,10 @@ async def ask(
     text: str,
     model: ModelSettings | None = None,
     max_tokens: int | None = None,
-    on_call: OnCall | None = None,
 ) -> str:
     """Raises `ModelDown`. The seed's fallbacks stand in for its own model, but not for one that was chosen to judge."""
     order = (_primary(ctx), *ctx.seed.settings.models.fallback) if model in (None, _primary(ctx)) else (model,)
-    options = {"max_tokens": max_tokens}
-    found = [(await ctx.models.get(each)).using(options, on_call) for each in dict.fromkeys(order)]
+    found = [(await ctx.models.get(each)).using({"max_tokens": max_tokens}) for each in dict.fromkeys(order)]
     return await answer_of(_chain(ctx, role, role, found), question(system, text))
 
 
@@ -68,7 +54,4 @@ def _impatient(router: ModelSettings) -> ModelSettings:
 
 def _chain(ctx: TurnContext, role: str, later_role: str, models: Sequence[ChatModel]) -> NamedModel:
     first, *later = without_retries(models)
-    if not later:
-        return MeteredModel(ctx, role, first)
-    links = [MeteredModel(ctx, role, first), *(MeteredModel(ctx, later_role, model) for model in later)]
-    return FallbackChain(links)
+    return FallbackChain([MeteredModel(ctx, role, first), *(MeteredModel(ctx, later_role, model) for model in later)])

@@ -2,8 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import AsyncGenerator, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Sequence
 from typing import Protocol
 
 from gateway.agent.loop.agent import ModelDown
@@ -13,9 +12,6 @@ from gateway.llm.client.client import ChatModel
 from gateway.llm.client.failures import Unavailable
 
 log = logging.getLogger(__name__)
-
-OnFallback = Callable[[ModelDown, str], object]
-"""Hears the failure, and the name of the model that is tried next."""
 
 
 class NamedModel(Protocol):
@@ -30,12 +26,6 @@ class NamedModel(Protocol):
     def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]: ...
 
 
-@dataclass(frozen=True)
-class Hop:
-    model: str
-    ok: bool
-
-
 class FallbackChain:
     """Several models, tried in order.
 
@@ -44,10 +34,8 @@ class FallbackChain:
     Only the failed request moves on. Its prompt holds the results of the tools that have run, so none runs again.
     """
 
-    def __init__(self, models: Sequence[NamedModel], on_fallback: OnFallback | None = None) -> None:
-        self._models, self._on_fallback = list(models), on_fallback
-        self._failed: list[Hop] = []
-        self._last: list[Hop] = []
+    def __init__(self, models: Sequence[NamedModel]) -> None:
+        self._models = list(models)
 
     @property
     def name(self) -> str:
@@ -57,33 +45,17 @@ class FallbackChain:
     def sees_images(self) -> bool:
         return self._models[0].sees_images
 
-    @property
-    def hops(self) -> list[Hop]:
-        """Each model that was tried, in order."""
-        return self._failed + self._last
-
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
         while True:
             try:
                 async with contextlib.aclosing(self._models[0].reply(prompt, stream)) as replies:
                     async for reply in replies:
-                        self._last = [Hop(self.name, ok=True)]
                         yield reply
                 return
             except ModelDown as error:
-                self._last = [Hop(self.name, ok=False)]
                 if not isinstance(error, Unavailable) or len(self._models) == 1:
                     raise
-                self._move_on(error)
-
-    def _move_on(self, error: ModelDown) -> None:
-        self._failed, self._last = self.hops, []
-        log.warning("%s is unavailable, so %s takes over.", self._models.pop(0).name, self.name)
-        if self._on_fallback:
-            try:
-                self._on_fallback(error, self.name)
-            except Exception:
-                log.exception("A listener to fallbacks failed")
+                log.warning("%s is unavailable, so %s takes over.", self._models.pop(0).name, self.name)
 
 
 def without_retries(models: Sequence[ChatModel]) -> list[ChatModel]:

@@ -51,10 +51,10 @@ async def transcribe(model: Transcriber, name: str, audio: bytes, secrets: Secre
         text = (await in_child(WHISPER, audio, source, seconds=seconds, downloads=True)).decode()
     else:
         try:
-            async with metering("transcription", model, SPOKEN_TOKENS) as meter, asyncio.timeout(model.timeout):
+            async with metering("transcription", model, SPOKEN_TOKENS) as report, asyncio.timeout(model.timeout):
                 response = await litellm().atranscription(**connection(model), file=(name, audio))
                 text = response.text or ""
-                meter.record(reported_usage(response, written=_tokens(text)))
+                report(reported_usage(response, written=_tokens(text)))
         except Exception as error:  # litellm's errors have no common base
             _note_failure(model, error, secrets)
             raise Unreadable("it could not be transcribed. Try again, or type it") from None
@@ -67,9 +67,9 @@ async def speak(model: Speaker, markdown: str, secrets: Secrets, metering: Meter
     """None if the model fails. The format is the provider's own choice, since no one format is offered by all."""
     words = await asyncio.to_thread(_spoken, markdown)
     try:
-        async with metering("speech", model, _tokens(words)) as meter, asyncio.timeout(model.timeout):
+        async with metering("speech", model, _tokens(words)) as report, asyncio.timeout(model.timeout):
             response = await litellm().aspeech(**connection(model), input=words, voice=model.voice)
-            meter.record(reported_usage(response, read=_tokens(words)))
+            report(reported_usage(response, read=_tokens(words)))
             audio: bytes = response.content
     except Exception as error:
         _note_failure(model, error, secrets, words)

@@ -32,6 +32,10 @@ from gateway.storage.telemetry import instrumentation
 
 log = logging.getLogger(__name__)
 
+Middleware = Callable[[TurnContext, Agent], Agent]
+Prepare = Callable[[TurnContext], tuple[TurnContext, Middleware]]
+"""Before any model is called, it gives a turn its middleware, and may give its context another meter."""
+
 
 class Steps(Protocol):
     """What comes before and after the loop. It differs between a turn that answers somebody and a run that posts."""
@@ -46,17 +50,15 @@ class Steps(Protocol):
 
 
 class TurnRunner:
-    def __init__(
-        self, runtime: Runtime, claim: Claim, seed: Seed, apply: Callable[[TurnContext, Agent], Agent]
-    ) -> None:
+    def __init__(self, runtime: Runtime, claim: Claim, seed: Seed, prepare: Prepare) -> None:
         self._runtime, self._store, self._claim, self._seed = runtime, runtime.store, claim, seed
         turn = claim.row.turn
         address, run = Address.parse(turn.address), claim.row.origin.run
         place = place_of(address) if run else claim.conversation.place
-        self._ctx = ctx = TurnContext(runtime, seed, address, place, turn.requester, turn.id, run)
+        ctx, self._apply = prepare(TurnContext(runtime, seed, address, place, turn.requester, turn.id, run))
+        self._ctx = ctx
         self._screens = screens = TurnGuardrails(ctx)
         self._steps: Steps = RunSteps(ctx, claim, run, screens) if run else AnswerSteps(ctx, claim, screens)
-        self._apply = apply
         self._interruption = asyncio.timeout(None)
         self._interrupted, self._calls_running = False, 0
 

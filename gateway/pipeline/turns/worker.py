@@ -6,7 +6,7 @@ import logging
 
 from gateway.config.project import Seed
 from gateway.pipeline.turns import endings, middleware
-from gateway.pipeline.turns.runner import TurnRunner
+from gateway.pipeline.turns.runner import Prepare, TurnRunner
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.database import StoreDown
 from gateway.storage.queue import turns
@@ -25,12 +25,13 @@ QUIET_UP_TO = 50  # turns under way
 class Worker:
     """The runner of queued turns.
 
-    A program that embeds the gateway wraps `apply`, to add its own hooks to each turn.
+    A program that embeds the gateway sets `prepare`, to add its own meter and hooks to each turn.
     """
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._store = runtime, runtime.store
         self.apply = middleware.apply
+        self.prepare: Prepare = lambda ctx: (ctx, self.apply)
         self._draining: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
         self._runs: dict[str, TurnRunner] = {}
@@ -112,7 +113,7 @@ class Worker:
 
     async def _watch(self, claim: Claim, seed: Seed) -> None:
         try:
-            run = self._runs[claim.row.id] = TurnRunner(self._runtime, claim, seed, self.apply)
+            run = self._runs[claim.row.id] = TurnRunner(self._runtime, claim, seed, self.prepare)
             await run.run()
         except (LostClaim, StoreDown):
             raise

@@ -5,6 +5,7 @@ It exists for speed. A plain `generate_text` should not pay for tables, a signin
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 from gateway.agent.loop.advance import advance
 from gateway.agent.loop.agent import Agent
@@ -14,7 +15,6 @@ from gateway.agent.loop.turn import Call, Item, Turn
 from gateway.app.sdk import hitl_callback
 from gateway.app.sdk.calls import users
 from gateway.app.sdk.calls.invoke import Outcome, said_so_far
-from gateway.app.sdk.calls.metering import MeteredPool
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.results import ApprovalRequest, ToolCall
 from gateway.core.clock import Clock
@@ -24,8 +24,10 @@ from gateway.core.tool.definition import File, Tool, ToolContext
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Arguments, BadArguments
 from gateway.hitl.approvals.edits import Proposal
-from gateway.llm.client.client import question
+from gateway.llm.client.client import ChatModel, question
 from gateway.llm.client.fallback import FallbackChain, answer_of, without_retries
+from gateway.llm.client.meter import Meter
+from gateway.llm.client.pool import ModelPool
 from gateway.pipeline.turns.answers import WITHHELD
 from gateway.pipeline.turns.guardrails import guardrail_runner, judge_of
 from gateway.pipeline.turns.user_input import BLOCKED
@@ -36,13 +38,18 @@ from gateway.security.guardrails.interface import GuardrailContext
 from gateway.storage.db.transaction import new_id
 
 
+class _Metered:
+    def __init__(self, meter: Meter, role: str, model: ChatModel) -> None:
+        self.name, self.sees_images, self.reply = model.name, model.sees_images, partial(meter.reply, model, role)
+
+
 class DirectTurn:
     """One turn. Close its `models` afterwards."""
 
     def __init__(self, watch: RunHooks, system: str) -> None:
         setup, clock = watch.setup, Clock()
         self._watch, self._seed, self._system = watch, watch.turn_request.seed, setup.secrets.mask(system)
-        self.models = MeteredPool(setup.secrets, clock, setup.callback)
+        self.models = ModelPool(setup.secrets, clock, setup.callback)
         self.screen = guardrail_runner(setup.project, self._seed, self._judge, clock)
         self._executor = _Executor(watch)
         requester, session = watch.turn_request.requester, watch.turn_request.session
@@ -77,7 +84,13 @@ class DirectTurn:
         settings, chunks = self._seed.settings, 0
         chain = [await self.models.get(model) for model in (settings.model, *settings.models.fallback)]
         tools, stream = list(self._seed.tools.values()), self.screen.allows_streaming
-        agent = Agent(FallbackChain(without_retries(chain)), self._executor, tools, [self._instruct], stream=stream)
+        agent = Agent(
+            FallbackChain([_Metered(self._watch.meter, "chat", model) for model in without_retries(chain)]),
+            self._executor,
+            tools,
+            [self._instruct],
+            stream=stream,
+        )
         async for event in advance(self._turn, self._watch.apply(agent)):
             self._turn = event.turn
             if isinstance(event, Text) and settings.security.guardrails:
@@ -93,7 +106,9 @@ class DirectTurn:
 
     async def _judge(self, system: str, text: str) -> str:
         judge = judge_of(self._watch.setup.project, self._seed)
-        return await answer_of(await self.models.get(judge), question(system, text))
+        return await answer_of(
+            _Metered(self._watch.meter, "judge", await self.models.get(judge)), question(system, text)
+        )
 
 
 class _Executor:

@@ -10,13 +10,13 @@ from gateway.app.sdk.backends.provenance import Prover
 from gateway.app.sdk.backends.runner import Runner
 from gateway.app.sdk.calls import users
 from gateway.app.sdk.calls.invoke import Outcome
-from gateway.app.sdk.calls.metering import MeteredPool
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.options.setup import Setup
 from gateway.core.clock import Clock
 from gateway.core.errors import ActionError
 from gateway.core.places import conversation_id
 from gateway.core.tool.execution import Overrun
+from gateway.llm.client.pool import ModelPool
 from gateway.pipeline.turns import overruns
 from gateway.pipeline.turns.worker import Worker
 from gateway.runtime.runtime import Runtime
@@ -82,7 +82,7 @@ class InMemoryBackend:
     def _host(self) -> Runner:
         if (loop := asyncio.get_running_loop()) not in self._hosts or self._closed:
             setup, clock, keys = self._setup, self._clock, self._data.keys
-            models = MeteredPool(setup.secrets, clock, setup.callback)
+            models = ModelPool(setup.secrets, clock, setup.callback)
             runtime = Runtime(setup.project, self.store, keys, self._lease, clock, setup.secrets, models, adapters={})
             runtime.overruns = self._overruns
             self._hosts = {loop: Runner(runtime, Worker(runtime), setup, self._prover)}

@@ -13,7 +13,6 @@ from gateway.app.sdk.backends import conversations
 from gateway.app.sdk.backends.provenance import Prover
 from gateway.app.sdk.calls import users
 from gateway.app.sdk.calls.invoke import Outcome
-from gateway.app.sdk.calls.metering import METER
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.options.contract import Surface
 from gateway.app.sdk.options.setup import Setup, TurnRequest
@@ -22,8 +21,8 @@ from gateway.core.errors import ActionError
 from gateway.core.people import OPERATOR
 from gateway.core.places import conversation_id
 from gateway.core.tool.execution import Result
-from gateway.features.teams.launches import TURN_BUDGET
 from gateway.hitl.approvals.decisions import Refusal
+from gateway.pipeline.turns.runner import Middleware
 from gateway.pipeline.turns.worker import Worker
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Runtime
@@ -42,7 +41,7 @@ class Runner:
         self._durable = setup.surface is Surface.GATEWAY
         self._watches: dict[str, RunHooks] = {}
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._middleware, worker.apply = worker.apply, self._apply
+        self._middleware, worker.prepare = worker.apply, self._prepare
 
     async def take(self, watch: RunHooks, text: str) -> Outcome:
         turn_request, runtime = watch.turn_request, self.runtime
@@ -106,15 +105,14 @@ class Runner:
         if ending := self._worker.wake(conversation):
             await asyncio.wait([ending])
 
-    def _apply(self, ctx: TurnContext, agent: Agent) -> Agent:
+    def _prepare(self, ctx: TurnContext) -> tuple[TurnContext, Middleware]:
         """A turn that resumes while nobody waits for it still gets the program's hooks and limits."""
         watch = self._watches.get(ctx.turn)
         if not watch and ctx.address.account == PROGRAM:
             watch = RunHooks(self._setup, TurnRequest(ctx.seed, "(resumed)", ctx.requester, ctx.address.thread or ""))
-        METER.set(watch.meter if watch else None)
-        TURN_BUDGET.set(watch.left if watch else None)
-        if not watch:
-            return self._middleware(ctx, agent)
+        return (replace(ctx, meter=watch.meter), partial(self._apply, watch)) if watch else (ctx, self._middleware)
+
+    def _apply(self, watch: RunHooks, ctx: TurnContext, agent: Agent) -> Agent:
         if watch.setup.hitl or not self._durable:
             agent = replace(agent, executor=partial(self._reviewed, watch, agent.executor))
         return watch.apply(self._middleware(ctx, agent))

@@ -7,13 +7,13 @@ from collections.abc import AsyncIterator, Callable
 from gateway.app.sdk.backends import conversations
 from gateway.app.sdk.backends.provenance import Prover
 from gateway.app.sdk.backends.runner import Runner
-from gateway.app.sdk.calls.metering import MeteredPool
 from gateway.app.sdk.options.setup import Setup
 from gateway.app.service import POLL_EVERY, Service, open_runtime
 from gateway.config.project import Project
 from gateway.core.clock import Clock
 from gateway.core.tasks import repeating
 from gateway.hitl.approvals import deadlines
+from gateway.llm.client.pool import ModelPool
 from gateway.pipeline.turns import overruns
 from gateway.pipeline.turns.worker import Worker
 from gateway.runtime.factory import open_offline_runtime
@@ -23,7 +23,7 @@ from gateway.runtime.factory import open_offline_runtime
 async def beside(setup: Setup) -> AsyncIterator[tuple[Runner, None]]:
     """It polls for decisions that are made elsewhere, such as on the command line."""
     clock = Clock()
-    models = MeteredPool(setup.secrets, clock, setup.callback)
+    models = ModelPool(setup.secrets, clock, setup.callback)
     async with contextlib.AsyncExitStack() as stack:  # it unwinds from the bottom up
         runtime = await stack.enter_async_context(open_offline_runtime(setup.project, setup.secrets, clock, models))
         store, worker = runtime.store, Worker(runtime)
@@ -53,7 +53,7 @@ async def serving(setup: Setup, load: Callable[[], Project]) -> AsyncIterator[tu
     from gateway.app.console import server  # only a program that serves needs what this imports
 
     clock, http = Clock(), setup.project.settings.http
-    models = MeteredPool(setup.secrets, clock, setup.callback)
+    models = ModelPool(setup.secrets, clock, setup.callback)
     async with contextlib.AsyncExitStack() as stack:
         port = stack.enter_context(server.take_port(http)) if http else None
         runtime = await stack.enter_async_context(open_runtime(setup.project, setup.secrets, clock, models))

@@ -7,7 +7,6 @@ from typing import Any
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Turn
 from gateway.app.sdk import hooks
-from gateway.app.sdk.calls.metering import METER
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.calls.voice import Voice
 from gateway.app.sdk.options.models import demand_a_model
@@ -51,20 +50,18 @@ async def call(watch: RunHooks, backend: Backend, gateway: Runtime | None = None
     if not setup.callback or isinstance(turn_request.prompt, File):
         await load_litellm()
     watch.begin()
-    previous = METER.set(watch.meter)
     try:
         with watch.trace.span(setup.surface):
             outcome = await backend(watch, await voice.heard())
             answer = await voice.spoken(_answer(watch, outcome))
             await _remembered(watch, outcome.turn, answer)
     finally:
-        METER.reset(previous)
         about = {
             "sessionId": turn_request.session,
             "personaId": turn_request.seed.id,
             "userId": turn_request.requester.id,
         }
-        watch.trace.enter_in_ledger(watch.meter.usage, watch.meter.model, about | {"source": setup.surface})
+        watch.trace.enter_in_ledger(watch.meter.usage, watch.model, about | {"source": setup.surface})
     if watch.pieces:
         watch.pieces.end(answer.text)
     return answer
@@ -77,7 +74,7 @@ def _answer(watch: RunHooks, outcome: Outcome) -> Answer:
     if problem and setup.controls.raises(problem):
         raise problem
     output = setup.shape.parse(outcome.text) if setup.shape and reason in ("stop", "tool-calls") else None
-    if reason == "stop" and meter.last and meter.last.finish_reason == "length":
+    if reason == "stop" and watch.last and watch.last.finish_reason == "length":
         reason = "length"
     return Answer(
         id=outcome.turn.id,
@@ -85,9 +82,9 @@ def _answer(watch: RunHooks, outcome: Outcome) -> Answer:
         finish_reason=reason,
         tool_calls=calls_of(outcome.turn, outcome.guarded),
         usage=meter.usage,
-        provider=meter.model.provider,
-        model=meter.model.model,
-        fallback=meter.fallback,
+        provider=watch.model.provider,
+        model=watch.model.model,
+        fallback=watch.fallback,
         output=output,
         untrusted=outcome.turn.untrusted or watch.turn_request.untrusted,
         files=outcome.files,

@@ -1,12 +1,9 @@
 """What a program adds to one turn, by wrapping its model and executor: hooks, limits, streaming and `output`."""
 
-import asyncio
 import contextlib
 import logging
-import math
-import sys
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,39 +13,47 @@ from gateway.agent.loop.prompt import Prompt, size
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Call, Deferred, Item, Message, Turn
 from gateway.app.sdk import hitl_callback, hooks
-from gateway.app.sdk.calls.metering import Meter
 from gateway.app.sdk.calls.observability import Trace
-from gateway.app.sdk.errors import HookError, LimitError, ModelError
+from gateway.app.sdk.calls.supervisor import Supervisor
+from gateway.app.sdk.errors import HookError, ModelError
 from gateway.app.sdk.options.setup import Setup, TurnRequest
-from gateway.app.sdk.results import ApprovalRequest, Hop, ToolCall, as_given
+from gateway.app.sdk.results import ApprovalRequest, Fallback, Hop, ToolCall, as_given
 from gateway.app.sdk.streams import Listener, Part, Pieces
-from gateway.core.errors import ActionError
 from gateway.core.tool.execution import CANCELLED, Result
-from gateway.features.usage.caps import Amount
-from gateway.llm.client.usage import Usage
+from gateway.features.usage.budgets import CHAT, FALLBACK
+from gateway.llm.client.client import ChatModel
+from gateway.llm.client.usage import ModelCall, Usage
 
 log = logging.getLogger(__name__)
 
 
-class RunHooks:
-    """A program's hooks and limits for one turn.
+class RunHooks(Supervisor):
+    """A program's hooks and limits for one turn. `last` is the latest of the model calls that answer it."""
 
-    Once there is a `halt`, no further model or tool is called, and that is what the caller is told.
-    """
-
-    def __init__(self, setup: Setup, turn_request: TurnRequest, listener: Listener | None = None) -> None:
+    def __init__(
+        self, setup: Setup, turn_request: TurnRequest, listener: Listener | None = None, outer: Supervisor | None = None
+    ) -> None:
         self.setup, self.turn_request, self._listener = setup, turn_request, listener
         self.trace = Trace(setup.observability)
-        self.meter = Meter(setup.sampling, self.trace.model_call, setup.on_fallback, self.amended)
+        super().__init__(setup.controls, outer, self.trace.model_call, self._intercept)
         self.pieces = Pieces(listener) if listener else None
-        self.halt: ActionError | None = None
-        self._started, self._warned = time.monotonic(), False
+        self.last: ModelCall | None = None
+        self._hops: list[Hop] = []
+        self._failure: ModelDown | None = None
         self._recalled: str | None = None
 
     @property
     def max_steps(self) -> int:
-        most = self.turn_request.seed.settings.limits.max_steps
-        return min(most, self.setup.controls.max_steps_per_agent or most)
+        return min(self.turn_request.seed.settings.limits.max_steps, super().max_steps)
+
+    @property
+    def model(self) -> Hop:
+        return self._hops[-1] if self._hops else Hop("", "", ok=False)
+
+    @property
+    def fallback(self) -> Fallback | None:
+        moved_on = any(not hop.ok for hop in self._hops[:-1])
+        return Fallback(tuple(self._hops), self.model.provider, self.model.model) if moved_on else None
 
     @property
     def screens_answers(self) -> bool:
@@ -57,7 +62,7 @@ class RunHooks:
 
     def begin(self) -> None:
         """The time that loading an SDK took is not the turn's."""
-        self._started = time.monotonic()
+        self.meter.started = time.monotonic()
 
     def apply(self, agent: Agent) -> Agent:
         """A text that may yet be changed or rejected is not streamed."""
@@ -71,21 +76,7 @@ class RunHooks:
         return applied.with_source(self._add_own).with_source(model.note_turn)
 
     async def consult(self, request: ApprovalRequest) -> hitl_callback.Decision:
-        decision = await hitl_callback.consult(self.setup.hitl, request)
-        self.halt = hitl_callback.timeout_error(self.setup.hitl, request, decision) or self.halt
-        return decision
-
-    @contextlib.asynccontextmanager
-    async def in_time(self) -> AsyncIterator[None]:
-        """At `max_duration_ms` it cancels what is inside, and goes on after it."""
-        controls = self.setup.controls
-        try:
-            async with asyncio.timeout(controls.deadline) as deadline:
-                yield
-        except TimeoutError:
-            if not (controls.max_duration_ms and deadline.expired()):
-                raise
-            self.halt = LimitError("max_duration_ms", controls.max_duration_ms)
+        return await self.decide(self.setup.hitl, request)
 
     async def tell(self, part: Part) -> None:
         """Of a tool call, before it and after it."""
@@ -110,28 +101,39 @@ class RunHooks:
             halt.__cause__ = error
             raise ModelDown(str(halt)) from None
 
-    def must_stop(self) -> bool:
-        if not self.halt and (reached := self.limit_reached()):
-            self.halt = reached
-        return bool(self.halt)
+    async def _intercept(
+        self, model: ChatModel, role: str, prompt: Prompt, stream: bool
+    ) -> AsyncGenerator[str | Message]:
+        """A request on the side, such as a judge's or a team's, passes `on_before_generation` and no more."""
+        if role in (CHAT, FALLBACK):
+            replies = self._answer(model, prompt, stream)
+        else:
+            replies = model.reply(await self.amended(prompt, model.name), stream)
+        async with contextlib.aclosing(replies):
+            async for reply in replies:
+                yield reply
 
-    def limit_reached(self) -> LimitError | None:
-        controls = self.setup.controls
-        reached = next(iter(controls.reached(self.meter.usage, time.monotonic() - self._started)), None)
-        if not reached or controls.binding:
-            return reached
-        if not self._warned:
-            log.warning("%s", reached)
-        self._warned = True
-        return None
-
-    def left(self) -> Amount:
-        """Of the limits on tokens and cost, for a team that the turn launches."""
-        controls, usage = self.setup.controls, self.meter.usage
-        if not controls.binding:
-            return Amount(sys.maxsize, math.inf)
-        tokens, usd = controls.max_total_tokens or sys.maxsize, controls.max_cost_usd or math.inf
-        return Amount(tokens - usage.total_tokens, usd - (usage.cost_usd or 0))
+    async def _answer(self, model: ChatModel, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+        """Text that a program has been given cannot be taken back, so a broken stream does not start over."""
+        failure, self._failure = self._failure, None
+        if failure and self.setup.on_fallback:
+            try:
+                await hooks.called(self.setup.on_fallback, ModelError(str(failure)), model.name)
+            except Exception:
+                log.exception("on_fallback failed, and is ignored")
+        model = model.using(self.setup.sampling, on_call=partial(setattr, self, "last"), restarts=False)
+        if 0 < (left := (self.meter.allowance - self.meter.used).tokens or 0) < model.longest_reply:
+            model = model.using({"max_tokens": int(left)})
+        try:
+            async with contextlib.aclosing(model.reply(prompt, stream)) as replies:
+                async for reply in replies:
+                    yield reply
+        except ModelDown as error:
+            self._failure = error
+            self._hops.append(Hop.of(model.name, ok=False))
+            raise
+        if self.model != (hop := Hop.of(model.name, ok=True)):
+            self._hops.append(hop)
 
     def _within_limit(self, history: Sequence[Sequence[Item]]) -> Sequence[Sequence[Item]]:
         room = self.setup.history.max_tokens if self.setup.history else 0
@@ -166,22 +168,22 @@ class _HookedModel:
 
     _turn: Turn
 
-    def __init__(self, watch: RunHooks, model: Model) -> None:
-        self._watch, self._setup, self._model = watch, watch.setup, model
+    def __init__(self, run: RunHooks, model: Model) -> None:
+        self._run, self._setup, self._model = run, run.setup, model
 
     async def note_turn(self, turn: Turn, prompt: Prompt) -> Prompt:
         self._turn = turn
         return prompt
 
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
-        watch, turn = self._watch, self._turn
-        prompt = await watch.amended(prompt, getattr(self._model, "name", ""), turn)
+        run, turn = self._run, self._turn
+        prompt = await run.amended(prompt, getattr(self._model, "name", ""), turn)
         for retries_left in range(self._setup.controls.max_validation_retries, -1, -1):
             async with contextlib.aclosing(self._attempt(prompt, stream)) as replies:
                 async for reply in replies:
                     if isinstance(reply, str):
-                        if watch.pieces:
-                            watch.pieces.grow(Text(turn, reply).text)
+                        if run.pieces:
+                            run.pieces.grow(Text(turn, reply).text)
                         yield reply
                     else:
                         message = await self._amended(reply)
@@ -189,31 +191,26 @@ class _HookedModel:
                 break
             retry = (Item(message=message), Item(message={"role": "user", "content": objection}))
             prompt = replace(prompt, current=(*prompt.current, *retry))
-        if stream and watch.pieces:
-            watch.pieces.end_step(without_reasoning(message.get("content") or ""))
+        if stream and run.pieces:
+            run.pieces.end_step(without_reasoning(message.get("content") or ""))
         yield message
 
     async def _attempt(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
-        watch, controls = self._watch, self._setup.controls
-        if watch.must_stop():
-            raise ModelDown(str(watch.halt))
-        if controls.max_total_tokens and controls.binding:
-            watch.meter.most_tokens = controls.max_total_tokens - watch.meter.usage.total_tokens
-        watch.meter.answering = True
+        run = self._run
+        if run.must_stop():
+            raise ModelDown(str(run.halt))
         try:
             async for reply in self._model.reply(prompt, stream):
                 yield reply
         except ModelDown as error:
-            watch.halt = ModelError(str(error))
+            run.halt = ModelError(str(error))
             raise
-        finally:
-            watch.meter.answering = False
 
     async def _amended(self, message: Message) -> Message:
         if not (hook := self._setup.on_after_generation):
             return message
-        last = self._watch.meter.last
-        with self._watch.halting("on_after_generation"):
+        last = self._run.last
+        with self._run.halting("on_after_generation"):
             message = await hooks.after_generation(hook, message, last.usage if last else Usage(), self._turn.steps)
         return (
             message | {"content": self._setup.secrets.mask(message["content"])} if message.get("content") else message

@@ -1,7 +1,6 @@
 """`voice`: a note is transcribed before the turn, and its answer is spoken after it."""
 
-import contextlib
-from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 
 from gateway.app.sdk.calls import users
@@ -9,11 +8,10 @@ from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.errors import ModelError
 from gateway.app.sdk.results import Answer
 from gateway.core.child_process import Unreadable
-from gateway.core.clock import Clock
 from gateway.core.places import place_of
 from gateway.core.tool.definition import File
 from gateway.features.usage.metering import metered
-from gateway.llm.client.meter import Meter
+from gateway.llm.client.meter import Report
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.media import speech
 from gateway.runtime.context import TurnContext
@@ -45,16 +43,10 @@ class Voice:
         files = (*answer.files, File(note.name, note.data, note.mime)) if note else answer.files
         return replace(answer, files=files, usage=self.watch.meter.usage)
 
-    @contextlib.asynccontextmanager
-    async def _metering(self, role: str, model: ModelSettings, estimate: int) -> AsyncIterator[Meter]:
-        turn_request = self.watch.turn_request
-        address = users.address_of(turn_request.requester, turn_request.session)
-        ctx = self.runtime and TurnContext(
-            self.runtime, turn_request.seed, address, place_of(address), turn_request.requester
-        )
-        async with (
-            metered(ctx, role, model, estimate) if ctx else contextlib.nullcontext(Meter(model, Clock())) as meter
-        ):
-            yield meter
-        for call in meter.calls:
-            self.watch.meter.count(call)
+    def _metering(self, role: str, model: ModelSettings, estimate: int) -> AbstractAsyncContextManager[Report]:
+        request, meter = self.watch.turn_request, self.watch.meter
+        if not self.runtime:
+            return meter.measured(model, estimate)
+        address = users.address_of(request.requester, request.session)
+        ctx = TurnContext(self.runtime, request.seed, address, place_of(address), request.requester, meter=meter)
+        return metered(ctx, role, model, estimate)

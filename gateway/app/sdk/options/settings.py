@@ -1,6 +1,5 @@
 """The options that only a program has. All others are a seed's keys, and are checked as those."""
 
-import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -13,7 +12,6 @@ from gateway.config.faults import Fault, explain
 from gateway.core.errors import ActionError, ConfigError
 from gateway.core.names import RelativePath
 from gateway.core.settings import AnyCase, Count, Many, Settings
-from gateway.llm.client.usage import Usage
 
 S = TypeVar("S", bound=Settings)
 Positive = Annotated[float, Field(gt=0)]
@@ -41,24 +39,6 @@ class Controls(Settings):
     on_limit_reached: Annotated[Literal["stop", "warn", "error"], AnyCase] = "stop"
     max_agent_calls: ForTeams = None
     max_emergent_agents: ForTeams = None
-
-    @property
-    def binding(self) -> bool:
-        return self.on_limit_reached != "warn"
-
-    @property
-    def deadline(self) -> float | None:
-        """The seconds after which the work is cut off."""
-        return self.max_duration_ms / 1000 if self.max_duration_ms and self.binding else None
-
-    def reached(self, usage: Usage, seconds: float) -> list[LimitError]:
-        """A cost that is not known counts as too high."""
-        used = {
-            "max_total_tokens": usage.total_tokens,
-            "max_cost_usd": math.inf if usage.cost_usd is None else usage.cost_usd,
-            "max_duration_ms": seconds * 1000,
-        }
-        return [LimitError(name, most) for name in used if (most := getattr(self, name)) and used[name] >= most]
 
     def raises(self, halt: ActionError) -> bool:
         """Whether the caller gets `halt` as an exception, and not as an answer that ends in `limit`."""

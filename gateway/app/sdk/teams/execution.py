@@ -1,11 +1,9 @@
 """One call of a team, from its prompt to its answer."""
 
-import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from operator import itemgetter
 
-from gateway.app.sdk.errors import LimitError
 from gateway.app.sdk.results import FinishReason, Hop
 from gateway.app.sdk.streams import Listener, Part
 from gateway.app.sdk.teams.members import Members
@@ -20,16 +18,16 @@ RESTATER = "You are given a team's answer. Restate it in the form that is asked 
 
 
 async def run_team(
-    team_options: TeamOptions, goal: Utterance, within: MemberRun | None, listener: Listener | None = None
+    options: TeamOptions, goal: Utterance, within: MemberRun | None, listener: Listener | None = None
 ) -> TeamAnswer:
-    supervisor = TeamSupervisor(team_options, goal.text, within, within.supervisor.listener if within else listener)
+    supervisor = TeamSupervisor(options, goal.text, within, within.team.listener if within else listener)
     async with AsyncExitStack() as made:
         roster = Members(supervisor, made, run_team)
         said, reason = await _in_time(supervisor, roster, goal)
     supervisor.must_stop()
     await supervisor.announce_limits()
     _raise_halt(supervisor)
-    if team_options.gates.before_return and reason != "error" and said.text:
+    if options.gates.before_return and reason != "error" and said.text:
         said, reason = await _released(supervisor, said, reason)
     if listener and said.text:
         listener(Part("text", said.text))
@@ -39,10 +37,10 @@ async def run_team(
         text=said.text,
         finish_reason=reason,
         tool_calls=tuple(each for call in roster.calls for each in call.tool_calls),
-        usage=supervisor.usage,
+        usage=supervisor.meter.usage,
         provider=model.provider,
         model=model.model,
-        output=team_options.shape.parse(said.text) if team_options.shape and reason == "stop" else None,
+        output=options.shape.parse(said.text) if options.shape and reason == "stop" else None,
         untrusted=goal.untrusted or any(answer.untrusted for answer in roster.answers),
         files=tuple(file for answer in roster.answers for file in answer.files),
         trace=tuple(sorted((event for answer in roster.answers for event in answer.trace), key=itemgetter("at"))),
@@ -52,25 +50,22 @@ async def run_team(
 
 async def _in_time(supervisor: TeamSupervisor, roster: Members, goal: Utterance) -> tuple[Utterance, FinishReason]:
     """At a limit, the text is that of the last member that had one."""
-    controls = supervisor.team_options.controls
     try:
-        async with asyncio.timeout(controls.deadline):
-            return await _work(supervisor.team_options, roster, goal), "stop"
+        async with supervisor.in_time():
+            return await _work(supervisor.options, roster, goal), "stop"
     except Shortfall as shortfall:
         raise QuorumError(str(shortfall), tuple(roster.calls)) from None
     except Failed as failure:
         return Utterance(str(failure)), "error"
-    except TimeoutError:
-        supervisor.reach(LimitError("max_duration_ms", controls.max_duration_ms or 0))
     except LimitReached:
         pass
     return Utterance(next((call.output for call in reversed(roster.calls) if call.status == "ok"), "")), "limit"
 
 
-async def _work(team_options: TeamOptions, roster: Members, goal: Utterance) -> Utterance:
-    said = await Team(team_options.plan, roster, goal, roster.hire if team_options.specialists else None).work()
-    if team_options.shape and team_options.shape.objection(said.text):
-        return await roster.lead(RESTATER, said, output=team_options.shape.type)
+async def _work(options: TeamOptions, roster: Members, goal: Utterance) -> Utterance:
+    said = await Team(options.plan, roster, goal, roster.hire if options.specialists else None).work()
+    if options.shape and options.shape.objection(said.text):
+        return await roster.lead(RESTATER, said, output=options.shape.type)
     return said
 
 
@@ -85,5 +80,5 @@ async def _released(
 
 
 def _raise_halt(supervisor: TeamSupervisor) -> None:
-    if (halt := supervisor.halt) and supervisor.team_options.controls.raises(halt):
+    if (halt := supervisor.halt) and supervisor.controls.raises(halt):
         raise halt

@@ -1,7 +1,6 @@
 """A program's agents as a strategy's roster, for one call of their team."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, nullcontext
 from dataclasses import replace
@@ -25,7 +24,6 @@ from gateway.core.errors import ActionError, ConfigError
 from gateway.core.tool.definition import Tool
 from gateway.features.teams.plans import BadPlan, check_name
 from gateway.features.teams.roster import Failed, LimitReached, Utterance
-from gateway.llm.client.usage import ModelCall
 
 RunTeam = Callable[[TeamOptions, Utterance, MemberRun], Awaitable[Answer]]
 """Calls a nested team."""
@@ -38,34 +36,20 @@ _NO_ANSWER: dict[FinishReason, tuple[Status, str]] = {
 
 
 class MemberHooks(RunHooks):
-    def __init__(
-        self, member_run: MemberRun, setup: Setup, turn_request: TurnRequest, listener: Listener | None
-    ) -> None:
-        super().__init__(setup, turn_request, listener)
-        self._member_run, self._team = member_run, member_run.supervisor
-        self.meter.on_call = self._count
+    """The hooks of a member's turn, whose approvals and tool calls go to its team."""
 
-    @property
-    def max_steps(self) -> int:
-        return int(min(super().max_steps, self._team.max_steps))
+    def __init__(self, run: MemberRun, setup: Setup, turn_request: TurnRequest, listener: Listener | None) -> None:
+        super().__init__(setup, turn_request, listener, run)
+        self._run, self._team = run, run.team
 
     async def consult(self, request: ApprovalRequest) -> Decision:
-        return await self._team.consult(replace(request, seed=self._member_run.member or request.seed), super().consult)
+        return await self._team.consult(replace(request, seed=self._run.member or request.seed), super().consult)
 
     async def tell(self, part: Part) -> None:
         if self._team.listener:
             self._team.listener(part)
         if part.type == "tool-result":
-            await self._team.emit(TeamEvent("tool_call", self._member_run.member, tool_call=part.call))
-
-    def must_stop(self) -> bool:
-        if self._team.must_stop():
-            self.halt = self.halt or self._team.halt
-        return super().must_stop()
-
-    def _count(self, call: ModelCall) -> None:
-        self.trace.model_call(call)
-        self._member_run.count(call.usage)
+            await self._team.emit(TeamEvent("tool_call", self._run.member, tool_call=part.call))
 
 
 class _Unanswered(Failed):
@@ -77,27 +61,25 @@ class _Unanswered(Failed):
 class Members:
     """A team's agents, for one call. The agents that it makes for this call alone are closed with `made`."""
 
-    def __init__(self, supervisor: TeamSupervisor, made: AsyncExitStack, convene: RunTeam) -> None:
-        self._supervisor, self._options, self._made, self._run_team = supervisor, supervisor.team_options, made, convene
+    def __init__(self, supervisor: TeamSupervisor, made: AsyncExitStack, run_team: RunTeam) -> None:
+        self._supervisor, self._options, self._made, self._run_team = supervisor, supervisor.options, made, run_team
         self._specialists: dict[str, Agent] = {}
-        self._room = asyncio.Semaphore(most) if (most := self._options.panel.concurrency) else nullcontext()
+        self._slots = asyncio.Semaphore(most) if (most := self._options.panel.concurrency) else nullcontext()
         self.calls: list[AgentCall] = []
         self.answers: list[Answer] = []
 
     async def ask(self, key: str, member: str, task: Utterance) -> Utterance:
-        async with self._room:
-            if (most := self._options.controls.max_agent_calls) and len(self.calls) >= most:
-                self._supervisor.reach(LimitError("max_agent_calls", most))
-            self._check_limits()
-            place, member_run, started = len(self.calls), MemberRun(self._supervisor, member), time.monotonic()
+        async with self._slots:
+            self._check_limits(len(self.calls))
+            place, run = len(self.calls), MemberRun(self._supervisor, member)
             self.calls.append(AgentCall(member, task.text, status="timeout", error="The team ran out of time."))
             try:
-                return await self._recorded(place, member_run, task)
+                return await self._recorded(place, run, task)
             except _Unanswered as failure:
                 self._note(place, status=failure.status, error=str(failure))
                 raise await self._reported(member, failure) from None
             finally:
-                self._note(place, usage=member_run.usage, duration_ms=(time.monotonic() - started) * 1000)
+                self._note(place, usage=run.meter.usage, duration_ms=run.meter.used.seconds * 1000)
                 await self._supervisor.emit(TeamEvent("agent_end", member, call=self.calls[place]))
                 await self._supervisor.announce_limits()
 
@@ -118,12 +100,12 @@ class Members:
             raise await self._reported(None, failure) from None
 
     async def hire(self, role: str, instructions: str) -> None:
-        team_options, known = self._options, self._specialists
+        options, known = self._options, self._specialists
         limits = (
-            (team_options.specialists or Specialists()).max_specialists,
-            team_options.controls.max_emergent_agents,
+            (options.specialists or Specialists()).max_specialists,
+            options.controls.max_emergent_agents,
         )
-        if role in team_options.members:
+        if role in options.members:
             raise Failed(f"`{role}` is a member already. Delegate to it, or choose another role.")
         if role not in known and len(known) >= (most := min(filter(None, limits))):
             refusal = f"The most specialists for this team is {most}. Work with those that it has."
@@ -133,12 +115,12 @@ class Members:
             check_name(role)
         except BadPlan as error:
             raise Failed(str(error)) from None
-        if team_options.gates.before_emergent:
+        if options.gates.before_emergent:
             instructions = await self._supervisor.gate("emergent", role, "instructions", instructions)
-        known[role] = await self._make({**team_options.shared, "instructions": instructions})
+        known[role] = await self._make({**options.shared, "instructions": instructions})
         await self._supervisor.emit(TeamEvent("emergent_forge", role, instructions))
 
-    async def _recorded(self, place: int, member_run: MemberRun, task: Utterance) -> Utterance:
+    async def _recorded(self, place: int, run: MemberRun, task: Utterance) -> Utterance:
         name, panel, emit = self.calls[place].agent, self._options.panel, self._supervisor.emit
         for source in task.by:
             if source != name:
@@ -151,18 +133,16 @@ class Members:
                 raise _Unanswered("rejected", str(denial)) from None
         self._note(place, input=task.text)
         member = self._specialists.get(name) or self._options.members[name]
-        answer = await self._answer(member, task, member_run, panel.seat_deadline_ms)
+        answer = await self._answer(member, task, run, panel.seat_deadline_ms)
         self._note(place, output=answer.text, tool_calls=answer.tool_calls, answer=answer)
         said = _said(answer, (name,), panel.min_chars)
         self._note(place, status="ok", error=None)
         return said
 
-    async def _answer(
-        self, member: Member, task: Utterance, member_run: MemberRun, deadline_ms: float | None
-    ) -> Answer:
+    async def _answer(self, member: Member, task: Utterance, run: MemberRun, deadline_ms: float | None) -> Answer:
         try:
             async with asyncio.timeout(deadline_ms and deadline_ms / 1000):
-                answer = await self._perform(member, task, member_run)
+                answer = await self._perform(member, task, run)
         except TimeoutError:
             raise _Unanswered("timeout", "It did not answer before its deadline.") from None
         except (ActionError, ConfigError) as error:
@@ -170,14 +150,14 @@ class Members:
             raise _Unanswered(kinds.get(type(error), "error"), str(error)) from None
         self.answers.append(answer)
         if answer.finish_reason == "blocked":
-            await self._supervisor.emit(TeamEvent("guardrail_result", member_run.member, answer.text))
+            await self._supervisor.emit(TeamEvent("guardrail_result", run.member, answer.text))
         return answer
 
-    async def _perform(self, member: Member, task: Utterance, member_run: MemberRun) -> Answer:
+    async def _perform(self, member: Member, task: Utterance, run: MemberRun) -> Answer:
         if isinstance(member, TeamOptions):
-            return await self._run_team(member, task, member_run)
+            return await self._run_team(member, task, run)
         seated, session = (member.agent, member) if isinstance(member, Session) else (member, None)
-        watched = partial(MemberHooks, member_run)
+        watched = partial(MemberHooks, run)
         return await seated.perform(task.text, session=session, untrusted=task.untrusted, watched=watched)
 
     async def _reported(self, member: str | None, failure: _Unanswered) -> LimitReached | Failed:
@@ -190,8 +170,8 @@ class Members:
     async def _make(self, options: dict[str, Any]) -> Agent:
         return await self._made.enter_async_context(gated_agent(agent(**options), self._options.gated))
 
-    def _check_limits(self) -> None:
-        if self._supervisor.must_stop():
+    def _check_limits(self, calls: int = 0) -> None:
+        if self._supervisor.must_stop(calls):
             raise LimitReached(str(self._supervisor.halt))
 
     def _note(self, place: int, **changes: Any) -> None:

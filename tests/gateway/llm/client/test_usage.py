@@ -5,7 +5,7 @@ import pytest
 from gateway.agent.loop.agent import ModelDown
 from gateway.agent.loop.prompt import Prompt
 from gateway.core.secrets import Secrets
-from gateway.llm.client.fallback import FallbackChain, Hop, without_retries
+from gateway.llm.client.fallback import FallbackChain, without_retries
 from gateway.llm.client.pool import ModelPool
 from gateway.llm.client.usage import Usage
 from tests.fakes import Reply
@@ -86,19 +86,18 @@ async def test_only_the_stable_part_is_marked_and_only_where_that_is_needed(prov
     assert provider.requests[0].messages[0]["content"] == "Be brief.\n\nIt is noon."
 
 
-def chain(provider, on_fallback=None):
-    return FallbackChain(without_retries([provider.client(), provider.client(name="openai/spare")]), on_fallback)
+def chain(provider):
+    return FallbackChain(without_retries([provider.client(), provider.client(name="openai/spare")]))
 
 
 @pytest.mark.parametrize("status", [401, 402, 403, 429, 500, 529])
 async def test_a_chain_moves_on_at_once_and_stays(provider, status):
-    moves = []
-    models = chain(provider, lambda error, name: moves.append(name))
+    models = chain(provider)
     provider.refuse(status, "Not now")
     await replies(models)
     await replies(models)
     assert [request.model for request in provider.requests] == ["spare", "spare"] and not provider.clock.pauses
-    assert models.hops == [Hop("openai/fake", ok=False), Hop("openai/spare", ok=True)] and moves == [models.name]
+    assert models.name == "openai/spare"
 
 
 async def test_a_content_policy_is_the_providers_own_but_a_malformed_request_is_not(provider):
@@ -116,8 +115,8 @@ async def test_a_content_policy_is_the_providers_own_but_a_malformed_request_is_
 async def test_the_last_of_a_chain_is_retried_and_names_the_failure(provider):
     provider.fail(99, 500)
     with pytest.raises(ModelDown, match="openai/spare"):
-        await replies(models := chain(provider))
-    assert len(provider.requests) == 6 and not any(hop.ok for hop in models.hops)
+        await replies(chain(provider))
+    assert len(provider.requests) == 6
 
 
 async def test_once_text_has_streamed_the_same_model_starts_over_if_it_may(provider):

@@ -1,5 +1,4 @@
 import json
-from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -89,9 +88,7 @@ async def test_a_failure_to_speak_loses_no_text(site):
 
 async def test_a_long_answer_is_spoken_up_to_a_whole_word(site):
     speaker = Speaker(**site.model.settings)
-    assert await speech.speak(
-        speaker, "seventeen " * 1000, Secrets(), lambda *_: nullcontext(Meter(speaker, site.clock))
-    )
+    assert await speech.speak(speaker, "seventeen " * 1000, Secrets(), lambda *_: Meter().measured(speaker, 0))
     assert site.model.spoken[0]["input"].split() == ["seventeen"] * 400
 
 
