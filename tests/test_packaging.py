@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import sysconfig
 import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
@@ -35,7 +34,7 @@ def installed(tmp_path_factory):
 
 def python(installed, folder, *arguments):
     """Without the site module, which would put the checkout on the path."""
-    path = os.pathsep.join([str(installed), sysconfig.get_path("purelib")])
+    path = os.pathsep.join([str(installed), str(Path(pytest.__file__).parents[1])])
     command = [sys.executable, "-S", *arguments]
     return subprocess.run(command, cwd=folder, env={"PYTHONPATH": path}, capture_output=True, text=True, check=False)
 

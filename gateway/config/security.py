@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, Validati
 from gateway.core.names import Names
 from gateway.core.settings import Many, OrOff, Settings, is_on, suggest
 from gateway.security.guard.levels import LEVELS, Level, LevelName, Permissions, Triggers
-from gateway.security.guardrails.classifier import CustomPattern
+from gateway.security.guardrails.custom_patterns import CustomPattern
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -32,7 +32,7 @@ async def test_slack_reads_only_the_threads_that_have_a_new_reply(site, monkeypa
 
     await site.start()
     await missed.answered()
-    await site.until(lambda: site.service.keeper.connections["slack"]._catch_up.complete)
+    await site.until(lambda: site.service.supervisor.connections["slack"]._catch_up.complete)
     read = {call.params["ts"] for call in desk.platform.calls if call.method == "conversations.replies"}
     assert read == {oldest.message.id}
 
@@ -40,7 +40,7 @@ async def test_slack_reads_only_the_threads_that_have_a_new_reply(site, monkeypa
 async def test_a_fault_in_one_rooms_history_is_logged_and_the_next_room_is_read(site, monkeypatch, caplog):
     broken, sound = await site.desk("discord", "first"), await site.desk("discord", "second")
     await site.start()
-    await site.until(lambda: site.service.keeper.connections["discord"]._catch_up.complete)
+    await site.until(lambda: site.service.supervisor.connections["discord"]._catch_up.complete)
     await site.crash()
     missed, history = await site.ask(sound.room, "ana"), DiscordAdapter.history
 
@@ -77,7 +77,7 @@ both = pytest.mark.parametrize("platform", ["slack", "discord"])
 
 
 def is_caught_up(site, account):
-    return site.service.keeper.connections[account]._catch_up.complete
+    return site.service.supervisor.connections[account]._catch_up.complete
 
 
 async def outage(site, desk, monkeypatch):

@@ -118,7 +118,7 @@ async def test_embeddings_are_charged_at_their_price(site):
     site.config["embeddings"] = site.model.settings | {"price": {"input": 3, "output": 0}}
     site.seed("sam")
     async with process(site) as one:
-        await (await embedder(one.turn_context())).embed(["rye loaf"])
+        await (await embedder(one.ctx())).embed(["rye loaf"])
         await one.runtime.store.write(lambda tx: None)
         (day,) = one.rows(UsageDay)
     assert day.cost_usd == pytest.approx(3 * day.prompt_tokens / 1e6) and day.prompt_tokens
@@ -130,4 +130,4 @@ async def test_embeddings_are_given_up_after_their_timeout(site, server):
     site.seed("sam")
     async with process(site) as one, asyncio.timeout(PATIENCE):
         with pytest.raises(EmbeddingsDown, match=r"(?i)time"):
-            await (await embedder(one.turn_context())).embed(["rye loaf"])
+            await (await embedder(one.ctx())).embed(["rye loaf"])

@@ -34,9 +34,9 @@ def refuse(path):
 
 
 async def cited(one, query):
-    await indexer_of(one.turn_context())
+    await indexer_of(one.ctx())
     await one.runtime.settle()
-    return [(passage.file, passage.text) for passage in await citations.relevant(one.turn_context(), query)]
+    return [(passage.file, passage.text) for passage in await citations.relevant(one.ctx(), query)]
 
 
 async def test_each_kind_of_file_is_read_as_people_save_it(site, put):

@@ -52,7 +52,7 @@ async def test_of_equally_relevant_memories_the_one_from_a_like_mood_wins_and_th
     async with process(site) as one:
 
         async def feel(valence):
-            await one.runtime.store.write(mood.nudge, one.turn_context().seed, Pad(valence))
+            await one.runtime.store.write(mood.nudge, one.ctx().seed, Pad(valence))
 
         await one.keep("launch delighted everyone")
         await feel(-1)

@@ -50,8 +50,8 @@ async def test_a_memory_is_recalled_only_where_its_scope_reaches(site, scope, sa
 async def test_what_is_said_in_a_private_thread_stays_there(site, scope):
     site.seed("sam", memory={"scope": scope})
     async with process(site) as one:
-        room = one.turn_context("chat:-5")
-        thread = replace(one.turn_context("chat:-5/3"), place=Place("-5", "3", private=True))
+        room = one.ctx("chat:-5")
+        thread = replace(one.ctx("chat:-5/3"), place=Place("-5", "3", private=True))
         of_room, of_thread = [(await scopes.partition_for(ctx)).name(None, False) for ctx in (room, thread)]
         assert {of_room, of_thread} <= set(scopes.readable_partitions(thread, untrusted=False))
         assert of_thread not in scopes.readable_partitions(room, untrusted=True)

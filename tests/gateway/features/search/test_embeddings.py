@@ -34,7 +34,7 @@ def test_unset_embeddings_follow_the_chat_provider(chat, keys, expected):
 
 async def test_hosted_vectors_have_length_one_and_are_counted_as_usage(site):
     async with process(site) as one:
-        vectors = await (await embedder(one.turn_context())).embed(["rye loaf loaf", "", *["cake"] * 70])
+        vectors = await (await embedder(one.ctx())).embed(["rye loaf loaf", "", *["cake"] * 70])
         await one.runtime.store.write(lambda tx: None)
         (day,) = one.rows(UsageDay)
     assert vectors.shape == (72, 256) and vectors.dtype == np.float32
@@ -44,7 +44,7 @@ async def test_hosted_vectors_have_length_one_and_are_counted_as_usage(site):
 
 async def test_after_a_failure_nothing_is_asked_for_a_while(site):
     async with process(site) as one:
-        model, site.model.dimensions = await embedder(one.turn_context()), None
+        model, site.model.dimensions = await embedder(one.ctx()), None
         for _ in range(2):
             with pytest.raises(EmbeddingsDown, match="No embeddings here"):
                 await model.embed(["rye"])
@@ -59,8 +59,8 @@ async def test_a_server_without_embeddings_gives_way_to_local_ones_unless_it_was
     site.config |= {"embeddings": site.model.settings} if named else {}
     async with process(site) as one:
         with pytest.raises(EmbeddingsDown):
-            await (await embedder(one.turn_context())).embed(["rye"])
-        assert ((await embedder(one.turn_context())).name == "local") is not named
+            await (await embedder(one.ctx())).embed(["rye"])
+        assert ((await embedder(one.ctx())).name == "local") is not named
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ async def test_a_server_without_embeddings_gives_way_to_local_ones_unless_it_was
 async def test_embeddings_can_be_off_and_without_a_folder_they_have_to_be_given(site, config, folder, has_one):
     site.config |= config
     async with process(site, folder) as one:
-        assert bool(await embedder(one.turn_context())) is has_one
+        assert bool(await embedder(one.ctx())) is has_one
 
 
 def test_texts_of_like_length_are_batched_together():
@@ -86,5 +86,5 @@ async def test_the_local_model_knows_what_words_mean(site):
     site.config["embeddings"] = "local"
     async with process(site) as one:
         texts = ["Where can guests leave their car?", "Invoices are due in May. " * 200, "Visitors park in the yard."]
-        question, far, near = await (await embedder(one.turn_context())).embed(texts)
+        question, far, near = await (await embedder(one.ctx())).embed(texts)
     assert question @ near > question @ far + 0.1
