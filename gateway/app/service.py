@@ -17,6 +17,7 @@ from gateway.features.knowledge import indexing
 from gateway.features.mcp.servers import open_servers
 from gateway.features.memory import recall
 from gateway.features.proactive.posting import poller
+from gateway.features.proactive.schedules import jobs
 from gateway.features.proactive.schedules.scheduler import Scheduler
 from gateway.features.search.index import KEEP_UP_EVERY
 from gateway.hitl.approvals import deadlines
@@ -93,14 +94,14 @@ class Service:
                 (self.poll, POLL_EVERY, None),
                 (self.worker.apply_stops, POLL_EVERY, self._stop_asked),
                 (self.reloader.check, CHECK_EVERY, None),
-                (self.watcher.check, poller.LOOK_EVERY, None),
+                (self.scheduler.check, jobs.LOOK_EVERY, None),
+                (self.watcher.check, jobs.LOOK_EVERY, None),
                 (self.clock_watcher.check, clock_changes.LOOK_EVERY, None),
                 (self.retention.check, retention.LOOK_EVERY, None),
                 (partial(recall.keep_up, runtime.services), KEEP_UP_EVERY, None),
                 (partial(indexing.keep_up, runtime.services), KEEP_UP_EVERY, None),
             ):
                 await stack.enter_async_context(repeating(runtime.clock, job, period, woken_by))
-            await stack.enter_async_context(self.scheduler.running())
             yield
 
     async def poll(self) -> None:

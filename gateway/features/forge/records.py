@@ -11,7 +11,7 @@ from gateway.core.clock import iso
 from gateway.features.forge.definition import Definition
 from gateway.storage.db.tables import Approval, Conversation, Status
 from gateway.storage.db.tables.forged import ForgedTool
-from gateway.storage.db.transaction import Tx, table_of
+from gateway.storage.db.transaction import Tx, as_instance, table_of
 from gateway.storage.queue.leases import is_alive
 
 Scope = Literal["session", "agent", "shared"]
@@ -90,11 +90,11 @@ _NEARBY = _SELECT.where(
 
 def _forged(row: Any) -> Forged:
     ended = row.cleared >= row.position and row.sharing != Status.APPROVED
-    return Forged(row, Definition.model_validate(row.definition), row.sharing, ended)
+    return Forged(as_instance(ForgedTool, row), Definition.model_validate(row.definition), row.sharing, ended)
 
 
 def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Forged]:
-    return [_forged(row) for row in tx.rows(ForgedTool, _SELECT.where(*conditions))]
+    return [_forged(row) for row in tx.connection.execute(_SELECT.where(*conditions))]
 
 
 def by_id(tx: Tx, id: str) -> Forged | None:
@@ -120,7 +120,8 @@ def in_reach(tx: Tx, seed: str, conversation: str, tenant: str | None) -> list[F
         own = row.seed == seed and row.conversation in (None, conversation) and row.tenant in (None, tenant)
         return tool.scope == "shared" or (own and not tool.ended)
 
-    return list(filter(reaches, map(_forged, tx.rows(ForgedTool, _NEARBY, seed=seed, conversation=conversation))))
+    nearby = tx.connection.execute(_NEARBY, {"seed": seed, "conversation": conversation})
+    return list(filter(reaches, map(_forged, nearby)))
 
 
 def narrower_step(tx: Tx, tool: Forged, scope: Scope) -> str | None:

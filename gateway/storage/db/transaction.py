@@ -11,6 +11,7 @@ from sqlalchemy import (
     Connection,
     Executable,
     Insert,
+    Row,
     Select,
     Table,
     Update,
@@ -21,6 +22,7 @@ from sqlalchemy import (
     select,
     update,
 )
+from sqlalchemy.orm import configure_mappers
 from sqlmodel import SQLModel
 
 from gateway.storage.db.tables import Note
@@ -58,7 +60,8 @@ Signal = TurnQueued | StopAsked | DeliveryDue | FileSettled
 class Tx:
     """One transaction.
 
-    Rows come back as read-only tuples with the fields of their table's class: the ORM would cost ten times as much.
+    Rows come back as read-only instances of their table's class. They belong to no ORM session, which would cost
+    three times as much.
 
     In a condition, None means IS NULL and a tuple means IN.
     """
@@ -80,7 +83,8 @@ class Tx:
         return row
 
     def rows(self, table: type[R], statement: Executable, **parameters: object) -> list[R]:
-        return cast(list[R], self.connection.execute(statement, parameters).all())
+        """`statement` selects whole rows of `table`."""
+        return [as_instance(table, row) for row in self.connection.execute(statement, parameters).all()]
 
     def values(self, statement: Executable, **parameters: object) -> list[Any]:
         return list(self.connection.execute(statement, parameters).scalars())
@@ -89,11 +93,11 @@ class Tx:
         return self.connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
 
     def insert(self, table: type[SQLModel], /, **values: object) -> None:
-        self.connection.execute(_insert(table), values)
+        self.connection.execute(_insert(table), _checked(table, values))
 
     def update(self, table: type[SQLModel], where: Mapping[str, object], /, **values: object) -> int:
         """Returns how many rows matched, so a condition on a version makes it a compare-and-swap."""
-        return self.connection.execute(_update(table, _shape(where)), _bound(where) | values).rowcount
+        return self.connection.execute(_update(table, _shape(where)), _bound(where) | _checked(table, values)).rowcount
 
     def delete(self, table: type[SQLModel], **where: object) -> int:
         statement = delete(table_of(table)).where(*_conditions(table, _shape(where)))
@@ -117,6 +121,32 @@ def table_of(table: type[SQLModel]) -> Table:
     return SQLModel.metadata.tables[str(table.__tablename__)]
 
 
+def as_instance(table: type[R], row: Row[Any]) -> R:
+    values = row._asdict()
+    if missing := _fields(table) - values.keys():
+        raise TypeError(f"A row of {table.__name__} needs {', '.join(sorted(missing))} too")
+    return cast(R, table.model_construct(**values))
+
+
+@functools.cache
+def _fields(table: type[SQLModel]) -> frozenset[str]:
+    configure_mappers()  # an instance's attributes cannot be read before that
+    return frozenset(table.model_fields)
+
+
+def _column(table: type[SQLModel], name: str) -> ColumnElement[Any]:
+    if name not in (columns := table_of(table).c):
+        raise TypeError(f"{table.__name__} has no column `{name}`")
+    return columns[name]
+
+
+def _checked(table: type[SQLModel], values: dict[str, object]) -> dict[str, object]:
+    """SQLAlchemy would drop a value that it has no column for."""
+    for name in values.keys() - _fields(table):
+        _column(table, name)
+    return values
+
+
 def _shape(where: Mapping[str, object]) -> Shape:
     return tuple((name, type(value)) for name, value in where.items())
 
@@ -127,7 +157,7 @@ def _bound(where: Mapping[str, object]) -> dict[str, object]:
 
 def _conditions(table: type[SQLModel], shape: Shape) -> list[ColumnElement[bool]]:
     def condition(name: str, kind: type) -> ColumnElement[bool]:
-        column = table_of(table).c[name]
+        column = _column(table, name)
         if kind is tuple:
             return column.in_(bindparam(f"where_{name}", expanding=True))
         return column.is_(None) if kind is type(None) else column == bindparam(f"where_{name}")
@@ -140,8 +170,7 @@ def _conditions(table: type[SQLModel], shape: Shape) -> list[ColumnElement[bool]
 
 @functools.lru_cache(maxsize=512)
 def _select(table: type[SQLModel], shape: Shape, order: str, limit: int | None) -> Select[Any]:
-    columns = table_of(table).c
-    keys = [columns[name[1:]].desc() if name.startswith("-") else columns[name] for name in order.split()]
+    keys = [_column(table, name[1:]).desc() if name.startswith("-") else _column(table, name) for name in order.split()]
     return select(table_of(table)).where(*_conditions(table, shape)).order_by(*keys).limit(limit)
 
 

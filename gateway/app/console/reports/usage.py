@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 from sqlmodel import col, select
@@ -134,17 +134,17 @@ def _daily(dates: Sequence[date], days: Sequence[Totals], figure: str) -> Chart:
 
 def _waits(tx: Tx, project: Project, first: date) -> list[float]:
     """Only the chain knows when each was decided. Nobody waits for a review, so those do not count."""
-    decisions = []
+    decisions: list[Any] = []
     for status in (Status.APPROVED, Status.DENIED):
         query = select(AuditEntry.seq, AuditEntry.about, AuditEntry.at).where(AuditEntry.action == f"approval.{status}")
-        decisions += tx.rows(AuditEntry, query.order_by(col(AuditEntry.seq).desc()).limit(MOST_DECISIONS))
+        decisions += tx.connection.execute(query.order_by(col(AuditEntry.seq).desc()).limit(MOST_DECISIONS))
     newest = sorted(decisions, key=lambda entry: entry.seq)[-MOST_DECISIONS:]
     decided = {entry.about: datetime.fromisoformat(entry.at).timestamp() for entry in newest if entry.about}
     awaited = col(Approval.kind).in_(kinds_where(lambda kind: kind.awaited))
     opened = select(Approval.id, Approval.created_at).where(col(Approval.id).in_(decided), awaited)
     return [
         max(0, decided[approval.id] - approval.created_at)
-        for approval in tx.rows(Approval, opened)
+        for approval in tx.connection.execute(opened)
         if project.local_time(decided[approval.id]).date() >= first
     ]
 

@@ -1,12 +1,12 @@
-"""Feeds and ticks in the database. A poll is claimed, and its items are noted and observed in one transaction."""
+"""Feeds and ticks in the database. A poll is claimed, and each item is noted and observed in one transaction."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from sqlmodel import col, select
+from sqlmodel import select
 
 from gateway.config.posting import FeedSettings, PostingSettings
-from gateway.config.project import Project, Seed
+from gateway.config.project import Project
 from gateway.core.clock import UNITS, backoff
 from gateway.features.proactive.posting import limits, stimuli
 from gateway.features.proactive.posting.entries import Entry
@@ -23,7 +23,7 @@ from gateway.storage.queue import leases
 log = logging.getLogger(__name__)
 
 TICKS = "ticks"
-MOST_NEW = 25
+ITEMS_AT_ONCE = 25
 FORMER_MARKS = 2000  # of items that have left the feed, and may come back
 LONGEST_BACKOFF = 6 * UNITS["h"]
 
@@ -56,10 +56,8 @@ def follow_files(tx: Tx, project: Project) -> None:
     """A feed that is removed is forgotten, so its first poll after coming back only notes what is there."""
     wanted = {key: (str(feed.every), tx.now) for key, feed in feeds(project).items()}
     wanted |= {key: (timing.model_dump_json(), _next(timing, tx.now)) for key, timing in ticks(project).items()}
-    stored = {
-        (row.seed, row.key): row.pace
-        for row in tx.rows(PollState, select(PollState.seed, PollState.key, PollState.pace))
-    }
+    paces = tx.connection.execute(select(PollState.seed, PollState.key, PollState.pace))
+    stored = {(seed, key): pace for seed, key, pace in paces}
     for seed, key in stored.keys() - wanted.keys():
         tx.delete(PollState, seed=seed, key=key)
     for (seed, key), (pace, due_at) in wanted.items():
@@ -84,63 +82,63 @@ def rewind(tx: Tx, project: Project) -> None:
         limits.join(tx, seed)
 
 
-def due(tx: Tx, process: str, busy: Collection[Key]) -> list[Key]:
-    query = (
-        select(PollState.seed, PollState.key, PollState.owner)
-        .where(col(PollState.due_at) <= tx.now)
-        .order_by(col(PollState.due_at))
-    )
-    return [
-        (row.seed, row.key)
-        for row in tx.rows(PollState, query)
-        if (row.seed, row.key) not in busy and _is_free(tx, row, process)
-    ]
+def upcoming(tx: Tx, process: str, within: float) -> dict[Key, float]:
+    query = select(PollState.seed, PollState.key, PollState.owner, PollState.due_at)
+    rows = tx.connection.execute(query.where(PollState.due_at <= tx.now + within)).all()
+    return {(seed, key): due_at for seed, key, owner, due_at in rows if _is_free(tx, owner, process)}
 
 
 def claim(tx: Tx, key: Key, process: str) -> PollState | None:
     """It stays due until its result is stored, so the poll of a process that dies is made again at once."""
     row = tx.get(PollState, seed=key[0], key=key[1])
-    if not (row and row.due_at <= tx.now and _is_free(tx, row, process)):
+    if not (row and row.due_at <= tx.now and _is_free(tx, row.owner, process)):
         return None
     tx.update(PollState, _where(row), owner=process, epoch=row.epoch + 1)
     return tx.one(PollState, seed=row.seed, key=row.key)
 
 
-def tick(tx: Tx, project: Project, key: Key, timing: Timing) -> None:
-    """Ticks that were missed make one."""
-    if (row := tx.get(PollState, seed=key[0], key=key[1])) and row.due_at <= tx.now:
-        tx.update(PollState, _where(row), due_at=_next(timing, tx.now), polled_at=row.due_at)
-        observe(tx, project, project.seeds[row.seed], stimuli.tick())
+def tick(tx: Tx, project: Project, key: Key, timing: Timing) -> bool:
+    """Returns whether it was due. Ticks that were missed make one."""
+    if not ((row := tx.get(PollState, seed=key[0], key=key[1])) and row.due_at <= tx.now and row.seed in project.seeds):
+        return False
+    tx.update(PollState, _where(row), due_at=_next(timing, tx.now), polled_at=row.due_at)
+    observe(tx, project, project.seeds[row.seed], stimuli.tick())
+    return True
 
 
-def store_poll(tx: Tx, project: Project, claimed: PollState, result: Fetched | Broken, label: str) -> None:
+def store_poll(tx: Tx, project: Project, claimed: PollState, result: Fetched | Broken, label: str) -> bool:
+    """False if new items are left for another call. Until then the feed stays claimed, and due."""
     feed = feeds(project).get((claimed.seed, claimed.key))
-    if not (feed and tx.update(PollState, _where(claimed), owner=None, polled_at=tx.now)):
-        return
+    if not (feed and (row := tx.get(PollState, seed=claimed.seed, key=claimed.key, epoch=claimed.epoch))):
+        return True
+    entries = result.entries if isinstance(result, Fetched) else None
+    if entries is not None and not _take_in(tx, project, feed, row, entries):
+        return False
+    tx.update(PollState, _where(claimed), owner=None, polled_at=tx.now)
     if isinstance(result, Broken):
         _note_failure(tx, project, claimed, feed, result, label)
-        return
+        return True
     if claimed.failures:
         log.info("The feed %s of %s works again.", label, claimed.seed)
         record(tx, "feed.recovered", claimed.seed, None, feed=label)
     last = {"etag": result.etag, "modified": result.modified, "digest": result.digest}
     tx.update(PollState, _where(claimed), due_at=tx.now + feed.every, failures=0, error=None, **last)
-    if result.entries is not None:
-        _take_in(tx, project, project.seeds[claimed.seed], feed, claimed, result.entries)
+    return True
 
 
-def _take_in(
-    tx: Tx, project: Project, seed: Seed, feed: FeedSettings, row: PollState, entries: Sequence[Entry]
-) -> None:
-    marks = dict.fromkeys(mark for entry in entries for mark in entry.marks)
+def _take_in(tx: Tx, project: Project, feed: FeedSettings, row: PollState, entries: Sequence[Entry]) -> bool:
+    """Observe a few of the new items, so that other writers get their turn. Returns whether those were the last."""
+    seen = set(row.seen or ())
+    new = [] if row.seen is None else [entry for entry in entries if seen.isdisjoint(entry.marks)]
+    batch, is_last = new[:ITEMS_AT_ONCE], len(new) <= ITEMS_AT_ONCE
+    for entry in batch:
+        observe(tx, project, project.seeds[row.seed], stimuli.feed_item(feed, entry))
+    marks = dict.fromkeys(mark for entry in (entries if is_last else batch) for mark in entry.marks)
     former = [mark for mark in row.seen or () if mark not in marks]
     # An answer that is empty by mistake must not make a long feed's items new again.
-    kept = max(FORMER_MARKS, len(former) - len(marks))
+    kept = max(FORMER_MARKS, len(former) - len(marks)) if is_last else None
     tx.update(PollState, _where(row), seen=(*marks, *former[:kept]))
-    if row.seen is not None:
-        seen = set(row.seen)
-        for entry in [entry for entry in entries if seen.isdisjoint(entry.marks)][:MOST_NEW]:
-            observe(tx, project, seed, stimuli.feed_item(feed, entry))
+    return is_last
 
 
 def _note_failure(tx: Tx, project: Project, row: PollState, feed: FeedSettings, broken: Broken, label: str) -> None:
@@ -154,8 +152,8 @@ def _note_failure(tx: Tx, project: Project, row: PollState, feed: FeedSettings, 
         alert(tx, project, f"{problem} {advice}", row.seed)
 
 
-def _is_free(tx: Tx, row: PollState, process: str) -> bool:
-    return row.owner in (None, process) or not leases.is_alive(tx, row.owner)
+def _is_free(tx: Tx, owner: str | None, process: str) -> bool:
+    return owner in (None, process) or not leases.is_alive(tx, owner)
 
 
 def _where(row: PollState) -> dict[str, object]:

@@ -1,15 +1,15 @@
-"""Looks for feeds and ticks that are due. Each poll has a task of its own, so none waits for another."""
+"""Gives feeds and ticks their jobs. Each poll has a task of its own, so none waits for another."""
 
-import contextlib
+import asyncio
+from functools import partial
 
 from gateway.config.posting import FeedSettings
 from gateway.features.proactive.posting import fetching, poll_state
 from gateway.features.proactive.posting.poll_state import Key
+from gateway.features.proactive.schedules.jobs import LOOK_AHEAD, Job, open_jobs
 from gateway.runtime.runtime import Services
-from gateway.storage.db.database import StoreDown
 from gateway.storage.db.tables.schedules import Timing
 
-LOOK_EVERY = 1.0
 MOST_AT_ONCE = 100
 
 
@@ -19,7 +19,7 @@ class FeedPoller:
         self._digest: str | None = None
         self._feeds: dict[Key, FeedSettings] = {}
         self._ticks: dict[Key, Timing] = {}
-        self._polling: set[Key] = set()
+        self._polls = asyncio.Semaphore(MOST_AT_ONCE)
 
     async def check(self) -> None:
         services, project = self._services, self._services.project
@@ -31,22 +31,24 @@ class FeedPoller:
                 poll_state.ticks(project),
                 project.digest,
             )
-        if not (self._feeds or self._ticks):
-            return
-        for key in await self._store.read(poll_state.due, services.process, frozenset(self._polling)):
-            if timing := self._ticks.get(key):
-                await self._store.write(poll_state.tick, project, key, timing)
-            elif (feed := self._feeds.get(key)) and key not in self._polling and len(self._polling) < MOST_AT_ONCE:
-                self._polling.add(key)
-                services.spawn(self._poll(key, feed))
+        if (self._feeds or self._ticks) and (
+            times := await self._store.read(poll_state.upcoming, services.process, LOOK_AHEAD)
+        ):
+            jobs = await services.resource(open_jobs)
+            await jobs.follow(
+                [Job(f"poll {key}", partial(self._run, key), at, self._ticks.get(key)) for key, at in times.items()]
+            )
 
-    async def _poll(self, key: Key, feed: FeedSettings) -> None:
-        services = self._services
-        try:
-            with contextlib.suppress(StoreDown):  # it is still due
-                if claimed := await self._store.write(poll_state.claim, key, services.process):
-                    result = await fetching.poll(services.project, services.secrets, feed, claimed)
-                    label = services.secrets.mask(feed.label)
-                    await self._store.write(poll_state.store_poll, services.project, claimed, result, label)
-        finally:
-            self._polling.discard(key)
+    async def _run(self, key: Key) -> bool:
+        if timing := self._ticks.get(key):
+            return await self._store.write(poll_state.tick, self._services.project, key, timing)
+        services, store = self._services, self._store
+        async with self._polls:
+            feed = self._feeds.get(key)
+            if not (feed and (claimed := await store.write(poll_state.claim, key, services.process))):
+                return False
+            result = await fetching.poll(services.project, services.secrets, feed, claimed)
+            label, stored = services.secrets.mask(feed.label), False
+            while not stored:
+                stored = await store.write(poll_state.store_poll, services.project, claimed, result, label)
+        return True

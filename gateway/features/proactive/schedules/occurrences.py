@@ -31,8 +31,7 @@ PAUSE_AFTER = 5
 CLAIMS_KEPT = 7 * UNITS["d"]  # beyond their grace
 LATEST_CLAIMS_KEPT = 400  # however old they look, since the clock may be wrong
 
-_EARLIEST = select(Schedule.wake_at).where(col(Schedule.wake_at).is_not(None)).order_by(col(Schedule.wake_at)).limit(1)
-_DUE = select(Schedule).where(col(Schedule.wake_at) <= bindparam("now")).order_by(col(Schedule.wake_at)).limit(25)
+_UPCOMING = select(Schedule).where(col(Schedule.wake_at) <= bindparam("by")).order_by(col(Schedule.wake_at)).limit(500)
 _ITS_CLAIMS = (col(Occurrence.seed) == bindparam("of_seed"), col(Occurrence.name) == bindparam("of_name"))
 _LATEST_FIRST = select(Occurrence.due_at).where(*_ITS_CLAIMS).order_by(col(Occurrence.due_at).desc()).correlate(None)
 _OLD_CLAIMS = delete(Occurrence).where(
@@ -42,14 +41,17 @@ _OLD_CLAIMS = delete(Occurrence).where(
 )
 
 
-def earliest(tx: Tx) -> float | None:
-    return next(iter(tx.values(_EARLIEST)), None)
+def upcoming(tx: Tx, within: float) -> list[Schedule]:
+    return tx.rows(Schedule, _UPCOMING, by=tx.now + within)
 
 
-def start_due(tx: Tx, project: Project) -> None:
-    """Start the schedules that are due, a few at a time, so that other writers get their turn."""
-    for row in tx.rows(Schedule, _DUE, now=tx.now):
-        _fall_due(tx, project, row)
+def start_if_due(tx: Tx, project: Project, key: Key) -> bool:
+    """False if it has been changed or paused since its job was set, or another process was first."""
+    row = tx.get(Schedule, **key._asdict())
+    if not row or row.wake_at is None or row.wake_at > tx.now:
+        return False
+    _fall_due(tx, project, row)
+    return True
 
 
 def _fall_due(tx: Tx, project: Project, row: Schedule) -> None:

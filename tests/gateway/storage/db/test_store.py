@@ -3,6 +3,7 @@ import random
 import threading
 
 import pytest
+from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from gateway.storage.audit.chain import PersonalText, record
@@ -69,6 +70,29 @@ async def test_a_signal_is_heard_once_and_only_after_its_commit(open_store):
     with pytest.raises(IntegrityError):
         await store.write(post, "undone")
     assert heard == [("kept", {"posted"})]
+
+
+async def test_a_row_is_a_read_only_instance_of_its_table(store):
+    await store.write(Tx.remember, "key", "x")
+    note = await store.read(Tx.one, Note, key="key")
+    assert isinstance(note, Note) and note.value == "x"
+    with pytest.raises(AttributeError):
+        note.value = "y"
+    with pytest.raises(TypeError, match="needs value"):
+        await store.read(Tx.rows, Note, select(Note.key))
+
+
+async def test_an_unknown_column_is_an_error(store):
+    for work in (
+        lambda tx: tx.find(Note, kye=None),
+        lambda tx: tx.find(Note, "-kye"),
+        lambda tx: tx.delete(Note, kye="a"),
+        lambda tx: tx.update(Note, {"kye": "a"}, value="x"),
+        lambda tx: tx.update(Note, {"key": "a"}, value="x", kye="b"),
+        lambda tx: tx.insert(Note, key="a", value="x", kye="b"),
+    ):
+        with pytest.raises(TypeError, match="kye"):
+            await store.write(work)
 
 
 async def test_a_reader_sees_one_moment(store):

@@ -7,6 +7,7 @@ from gateway.features.proactive.posting import fetching, poll_state
 from gateway.features.proactive.posting.entries import Entry
 from gateway.ops.restore.open_work import cancel_open_work
 from gateway.storage.db.tables.posting import PollState
+from gateway.storage.queue import pauses
 from tests.gateway.features.proactive.posting.newsroom import STORIES, rss
 
 
@@ -93,6 +94,17 @@ async def test_a_slow_feed_holds_up_no_other(news, site):
     await site.advance(60)
     await news.desk.room.expect(STORIES[0])
     released.set()
+
+
+async def test_every_new_item_of_a_large_poll_is_observed_once(news, site):
+    await news.open(feeds=news.feed())
+    await news.start()
+    await site.runtime.store.write(pauses.pause, "shop", "operator")  # so that none is drafted
+    titles = [f"story{number}" for number in range(2 * poll_state.ITEMS_AT_ONCE + 3)]
+    await news.publish(*titles)
+    assert len(news.outcomes()) == len(titles)
+    await news.publish("one more", *titles)
+    assert len(news.outcomes()) == len(titles) + 1
 
 
 async def test_a_poll_is_stored_only_by_the_last_process_that_claimed_it(news, site):

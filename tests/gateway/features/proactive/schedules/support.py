@@ -50,7 +50,9 @@ async def start(site):
 
 async def tick(site, seconds=0, settle=True):
     await site.advance(seconds)
+    await site.runtime.settle()
     await site.service.scheduler.check()
+    await site.runtime.settle()
     if settle:
         await site.settle()
 

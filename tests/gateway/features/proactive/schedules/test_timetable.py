@@ -9,8 +9,10 @@ import pytest
 from gateway.core.clock import Clock
 from gateway.core.errors import ActionError, ConfigError
 from gateway.features.proactive.schedules import occurrences
-from gateway.features.proactive.schedules.scheduler import Scheduler
+from gateway.features.proactive.schedules.jobs import Job, open_jobs
+from gateway.features.proactive.schedules.timetable import Key
 from gateway.ops.restore.open_work import cancel_open_work
+from gateway.storage.db.tables.schedules import Timing
 from tests.fakes import ToolCall
 from tests.fakes.waiting import PATIENCE
 from tests.gateway.features.proactive.schedules.support import add_job, entries, posts, set_clock, start, tick
@@ -55,7 +57,8 @@ async def test_two_jobs_of_one_moment_each_run_once_however_many_look(site, desk
     first.script.steps = (slow,)
     await start(site)
     site.clock.advance(60)
-    await asyncio.gather(*(site.runtime.store.write(occurrences.start_due, site.runtime.project) for _ in range(3)))
+    keys = [Key("shop", job.name) for job in (first, second)] * 3
+    await asyncio.gather(*(site.runtime.store.write(occurrences.start_if_due, site.runtime.project, k) for k in keys))
     await slow.reached()
     assert {job.listed["next"] for job in (first, second)} == {"2047-01-05T09:00:00+00:00"}
     slow.release()
@@ -166,13 +169,18 @@ async def test_commands_name_what_is_wrong(site, desk):
         job.command("run")
 
 
-async def test_the_alarm_rings_by_the_real_clock():
-    supervisor = Scheduler(SimpleNamespace(store=None))
-    supervisor._set_alarm(Clock().now() + DAY)
-    supervisor._set_alarm(Clock().now() - DAY)
-    await asyncio.wait_for(supervisor._woken.wait(), PATIENCE)
-    assert not supervisor._alarms.get_jobs()
-    supervisor._alarms.shutdown(wait=False)
+async def test_apscheduler_repeats_a_job_by_its_trigger_until_it_is_no_longer_due():
+    answers, ended = [True, True, False], asyncio.Event()
+
+    async def run():
+        if not (due := answers.pop(0)):
+            ended.set()
+        return due
+
+    async with open_jobs(SimpleNamespace(clock=Clock(), spawn=asyncio.create_task)) as jobs:
+        await jobs.follow([Job("often", run, Clock().now() + 0.01, Timing(zone="UTC", every=0.01))])
+        await asyncio.wait_for(ended.wait(), PATIENCE)
+        assert not jobs._scheduler.get_jobs()
 
 
 async def test_a_spent_budget_does_not_pause_a_schedule(site, desk):
