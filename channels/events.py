@@ -24,6 +24,7 @@ class User:
     """An account on a platform.
 
     `member` says that the platform vouches for them as one of the team. `roles` is None if the event has none.
+    `unverified` says that they may be a member, but the look-up that would show it has failed.
     """
 
     id: str
@@ -31,6 +32,7 @@ class User:
     bot: bool = False
     member: bool = False
     roles: frozenset[str] | None = None
+    unverified: bool = False
 
 
 OUTSIDER = User("", "someone outside this chat")

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 PATIENCE = 0.8  # Of the three seconds in which an event has to be acknowledged.
 PROFILE_SECONDS = 3600
-RETRY_SECONDS = 60
+RETRY_SECONDS = 5
 GROUP_SECONDS = 3
 
 
@@ -71,7 +71,9 @@ class Directory:
         if fresh_until <= now:
             try:
                 members = frozenset((await call(self._api.web.usergroups_users_list(usergroup=group)))["users"])
-            except SlackRefusal as refusal:  # One mistyped group must not lock out the members of the others.
+            except SlackRefusal as refusal:
+                if refusal.code != "no_such_subteam":  # One mistyped group must not lock out the members of the others.
+                    raise
                 log.warning("Slack user group %s counts as empty: %s", group, refusal)
                 members = frozenset()
             self._groups[group] = (now + GROUP_SECONDS, members)

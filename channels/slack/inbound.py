@@ -96,7 +96,8 @@ def _author(raw: Json, me: Identity, profiles: Mapping[str, Profile]) -> User:
     name = raw.get("username") or raw.get("bot_profile", {}).get("name") or user
     profile = profiles.get(user) or Profile(name, raw.get("user_team") or raw.get("team"))
     bot = bool(raw.get("bot_id")) or user == _SLACKBOT
-    return User(user, profile.name, bot=bot, member=not (bot or profile.guest) and profile.team == me.team)
+    ours, known = not (bot or profile.guest) and profile.team == me.team, user in profiles  # a guest's team is ours too
+    return User(user, profile.name, bot=bot, member=ours and known, unverified=ours and not known)
 
 
 def read_file(file: Json) -> Attachment:

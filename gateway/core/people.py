@@ -18,6 +18,7 @@ class Actor(BaseModel):
     id: str
     name: str
     roles: frozenset[str] = frozenset()
+    unknown_roles: frozenset[str] = frozenset()  # the platform did not say whether they have these
     by_operator: bool = False
 
     @property

@@ -27,6 +27,7 @@ def judge(tx: Tx, project: Project, seed_id: str, tool: Tool, arguments: Argumen
     unsettled = tx.get(Approval, status=Status.PENDING, conversation=conversation, kind=Kind.OUTCOME, tool=tool.name)
     facts = Facts(
         requester=project.people.aliases(request.requester),
+        unknown_roles=request.requester.unknown_roles,
         speakers=frozenset(map(project.people.aliases, request.speakers)),
         untrusted=request.untrusted,
         given_address=request.given_address,

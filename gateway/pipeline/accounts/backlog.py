@@ -59,8 +59,9 @@ class Backlog:
         self._quiet: set[tuple[str, str | None]] = set()
         self._retry_at = runtime.clock.monotonic()
 
-    async def read(self, superseded: asyncio.Event) -> None:
+    async def read(self, first: Iterable[Place], superseded: asyncio.Event) -> None:
         """Returns when all is read, or after a round if a newer outage has `superseded` this one and so includes it."""
+        self._add(first)
         await self._add_known()
         self._round.append(Step("the list of chats", self._add_unknown))
         failures = 0

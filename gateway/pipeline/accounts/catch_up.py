@@ -30,6 +30,7 @@ class CatchUp:
         self._gap = asyncio.Event()
         self._backlog: asyncio.Task[Backlog | None] | None = None
         self._hurried: dict[Place, asyncio.Task[None]] = {}
+        self._postponed: set[Place] = set()
 
     @property
     def complete(self) -> bool:
@@ -37,6 +38,12 @@ class CatchUp:
 
     def note_gap(self) -> None:
         self._gap.set()
+
+    def read_again(self, place: Place) -> bool:
+        """Have a live message that could not be taken in read from history. False if the platform has none."""
+        self._postponed.add(self._moves.inward(place))
+        self.note_gap()
+        return self._has_history
 
     async def before(self, live: Message) -> None:
         """Let what was missed in a place come before a live message there."""
@@ -53,7 +60,9 @@ class CatchUp:
             self._backlog = asyncio.create_task(self._open_backlog())
             try:
                 if backlog := await self._backlog:
-                    await backlog.read(superseded=self._gap)
+                    await backlog.read(self._postponed, superseded=self._gap)
+                if not self._gap.is_set():
+                    self._postponed.clear()
             except StoreDown:
                 self._gap.set()
             finally:

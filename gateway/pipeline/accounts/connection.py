@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from channels.events import Event, Message, Renumbered, Response
 from channels.failures import Unauthorized, Unavailable
@@ -13,6 +14,7 @@ from gateway.core.clock import backoff
 from gateway.hitl.alerts import alert, report_lost_post
 from gateway.pipeline.accounts.catch_up import CatchUp
 from gateway.pipeline.inbound import commands, dispatch, skill_commands
+from gateway.runtime.identity import LIVE_PATIENCE, PATIENCE
 from gateway.runtime.outbox.delivery import DeliveryWorker
 from gateway.runtime.outbox.moved_rooms import MovedRooms
 from gateway.runtime.runtime import Runtime
@@ -32,7 +34,7 @@ class Connection:
     def __init__(self, runtime: Runtime, account: str) -> None:
         self._runtime, self._store, self.account = runtime, runtime.store, account
         self._moves = MovedRooms(runtime, account)
-        self._catch_up = CatchUp(runtime, account, self._moves, self._take)
+        self._catch_up = CatchUp(runtime, account, self._moves, partial(self._take, patience=PATIENCE))
         self._tasks: list[asyncio.Task[None]] = []
         self._faults = Counter[int]()
         self.delivery = DeliveryWorker(runtime, account, self._moves, self._on_lost)
@@ -114,6 +116,10 @@ class Connection:
             if isinstance(event, Message):
                 await self._catch_up.before(event)
             return await self._take(event)
+        except dispatch.UnknownAuthor:
+            if not (isinstance(event, Message) and self._catch_up.read_again(event.place)):
+                raise  # with no history to read it from, the platform has to send it again
+            return None
         except StoreDown:
             self._catch_up.note_gap()
             raise
@@ -123,12 +129,12 @@ class Connection:
                 return None
             raise
 
-    async def _take(self, event: Event) -> Response:
+    async def _take(self, event: Event, patience: float = LIVE_PATIENCE) -> Response:
         if isinstance(event, Renumbered):
             await self._moves.add(event.old, event.new)
             return None
         configured = replace(event, place=self._moves.inward(event.place))
-        return await dispatch.receive(self._runtime, self.account, configured, room=event.place.channel)
+        return await dispatch.receive(self._runtime, self.account, configured, event.place.channel, patience)
 
     async def remember(self, key: str, value: str) -> None:
         await self._store.write(Tx.remember, f"account {self.account} {key}", value)

@@ -3,23 +3,32 @@
 from dataclasses import replace
 
 from channels.events import Click, Command, Message, Response, Submission
+from channels.failures import Unavailable
 from gateway.core.people import Actor
 from gateway.core.secrets import all_storable
 from gateway.hitl.approvals import decisions
 from gateway.pipeline.inbound import commands, messages, skill_commands
 from gateway.pipeline.inbound.routing import is_admitted, route
-from gateway.runtime.identity import identify
+from gateway.runtime.identity import LIVE_PATIENCE, identify
 from gateway.runtime.runtime import Runtime
 
 
+class UnknownAuthor(Unavailable):
+    """A message that has to be read again, since the platform did not say whether its author is admitted."""
+
+
 async def receive(
-    runtime: Runtime, account: str, event: Message | Command | Click | Submission, room: str | None = None
+    runtime: Runtime,
+    account: str,
+    event: Message | Command | Click | Submission,
+    room: str | None = None,
+    patience: float = LIVE_PATIENCE,
 ) -> Response:
     """`room` is the platform's own id, for a room that has moved: it counts its messages from 1 again."""
     event, room = all_storable((event, room))
     key = f"{account} {room or event.place.channel} {event.id}"
     if isinstance(event, Message):
-        await _receive_message(runtime, account, event, key)
+        await _receive_message(runtime, account, event, key, patience)
         return None
     return await _respond(runtime, account, event, key)
 
@@ -43,12 +52,18 @@ async def _runs_skill(runtime: Runtime, account: str, command: Command, actor: A
     return await runtime.store.read(is_admitted, runtime.project, here, command.author, actor)
 
 
-async def _receive_message(runtime: Runtime, account: str, message: Message, key: str) -> None:
+async def _receive_message(
+    runtime: Runtime, account: str, message: Message, key: str, patience: float = LIVE_PATIENCE
+) -> None:
     project, mask = runtime.project, runtime.secrets.mask
     follows_threads = runtime.adapters[account].follows_threads
     here = route(project, account, message.place)
     if here and messages.may_concern(here, message, follows_threads):
         quoted = message.quoted and replace(message.quoted, text=mask(message.quoted.text))
         masked = replace(message, text=mask(message.text), quoted=quoted)
-        author = await identify(runtime, account, message.author)
+        author = await identify(runtime, account, message.author, patience)
+        in_doubt = not author.unknown_roles.isdisjoint(here.binding.allow or project.approvers)
+        in_doubt |= message.author.unverified and not here.binding.allow
+        if in_doubt and not await runtime.store.read(is_admitted, project, here, message.author, author):
+            raise UnknownAuthor(f"{author.id} could not be looked up")
         await runtime.store.write(messages.accept, project, here, masked, author, key, follows_threads)

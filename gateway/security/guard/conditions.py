@@ -75,6 +75,11 @@ class Condition(Settings):
         """The only values for which it can hold, if it lists any."""
         return (self.eq,) if "eq" in self.model_fields_set else self.among or ()
 
+    def near_misses(self, value: JsonValue) -> list[JsonValue]:
+        """Its operands that differ from `value` only in letter case, or in the spaces around a text."""
+        operands = [*(getattr(self, key) for key in ("eq", "ne") if key in self.model_fields_set), *(self.among or ())]
+        return [each for each in operands if not _equal(value, each) and _equal(_folded(value), _folded(each))]
+
     def includes(self, other: Self) -> bool:
         """Whether it is sure to match all that `other` matches."""
         if other.options:
@@ -138,6 +143,14 @@ def _equal(value: JsonValue, operand: JsonValue) -> bool:
     if isinstance(value, dict) and isinstance(operand, dict):
         return value.keys() == operand.keys() and all(_equal(value[key], operand[key]) for key in value)
     return (value or None) == (operand or None) if isinstance(value, str) else value == operand
+
+
+def _folded(value: JsonValue) -> JsonValue:
+    if isinstance(value, list):
+        return list(map(_folded, value))
+    if isinstance(value, dict):
+        return {key: _folded(each) for key, each in value.items()}
+    return value.strip().casefold() if isinstance(value, str) else value
 
 
 def can_equal(shape: Mapping[str, Any], operand: JsonValue) -> bool:

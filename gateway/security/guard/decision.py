@@ -1,7 +1,8 @@
 """The six steps by which every call gets its tier."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments
@@ -11,6 +12,7 @@ from gateway.security.guard.rules import Match, RuleSet, Tier
 
 SENSITIVE_CAPABILITIES = frozenset(("financial", "pii_access", "admin"))
 SHELL = "shell_execute"
+UNKNOWN_ROLES = "The requester's roles could not be looked up, so the strictest rule applies. They can ask again."
 NO_RULE = "default"
 NO_RULES = RuleSet("nobody", ())
 
@@ -45,9 +47,11 @@ class Facts:
     `speakers` is everyone with a message in the model's context. `uses` is the requester's recent calls by rule.
     `grants` has a (rule, group) for each grant of this tool that every speaker holds.
     `given_address` is one that a person or an outside result gave word for word.
+    `unknown_roles` are those that the requester may or may not have, since the platform did not say.
     """
 
     requester: frozenset[str] = frozenset()
+    unknown_roles: frozenset[str] = frozenset()
     speakers: frozenset[frozenset[str]] = frozenset()
     untrusted: bool = False
     given_address: str | None = None
@@ -75,7 +79,35 @@ class Verdict:
 
 
 def decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> Verdict:
-    """`arguments` are validated, with their defaults filled in."""
+    """The strictest verdict on any reading of the call. `arguments` are validated, with their defaults filled in."""
+    readings = product(_requesters(facts), _spellings(tool, arguments, policy))
+    verdicts = [_decide(tool, spelling, policy, each) for each, spelling in readings]
+    # Among equals the last wins, since its rule is the more particular one.
+    strictest = max(reversed(verdicts), key=lambda verdict: (verdict.tier, verdict.quorum, not verdict.grantable))
+    doubt = [UNKNOWN_ROLES] if facts.unknown_roles and len({verdict.tier for verdict in verdicts}) > 1 else []
+    counted = tuple(dict.fromkeys(rule for verdict in verdicts for rule in verdict.counted))
+    return replace(strictest, reasons=(*strictest.reasons, *doubt), counted=counted)
+
+
+def _requesters(facts: Facts) -> Iterator[Facts]:
+    """As they are known, and then with each role that they may have."""
+    yield facts
+    for role in sorted(facts.unknown_roles):
+        holder = facts.requester | {role}
+        speakers = frozenset(holder if each == facts.requester else each for each in facts.speakers)
+        yield replace(facts, requester=holder, speakers=speakers)
+
+
+def _spellings(tool: Tool, arguments: Arguments, policy: Policy) -> Iterator[Arguments]:
+    """As they are given, and then with each rule's value that they nearly have: a tool may treat the two alike."""
+    values = {name: [value] for name, value in arguments.items()}
+    for rule in (*policy.gateway.rules, *policy.seed.rules, *policy.tenant.rules):
+        for name in rule.when.keys() & arguments.keys() if rule.covers(tool) else ():
+            values[name] += [each for each in rule.when[name].near_misses(arguments[name]) if each not in values[name]]
+    return (dict(zip(values, spelling, strict=True)) for spelling in product(*values.values()))
+
+
+def _decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> Verdict:
     if refusal := policy.refusal(tool):
         return Verdict(Tier.DENY, (refusal,), policy.reviewers)
 

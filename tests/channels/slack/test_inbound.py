@@ -47,7 +47,7 @@ def test_a_reply_under_the_bots_message_is_for_it_unless_it_names_another():
     [
         ({}, True),
         ({"user": "UOUT", "team": "T1"}, False),
-        ({"user": "UNEW", "team": "T1"}, True),
+        ({"user": "UNEW", "team": "T1"}, False),
         ({"user": "UNEW", "team": "T1", "user_team": "T2"}, False),
         ({"user": "UNEW"}, False),
         ({"bot_id": "B2"}, False),

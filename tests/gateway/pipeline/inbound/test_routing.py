@@ -2,6 +2,7 @@
 
 import pytest
 
+from channels.failures import Unavailable
 from gateway.core.errors import ActionError
 from gateway.pipeline.inbound import pairing
 from gateway.pipeline.inbound.messages import CARDS_AN_HOUR, MOST_BOT_EXCHANGES
@@ -186,3 +187,50 @@ async def test_whoever_pairs_first_is_the_owner_and_gets_what_was_waiting(site):
     await (await site.ask(owner, owner.peer)).answered()
     assert await site.runtime.store.write(pairing.issue_code, site.runtime.project) is None
     assert site.cli("access", "revoke", person(fake, "own"))["owner"]
+
+
+def failing_roles(site, monkeypatch, times):
+    adapter, failures = site.runtime.adapters["slack"], iter(range(times))
+    look_up = adapter.roles
+
+    async def roles(user, among):
+        if next(failures, None) is not None:
+            raise Unavailable("no answer")
+        return await look_up(user, among)
+
+    monkeypatch.setattr(adapter, "roles", roles)
+
+
+async def test_a_message_is_read_again_when_its_author_s_roles_could_not_be_looked_up(site, monkeypatch):
+    desk = await site.desk("slack")
+    desk.platform.user("cleo", roles=["staff"])
+    desk.seed["channels"] = {"address": address(desk.room), "allow": f"slack:role:{desk.platform.role('staff')}"}
+    await site.start()
+    await site.settle()
+    failing_roles(site, monkeypatch, 1)
+    await (await site.ask(desk.room, "cleo")).answered()
+
+
+async def test_a_rule_that_denies_a_role_holds_when_roles_cannot_be_looked_up(site, monkeypatch):
+    desk = await site.desk("slack", tools=["refund"])
+    desk.platform.user("ian", roles=["interns"])
+    interns = f"slack:role:{desk.platform.role('interns')}"
+    desk.seed["rules"] = [{"tool": "refund", "requesters": interns, "tier": "deny"}, {"tool": "refund", "tier": 1}]
+    await site.start()
+    failing_roles(site, monkeypatch, 100)
+    await (await site.ask(desk.room, "ian", ToolCall("refund", {"order": 1, "amount": 5}))).answered()
+    assert not site.calls("refund")
+
+
+@pytest.mark.parametrize("guest", [False, True])
+async def test_a_failed_profile_look_up_neither_admits_a_guest_nor_turns_a_member_away(site, monkeypatch, guest):
+    monkeypatch.setattr("channels.slack.directory.RETRY_SECONDS", 0)
+    desk = await site.desk("slack", channels="slack:dm")
+    gus = desk.platform.user("gus")
+    desk.platform.guests = {gus} if guest else set()
+    await site.start()
+    await site.settle()
+    desk.platform.fail(only="users.info")
+    turn = await site.ask(chat := desk.platform.dm(gus), "gus")
+    await (chat.expect("I can only talk to people") if guest else turn.answered())
+    assert bool(turn.requests) is not guest

@@ -261,3 +261,33 @@ def test_a_grant_is_offered_only_where_it_would_work_and_gives_tier_2_at_best(ca
     before, after = decide(*call), granted(*call)
     assert after.tier is before.tier or (before.tier, after.tier) == (APPROVE, REVIEW)
     assert not before.grantable or after.tier is REVIEW
+
+
+@pytest.mark.parametrize("written", ["Rival@example.org", " rival@example.org\n", "RIVAL@EXAMPLE.ORG "])
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ([("rival@example.org", "deny"), (None, 1)], Tier.DENY),
+        ([({"in": ["x", "rival@example.org"]}, 3), (None, 1)], Tier.APPROVE),
+        ([({"ne": "rival@example.org"}, 1), (None, "deny")], Tier.DENY),
+        ([("rival@example.org", 1), (None, "deny")], Tier.DENY),
+        ([("other@example.org", "deny"), (None, 1)], Tier.RUN),
+    ],
+)
+def test_a_near_miss_gets_the_stricter_of_its_own_tier_and_the_exact_value_s(written, rules, expected):
+    seed = [{"tool": "write", "tier": ruled, **({"when": {"to": to}} if to else {})} for to, ruled in rules]
+    assert tier(WRITE, policy(seed=seed), {"to": written}) is expected
+
+
+def test_a_near_miss_counts_towards_the_exact_value_s_limit():
+    rules = policy(seed=[{"when": {"to": {"eq": ["a"]}}, "tier": 1, "limit": "1/1h"}, {"tier": 2}])
+    assert decide(WRITE, {"to": ["A"]}, rules, Facts()).counted == decide(WRITE, {"to": ["a"]}, rules, Facts()).counted
+
+
+@pytest.mark.parametrize(
+    ("ops", "interns", "others", "expected"), [(1, "deny", 1, Tier.DENY), (1, 1, 3, Tier.APPROVE), (1, 1, 1, Tier.RUN)]
+)
+def test_unknown_roles_get_the_strictest_tier_that_any_of_them_could(ops, interns, others, expected):
+    roles = {"work:role:ops": ops, "work:role:interns": interns}
+    rules = policy(seed=[*({"requesters": role, "tier": ruled} for role, ruled in roles.items()), {"tier": others}])
+    assert tier(WRITE, rules, requester=BEN, speakers=frozenset([BEN]), unknown_roles=frozenset(roles)) is expected
