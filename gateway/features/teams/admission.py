@@ -23,8 +23,8 @@ from gateway.storage.queue import pauses, turns
 ROLE = "team"
 """In the usage ledger."""
 
-FEWEST_TOKENS = 500  # with less, no seat could answer
-_PARENTS_ALONE = {"adapt_personality", "manage_skills", "create_workflow", "self_evaluate", "discover_capabilities"}
+MIN_TOKENS = 500  # with less, no seat could answer
+_NOT_DELEGABLE = {"adapt_personality", "manage_skills", "create_workflow", "self_evaluate", "discover_capabilities"}
 
 
 async def admit(request: LaunchRequest, context: BuiltInContext, outer: Launch | None) -> State:
@@ -59,16 +59,16 @@ def _check_size(request: LaunchRequest, ctx: TurnContext, outer: Launch | None) 
 def _check_tools(seat: SeatRequest, own: Mapping[str, Tool]) -> None:
     for name in seat.tools:
         if name not in own:
-            hint = suggest(name[:64], filter(lambda each: may_be_lent(own[each]), own), "tools for a seat")
+            hint = suggest(name[:64], filter(lambda each: is_delegable(own[each]), own), "tools for a seat")
             raise Refused("unknown_tool", f"you have no tool `{name[:64]}` to give to `{seat.role}`. {hint}")
-        if not may_be_lent(own[name]):
+        if not is_delegable(own[name]):
             raise Refused("tool_not_allowed", f"`{name}` is for you alone. Take it from `{seat.role}`.")
 
 
-def may_be_lent(tool: Tool) -> bool:
+def is_delegable(tool: Tool) -> bool:
     """Not memory, nor what changes the seed, nor a composed tool, whose steps could be either."""
     composed = tool.composite and tool.name != LAUNCH_AGENCY
-    return not (composed or tool.category == "memory" or tool.name in _PARENTS_ALONE)
+    return not (composed or tool.category == "memory" or tool.name in _NOT_DELEGABLE)
 
 
 def _check_member(seat: SeatRequest, ctx: TurnContext, outer: Launch | None) -> None:
@@ -110,7 +110,7 @@ def _granted(request: LaunchRequest, ctx: TurnContext, left: Allowance) -> State
     bounds = ctx.seed.settings.agencies
     tokens = int(left.limits["tokens"] * bounds.budget_share)
     usd = (Allowance(usd=left.usd and left.usd * bounds.budget_share) & Allowance(usd=request.budget_usd)).usd
-    if tokens < FEWEST_TOKENS or (usd is not None and usd <= 0):
+    if tokens < MIN_TOKENS or (usd is not None and usd <= 0):
         raise Refused("budget_unavailable", "too little is left of this turn's budget. Answer with what you have.")
     if usd:
         _demand_prices(request, ctx)

@@ -45,7 +45,7 @@ class State(BaseModel):
     nested: set[str] = set()
 
 
-WITHIN: ContextVar["Launch | None"] = ContextVar("within", default=None)
+CURRENT_LAUNCH: ContextVar["Launch | None"] = ContextVar("within", default=None)
 """The launch whose seat is making a call, which may launch a team of its own."""
 
 
@@ -79,9 +79,9 @@ class Launch:
 
     def check_limits(self) -> None:
         if limit := self.limit:
-            raise self.cut(limit)
+            raise self.stop_at(limit)
 
-    def cut(self, limit: Limit) -> LimitReached:
+    def stop_at(self, limit: Limit) -> LimitReached:
         self.state.limit = limit
         return LimitReached(REASONS[limit])
 

@@ -36,13 +36,13 @@ class Refused(ToolError):
         super().__init__(f"{code}: {reason}")
 
 
-class _Written(Settings):
+class _RequestModel(Settings):
     """The base of the request models. The published names are camelCase, and snake_case is read as well."""
 
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
 
-class SeatRequest(_Written):
+class SeatRequest(_RequestModel):
     role: Text
     instructions: Text | None = None
     agent_key: Text | None = None
@@ -70,7 +70,7 @@ class SeatRequest(_Written):
         return name and f"{self.form} `{name}`"
 
 
-class LaunchRequest(_Written):
+class LaunchRequest(_RequestModel):
     goal: Text
     seats: Many[SeatRequest]
     strategy: str | None = None

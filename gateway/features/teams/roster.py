@@ -1,23 +1,24 @@
 """All that a strategy knows of a team: someone takes a task and says something, or fails."""
 
-import asyncio
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar, cast
+from typing import Protocol
 
 from gateway.core.tool.definition import Tool
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Utterance:
-    """A task or an answer. `by` is the members whose words it holds, and `model` is the one that wrote an answer."""
+    """A task or an answer. `by` is the members whose words it holds, and `model` is the one that wrote an answer.
+
+    A draft that its reviewer never approved has their last `objection`.
+    """
 
     text: str
     untrusted: bool = False
     by: tuple[str, ...] = ()
     model: str = ""
+    objection: str | None = None
 
 
 class Failed(Exception):
@@ -42,15 +43,3 @@ class Roster(Protocol):
 
     async def lead(self, instructions: str, task: Utterance, tools: Sequence[Tool] = ()) -> Utterance:
         """The team's own model, as its manager, merger or chair."""
-
-
-async def together(steps: Iterable[Awaitable[T]]) -> list[T | Failed]:
-    """No step is cancelled for another's sake, since it may be in the middle of a call.
-
-    Once all have ended, anything but a member's failure is raised, and what no tool may catch comes first.
-    """
-    ended = await asyncio.gather(*steps, return_exceptions=True)
-    raised = [each for each in ended if isinstance(each, BaseException) and not isinstance(each, Failed)]
-    if raised:
-        raise min(raised, key=lambda error: isinstance(error, Exception))
-    return cast(list[T | Failed], ended)

@@ -1,7 +1,9 @@
 """The seven strategies. Given the same answers, each asks the same things again, so that it can be replayed."""
 
-from collections.abc import Awaitable, Callable, Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar, cast
 
 from pydantic import BaseModel, JsonValue, StrictBool, ValidationError
 
@@ -9,9 +11,10 @@ from gateway.core.tool.definition import Tool, ToolContext, ToolError, composite
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Signature
 from gateway.features.teams.plans import Plan, Seat, Strategy, delegation_name
-from gateway.features.teams.roster import Failed, LimitReached, Roster, Shortfall, Utterance, together
+from gateway.features.teams.roster import Failed, LimitReached, Roster, Shortfall, Utterance
 
-Hire = Callable[[str, str], Awaitable[None]]
+T = TypeVar("T")
+Spawn = Callable[[str, str], Awaitable[None]]
 """Adds a member, given a role and instructions. It raises `Failed` to refuse."""
 
 MERGER = "Several members of a team worked on the same goal. Merge their answers into the one best answer to it."
@@ -31,11 +34,11 @@ _REVIEW = 'Review the draft. Answer with JSON alone: {"approved": true or false,
 class Delegation:
     """A manager's tools. They only ask members, whose own calls are guarded, so they are Tier 1."""
 
-    def __init__(self, plan: Plan, roster: Roster, goal: Utterance, hire: Hire | None) -> None:
+    def __init__(self, plan: Plan, roster: Roster, goal: Utterance, spawn: Spawn | None) -> None:
         self._roster, self._goal, self._untrusted = roster, goal, goal.untrusted
         self.tools = [self._delegate_to(name, seat) for name, seat in plan.seats.items()]
-        if hire:
-            self.tools.append(self._spawn_specialist(hire))
+        if spawn:
+            self.tools.append(self._spawn_specialist(spawn))
 
     def _delegate_to(self, member: str, seat: Seat) -> Tool:
         async def delegate(task: str, context: ToolContext) -> Result:
@@ -45,7 +48,7 @@ class Delegation:
         signature.description = f"Give {member} a task, and get the answer. {seat.description}".strip()
         return composite(replace(tool(delegate), name=delegation_name(member), signature=signature))
 
-    def _spawn_specialist(self, hire: Hire) -> Tool:
+    def _spawn_specialist(self, spawn: Spawn) -> Tool:
         async def spawn_specialist(role: str, instructions: str, context: ToolContext, task: str = "") -> Result:
             """Add a specialist for what no member can do, give it a task, and get the answer.
 
@@ -55,7 +58,7 @@ class Delegation:
                 task: All that it needs to know. By default, the team's goal.
             """
             try:
-                await hire(role, instructions)
+                await spawn(role, instructions)
             except Failed as refusal:
                 raise ToolError(str(refusal)) from None
             return await self._ask(role, task.strip() or self._goal.text, context)
@@ -79,9 +82,9 @@ class Team:
     plan: Plan
     roster: Roster
     goal: Utterance
-    hire: Hire | None = None
+    spawn: Spawn | None = None
 
-    async def work(self) -> Utterance:
+    async def run(self) -> Utterance:
         """Raises `Failed` if the strategy cannot do without whoever failed, and `LimitReached` at a limit."""
         return await _STRATEGIES[self.plan.strategy](self)
 
@@ -116,7 +119,7 @@ async def _panel(team: Team) -> Utterance:
 
 async def _independent_answers(team: Team, usual_quorum: int) -> dict[str, Utterance]:
     members = team.plan.seats
-    ended = await together(team.roster.ask(str(number), member, team.goal) for number, member in enumerate(members))
+    ended = await _gather(team.roster.ask(str(number), member, team.goal) for number, member in enumerate(members))
     answers = {member: said for member, said in zip(members, ended, strict=True) if isinstance(said, Utterance)}
     if objection := team.plan.quorum.objection([said.model for said in answers.values()], usual_quorum):
         failures = (str(each) for each in ended if isinstance(each, Failed))
@@ -150,10 +153,10 @@ async def _review_loop(team: Team) -> Utterance:
         draft = await team.roster.ask(f"{round}.draft", writer, task)
         review = await team.roster.ask(f"{round}.review", reviewer, team.task({"The draft": draft}, _REVIEW))
         if (feedback := _objection(review.text)) is None:
-            break
+            return draft
         material = {"Your last draft": draft, "The reviewer's feedback": replace(review, text=feedback)}
         task = team.task(material, "Write the whole draft again, with the feedback in mind.")
-    return draft
+    return replace(draft, objection=feedback)
 
 
 def _objection(review: str) -> str | None:
@@ -166,7 +169,7 @@ def _objection(review: str) -> str | None:
 
 
 async def _hierarchical(team: Team) -> Utterance:
-    return await team.roster.lead(MANAGER, team.goal, Delegation(team.plan, team.roster, team.goal, team.hire).tools)
+    return await team.roster.lead(MANAGER, team.goal, Delegation(team.plan, team.roster, team.goal, team.spawn).tools)
 
 
 async def _graph(team: Team) -> Utterance:
@@ -179,12 +182,24 @@ async def _graph(team: Team) -> Utterance:
 
     for layer in team.plan.layers():
         ready = [member for member in layer if answers.keys() >= set(seats[member].depends_on)]
-        failures += [str(each) for each in await together(map(step, ready)) if each]
+        failures += [str(each) for each in await _gather(map(step, ready)) if each]
     if failures:
         raise Failed(" ".join(failures))
     needed = {other for seat in seats.values() for other in seat.depends_on}
     last = {member: answers[member] for member in seats if member not in needed}
     return _labelled(last) if len(last) > 1 else last.popitem()[1]
+
+
+async def _gather(steps: Iterable[Awaitable[T]]) -> list[T | Failed]:
+    """No step is cancelled for another's sake, since it may be in the middle of a call.
+
+    Once all have ended, anything but a member's failure is raised, and what no tool may catch comes first.
+    """
+    ended = await asyncio.gather(*steps, return_exceptions=True)
+    raised = [each for each in ended if isinstance(each, BaseException) and not isinstance(each, Failed)]
+    if raised:
+        raise min(raised, key=lambda error: isinstance(error, Exception))
+    return cast(list[T | Failed], ended)
 
 
 def _labelled(answers: Mapping[str, Utterance]) -> Utterance:

@@ -28,6 +28,7 @@ from gateway.runtime.runtime import Runtime
 from gateway.security.guard.validation import resolve
 from gateway.storage.db.tables import Approval, CallRow
 from gateway.storage.db.transaction import Tx
+from gateway.storage.queue import recap
 from gateway.storage.queue.turns import Claim
 from gateway.storage.telemetry import instrumentation
 
@@ -106,6 +107,9 @@ class CallExecutor:
             return Deferred(approval=waits.approval, progress=self._saved)
         except SubCallAborted as halted:
             raise halted.cause from None
+        if result.ending != "done":
+            ran = await self._runtime.store.read(recap.what_ran_under, self._turn.id, f"{call.id}/")
+            result = replace(result, text=recap.sentences(result.text, ran))
         # A step whose outcome is unknown has a card of its own.
         ending: execution.Ending = "done" if result.ending == "done" else "failed"
         result = replace(result, ending=ending, untrusted=result.untrusted or state.untrusted, speakers=state.speakers)

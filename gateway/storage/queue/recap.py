@@ -39,6 +39,11 @@ def what_ran(tx: Tx, calls: Iterable[CallRow]) -> str:
     return ran and f"What had already run, and was not undone: {ran}."
 
 
+def what_ran_under(tx: Tx, turn: str, prefix: str) -> str:
+    """Of the nested calls whose ids begin so."""
+    return what_ran(tx, (call for call in calls_of(tx, turn) if call.id.startswith(prefix)))
+
+
 def what_was_cancelled(tx: Tx, calls: Iterable[CallRow]) -> str:
     cards = tuple(call.approval for call in calls if call.approval)
     cancelled = tx.find(Approval, "created_at id", id=cards, status=Status.CANCELLED)

@@ -24,6 +24,7 @@ from gateway.core.errors import ActionError, ConfigError
 from gateway.core.tool.definition import Tool
 from gateway.features.teams.plans import BadPlan, check_name
 from gateway.features.teams.roster import Failed, LimitReached, Utterance
+from gateway.storage.queue import recap
 
 RunTeam = Callable[[TeamOptions, Utterance, MemberRun], Awaitable[Answer]]
 """Calls a nested team."""
@@ -48,7 +49,8 @@ class MemberHooks(RunHooks):
     async def tell(self, part: Part) -> None:
         if self._team.listener:
             self._team.listener(part)
-        if part.type == "tool-result":
+        if part.type == "tool-result" and part.call:
+            self._run.ran += [part.call.name] * part.call.ok
             await self._team.emit(TeamEvent("tool_call", self._run.member, tool_call=part.call))
 
 
@@ -58,7 +60,7 @@ class _Unanswered(Failed):
         self.status = status
 
 
-class Members:
+class AgentRoster:
     """A team's agents, for one call. The agents that it makes for this call alone are closed with `made`."""
 
     def __init__(self, supervisor: TeamSupervisor, made: AsyncExitStack, run_team: RunTeam) -> None:
@@ -77,7 +79,7 @@ class Members:
                 return await self._recorded(place, run, task)
             except _Unanswered as failure:
                 self._note(place, status=failure.status, error=str(failure))
-                raise await self._reported(member, failure) from None
+                raise await self._reported(run, failure) from None
             finally:
                 self._note(place, usage=run.meter.usage, duration_ms=run.meter.used.seconds * 1000)
                 await self._supervisor.emit(TeamEvent("agent_end", member, call=self.calls[place]))
@@ -91,15 +93,14 @@ class Members:
         options = {"instructions": f"{instructions}\n\n{own}" if own else instructions, "tools": tools}
         retries = {"max_validation_retries": self._options.controls.max_validation_retries}
         lead = await self._make({**self._options.lead, **options, "output": output, "controls": retries})
+        run = MemberRun(self._supervisor, None)
         try:
-            answer = await self._answer(
-                lead, task, MemberRun(self._supervisor, None), self._options.panel.chair_deadline_ms
-            )
-            return _said(answer, (), shortest=1)
+            answer = await self._answer(lead, task, run, self._options.panel.chair_deadline_ms)
+            return _utterance(answer, (), shortest=1)
         except _Unanswered as failure:
-            raise await self._reported(None, failure) from None
+            raise await self._reported(run, failure) from None
 
-    async def hire(self, role: str, instructions: str) -> None:
+    async def spawn(self, role: str, instructions: str) -> None:
         options, known = self._options, self._specialists
         limits = (
             (options.specialists or Specialists()).max_specialists,
@@ -135,7 +136,7 @@ class Members:
         member = self._specialists.get(name) or self._options.members[name]
         answer = await self._answer(member, task, run, panel.seat_deadline_ms)
         self._note(place, output=answer.text, tool_calls=answer.tool_calls, answer=answer)
-        said = _said(answer, (name,), panel.min_chars)
+        said = _utterance(answer, (name,), panel.min_chars)
         self._note(place, status="ok", error=None)
         return said
 
@@ -160,12 +161,14 @@ class Members:
         watched = partial(MemberHooks, run)
         return await seated.perform(task.text, session=session, untrusted=task.untrusted, watched=watched)
 
-    async def _reported(self, member: str | None, failure: _Unanswered) -> LimitReached | Failed:
-        """What the strategy is to hear of it. With no `member`, it is the lead's."""
-        await self._supervisor.emit(TeamEvent("error", member, str(failure)))
+    async def _reported(self, run: MemberRun, failure: _Unanswered) -> LimitReached | Failed:
+        """What the strategy is to hear of it."""
+        await self._supervisor.emit(TeamEvent("error", run.member, str(failure)))
         if self._supervisor.halt:
             return LimitReached(str(self._supervisor.halt))
-        return Failed(f"`{member}` failed: {failure}" if member else f"The team's own model failed: {failure}")
+        who = f"`{run.member}`" if run.member else "The team's own model"
+        ran = f" What had already run, and was not undone: {recap.listed(run.ran)}." if run.ran else ""
+        return Failed(f"{who} failed: {failure}{ran}")
 
     async def _make(self, options: dict[str, Any]) -> Agent:
         return await self._made.enter_async_context(gated_agent(agent(**options), self._options.gated))
@@ -178,7 +181,7 @@ class Members:
         self.calls[place] = replace(self.calls[place], **changes)
 
 
-def _said(answer: Answer, by: tuple[str, ...], shortest: int) -> Utterance:
+def _utterance(answer: Answer, by: tuple[str, ...], shortest: int) -> Utterance:
     if answer.finish_reason not in ("stop", "length"):
         raise _Unanswered(*_NO_ANSWER.get(answer.finish_reason, ("error", answer.text)))
     if len(answer.text.strip()) < shortest:

@@ -50,9 +50,12 @@ class TeamAnswer(Answer):
     """A team's result.
 
     `agent_calls` is in the order in which they began. `usage` also has the manager's, merger's or chair's.
+    For a `review-loop`, `approved` is whether the reviewer passed the text, and `feedback` is why they did not.
     """
 
     agent_calls: tuple[AgentCall, ...] = ()
+    approved: bool | None = None
+    feedback: str | None = None
 
 
 @dataclass(frozen=True)

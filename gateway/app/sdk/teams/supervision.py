@@ -23,11 +23,12 @@ Decide = Callable[[ApprovalRequest], Awaitable[Decision]]
 
 
 class MemberRun(Supervisor):
-    """One task of a member's, or of the lead's if there is no `member`."""
+    """One task of a member's, or of the lead's if there is no `member`. `ran` names the tools that it finished."""
 
     def __init__(self, team: "TeamSupervisor", member: str | None) -> None:
         super().__init__(Controls(), team)
         self.team, self.member = team, member
+        self.ran: list[str] = []
 
 
 class TeamSupervisor(Supervisor):

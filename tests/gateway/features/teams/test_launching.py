@@ -114,6 +114,19 @@ async def test_a_failure_is_reported_without_its_details():
     assert [seat["status"] for seat in failed["seats"]] == ["completed", "failed", "not_run"]
 
 
+async def test_a_failed_team_says_which_calls_had_run(shop):
+    failed = report(await run(launch({"tools": ["lookup"]}), call("lookup", order=1), broken, tools=[shop.lookup]))
+    assert "lookup (done)" in failed["alreadyRan"] and "lookup (done)" in failed["seats"][0]["summary"]
+
+
+@pytest.mark.parametrize("approved", [True, False])
+async def test_a_review_loop_says_whether_its_draft_was_approved(approved):
+    loop = launch({}, {}, strategy="review-loop", maxRounds=1)
+    ended = report(await run(loop, "draft", verdict(approved, "More salt.")))
+    assert (ended["text"], ended["approved"]) == ("draft", approved)
+    assert ("did not approve this draft: More salt." in ended.get("reason", "")) != approved
+
+
 async def test_snake_case_is_read_too():
     steps = (launch({}, {}, strategy="review_loop", max_rounds=1), "draft", verdict(False))
     assert report(await run(*steps))["text"] == "draft"

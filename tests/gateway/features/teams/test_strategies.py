@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.features.teams.quorums import Quorum, vendor_of
+from gateway.features.teams.plans import Quorum, vendor_of
 from seedgate import QuorumError, agency
 from tests.gateway.app.sdk.support import Scripted, call
 from tests.gateway.features.teams.support import Hang, broken, heard, meeting, member, statuses, verdict
@@ -53,6 +53,16 @@ async def test_only_a_plain_approval_ends_a_review_loop(review, drafts):
     team = {"writer": member("draft 1", "draft 2"), "editor": member(review, review)}
     answer = await agency(team, strategy="review-loop", max_rounds=2).generate(GOAL)
     assert answer.text == f"draft {drafts}" and ("More salt." in heard(team["writer"])) == (drafts == 2)
+    assert answer.approved is (drafts == 1) and ("More salt." in (answer.feedback or "")) == (drafts == 2)
+
+
+async def test_a_manager_is_told_what_a_failed_member_had_run(shop):
+    clerk, manager = (
+        member(call("lookup", order=1), broken, tools=[shop.lookup]),
+        Scripted(call("delegate_to_clerk", task="Look."), "Sorry."),
+    )
+    await agency({"clerk": clerk}, strategy="hierarchical", model=manager).generate(GOAL)
+    assert "already run, and was not undone: lookup." in manager.results[0]
 
 
 async def test_a_graph_runs_a_layer_at_once_and_gives_its_last_members_answers():
