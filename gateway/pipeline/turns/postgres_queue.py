@@ -37,8 +37,8 @@ class SharedQueue:
         """The turn's job was committed with it, and Postgres notifies every process of that."""
 
     async def poll(self) -> None:
-        if await self._store.read(jobs.need_mending, LEASE):
-            await self._store.write(jobs.mend, LEASE)
+        if await self._store.read(jobs.need_recovery, LEASE):
+            await self._store.write(jobs.recover, LEASE)
 
     @contextlib.asynccontextmanager
     async def taking_jobs(self) -> AsyncIterator[None]:

@@ -46,11 +46,11 @@ def remove(tx: Tx, ids: list[int]) -> None:
     tx.connection.execute(_REMOVE, {"ids": ids})
 
 
-def need_mending(tx: Tx, silence: float) -> bool:
+def need_recovery(tx: Tx, silence: float) -> bool:
     return bool(tx.values(_STALLED, queue=QUEUE, silence=silence) or tx.values(_JOBLESS))
 
 
-def mend(tx: Tx, silence: float) -> None:
+def recover(tx: Tx, silence: float) -> None:
     """Retry the jobs of workers that have been silent so long, and give a job to any work that has none.
 
     A retry is a new job, so a process that wakes from a pause cannot finish its successor's.

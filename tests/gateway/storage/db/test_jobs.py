@@ -26,11 +26,11 @@ def queued(store):
     return store.read_now(lambda tx: tx.connection.execute(listing).all())
 
 
-async def mend(store):
+async def recover(store):
     from gateway.storage.db import jobs
 
-    if needed := await store.read(jobs.need_mending, LEASE):
-        await store.write(jobs.mend, LEASE)
+    if needed := await store.read(jobs.need_recovery, LEASE):
+        await store.write(jobs.recover, LEASE)
     return needed
 
 
@@ -57,10 +57,10 @@ async def test_the_job_of_a_silent_worker_is_replaced(store):
     sql(store, "INSERT INTO procrastinate_workers (last_heartbeat) VALUES (now() + interval '1 hour')")
     sql(store, "UPDATE procrastinate_jobs SET status = 'doing', worker_id = (SELECT id FROM procrastinate_workers)")
     (stalled,) = queued(store)
-    assert not await mend(store)
+    assert not await recover(store)
 
     sql(store, "UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 minute'")
-    assert await mend(store)
+    assert await recover(store)
     (fresh,) = queued(store)
     assert (fresh.lock, fresh.status) == ("talk", "todo") and fresh.id != stalled.id
 
@@ -71,9 +71,9 @@ async def test_work_without_a_job_gets_one(store):
     await store.write(enqueue, "two", "finished")
     await store.write(turns.save, await store.write(turns.claim, "finished", "me"), status="ended")
     sql(store, "DELETE FROM procrastinate_jobs")
-    assert await mend(store)
+    assert await recover(store)
     assert [job.lock for job in queued(store)] == ["talk"]
-    assert not await mend(store)
+    assert not await recover(store)
 
 
 @only_postgres
