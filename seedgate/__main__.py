@@ -1,9 +1,10 @@
 import sys
 
-from seedgate import collector
+from seedgate import collector, shadowing
 
 
 def main() -> None:
+    shadowing.prefer_our_packages()
     try:
         with collector.paused():
             from seedgate import cli

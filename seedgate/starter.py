@@ -6,8 +6,6 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from channels import platforms
@@ -19,6 +17,7 @@ from gateway.features.registry import load
 
 log = logging.getLogger(__name__)
 
+TEMPLATE = Path(__file__).parent.with_name("seeds") / "starter"  # not imported, since a user may have a seeds.py
 BUNDLED_FOLDER = Path(".seedgate", "starter")
 ON_PLATFORMS = "seeds/support.yaml"
 ENV_FILE = ".env"
@@ -40,7 +39,7 @@ class Answers:
 
 
 def refuse_if_taken(folder: Path) -> None:
-    names = [*(name for name, _ in _read(files("seeds") / "starter", "")), *SCHEMAS.values()]
+    names = [*(name for name, _ in _read(TEMPLATE, "")), *SCHEMAS.values()]
     if taken := [name for name in names if os.path.lexists(folder / name)]:
         raise ActionError(f"{', '.join(taken)} would be overwritten, so nothing was written. Use an empty folder.")
 
@@ -105,7 +104,7 @@ def _schema_line(name: str) -> str:
 
 def _content(variables: Mapping[str, str], wanted: Collection[str] | None = None) -> dict[str, str]:
     """An account is switched on if it is wanted and its tokens are set, and is left as a comment if not."""
-    content = dict(_read(files("seeds") / "starter", ""))
+    content = dict(_read(TEMPLATE, ""))
     accounts, channels = ["accounts:"], ["channels:"]
     for name in platforms.BUILT_IN:
         needed = platform.environment if (platform := platforms.find(name)) else {}
@@ -120,7 +119,7 @@ def _content(variables: Mapping[str, str], wanted: Collection[str] | None = None
     return content
 
 
-def _read(folder: Traversable, prefix: str) -> Iterator[tuple[str, str]]:
+def _read(folder: Path, prefix: str) -> Iterator[tuple[str, str]]:
     for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
         if entry.is_dir():
             yield from _read(entry, f"{prefix}{entry.name}/")

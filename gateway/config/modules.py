@@ -23,6 +23,7 @@ from gateway.core.tool.definition import Tool
 from gateway.security.guardrails.interface import Guardrail, validate
 
 GROUP = "seedgate.tools"
+_OUR_PACKAGES = ("gateway", "channels", "seeds")
 
 
 @dataclass
@@ -110,6 +111,9 @@ def load_code(source: Source, modules: Sequence[str], own: Sequence[object] = ()
 
 
 def _import(name: str, folder: Path, files: list[Path]) -> ModuleType:
+    if name.partition(".")[0] in _OUR_PACKAGES:  # an import by that name would find ours
+        stem = name.replace(".", "/")
+        name = next((file for file in (f"{stem}/__init__.py", f"{stem}.py") if (folder / file).is_file()), name)
     if not name.lower().endswith(".py") and "/" not in name:
         _make_importable(folder)
         module = importlib.import_module(name)

@@ -1,7 +1,6 @@
 """`${NAME}` and `${NAME:-default}`, from the environment and then from a .env file."""
 
 import io
-import json
 import os
 import re
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 from gateway.config.faults import Fault
+from gateway.core.decoding import decode
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{(?:\s*(\w+)\s*(?::-([^{}]*))?\})?")
 _WITHOUT_BRACES = re.compile(r"\$([A-Z][A-Z0-9_]+)|%([A-Z][A-Z0-9_]+)%")
@@ -24,8 +24,7 @@ def read_environment(file: Path | None, faults: list[Fault]) -> dict[str, str]:
 def _read_file(file: Path, faults: list[Fault]) -> dict[str, str]:
     variables: dict[str, str] = {}
     try:
-        content = file.read_bytes() if file.is_file() else b""
-        text = content.decode(json.detect_encoding(content))  # PowerShell's `>` writes UTF-16
+        text = decode(file.read_bytes()) if file.is_file() else ""
     except (OSError, UnicodeDecodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8. Save it as UTF-8"
         faults.append(Fault(file, 0, (), f"cannot be read: {cause}"))

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import json
 import logging
 import math
 import os
@@ -12,11 +13,15 @@ import signal
 import sys
 from asyncio.subprocess import PIPE
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
 
 log = logging.getLogger(__name__)
 
 MOST_OF_A_KIND = 2
 MOST_MEMORY = 1 << 30
+KEPT_OF_STDERR = 16_384
 TOO_HARD = "it takes too much time or memory to read"
 _OUR_FAULT = "something went wrong on my side"
 _REFUSED = 3
@@ -37,18 +42,88 @@ def clean_environment(downloads: bool = False) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if re.fullmatch(wanted, name)}
 
 
-async def start_module(
-    module: str, *arguments: str, environ: Mapping[str, str], quiet: bool = True
-) -> asyncio.subprocess.Process:
-    """Run one of our modules, with pipes to it. The standard error of a `quiet` one is a pipe too. Raises OSError."""
-    return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", module, *arguments),
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=PIPE if quiet else None,
-        env={**environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-        start_new_session=True,  # Ctrl-C is for the gateway, which may have turns to finish first
-    )
+class StderrTail(asyncio.Protocol):
+    """The end of a child's standard error, which stays out of the gateway's log unless the child fails."""
+
+    def __init__(self, on_close: Callable[[], None] = lambda: None) -> None:
+        self._on_close, self._tail, self._closed = on_close, b"", asyncio.Event()
+
+    async def open(self) -> TextIO:
+        """The end of a pipe to give the child. Close it once the child has started."""
+        reading, writing = os.pipe()
+        theirs = os.fdopen(writing, "w")
+        self.pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: self, os.fdopen(reading, "rb", 0))
+        return theirs
+
+    def data_received(self, data: bytes) -> None:
+        self._tail = (self._tail + data)[-KEPT_OF_STDERR:]
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._closed.set()
+        self._on_close()
+
+    @property
+    def text(self) -> str:
+        return self._tail.decode(errors="replace").strip()
+
+    async def at_exit(self) -> str:
+        await self._closed.wait()
+        return self.text
+
+
+@dataclass(frozen=True, eq=False)
+class Child:
+    """A child process, with pipes to it."""
+
+    process: asyncio.subprocess.Process
+    stderr: StderrTail
+
+    async def ask(self, request: Mapping[str, object]) -> bytes:
+        """Send a line of JSON, and wait for a line. It is empty if the child has died."""
+        assert self.process.stdin and self.process.stdout
+        self.process.stdin.write(json.dumps(request).encode() + b"\n")
+        return await self.process.stdout.readline()
+
+    async def ended(self) -> str:
+        """Wait for the child to end, and say how it did."""
+        code = await self.process.wait()
+        return f"signal {-code}" if code < 0 else f"exit code {code}"
+
+    def kill(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            self.process.kill()
+
+    async def aclose(self) -> None:
+        self.kill()
+        with contextlib.closing(self.stderr.pipe):
+            await self.process.communicate()  # unlike `wait`, it also empties a full pipe
+
+
+async def start_python(*arguments: str | Path, quiet: bool = True, **options: Any) -> Child:
+    """Only a child that is not `quiet` writes to the terminal. Raises OSError."""
+    stderr = StderrTail()
+    with await stderr.open() as pipe:
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, *arguments),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=pipe if quiet else None,
+            start_new_session=True,  # Ctrl-C is for the gateway, which may have turns to finish first
+            **options,
+        )
+    return Child(process, stderr)
+
+
+async def start_module(module: str, *arguments: str, environ: Mapping[str, str], quiet: bool = True) -> Child:
+    """Run one of our modules, without the folders in which a user's own module would hide our packages."""
+    path = os.pathsep.join(folder for folder in sys.path if not _shadows_ours(folder))
+    return await start_python("-P", "-m", module, *arguments, quiet=quiet, env={**environ, "PYTHONPATH": path})
+
+
+def _shadows_ours(entry: str) -> bool:
+    folder = Path(entry).resolve()
+    files = ("gateway.py", "gateway/__init__.py", "channels.py", "channels/__init__.py")
+    return folder != Path(__file__).resolve().parents[2] and any(os.access(folder / file, os.F_OK) for file in files)
 
 
 async def in_child(module: str, data: bytes, *arguments: str, seconds: float, downloads: bool = False) -> bytes:
@@ -62,18 +137,17 @@ async def in_child(module: str, data: bytes, *arguments: str, seconds: float, do
             raise Unreadable(_OUR_FAULT) from None
         try:
             async with asyncio.timeout(seconds):
-                output, complaints = await child.communicate(data)
+                output, _ = await child.process.communicate(data)
+                stderr = await child.stderr.at_exit()
         except TimeoutError:
             raise Unreadable(TOO_HARD) from None
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                child.kill()
-            await child.wait()
-    if child.returncode == 0:
+            await child.aclose()
+    if child.process.returncode == 0:
         return output
-    if child.returncode == _REFUSED:
+    if child.process.returncode == _REFUSED:
         raise Unreadable(output.decode())
-    log.error("%s ended with %s: %s", module, child.returncode, complaints[-1000:].decode(errors="replace").strip())
+    log.error("%s ended with %s: %s", module, await child.ended(), stderr[-1000:])
     raise Unreadable(_OUR_FAULT)
 
 

@@ -3,12 +3,11 @@
 import asyncio
 import contextlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
-from weakref import WeakSet
 
 from gateway.core.throttle import Throttle
 
@@ -19,7 +18,6 @@ CLEAN_UP = 0.5  # the seconds that a cancelled coroutine gets to end
 MOST_THREADS = 32  # of one job. It gets any more from the event loop's pool
 
 _current: ContextVar["Job | None"] = ContextVar("job", default=None)
-_equipped: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
 _supervisors: set[asyncio.Task[None]] = set()
 
 
@@ -66,7 +64,7 @@ class Job:
         supervisor = asyncio.create_task(self._supervise())
         _supervisors.add(supervisor)
         supervisor.add_done_callback(_supervisors.discard)
-        if at_once or not self.threads:
+        if at_once or not self._awaits_thread():
             self._cancel()
             await self.wait(CLEAN_UP)
 
@@ -80,11 +78,7 @@ class Job:
     async def _run(self, function: Callable[[], Any]) -> None:
         _current.set(self)
         try:
-            if self._plain:
-                value = await asyncio.wrap_future(self._plain)
-            else:
-                _apply(asyncio.get_running_loop())
-                value = function()
+            value = await asyncio.wrap_future(self._plain) if self._plain else function()
             if inspect.isawaitable(value):
                 self._awaited = value
                 value = await value
@@ -93,6 +87,13 @@ class Job:
             loop_closes = isinstance(error, asyncio.CancelledError) and self._task.cancelling()
             if not (self._cancelled or loop_closes):  # an error in its clean-up says nothing about its work
                 self._outcome.set_exception(error)
+
+    def _awaits_thread(self) -> bool:
+        """A host program's executor tells us of no thread, but a wait in `asyncio.to_thread` shows all the same."""
+        step = self._awaited
+        while inspect.iscoroutine(step) and step.cr_code is not asyncio.to_thread.__code__:
+            step = step.cr_await
+        return bool(self.threads) or inspect.iscoroutine(step)
 
     def _conclude(self, task: asyncio.Task[None]) -> None:
         if not self._outcome.done():
@@ -105,7 +106,7 @@ class Job:
     async def _supervise(self) -> None:
         try:
             while not await self.wait(CLEAN_UP):
-                if not self.threads and not await self.wait(CLEAN_UP) and not self.threads:
+                if not (self._awaits_thread() or await self.wait(CLEAN_UP) or self._awaits_thread()):
                     self._cancel()
         except asyncio.CancelledError:
             # The loop is closing, and would wait for ever for a coroutine that ignores its cancellation.
@@ -126,7 +127,8 @@ class _Executor(ThreadPoolExecutor):
         return job.in_thread(work) if len(job.threads) < MOST_THREADS else job.follow(super().submit(work))
 
 
-def _apply(loop: asyncio.AbstractEventLoop) -> None:
-    if loop not in _equipped:
-        _equipped.add(loop)
-        loop.set_default_executor(_Executor(thread_name_prefix="asyncio"))
+def run_in_own_loop(main: Coroutine[Any, Any, T]) -> T:
+    """Like `asyncio.run`, in a loop that follows every thread that a job asks it for."""
+    with asyncio.Runner() as runner:
+        runner.get_loop().set_default_executor(_Executor(thread_name_prefix="asyncio"))
+        return runner.run(main)

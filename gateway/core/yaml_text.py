@@ -1,4 +1,4 @@
-"""What seeds, skills and souls share as YAML that people type: front matter, and a `#` that was meant as text."""
+"""YAML that people type and read: front matter, a `#` that was meant as text, and writing it."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -8,16 +8,37 @@ import yaml
 _OPENING_FENCE = re.compile(r"(?:\s|<!--.*?-->|#[^\n]*\n(?=\s*+-{3,}\s*+[\w-]+:))*+-{3,}[ \t]*\n", re.DOTALL)
 """Comments may stand above it. A `#` line is one only if keys follow, since a heading may have a rule below it."""
 
-FRONT_MATTER = re.compile(rf"{_OPENING_FENCE.pattern}(.*?)^(?:-{{3,}}|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(rf"{_OPENING_FENCE.pattern}(.*?)^(?:-{{3,}}|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 
 _COMMENT = re.compile(r"[ \t]+#[^\r\n\0]*|[ \t]*\r?\n[ \t]+#\w[^\r\n\0]*")
 _END_OF_SENTENCE = (".", "!", "?")
 
 
-def is_unclosed(text: str) -> bool:
-    """Whether a text in which `FRONT_MATTER` found nothing begins with some all the same."""
-    opening = _OPENING_FENCE.match(text)
-    return bool(opening and re.match(r"\s*[\w-]+:", text[opening.end() :]))
+def split_front_matter(text: str) -> tuple[str | None, str]:
+    """The front matter, if there is any, and the body. Raises ValueError."""
+    if fenced := _FRONT_MATTER.match(text):
+        return fenced[1], text[fenced.end() :].strip()
+    if (opening := _OPENING_FENCE.match(text)) and re.match(r"\s*[\w-]+:", text[opening.end() :]):
+        raise ValueError("has front matter that never ends. Add a line with `---` below it")
+    return None, text.strip()
+
+
+class _Dumper(yaml.SafeDumper):
+    """A writer that quotes whatever YAML 1.1 or 1.2 would take for something other than text."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        disputed = re.search(r"\A[-+]?\.?\d\S*\Z|[\x85\u2028\u2029]", text)  # a number, or a line's end, to one of them
+        return self.represent_scalar("tag:yaml.org,2002:str", text, '"' if disputed else "|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def dump_yaml(document: object) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 
 def cut_off(node: yaml.Node, prose: bool = True) -> str:

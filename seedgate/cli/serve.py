@@ -12,6 +12,7 @@ from pathlib import Path
 
 from gateway.config.project import Project
 from gateway.core.clock import Clock
+from gateway.core.jobs import run_in_own_loop
 from gateway.core.tasks import repeating
 from gateway.pipeline.inbound import pairing
 from seedgate import collector
@@ -32,7 +33,7 @@ def run(config: Config = None) -> None:
     """
     _allow_more_open_files()
     load = loader(config)
-    asyncio.run(_serve(load(), load))
+    run_in_own_loop(_serve(load(), load))
 
 
 def _allow_more_open_files() -> None:

@@ -1,6 +1,7 @@
 """`tools search`."""
 
 import asyncio
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ import typer
 
 from gateway.config.mcp import servers_named
 from gateway.config.project import Project
+from gateway.core.decoding import decode
 from gateway.core.errors import ConfigError
 from seedgate.cli.common import AsJson, AsPerson, Config, load_project, open_scene, open_store
 from seedgate.cli.output import SECRETS, emit
@@ -41,8 +43,7 @@ def search(
 def _lines() -> list[str]:
     if sys.stdin.isatty():
         raise ConfigError("Give a query, or pipe in one a line.")
-    lines = sys.stdin.buffer.read().splitlines()
-    return [line.decode("utf-8-sig", errors="replace") for line in lines]
+    return [line.rstrip("\n") for line in io.StringIO(decode(sys.stdin.buffer.read(), errors="replace"), newline=None)]
 
 
 async def _ranked(project: Project, seed: str, person: str | None, queries: Sequence[str], top: int) -> list[list[str]]:

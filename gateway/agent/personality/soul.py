@@ -12,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from pydantic.alias_generators import to_camel
 
 from gateway.agent.personality.traits import UPSTREAM_NAMES, Traits
+from gateway.core.decoding import decode
 from gateway.core.settings import AnyCase, Many, Name, suggest
-from gateway.core.yaml_text import FRONT_MATTER, advice_on_cut, cut_texts, is_unclosed
+from gateway.core.yaml_text import advice_on_cut, cut_texts, split_front_matter
 
 LARGEST_SOUL = 200_000
 """In bytes, for all the files together: every model call carries them."""
@@ -92,23 +93,22 @@ def _find(folder: Path, pattern: str) -> list[Path]:
 
 
 def _text(file: Path) -> str:
-    content = file.read_bytes()
     try:
-        return "\n".join(content.decode(json.detect_encoding(content)).splitlines())
+        return "\n".join(decode(file.read_bytes()).splitlines())
     except UnicodeDecodeError:
         raise ValueError(f"`{file.name}` is not UTF-8 text. Save it as UTF-8") from None
 
 
 def _split(file: Path) -> tuple[FrontMatter, str]:
     text = _text(file)
-    if not (match := FRONT_MATTER.match(text)):
-        if is_unclosed(text):
-            raise ValueError(f"the front matter of `{file.name}` never ends. Add a line with `---` below it")
-        return FrontMatter(), text.strip()
     try:
-        front = FrontMatter.model_validate(_keys(match[1]))
-        if not (rest := next(cut_texts(match[1], ("name", "role", "hardLimits", "hard_limits")), None)):
-            return front, text[match.end() :].strip()
+        head, body = split_front_matter(text)
+    except ValueError as error:
+        raise ValueError(f"`{file.name}` {error}") from None
+    try:
+        front = FrontMatter.model_validate(_keys(head or ""))
+        if not (rest := next(cut_texts(head or "", ("name", "role", "hardLimits", "hard_limits")), None)):
+            return front, body
         problem = advice_on_cut(rest)
     except ValidationError as error:
         problems = (f"`{'.'.join(map(str, each['loc']))}`: {each['msg']}" for each in error.errors())

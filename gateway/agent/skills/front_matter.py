@@ -7,7 +7,7 @@ from typing import Self
 import yaml
 
 from gateway.core.settings import nearest
-from gateway.core.yaml_text import FRONT_MATTER, cut_texts, is_unclosed
+from gateway.core.yaml_text import cut_texts, split_front_matter
 
 NAMESPACES = ("openclaw", "wunderland", "agentos", "nanobot", "moltbot", "clawdbot")
 
@@ -55,16 +55,15 @@ class Fields:
 
 def split(text: str) -> tuple[Fields, str]:
     """The front matter and the body. Raises ValueError for a slip that would lift a restriction."""
-    if not (fenced := FRONT_MATTER.match(text)):
-        if is_unclosed(text):
-            raise ValueError("has front matter that never ends. Add a line with `---` below it")
+    head, body = split_front_matter(text)
+    if head is None:
         _require_restrictions(Fields(None), text)
-        return Fields(None), text.strip()
-    head, body = _TIGHT_COLON.sub(r"\1 ", fenced[1].replace("\xa0", " ")), text[fenced.end() :].strip()
+        return Fields(None), body
+    head = _TIGHT_COLON.sub(r"\1 ", head.replace("\xa0", " "))
     entries = _TOP_LEVEL_KEY.split(head)
     fields = Fields((_parsed(head) or _salvaged(entries)) | _whole_description(entries))
     # Further down, such a line is likelier an example in a skill about skills.
-    _require_restrictions(fields, "\n".join([text[: fenced.end()], body.partition("\n\n")[0]]))
+    _require_restrictions(fields, text.rstrip().removesuffix(body) + body.partition("\n\n")[0])
     return fields, body
 
 

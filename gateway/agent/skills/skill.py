@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gateway.agent.skills import front_matter
 from gateway.agent.skills.eligibility import Machine, what_is_missing
+from gateway.core.decoding import decode, unix_lines
 from gateway.core.secrets import storable
 
 LARGEST_FILE = 256 * 1024
@@ -76,7 +77,7 @@ def _text(file: Path) -> str:
     try:
         if file.stat().st_size > LARGEST_FILE:
             raise ValueError(f"is larger than {LARGEST_FILE // 1024} KB. Shorten it")
-        text = file.read_text(encoding="utf-8-sig")
+        text = unix_lines(decode(file.read_bytes()))
     except OSError as error:
         raise ValueError(f"cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -5,6 +5,7 @@ import asyncio
 from aiohttp import web
 
 from gateway.app.console.auth import has_bearer, is_signed
+from gateway.core.decoding import decode
 from gateway.features.proactive.schedules import webhooks
 from gateway.runtime.runtime import Runtime
 
@@ -31,7 +32,7 @@ async def receive(runtime: Runtime, request: web.Request) -> web.Response:
         raise refused
 
     id = next((headers[name] for name in DELIVERY_IDS if headers.get(name)), None)
-    prompt, payload = map(runtime.secrets.mask, (hook.prompt, body.decode("utf-8-sig", "replace")))
+    prompt, payload = map(runtime.secrets.mask, (hook.prompt, decode(body, errors="replace")))
     receipt = await runtime.store.write(webhooks.accept, project, seed, hook, prompt, payload, id)
     if receipt == "too many":
         limit = f"This webhook takes {hook.max_per_minute} deliveries a minute.\n"

@@ -1,8 +1,8 @@
 """`file_read`, `file_write` and `list_directory`. They are plain functions, so each runs in a thread."""
 
 import base64
-import codecs
 import os
+import re
 from collections import deque
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -13,6 +13,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gateway.core.clock import iso
+from gateway.core.decoding import encoding_of
 from gateway.core.tool.definition import ToolError, tool
 from gateway.features.builtin_tools.access import MARGIN, workspace_of
 from gateway.runtime.context import BuiltInContext
@@ -21,7 +22,7 @@ from gateway.security.workspace import Workspace, explained
 MOST_BYTES = 70_000  # in Base64, this still fits a result
 MOST_LISTED = 1000
 MOST_VISITED = 50_000
-BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+SAMPLE = 1 << 20  # the bytes by which an encoding is told
 
 
 @tool(category="system", needs=["files:read"], read_only=True, untrusted=True)
@@ -43,13 +44,15 @@ def file_read(
     """
     ctx, most = context.turn_context, min(max_bytes, MOST_BYTES)
     with workspace_of(ctx.project).open(path, "rb") as file:
-        size, bom = os.fstat(file.fileno()).st_size, file.read(2)
+        size, head = os.fstat(file.fileno()).st_size, file.read(SAMPLE)
         file.seek(max(size - most - MARGIN, 0) if from_end else 0)
         window = ctx.secrets.mask_bytes(file.read(most + MARGIN))
-    if encoding == "utf-16" or (encoding is None and bom in BOMS):
-        codec, most = BOMS.get(bom, "utf-16-le"), most - most % 2 or 2
-    else:
-        codec = encoding or _guess(window, path)
+    codec = encoding or encoding_of(head, legacy=True)
+    if wide := re.match("utf-(16|32)", codec, re.IGNORECASE):  # the file's end has no BOM to give the byte order
+        unit, big = int(wide[1]) // 8, head.startswith((b"\xfe\xff", b"\0"))
+        codec, most = f"{wide[0]}-{'be' if big else 'le'}", most - most % unit or unit
+    elif encoding is None and b"\0" in window:
+        raise ToolError(f"`{path}` is not text. Read it with the encoding base64.")
     data = window[-most:] if from_end else window[:most]
     text = base64.b64encode(data).decode() if codec == "base64" else data.decode(codec, "replace").lstrip("\ufeff")
     rows = text.splitlines(keepends=True)
@@ -59,14 +62,6 @@ def file_read(
             f"{shown}\n[cut: the file has {size:,} bytes, and these are its {'last' if from_end else 'first'} {most:,}]"
         )
     return shown or "The file is empty."
-
-
-def _guess(data: bytes, path: str) -> str:
-    if b"\0" in data:
-        raise ToolError(f"`{path}` is not text. Read it with the encoding base64.")
-    text = data.decode("utf-8", "replace")
-    at_the_cuts = 3 if len(data) > MARGIN else 0
-    return "cp1252" if "\ufffd" in text[at_the_cuts : len(text) - at_the_cuts] else "utf-8"
 
 
 @tool(category="system", needs=["files:write"])

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, JsonValue
 
+from gateway.core.decoding import media_type
 from gateway.core.tool.definition import ToolError, tool
 from gateway.core.tool.execution import LONGEST_RESULT
 from gateway.features.builtin_tools.access import egress_policy
@@ -28,7 +29,6 @@ TAKES_LANGUAGES = "gpt-transcribe"  # the others take one `language`
 TAKE_KEYWORDS = ("nova-2", "enhanced", "base")  # Deepgram's older models refuse `keyterm`
 # OpenAI tells a format by the file's name.
 ENDINGS = {"mpeg": "mp3", "mp3": "mp3", "mp4": "mp4", "m4a": "m4a", "ogg": "ogg", "opus": "ogg", "wave": "wav"}
-MAGIC = {b"OggS": "audio/ogg", b"RIFF": "audio/wav", b"fLaC": "audio/flac", b"\x1aE\xdf\xa3": "audio/webm"}
 
 
 class Recording(NamedTuple):
@@ -90,7 +90,7 @@ def _decoded(text: str) -> bytes:
 
 
 def _mime(audio: bytes) -> str:
-    return "audio/mp4" if audio[4:8] == b"ftyp" else MAGIC.get(audio[:4], "audio/mpeg")
+    return f"audio/{media_type(audio).partition('/')[2] or 'mpeg'}"
 
 
 async def _openai_style(vendor: Vendor, recording: Recording) -> str:

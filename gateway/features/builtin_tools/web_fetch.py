@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from gateway.core.child_process import Unreadable, in_child
+from gateway.core.decoding import media_type
 from gateway.core.tool.definition import ToolError, tool
 from gateway.features.builtin_tools.access import egress_policy
 from gateway.runtime.context import BuiltInContext
@@ -51,7 +52,7 @@ async def _text_of(response: "Response") -> tuple[str, bool]:
     """The text, and whether that is all of it."""
     body, charset = response.body, re.sub(r"[^\w-]", "", response.charset or "")[:40]
     opening = body[:1024].lstrip().lower()
-    if opening.startswith(b"%pdf-"):
+    if media_type(body) == "application/pdf":
         if response.cut:
             raise Unreadable(f"it is larger than {MOST_BYTES:,} bytes")
         text = (await in_child("gateway.llm.media.pdf", body, str(LONGEST_TEXT), seconds=READING_SECONDS)).decode()

@@ -1,23 +1,27 @@
 """The package format `agentos.emergent-tool.v1`: one forged tool, as YAML or JSON."""
 
+import io
 import json
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import yaml
 from pydantic import JsonValue
+from yamlcore import CoreLoader
 
 from gateway.core.clock import iso
+from gateway.core.decoding import decode
 from gateway.core.secrets import Secrets, storable
 from gateway.core.tool.signature import BadArguments
+from gateway.core.yaml_text import dump_yaml
 from gateway.features.forge.definition import Compose, Definition, Redacted
 from gateway.features.forge.records import Forged
 from gateway.features.forge.references import needs_substitution
-from gateway.features.forge.yaml12 import dump_yaml, load_yaml
 
 HEADER = {"schemaVersion": "agentos.emergent-tool.v1", "packageType": "emergent-tool"}
 LARGEST_FILE = 1 << 20
+MOST_CHARACTERS = 4 << 20
 NO_SOURCE = "The source of this sandbox tool was not stored, so the package cannot be imported."
 SUBSTITUTES = "The step `{}` has a reference inside a text or a list. AgentOS would send that as it is."
 _DEFINING = ("name", "description", "inputSchema", "outputSchema", "testCases")
@@ -111,9 +115,9 @@ def _document(path: Path) -> JsonValue:
             data = file.read(LARGEST_FILE + 1)
         if len(data) > LARGEST_FILE:
             raise BadPackage("it is larger than 1 MB")
-        text = data.decode(json.detect_encoding(data))
-        document: JsonValue = json.loads(text) if text.lstrip().startswith("{") else load_yaml(text)
-        plain = json.dumps(document, ensure_ascii=False)
+        text = decode(data)
+        # JavaScript's libraries write YAML 1.2, where `no`, `on` and times are text, and 1e3 is a number.
+        plain = _as_json(json.loads(text) if text.lstrip().startswith("{") else yaml.load(text, CoreLoader))
     except OSError as error:
         raise BadPackage(f"it cannot be read: {error.strerror}") from None
     except UnicodeError:
@@ -127,4 +131,14 @@ def _document(path: Path) -> JsonValue:
         raise BadPackage("it is too deeply nested, or holds something that is not JSON data") from None
     if storable(plain) != plain:
         raise BadPackage("it holds half of a Unicode character")
-    return document
+    return cast(JsonValue, json.loads(plain))
+
+
+def _as_json(document: object) -> str:
+    """Piece by piece, since aliases can multiply a small file without bound."""
+    written = io.StringIO()
+    for piece in json.JSONEncoder(ensure_ascii=False).iterencode(document):
+        written.write(piece)
+        if written.tell() > MOST_CHARACTERS:
+            raise BadPackage("with its aliases written out, it is too large")
+    return written.getvalue()

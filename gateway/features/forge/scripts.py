@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, JsonValue
 
+from gateway.core.decoding import decode
 from gateway.core.tool.definition import ToolError
 from gateway.features.builtin_tools.access import workspace_of
 from gateway.features.forge.cache import settings_of
@@ -61,7 +62,7 @@ async def _read(ctx: TurnContext, request: JsonValue) -> JsonValue:
     path = _Read.model_validate(request).path
     try:
         data = await asyncio.to_thread(lambda: workspace_of(ctx.project).read(path, MOST_BYTES))
-        return ctx.secrets.mask(data.decode("utf-8-sig"))
+        return ctx.secrets.mask(decode(data))
     except ToolError as error:
         raise Denied(str(error)) from None
     except UnicodeError:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gateway.config.memory import DOCUMENT_SUFFIXES
 from gateway.core.child_process import Unreadable, in_child
-from gateway.llm.media.documents import decode
+from gateway.llm.media.documents import plain_text
 
 LARGEST_TEXT = 5_000_000
 LARGEST_PDF = 50_000_000
@@ -72,7 +72,7 @@ async def text_of(path: Path, data: bytes) -> str:
     if _is_pdf(path):
         return (await in_child("gateway.llm.media.pdf", data, str(LARGEST_TEXT), seconds=PDF_SECONDS)).decode()
     try:
-        text = await asyncio.to_thread(decode, data, LARGEST_TEXT)
+        text = await asyncio.to_thread(plain_text, data, LARGEST_TEXT)
     except Unreadable:
         raise Unreadable("it holds no text") from None
     return await asyncio.to_thread(_from_html, text) if path.suffix.lower() in (".html", ".htm") else text

@@ -13,6 +13,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from gateway.config.mcp import McpServer
+from gateway.core.child_process import StderrTail
 from gateway.core.secrets import Secrets
 from gateway.core.tool.execution import Result, shorten
 from gateway.core.tool.signature import Arguments
@@ -90,7 +91,7 @@ async def open_session(
         if isinstance(message, types.ToolListChangedNotification):
             on_news()
 
-    stderr = transports.Stderr(on_news)
+    stderr = StderrTail(on_news)
     way = transports.http(settings.url, settings) if settings.url else transports.child(settings, folder, stderr)
     try:
         async with asyncio.timeout(START_TIMEOUT) as starting, way as transport:
@@ -99,7 +100,8 @@ async def open_session(
                 starting.reschedule(None)
                 yield Session(client, secrets)
     except Exception as error:
-        cause = _cause(error) + (f". It last wrote: {stderr.last_lines}" if stderr.last_lines else "")
+        last_lines = "\n".join(stderr.text.splitlines()[-3:])
+        cause = _cause(error) + (f". It last wrote: {last_lines}" if last_lines else "")
         raise ServerDown(shorten(" ".join(secrets.mask(cause).split()), LONGEST_CAUSE)) from None
 
 

@@ -1,11 +1,10 @@
 """The two ways to a server: a child process, and streamable HTTP."""
 
-import asyncio
 import contextlib
 import json
 import logging
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 import httpx2
@@ -14,10 +13,10 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from gateway.config.mcp import McpServer, revealed
+from gateway.core.child_process import StderrTail
 from gateway.features.mcp import surrogates
 from gateway.features.mcp.results import LARGEST_FILE, MOST_FILES
 
-KEPT_OF_STDERR = 16_384
 CONNECT_TIMEOUT = 15
 LARGEST_EVENT = MOST_FILES * LARGEST_FILE * 3 // 2  # with room for Base64. The SDK's own limit is 1 MiB
 _ANSWER_TYPES = ("application/json", "text/event-stream")
@@ -26,45 +25,22 @@ _ANSWER_TYPES = ("application/json", "text/event-stream")
 logging.getLogger("mcp.client.stdio").setLevel(logging.CRITICAL)
 
 
-class Stderr(asyncio.Protocol):
-    """The tail of a server's standard error.
-
-    Keeps a server's last words out of the gateway's log, unless it fails. It closes when the server exits.
-    """
-
-    def __init__(self, on_close: Callable[[], None]) -> None:
-        self._on_close, self._tail = on_close, b""
-
-    def data_received(self, data: bytes) -> None:
-        self._tail = (self._tail + data)[-KEPT_OF_STDERR:]
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._on_close()
-
-    @property
-    def last_lines(self) -> str:
-        return "\n".join(self._tail.decode(errors="replace").strip().splitlines()[-3:])
-
-
 class HttpRefusal(httpx2.RequestError):
     """An HTTP error from a server. The request was turned away before the server acted on it."""
 
 
 @contextlib.asynccontextmanager
-async def child(settings: McpServer, folder: Path, stderr: Stderr) -> AsyncIterator[Transport]:
+async def child(settings: McpServer, folder: Path, stderr: StderrTail) -> AsyncIterator[Transport]:
     """The SDK adds HOME, LOGNAME, PATH, SHELL, TERM and USER to `env`, and nothing else."""
     program, *arguments = settings.command
     program = os.path.expanduser(program)  # noqa: ASYNC240, PTH111 (a Path would drop the ./ of ./server)
     parameters = StdioServerParameters(
         command=program, args=arguments, env=revealed(settings.env), cwd=folder, encoding=surrogates.ENCODING
     )
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb", 0) as ours, os.fdopen(writing, "w") as theirs:
-        pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: stderr, ours)
-        with contextlib.closing(pipe):
-            async with stdio_client(parameters, theirs) as streams:
-                theirs.close()
-                yield contextlib.nullcontext(streams)
+    with await stderr.open() as theirs, contextlib.closing(stderr.pipe):
+        async with stdio_client(parameters, theirs) as streams:
+            theirs.close()
+            yield contextlib.nullcontext(streams)
 
 
 @contextlib.asynccontextmanager

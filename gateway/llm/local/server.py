@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gateway.core.child_process import clean_environment
-from gateway.llm.local.child import Child, spawn
+from gateway.core.child_process import Child, clean_environment
+from gateway.llm.local.child import ask, spawn
 from gateway.llm.local.errors import LocalModelError
 from gateway.llm.local.header import Header, read_header
 from gateway.llm.local.source import DEFAULT_SOURCE, HubModel
@@ -44,11 +44,11 @@ async def serve(source: str | None) -> AsyncIterator[Endpoint]:
     api_key = secrets.token_urlsafe(32)
     environ = clean_environment() | {name: os.environ[name] for name in _CHOICE_OF_GPU if name in os.environ}
     async with spawn("gateway.llm.local.llama", environ, quiet=True) as server:
-        address = await server.ask(
-            path=str(path), api_key=api_key, context_window=context_window, chat_template=chat_template(header)
+        address = await ask(
+            server, path=str(path), api_key=api_key, context_window=context_window, chat_template=chat_template(header)
         )
         if address is None:
-            raise _load_failure(path, header, await server.ended(), await server.last_words())
+            raise _load_failure(path, header, await server.ended(), await server.stderr.at_exit())
         async with _while_alive(server):
             yield Endpoint("openai/local", f"{address}/v1", api_key, context_window)
 
@@ -67,7 +67,7 @@ async def _locate(source: str) -> Path:
     if not os.access(path, os.F_OK):
         environ = _QUIET_HUB | clean_environment(downloads=True)
         async with spawn("gateway.llm.local.fetch", environ, quiet=False) as fetcher:
-            if await fetcher.ask(source=source) is None:
+            if await ask(fetcher, source=source) is None:
                 raise LocalModelError(
                     f"Fetching {source} was cut short ({await fetcher.ended()}). Check for free memory and start again."
                 )

@@ -12,6 +12,7 @@ from channels.events import Attachment
 from channels.failures import ChannelError, Refused
 from gateway.agent.loop.turn import Item
 from gateway.core.child_process import Unreadable, slots
+from gateway.core.decoding import media_type
 from gateway.core.secrets import Secrets
 from gateway.core.tool.execution import shorten
 from gateway.llm.client.meter import Metering
@@ -88,7 +89,7 @@ class Reader:
         return shorten(transcript, documents.LONGEST_TEXT), [cut] if len(transcript) > documents.LONGEST_TEXT else []
 
     async def _file(self, name: str, attachment: Attachment) -> tuple[Item, list[str]]:
-        if not images.is_image(data := await self._download(attachment)):
+        if media_type(data := await self._download(attachment)) not in images.TYPES:
             return await documents.read(name, data, self.secrets)
         if not self.sees_images:
             raise Unreadable(CANNOT_SEE)

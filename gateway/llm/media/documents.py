@@ -2,12 +2,10 @@
 
 import asyncio
 import hashlib
-import json
-
-from charset_normalizer import from_bytes
 
 from gateway.agent.loop.turn import Item
 from gateway.core.child_process import Unreadable, in_child
+from gateway.core.decoding import decode, media_type, unix_lines
 from gateway.core.secrets import Secrets
 
 LONGEST_TEXT = 50_000
@@ -19,12 +17,12 @@ UNKNOWN = "I do not know its type. I can read text, PDF, PNG, JPEG, GIF and WebP
 
 async def read(name: str, data: bytes, secrets: Secrets) -> tuple[Item, list[str]]:
     """Also gives a line for the sender about each part that is left out."""
-    if data[:1024].lstrip().startswith(b"%PDF-"):
+    if media_type(data) == "application/pdf":
         # More than is kept, so that a secret at the cut is still whole when it is masked.
         data = await in_child("gateway.llm.media.pdf", data, str(2 * LONGEST_TEXT), NO_TEXT, seconds=PDF_SECONDS)
         text = data.decode()
     else:
-        text = await asyncio.to_thread(decode, data)
+        text = await asyncio.to_thread(plain_text, data)
     text, omissions = secrets.mask(text), []
     if len(text) > LONGEST_TEXT:
         omissions.append(f'I read only the first {LONGEST_TEXT:,} characters of "{name}". Send the rest in parts.')
@@ -40,22 +38,16 @@ def name_in(item: Item) -> str | None:
     return str(content).removeprefix(_OPENING).partition('"')[0] if is_file else None
 
 
-def decode(data: bytes, longest: int = 2 * LONGEST_TEXT) -> str:
+def plain_text(data: bytes, longest: int = 2 * LONGEST_TEXT) -> str:
     try:
-        text: str | None = data.decode(json.detect_encoding(data))  # UTF-8, UTF-16 or UTF-32, with a BOM or without
+        text = decode(data, legacy=True)
     except UnicodeDecodeError:
-        text = _windows_1252(data)
-    if text is None or "\0" in text:
+        raise Unreadable(UNKNOWN) from None
+    if "\0" in text:
         raise Unreadable(UNKNOWN)
     if not text.strip():
         raise Unreadable("it is empty")
-    return text[:longest].replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _windows_1252(data: bytes) -> str | None:
-    """Only if it then reads like text. Given a free choice, the library misreads short tables and even valid UTF-8."""
-    match = from_bytes(data, cp_isolation=["cp1252"], threshold=1, preemptive_behaviour=False).best()
-    return None if match is None else str(match)
+    return unix_lines(text[:longest])
 
 
 def _framed(name: str, text: str) -> str:

@@ -1,17 +1,12 @@
 """Images in a conversation: how one gets in, and how its bytes leave again."""
 
-import re
 from collections.abc import Iterable
 
 from gateway.agent.loop.turn import Item, Turn
 from gateway.core.child_process import in_child
 
 SECONDS = 20
-_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
-
-
-def is_image(data: bytes) -> bool:
-    return bool(_SIGNATURE.match(data))
+TYPES = ("image/png", "image/apng", "image/jpeg", "image/gif", "image/webp")
 
 
 async def read(name: str, data: bytes) -> tuple[Item, list[str]]:

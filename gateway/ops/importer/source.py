@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gateway.config.source import LARGEST_FILE
+from gateway.core.decoding import decode
 from gateway.core.errors import ConfigError
 
 Keys = tuple[str, ...]
@@ -69,7 +70,7 @@ def _text(file: Path) -> str:
             content = opened.read(LARGEST_FILE + 1)
         if len(content) > LARGEST_FILE:
             raise ConfigError(f"{file} is over 1 MB, which is more than a seed may hold.")
-        return content.decode(json.detect_encoding(content))
+        return decode(content)
     except OSError as error:
         raise ConfigError(f"{file} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:

@@ -1,6 +1,7 @@
 """An HTTP request that passes the egress policy at every hop, and is held to a size and a time."""
 
 import asyncio
+import contextlib
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from gateway.core.clock import format_duration
+from gateway.core.decoding import decode
 from gateway.security.egress.policy import BlockedAddress, EgressPolicy, FetchError
 
 __all__ = ["BlockedAddress", "EgressPolicy", "FetchError", "Response", "fetch", "web_address"]
@@ -45,10 +47,10 @@ class Response:
 
     @property
     def text(self) -> str:
-        try:
-            return self.body.decode(self.charset or "utf-8-sig", errors="replace")
-        except (LookupError, ValueError):
-            return self.body.decode("utf-8-sig", errors="replace")
+        if self.charset:
+            with contextlib.suppress(LookupError, ValueError):
+                return self.body.decode(self.charset, errors="replace")
+        return decode(self.body, legacy=True, errors="replace")
 
 
 @dataclass(frozen=True)

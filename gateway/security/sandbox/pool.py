@@ -3,15 +3,13 @@
 import asyncio
 import contextlib
 import importlib.util
-import json
-import sys
-from asyncio.subprocess import PIPE, Process
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from gateway.core.child_process import Child, start_python
 from gateway.core.clock import format_duration
 from gateway.core.secrets import storable
 from gateway.core.tool.signature import faults_in
@@ -64,8 +62,8 @@ class _Line(BaseModel):
 class Sandboxes:
     def __init__(self) -> None:
         self._slots = asyncio.Semaphore(MOST_AT_ONCE)
-        self._spares: dict[int, asyncio.Task[Process]] = {}
-        self._children: set[Process] = set()
+        self._spares: dict[int, asyncio.Task[Child]] = {}
+        self._children: set[Child] = set()
         self._endings: set[asyncio.Task[object]] = set()
         self._closed = False
 
@@ -93,41 +91,38 @@ class Sandboxes:
             spare.cancel()
         await asyncio.gather(*self._spares.values(), return_exceptions=True)
         for child in self._children:
-            _kill(child)
-        await asyncio.gather(*self._endings, *(child.wait() for child in self._children))
+            child.kill()
+        await asyncio.gather(*self._endings, *(child.ended() for child in self._children))
 
-    async def _take(self, megabytes: int) -> Process:
+    async def _take(self, megabytes: int) -> Child:
         if spare := self._spares.pop(megabytes, None):
             with contextlib.suppress(ScriptFailed):
-                if (child := await spare).returncode is None:
+                if (child := await spare).process.returncode is None:
                     return child
                 self._end(child)
         return await self._start(megabytes)
 
-    async def _start(self, megabytes: int) -> Process:
-        command = (sys.executable, "-I", "-S", Path(__file__).with_name("child.py"), _library(), str(megabytes))
-        child = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env={}, cwd="/", limit=LONGEST_LINE, start_new_session=True
-        )
-        assert child.stdout and child.stderr
+    async def _start(self, megabytes: int) -> Child:
+        arguments = ("-I", "-S", Path(__file__).with_name("child.py"), _library(), str(megabytes))
+        child = await start_python(*arguments, env={}, cwd="/", limit=LONGEST_LINE)
+        assert child.process.stdout
         self._children.add(child)
         try:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(LONGEST_START):
-                    if await child.stdout.readline() and not self._closed:
+                    if await child.process.stdout.readline() and not self._closed:
                         return child
-            _kill(child)
-            complaints = (await child.stderr.read())[-300:].decode(errors="replace")
-            raise ScriptFailed(f"the sandbox did not start. {complaints}".strip())
+            child.kill()
+            raise ScriptFailed(f"the sandbox did not start. {(await child.stderr.at_exit())[-300:]}".strip())
         except BaseException:
             self._end(child)
             raise
 
-    def _end(self, child: Process) -> None:
+    def _end(self, child: Child) -> None:
         """No call waits for the kernel to take a V8 apart."""
-        _kill(child)
+        child.kill()
         self._children.discard(child)
-        ending = asyncio.create_task(child.communicate())  # unlike `wait`, it also empties a full pipe
+        ending = asyncio.create_task(child.aclose())
         self._endings.add(ending)
         ending.add_done_callback(self._endings.discard)
 
@@ -140,20 +135,13 @@ def _library() -> Path:
     return Path(found.origin).parent.parent
 
 
-def _kill(child: Process) -> None:
-    with contextlib.suppress(ProcessLookupError):
-        child.kill()
-
-
-async def _converse(child: Process, script: Script, input: Mapping[str, JsonValue] | None) -> JsonValue:
-    assert child.stdin and child.stdout
+async def _converse(child: Child, script: Script, input: Mapping[str, JsonValue] | None) -> JsonValue:
     job = {"code": script.code, "input": input, "apis": list(script.apis), "seconds": script.seconds}
     message: Mapping[str, object] = job | {"longest": LONGEST_RESULT}
     while True:
-        child.stdin.write(json.dumps(message).encode() + b"\n")
         try:
-            if not (written := await child.stdout.readline()):
-                raise CutOff(_cause_of_death((await child.communicate())[1], script))
+            if not (written := await child.ask(message)):
+                raise CutOff(_cause_of_death(await child.stderr.at_exit(), script))
             line = _Line.model_validate_json(written)
         except ValueError:
             raise ScriptFailed("its result is too deeply nested, or is not valid Unicode") from None
@@ -175,7 +163,7 @@ async def _answer(apis: Mapping[str, Api], name: str, request: JsonValue) -> dic
         return {"error": f"{name}: {error}"}
 
 
-def _cause_of_death(complaints: bytes, script: Script) -> str:
-    if any(sign in complaints.lower() for sign in (b"memory", b"oom", b"alloc", b"invalid size")):
+def _cause_of_death(stderr: str, script: Script) -> str:
+    if any(sign in stderr.lower() for sign in ("memory", "oom", "alloc", "invalid size")):
         return f"it ran past its memory limit of {script.megabytes} MB"
     return f"it crashed the sandbox, perhaps by passing the memory limit of {script.megabytes} MB"

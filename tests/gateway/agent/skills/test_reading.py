@@ -109,7 +109,7 @@ def test_a_description_may_name_a_channel(read):
     assert read(PLAIN.replace("poems.", "poems for #random only.")).description == "Writes poems for #random only."
 
 
-@pytest.mark.parametrize("content", [b"", b"\xff\xfea\0", b"x" * (LARGEST_FILE + 1)], ids=["empty", "UTF-16", "huge"])
+@pytest.mark.parametrize("content", [b"", b"caf\xe9 noir", b"x" * (LARGEST_FILE + 1)], ids=["empty", "cp1252", "huge"])
 def test_an_unreadable_file_is_an_ineligible_skill(read, content):
     skill = read(content)
     assert skill.name == "poems" and skill.reason.startswith("its SKILL.md is")

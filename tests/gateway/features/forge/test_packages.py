@@ -6,11 +6,12 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from yamlcore import CoreLoader
 
 from gateway.core.errors import ActionError, ConfigError
 from gateway.core.secrets import Secrets
+from gateway.core.yaml_text import dump_yaml
 from gateway.features.forge.packages import BadPackage, read_package
-from gateway.features.forge.yaml12 import dump_yaml, load_yaml
 from tests.fakes import ToolCall
 from tests.gateway.features.forge.smith import LOOK, PERSIST, SHOUT, compose, sandbox, verdict
 
@@ -48,11 +49,13 @@ def read(tmp_path, data):
 
 @given(VALUES)
 def test_what_is_written_reads_the_same_in_both_versions_of_yaml(value):
-    assert load_yaml(dump_yaml(value)) == yaml.safe_load(dump_yaml(value)) == value
+    assert yaml.load(dump_yaml(value), CoreLoader) == yaml.safe_load(dump_yaml(value)) == value
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("text", [PACKAGE, PACKAGE.replace("\n", "\r\n"), json.dumps(load_yaml(PACKAGE), indent="\t")])
+@pytest.mark.parametrize(
+    "text", [PACKAGE, PACKAGE.replace("\n", "\r\n"), json.dumps(yaml.load(PACKAGE, CoreLoader), indent="\t")]
+)
 def test_a_package_is_read_as_editors_save_it(tmp_path, text, encoding):
     definition, origin = read(tmp_path, text.encode(encoding))
     assert (definition.name, definition.description) == ("on", "no")
@@ -66,8 +69,8 @@ def test_a_package_is_read_as_editors_save_it(tmp_path, text, encoding):
         ("", "not a package"),
         ("{", "not valid JSON"),
         ("a: [", "not valid YAML on line 1"),
-        ("a: 1\na: 2", "line 2: this key is set twice"),
-        ("a: !!python/name:os.system", "is not read"),
+        ("a: 1\na: 2", "line 2: found duplicate key"),
+        ("a: !!python/name:os.system", "constructor for the tag"),
         ("a: &a [*a]", "too deeply nested"),
         ("a: &a [" + "x" * 100_000 + "]\nb: [" + "*a, " * 100 + "]", "too large"),
         (b"\x89PNG\xff\xfe", "not UTF-8"),

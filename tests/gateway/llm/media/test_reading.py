@@ -50,12 +50,12 @@ async def content_of(data, name="a.txt"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_however_it_was_saved(encoding, line_end):
-    assert documents.decode(TABLE.replace("\n", line_end).encode(encoding)) == TABLE
+    assert documents.plain_text(TABLE.replace("\n", line_end).encode(encoding)) == TABLE
 
 
 @pytest.mark.parametrize("text", ["£5", "°C,µm,±\n1,2,3", "┌──┐ ✅🎉", "\x1b[31mERROR\x1b[0m", "日本語"])
 def test_valid_utf8_is_never_taken_for_something_else(text):
-    assert documents.decode(text.encode()) == text
+    assert documents.plain_text(text.encode()) == text
 
 
 @pytest.mark.parametrize(
@@ -64,14 +64,13 @@ def test_valid_utf8_is_never_taken_for_something_else(text):
         (archive(), "do not know its type"),
         (b"\0\0\0\x18ftypheic" + bytes(40), "do not know its type"),
         (random.Random(1).randbytes(4000), "do not know its type"),
-        ("Привет, мир! Это тестовый файл.".encode("cp1251"), "do not know its type"),
         (b"", "it is empty"),
         (b"\xef\xbb\xbf \r\n", "it is empty"),
         (samples.pdf("Hello")[:60], "the PDF is damaged"),
         (samples.image()[:50], "the image is damaged"),
         (Unavailable("the line is down"), "could not be downloaded"),
     ],
-    ids=["zip", "heic", "noise", "cp1251", "empty", "blank", "half a PDF", "half a PNG", "no download"],
+    ids=["zip", "heic", "noise", "empty", "blank", "half a PDF", "half a PNG", "no download"],
 )
 async def test_a_bad_file_gets_one_line_and_the_next_is_still_read(data, reason):
     received = await Shelf({"bad.txt": data, "good.txt": b"fine"}).read()

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -105,8 +106,18 @@ async def test_when_its_process_is_gone_its_outcome_is_unknown_and_can_be_settle
 @pytest.mark.parametrize("pay", [tools.pay, tools.pay_in_thread, tools.pay_stubbornly], ids=lambda tool: tool.name)
 def test_an_agent_s_call_does_not_hold_up_the_end_of_its_event_loop(pay):
     model = Scripted(call(pay.name, order=1))
-    asyncio.run(agent(model=model, tools=[pay], hitl=lambda request: True).generate("Pay."))
+    run = jobs.run_in_own_loop if pay is tools.pay_in_thread else asyncio.run  # a host waits for its own executor
+    run(agent(model=model, tools=[pay], hitl=lambda request: True).generate("Pay."))
     assert "still running" in model.results[0] and not tools.done
+
+
+async def test_a_host_program_keeps_its_executor():
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(thread_name_prefix="host"))
+    model = Scripted(call("pay_in_thread", order=7))
+    await agent(model=model, tools=[tools.pay_in_thread], hitl=lambda request: True).generate("Pay.")
+    tools.gate.set()
+    assert "still running" in model.results[0]
+    assert (await asyncio.to_thread(threading.current_thread)).name.startswith("host")
 
 
 def test_no_other_agent_or_event_loop_repeats_it():

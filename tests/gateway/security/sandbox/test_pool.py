@@ -104,7 +104,7 @@ async def test_a_crash_fails_one_call_and_a_dead_spare_fails_none(sandboxes):
     await sandboxes.ready()
     (spare,) = sandboxes._children
     spare.kill()
-    await spare.wait()
+    await spare.ended()
     assert await sandboxes.run(script("return 1;"), {}) == 1
 
 
@@ -141,7 +141,7 @@ async def test_only_so_many_run_at_once_and_closing_ends_them_all(monkeypatch):
 
 
 async def test_a_busy_process_ends_when_its_parents_pipe_closes(sandboxes):
-    child = await sandboxes._start(32)
+    child = (await sandboxes._start(32)).process
     job = {"code": "crypto.randomUUID(); for (;;);", "input": {}, "apis": ["crypto"], "seconds": 600}
     child.stdin.write(json.dumps(job).encode() + b"\n")
     await child.stdout.readline()
