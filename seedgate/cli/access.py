@@ -8,9 +8,10 @@ from gateway.core.clock import iso
 from gateway.core.errors import ActionError
 from gateway.core.people import OPERATOR
 from gateway.hitl.approvals.approvers import owner
-from gateway.hitl.approvals.revocation import revoke_access
 from gateway.pipeline.inbound.pairing import unpair
+from gateway.storage.audit.chain import record
 from gateway.storage.db.tables import Admission
+from gateway.storage.db.transaction import Tx
 from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 
@@ -45,8 +46,17 @@ def revoke(
     project = load_project(config)
     id = actor_named(project, person).id
     with open_store(project, writes=True) as store:
-        seeds = store.write_now(revoke_access, OPERATOR, id, seed)
+        seeds = store.write_now(_revoke_access, id, seed)
         was_owner = seed is None and store.write_now(unpair, OPERATOR, id)
     if not (seeds or was_owner):
         raise ActionError(f"{id} is not in `seedgate access list`. Access that the config gives is removed there.")
     emit({"person": id, "seeds": seeds, "owner": was_owner}, as_json, f"The access of {id} is revoked.")
+
+
+def _revoke_access(tx: Tx, person: str, seed: str | None) -> list[str]:
+    """From one seed or from all. Returns those that they could talk to."""
+    seeds = [row.seed for row in tx.find(Admission, person=person) if seed in (None, row.seed)]
+    for id in seeds:
+        tx.delete(Admission, seed=id, person=person)
+        record(tx, "access.revoked", id, OPERATOR.id, person=person)
+    return seeds

@@ -5,8 +5,9 @@ import typer
 from gateway.core.clock import iso
 from gateway.core.errors import ActionError
 from gateway.core.people import OPERATOR
-from gateway.hitl.approvals.revocation import clear_flag
+from gateway.storage.audit.chain import record
 from gateway.storage.db.tables import Flag
+from gateway.storage.db.transaction import Tx
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 
@@ -36,6 +37,12 @@ def clear(seed: str, tool: str, config: Config = None, as_json: AsJson = False) 
     Example: seedgate flags clear support refund
     """
     with open_store(load_project(config), writes=True) as store:
-        if not store.write_now(clear_flag, OPERATOR, seed, tool):
+        if not store.write_now(_clear_flag, seed, tool):
             raise ActionError(f"`{tool}` is not flagged for `{seed}`. `seedgate flags list` shows what is.")
     emit({"seed": seed, "tool": tool}, as_json, f"`{tool}` is no longer flagged for `{seed}`.")
+
+
+def _clear_flag(tx: Tx, seed: str, tool: str) -> bool:
+    if cleared := tx.delete(Flag, seed=seed, tool=tool):
+        record(tx, "flag.cleared", seed, OPERATOR.id, tool=tool)
+    return bool(cleared)

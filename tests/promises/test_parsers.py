@@ -13,7 +13,7 @@ from gateway.core.clock import LONGEST_DURATION, format_duration, parse_duration
 from gateway.core.tool.signature import BadArguments
 from gateway.features.forge.definition import Definition
 from gateway.features.forge.references import Known
-from gateway.hitl.approvals import typed_arguments
+from gateway.hitl.approvals.edits import read_arguments
 
 briefly = settings(max_examples=40)
 
@@ -71,7 +71,7 @@ def test_a_duration_is_in_range_and_is_shown_as_one(text):
 def test_a_typed_edit_changes_only_what_it_names_into_what_can_be_stored(text):
     current = {"amount": 20, "note": "as it was", "untouched": [1]}
     with contextlib.suppress(BadArguments):
-        edited = typed_arguments.read(text, current)
+        edited = read_arguments(text, current)
         assert edited.keys() >= current.keys() and edited["untouched"] == [1]
         json.dumps(edited, ensure_ascii=False).encode()
 

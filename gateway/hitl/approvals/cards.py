@@ -21,7 +21,6 @@ Tone = Literal["waiting", "good", "bad", "neutral"]
 Wording = tuple[str, Tone | None]  # a status line's template. With no tone, it has its outcome's
 
 LONGEST_QUOTE = 1000
-LONGEST_PREFILL = 3000
 _PLAIN_NAME = re.compile(r"[\w-]{1,64}")
 _STYLES: dict[str, Literal["primary", "danger"]] = {Action.APPROVE: "primary", Action.DENY: "danger"}
 _OUTCOMES: dict[str | None, tuple[str, Tone]] = {

@@ -1,20 +1,27 @@
-"""A validated call with its preview: the model's own, or a reviewer's edit of it."""
+"""A reviewer's edit: arguments as they are typed, in `name: value` lines or JSON, and the call that they make."""
 
 import asyncio
 import inspect
+import json
 import logging
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
+from pydantic import JsonValue
+
 from gateway.core.secrets import Secrets
 from gateway.core.threads import in_own_thread
 from gateway.core.tool.definition import Tool
-from gateway.core.tool.signature import Arguments
+from gateway.core.tool.signature import Arguments, BadArguments
+from gateway.security.guard.validation import parse_arguments
 
 log = logging.getLogger(__name__)
 
 PREVIEW_TIMEOUT = 2
+_NAME = r"\w[\w-]*"
+_NAMED = re.compile(rf"\s*({_NAME})\s*[:=](?!//)(.*)")
 
 
 @dataclass(frozen=True)
@@ -38,3 +45,47 @@ class Proposal:
         except Exception:
             log.exception("The preview of %s failed, so its card goes without one", tool.name)
             return cls(tool, arguments, None)
+
+
+def write_arguments(arguments: Arguments) -> str:
+    """What `read_arguments` turns back into the same arguments."""
+    if not all(re.fullmatch(_NAME, name) for name in arguments):  # a JSON Schema allows any name, such as $filter
+        return json.dumps(arguments, ensure_ascii=False)
+    return "\n".join(f"{name}: {_written(value)}" for name, value in arguments.items())
+
+
+def read_arguments(text: str, current: Arguments) -> dict[str, object]:
+    """Arguments that are left out keep their values."""
+    if text.lstrip().startswith("{"):
+        return {**current, **parse_arguments(text)}
+    by_lower = {name.lower(): name for name in current}  # phones capitalise the first letter
+    typed: dict[str, str] = {}
+    name = None
+    for line in re.split(r"\r?\n", text.strip()):
+        if match := _NAMED.fullmatch(line):
+            name = match[1] if match[1] in current else by_lower.get(match[1].lower())
+            if name is None:
+                raise BadArguments(f"there is no argument {match[1]}. There are: {', '.join(current)}")
+            if name in typed:
+                raise BadArguments(f"{name} is given twice")
+            typed[name] = match[2]
+        elif name is None:
+            raise BadArguments(f"write lines such as {next(iter(current), 'NAME')}: VALUE, or a JSON object")
+        else:
+            typed[name] += f"\n{line}"
+    values = {name: _value(value.strip(), current[name]) for name, value in typed.items()}
+    return {**current, **parse_arguments(json.dumps(values, ensure_ascii=False))}  # with the checks of a model's call
+
+
+def _value(text: str, current: JsonValue) -> object:
+    """JSON, except that a text argument stays text unless it is in quotes."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return text if isinstance(current, str) and not isinstance(value, str) else value
+
+
+def _written(value: JsonValue) -> str:
+    bare = isinstance(value, str) and value.isprintable() and value == value.strip() and value[:1] not in ('"', "", "/")
+    return str(value) if bare else json.dumps(value, ensure_ascii=False)

@@ -13,15 +13,17 @@ from gateway.core.people import OPERATOR, Actor
 from gateway.core.places import place_of
 from gateway.core.secrets import Secrets
 from gateway.core.tool.signature import Arguments, BadArguments
-from gateway.hitl.approvals import cards, typed_arguments
+from gateway.hitl.approvals import cards
 from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.buttons import Action, Choice
 from gateway.hitl.approvals.cards import Wording
-from gateway.hitl.approvals.edits import Proposal
+from gateway.hitl.approvals.edits import Proposal, read_arguments, write_arguments
 from gateway.runtime.outbox.messages import post
 from gateway.storage.db.tables import Admission, Approval, Flag, Grant, InboxEntry, Kind, Status
 from gateway.storage.db.tables.approvals import OVERRUNNING
 from gateway.storage.db.transaction import Tx
+
+LONGEST_PREFILL = 3000
 
 
 class Transition(NamedTuple):
@@ -131,14 +133,14 @@ class ToolCall(RequestKind):
     def prompt(self, approval: Approval, choice: Choice) -> Prompt | None:
         if choice.action != Action.EDIT:
             return super().prompt(approval, choice)
-        return _edit_prompt(choice, "New values, as name: value lines", typed_arguments.write(approval.arguments))
+        return _edit_prompt(choice, "New values, as name: value lines", write_arguments(approval.arguments))
 
     async def read_edit(
         self, project: Project, approval: Approval, text: str, secrets: Secrets, now: float
     ) -> Proposal:
         if not (tool := project.code.tools.get(approval.tool or "")):
             raise BadArguments("the tool no longer exists")
-        arguments = await tool.signature.check(typed_arguments.read(text, approval.arguments))
+        arguments = await tool.signature.check(read_arguments(text, approval.arguments))
         if arguments == approval.arguments:
             raise BadArguments("these are the arguments that it has already")
         return await Proposal.of(tool, arguments, secrets, project.local_time(now))
@@ -299,4 +301,4 @@ def card_of(tx: Tx, project: Project, approval: Approval) -> Card:
 
 
 def _edit_prompt(choice: Choice, label: str, current: str) -> Prompt:
-    return Prompt("Edit", label, str(choice), current * (len(current) <= cards.LONGEST_PREFILL))
+    return Prompt("Edit", label, str(choice), current * (len(current) <= LONGEST_PREFILL))

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.core.tool.signature import BadArguments
-from gateway.hitl.approvals.typed_arguments import read, write
+from gateway.hitl.approvals.edits import read_arguments, write_arguments
 
 CURRENT = {"amount": 20.0, "note": "late", "code": "007", "tags": ["a"], "due": None}
 
@@ -26,7 +26,7 @@ CURRENT = {"amount": 20.0, "note": "late", "code": "007", "tags": ["a"], "due": 
     ],
 )
 def test_what_is_typed_changes_and_the_rest_stays(text, changes):
-    assert read(text, CURRENT) == CURRENT | changes
+    assert read_arguments(text, CURRENT) == CURRENT | changes
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_what_is_typed_changes_and_the_rest_stays(text, changes):
 )
 def test_what_cannot_be_read_says_why(text, current, cause):
     with pytest.raises(BadArguments, match=cause):
-        read(text, current)
+        read_arguments(text, current)
 
 
 texts = st.text() | st.sampled_from(["12", "null", '"a"', "//x", "a\nb: c", "{}", "NaN"])
@@ -55,4 +55,4 @@ values = st.recursive(
 
 @given(st.dictionaries(st.sampled_from(["a", "A", "größe", "b_2", "dry-run", "$filter", "a: b"]), values, min_size=1))
 def test_the_text_that_a_form_starts_with_reads_back_unchanged(arguments):
-    assert read(write(arguments), arguments) == arguments
+    assert read_arguments(write_arguments(arguments), arguments) == arguments
