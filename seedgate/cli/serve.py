@@ -6,14 +6,13 @@ import logging
 import os
 import resource
 import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from gateway.config.project import Project
 from gateway.core.clock import Clock
 from gateway.core.jobs import run_in_own_loop
-from gateway.core.tasks import repeating
 from gateway.pipeline.inbound import pairing
 from seedgate import collector
 from seedgate.cli.common import DEFAULT_CONFIG, Config, load_project
@@ -23,7 +22,6 @@ from seedgate.starter import load_bundled
 log = logging.getLogger(__name__)
 
 OPEN_FILES = 10_240  # the most that macOS allows
-QUIET_SECONDS = 30  # by then a crowd's answers have been sent, too
 
 
 def run(config: Config = None) -> None:
@@ -73,7 +71,6 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
         for ending in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(ending, stop.set)
         code = await runtime.store.write(pairing.issue_code, project)
-        await stack.enter_async_context(_collecting_when_quiet(service.worker.is_quiet, runtime.clock))
         await stack.enter_async_context(service.running())
         link = await stack.enter_async_context(serving(service, http, port)) if http and port else None
         log.info("Serving %s.", ", ".join(project.seeds))
@@ -84,19 +81,3 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
             say(f"On Slack, that is:  /seedgate pair {code}\n")
         await stop.wait()
         log.info("Stopping.")
-
-
-@contextlib.asynccontextmanager
-async def _collecting_when_quiet(is_quiet: Callable[[], bool], clock: Clock) -> AsyncIterator[None]:
-    with collector.full_collections_put_off() as catch_up:
-        last_busy = 0.0
-
-        async def look() -> None:
-            nonlocal last_busy
-            if not is_quiet():
-                last_busy = clock.monotonic()
-            elif clock.monotonic() - last_busy > QUIET_SECONDS:
-                catch_up()
-
-        async with repeating(clock, look, 1):
-            yield
