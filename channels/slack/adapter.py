@@ -5,12 +5,10 @@ from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
-from slack_sdk.signature import SignatureVerifier
-
 from channels.contract import Adapter, Host, Rate, ThreadPage, WebhookAnswer
 from channels.events import Attachment, Message, Place
 from channels.findings import Finding
-from channels.slack import SlackSettings, examining, files, socket_mode, webhook
+from channels.slack import SlackSettings, examining, files, socket_mode
 from channels.slack.api import Api, call
 from channels.slack.directory import Directory
 from channels.slack.dispatch import Dispatcher
@@ -27,28 +25,25 @@ class SlackAdapter(Adapter[Part]):
     follows_threads = True
 
     def __init__(self, settings: SlackSettings) -> None:
-        self._settings = settings
+        self._app_token = settings.app_token.get_secret_value().strip() if settings.app_token else None
+        secret = settings.signing_secret.get_secret_value().strip() if settings.signing_secret else ""
         self._api = Api(settings.token.get_secret_value(), settings.api_url)
         self._directory = Directory(self._api)
-        self._dispatcher = Dispatcher(self._api, self._directory)
+        self._dispatcher = Dispatcher(self._api, self._directory, secret)
         self._history = History(self._api, self._directory)
         self._outbound = Outbound(self._api)
         self._status = Status(self._api)
 
     async def listen(self, host: Host) -> None:
         await self._api.sign_in()
-        if app_token := self._settings.app_token:
-            handle = partial(self._dispatcher.dispatch, host)
-            await socket_mode.listen(self._api, app_token.get_secret_value().strip(), host, handle)
+        if self._app_token:
+            await socket_mode.listen(self._api, self._app_token, host, partial(self._dispatcher.envelope, host))
         else:
             host.connected()
             await asyncio.Event().wait()
 
     async def webhook(self, host: Host, headers: Mapping[str, str], body: bytes) -> WebhookAnswer:
-        if not (secret := self._settings.signing_secret):
-            return WebhookAnswer(404)
-        verifier = SignatureVerifier(secret.get_secret_value().strip())
-        return await webhook.answer(verifier, partial(self._dispatcher.dispatch, host), headers, body)
+        return WebhookAnswer(404) if self._app_token else await self._dispatcher.webhook(host, headers, body)
 
     render = staticmethod(render)
 
@@ -97,8 +92,7 @@ class SlackAdapter(Adapter[Part]):
         return await files.download(self._api, attachment, limit)
 
     async def examine(self) -> Sequence[Finding]:
-        app_token = self._settings.app_token
-        return await examining.examine_account(self._api, app_token.get_secret_value().strip() if app_token else None)
+        return await examining.examine_account(self._api, self._app_token)
 
     async def examine_place(self, place: Place, listens: bool) -> Finding:
         return await examining.examine_place(self._api, place)

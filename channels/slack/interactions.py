@@ -58,6 +58,7 @@ def modal(prompt: Prompt, place: Place) -> Json:
         box["initial_value"] = prompt.initial
     return {
         "type": "modal",
+        "callback_id": _BOX,
         "title": plain_text(prompt.title, TITLE_LIMIT),
         "submit": plain_text("Submit"),
         "private_metadata": json.dumps([prompt.value, place.channel, place.thread]),

@@ -1,10 +1,12 @@
 """Keeps a Socket Mode connection open."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from slack_bolt import BoltResponse
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.response import SocketModeResponse
 
@@ -21,7 +23,7 @@ CONNECT_SECONDS = 9  # Less than PING_SECONDS, after which the SDK would try the
 ACKNOWLEDGE_SECONDS = 3
 CLOSE_SECONDS = 1
 
-Handler = Callable[[Json], Awaitable[Json | None]]
+Handler = Callable[[Json], Awaitable[BoltResponse]]
 
 
 async def listen(api: Api, app_token: str, host: Host, handle: Handler) -> None:
@@ -99,8 +101,10 @@ class _Connection(SocketModeClient):
 
     async def _store_and_acknowledge(self, envelope: Json) -> None:
         try:
-            answer = await self._handle(envelope.get("payload", {}))
-            await self.send_socket_mode_response(SocketModeResponse(envelope["envelope_id"], answer))
+            response = await self._handle(envelope.get("payload", {}))
+            if response.status == 200:
+                answer = json.loads(response.body) if response.body else None
+                await self.send_socket_mode_response(SocketModeResponse(envelope["envelope_id"], answer))
         except Exception as error:
             log.warning("A delivery from Slack was not acknowledged: %r", error)
 

@@ -1,24 +1,24 @@
 """Imports aiogram without the loop in which it builds every one of its models.
 
 That loop takes much of the import's time and memory. Left alone, pydantic builds a model when it is first used.
+This relies on how aiogram writes the loop, so aiogram is pinned to a minor version.
 """
 
 import re
 import sys
 from importlib import import_module
 from typing import Any
-from unittest.mock import patch
 
 from pydantic import BaseModel
 
 
 def import_aiogram() -> None:
-    rebuild = vars(BaseModel)["model_rebuild"].__func__
+    original = vars(BaseModel)["model_rebuild"]
 
-    def put_off(model: type[BaseModel], /, **options: Any) -> object:
+    def defer(model: type[BaseModel], /, **options: Any) -> object:
         names = options.get("_types_namespace")
         if not (names and model.__module__.startswith("aiogram.types.")):
-            return rebuild(model, **options)
+            return original.__func__(model, **options)
         # The loop also supplies the names in each model's annotations. A later build looks for them in its module.
         module = vars(sys.modules[model.__module__])
         annotations = [field.annotation for field in model.model_fields.values()]
@@ -27,8 +27,11 @@ def import_aiogram() -> None:
         return None
 
     if "aiogram" not in sys.modules:
-        with patch.object(BaseModel, "model_rebuild", classmethod(put_off)):
+        BaseModel.model_rebuild = classmethod(defer)  # type: ignore[assignment, method-assign]
+        try:
             aiogram = import_module("aiogram")
+        finally:
+            BaseModel.model_rebuild = original  # type: ignore[method-assign]
         # The first message would otherwise wait for these.
         for model in (aiogram.types.Update, aiogram.types.Message, aiogram.methods.SendMessage):
             model.model_rebuild()
