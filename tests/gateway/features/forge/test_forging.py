@@ -91,6 +91,7 @@ async def test_the_first_failure_ends_it_and_a_wrong_output_is_a_failed_use(site
     uses = [ToolCall("t", {"order": order, "why": "x"}) for order in ("none", 17, 21)]
     _, failed, fine, wrong = await smiths.results(desk.room, compose("t", LOOK, NOTE, LOOK, outputSchema=schema), *uses)
     assert "step `lookup_order`" in failed and "shipped" in fine and "breaks its schema" in wrong
+    assert "add_note (done)" in wrong.partition("already run")[2] and "already run" not in failed + fine
     assert len(site.calls("add_note")) == 2
     usage = (await smiths.cli("inspect", "t"))["usageStats"]
     assert (usage["successCount"], usage["failureCount"]) == (1, 2)
