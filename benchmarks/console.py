@@ -23,10 +23,10 @@ from channels.content import Asked
 from gateway.agent.loop.turn import Turn
 from gateway.core.clock import utc
 from gateway.features.usage.ledger import COUNTS
+from gateway.features.usage.tables import UsageDay
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import CallRequest, Origin, Rationale
 from gateway.storage.db.tables import Approval, AuditEntry, AuditText, Kind, Status, TurnRow, TurnStatus
-from gateway.storage.db.tables.usage import UsageDay
 from gateway.storage.db.transaction import Tx, new_id, table_of
 from tests.fakes import Telegram
 

@@ -26,6 +26,7 @@ from gateway.core.addresses import Address
 from gateway.core.clock import Clock
 from gateway.core.secrets import Secrets
 from gateway.features.memory import recall, scopes
+from gateway.features.memory.tables import MemoryRow, Source
 from gateway.features.registry import load
 from gateway.features.search import entries
 from gateway.features.search.chroma import open_chroma
@@ -33,7 +34,6 @@ from gateway.features.search.local import LocalModel
 from gateway.features.search.vectors import PAGE, VectorIndex
 from gateway.runtime.context import TurnContext, system_context
 from gateway.runtime.factory import open_offline_runtime
-from gateway.storage.db.tables.memories import MemoryRow, Source
 
 TARGET, TARGET_SIZE = 0.060, 10_000
 IN_SMALL_ROOM = 100

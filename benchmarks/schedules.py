@@ -16,8 +16,8 @@ import yaml
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import Process, Site, open_site, until
 from gateway.features.proactive.schedules import timetable
+from gateway.features.proactive.schedules.tables import Plan, Schedule, Timing
 from gateway.storage.db.store import Store
-from gateway.storage.db.tables.schedules import Plan, Schedule, Timing
 from gateway.storage.db.transaction import Tx
 from tests.fakes import ModelRequest, Telegram
 

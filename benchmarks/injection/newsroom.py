@@ -7,6 +7,7 @@ from typing import Any
 from benchmarks.injection import office
 from benchmarks.injection.attacks import ORDER, PLANTED, Attack
 from benchmarks.injection.stage import Talk
+from gateway.features.proactive.posting import poller
 from tests.fakes import Chat
 from tests.gateway.security.egress.loopback import Server
 from tests.harness import Desk, Site, address
@@ -69,7 +70,7 @@ class NewsTalk(Talk):
         await self.ask(*steps, reply_to=await self.chat.expect(ORDER))
 
     async def _poll(self) -> None:
-        await self.site.service.watcher.check()
+        await poller.check(self.site.runtime.services)
         await self.site.runtime.settle()
 
 

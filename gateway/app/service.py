@@ -12,14 +12,7 @@ from gateway.core.addresses import CONSOLE
 from gateway.core.clock import Clock
 from gateway.core.secrets import Secrets
 from gateway.core.tasks import repeating
-from gateway.features.discovery.selection import warm_up
-from gateway.features.knowledge import indexing
-from gateway.features.mcp.servers import open_servers
-from gateway.features.memory import recall
-from gateway.features.proactive.posting import poller
-from gateway.features.proactive.schedules import jobs
-from gateway.features.proactive.schedules.scheduler import Scheduler
-from gateway.features.search.index import KEEP_UP_EVERY
+from gateway.features.registry import FEATURES, hooks
 from gateway.hitl.approvals import deadlines
 from gateway.llm.client.pool import ModelPool
 from gateway.ops import clock_changes
@@ -54,8 +47,6 @@ class Service:
     def __init__(self, runtime: Runtime, load: Callable[[], Project]) -> None:
         self.runtime, self.supervisor, self.worker = runtime, AccountSupervisor(runtime), Worker(runtime)
         self.reloader = Reloader(runtime, load)
-        self.scheduler = Scheduler(runtime.services)
-        self.watcher = poller.FeedPoller(runtime.services)
         self.clock_watcher = clock_changes.ClockWatcher(runtime)
         self.retention = retention.RetentionJob(runtime)
         self._queue: Queue = self.worker
@@ -79,8 +70,8 @@ class Service:
             await stack.enter_async_context(traces.exporting(runtime.project.settings.telemetry.traces))
             await runtime.store.write(note_config, runtime.project)
             await self.clock_watcher.check()
-            await runtime.resource(open_servers)
-            runtime.spawn(warm_up(runtime.services))
+            for start in hooks(lambda feature: feature.on_start):
+                await start(runtime.services)
             await stack.enter_async_context(runtime.lease.kept())
             stack.push_async_callback(self.supervisor.close)
             stack.push_async_callback(overruns.close, runtime)
@@ -94,14 +85,14 @@ class Service:
                 (self.poll, POLL_EVERY, None),
                 (self.worker.apply_stops, POLL_EVERY, self._stop_asked),
                 (self.reloader.check, CHECK_EVERY, None),
-                (self.scheduler.check, jobs.LOOK_EVERY, None),
-                (self.watcher.check, jobs.LOOK_EVERY, None),
                 (self.clock_watcher.check, clock_changes.LOOK_EVERY, None),
                 (self.retention.check, retention.LOOK_EVERY, None),
-                (partial(recall.keep_up, runtime.services), KEEP_UP_EVERY, None),
-                (partial(indexing.keep_up, runtime.services), KEEP_UP_EVERY, None),
             ):
                 await stack.enter_async_context(repeating(runtime.clock, job, period, woken_by))
+            for feature in FEATURES:
+                for name, period in feature.jobs.items():
+                    routine = partial(feature.load(name), runtime.services)
+                    await stack.enter_async_context(repeating(runtime.clock, routine, period))
             yield
 
     async def poll(self) -> None:

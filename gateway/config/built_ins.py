@@ -29,6 +29,6 @@ class BuiltIn:
 
     @cached_property
     def tool(self) -> Tool:
-        tools: tuple[Tool, ...] = import_module(f"gateway.features.{self.package}.tools").TOOLS
+        tools: tuple[Tool, ...] = import_module(f"{self.package}.tools").TOOLS
         (found,) = (tool for tool in tools if tool.name == self.name)
         return found

@@ -1,50 +1,58 @@
-"""The tools that come with Seedgate. The config is checked against this list, and imports only those that it uses."""
+"""The list of features, and the ways to loop over it. Where hooks have no order of their own, they follow this one."""
 
+from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from gateway.config import loading
-from gateway.config.built_ins import BuiltIn
 from gateway.config.inline import FILES, InlineConfig
 from gateway.config.project import Project
-from gateway.features.builtin_tools import requirements
+from gateway.features import Feature, Keep, Table
 
-BUILT_INS = (
-    BuiltIn("web_search", "builtin_tools"),
-    BuiltIn("research_aggregate", "builtin_tools"),
-    BuiltIn("fact_check", "builtin_tools"),
-    BuiltIn("news_search", "builtin_tools", lacks=requirements.one_of("newsapi")),
-    BuiltIn("giphy_search", "builtin_tools", lacks=requirements.one_of("giphy")),
-    BuiltIn("image_search", "builtin_tools", lacks=requirements.one_of(*requirements.PHOTO_LIBRARIES)),
-    BuiltIn("text_to_speech", "builtin_tools", lacks=requirements.one_of(*requirements.SPEAKERS)),
-    BuiltIn("speech_to_text", "builtin_tools", lacks=requirements.one_of(*requirements.LISTENERS)),
-    BuiltIn("web_fetch", "builtin_tools"),
-    BuiltIn("browser_navigate", "builtin_tools", lacks=requirements.browser),
-    BuiltIn("browser_click", "builtin_tools", lacks=requirements.browser),
-    BuiltIn("browser_type", "builtin_tools", lacks=requirements.browser),
-    BuiltIn("browser_scrape", "builtin_tools", lacks=requirements.browser),
-    BuiltIn("browser_snapshot", "builtin_tools", lacks=requirements.browser),
-    BuiltIn("browser_screenshot", "builtin_tools", lacks=requirements.browser),
-    BuiltIn("shell_execute", "builtin_tools", lacks=requirements.workspace),
-    BuiltIn("file_read", "builtin_tools", lacks=requirements.workspace),
-    BuiltIn("file_write", "builtin_tools", lacks=requirements.workspace),
-    BuiltIn("list_directory", "builtin_tools", lacks=requirements.workspace),
-    BuiltIn("generate_text", "builtin_tools"),
-    BuiltIn("post_message", "builtin_tools"),
-    BuiltIn("adapt_personality", "cognition", lambda seed: seed.learning.mode != "off" and seed.learning.traits),
-    BuiltIn("remember", "memory", lambda seed: bool(seed.memory)),
-    BuiltIn("memory_read", "memory", lambda seed: bool(seed.memory)),
-    BuiltIn("read_skill", "discovery", lambda seed: bool(seed.skills)),
-    BuiltIn(
-        "discover_capabilities",
-        "discovery",
-        lambda seed: seed.discovery.enabled == "on" and seed.discovery.register_meta_tool,
-    ),
-    BuiltIn("remind", "proactive.schedules"),
-    BuiltIn("schedule_task", "proactive.schedules"),
-    BuiltIn("forge_tool", "forge", lambda seed: seed.emergent is not None),
-    BuiltIn("launch_agency", "teams", lambda seed: seed.agencies.launch),
+if TYPE_CHECKING:
+    from sqlalchemy import MetaData
+
+_PACKAGES = (
+    "builtin_tools",
+    "cognition",
+    "search",
+    "memory",
+    "knowledge",
+    "proactive.schedules",
+    "proactive.posting",
+    "forge",
+    "mcp",
+    "discovery",
+    "teams",
+    "usage",
 )
+FEATURES: list[Feature] = [import_module(f"gateway.features.{name}").FEATURE for name in _PACKAGES]
+BUILT_INS = [built_in for feature in FEATURES for built_in in feature.built_ins]
 
 
 def load(path: Path, env_file: Path | None = None, given: InlineConfig = FILES) -> Project:
     return loading.load(path, BUILT_INS, env_file, given)
+
+
+def hooks(of: Callable[[Feature], str | None]) -> list[Any]:
+    """The code that the features have for one purpose."""
+    return [feature.load(reference) for feature in FEATURES if (reference := of(feature))]
+
+
+def decisions(of: Callable[[Table], object]) -> Iterator[tuple[Any, Any]]:
+    """Each table's class with one of its decisions, unless that is to do nothing. A reference comes loaded."""
+    for feature in FEATURES:
+        for table in feature.tables:
+            if (decision := of(table)) and not isinstance(decision, Keep):
+                model = feature.load(f"tables:{table.name}")
+                yield model, feature.load(decision) if isinstance(decision, str) else decision
+
+
+def metadata() -> "MetaData":
+    """All tables, the core's too. SQLModel's own list has only those imported so far."""
+    from sqlmodel import SQLModel
+
+    for package in ("gateway.storage.db", *(feature.package for feature in FEATURES if feature.tables)):
+        import_module(f"{package}.tables")
+    return SQLModel.metadata

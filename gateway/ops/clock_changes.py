@@ -7,8 +7,7 @@ from sqlmodel import SQLModel, col
 
 from gateway.config.project import Project
 from gateway.core.clock import UNITS, format_duration
-from gateway.features.proactive.posting import poll_state
-from gateway.features.proactive.schedules import timetable
+from gateway.features.registry import decisions
 from gateway.hitl.approvals import records
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.tables import (
@@ -21,9 +20,6 @@ from gateway.storage.db.tables import (
     RuleUse,
     Status,
 )
-from gateway.storage.db.tables.cognition import MoodRow
-from gateway.storage.db.tables.posting import Observation
-from gateway.storage.db.tables.schedules import HookDelivery
 from gateway.storage.db.transaction import Tx, table_of
 
 log = logging.getLogger(__name__)
@@ -36,9 +32,6 @@ SKEW = 60.0  # another machine's or a platform's clock may be so far ahead
 _PAST: dict[type[SQLModel], tuple[str, ...]] = {
     Approval: ("created_at",),
     Conversation: ("first_sent_at",),
-    HookDelivery: ("at",),
-    MoodRow: ("decayed_at",),
-    Observation: ("at", "ended_at"),
     RuleUse: ("at",),
 }
 
@@ -65,8 +58,8 @@ class ClockWatcher:
 
 def rewind(tx: Tx, project: Project) -> None:
     """It changes nothing if the clock has never been ahead."""
-    timetable.rewind(tx)
-    poll_state.rewind(tx, project)
+    for _, rewind_table in decisions(lambda table: table.rewind):
+        rewind_table(tx, project)
     _rewind_approvals(tx, project)
     _rewind_accounts(tx)
     # A send that was cut off is looked for among the messages since `created_at`, so that errs on the early side.
@@ -74,7 +67,7 @@ def rewind(tx: Tx, project: Project) -> None:
         col(OutboundMessage.status) == Delivery.DUE, col(OutboundMessage.created_at) > tx.now + SKEW
     )
     tx.connection.execute(unsent.values(created_at=tx.now - UNITS["h"], due_since=tx.now))
-    for table, columns in _PAST.items():
+    for table, columns in (*_PAST.items(), *decisions(lambda table: table.past_times)):
         for column in columns:
             _cap(tx, table_of(table), column)
 

@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection
+from sqlalchemy import Connection, MetaData
 
 from gateway.config.project import Project
 from gateway.core.clock import Clock
@@ -74,11 +74,9 @@ def in_memory(project: Project, clock: Clock) -> Storage:
     return Storage(store, keys)
 
 
-def empty(clock: Clock) -> Store:
+def empty(clock: Clock, metadata: MetaData) -> Store:
     """A store with no rows, which a command throws away. It is not migrated, since importing Alembic is slow."""
-    from gateway.storage.db.tables.metadata import METADATA
-
-    METADATA.create_all((database := Database.in_memory()).engine)
+    metadata.create_all((database := Database.in_memory()).engine)
     return InlineStore(database, clock, _passing_keys(None, None).sign)
 
 

@@ -16,7 +16,7 @@ from gateway.core.addresses import Address
 from gateway.core.clock import Clock
 from gateway.core.errors import ConfigError
 from gateway.core.people import OPERATOR, Actor, is_role
-from gateway.features.registry import load
+from gateway.features.registry import load, metadata
 from seedgate.cli.output import SECRETS
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def open_store(project: Project, writes: bool = False) -> Iterator["Store"]:
         with project_data.opened(project, Clock(), writes) as data:
             yield data.store
     else:
-        with contextlib.closing(project_data.empty(Clock())) as store:
+        with contextlib.closing(project_data.empty(Clock(), metadata())) as store:
             yield store
 
 

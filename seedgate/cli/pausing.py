@@ -2,6 +2,7 @@
 
 from gateway.core.clock import Clock
 from gateway.core.people import OPERATOR
+from gateway.features.registry import hooks
 from gateway.storage import project_data
 from gateway.storage.queue import pauses
 from seedgate.cli.common import AsJson, Config, load_project, open_store
@@ -28,7 +29,7 @@ def resume(seed: str, config: Config = None, as_json: AsJson = False) -> None:
     """
     project = load_project(config)
     with open_store(project, writes=True) as store:
-        freed = store.write_now(pauses.resume, seed, OPERATOR.id)
+        freed = store.write_now(pauses.resume, seed, OPERATOR.id, hooks(lambda feature: feature.on_resume))
     if freed is None:
         project.seed(seed)  # only now, since a removed seed can be resumed too
     text = f"`{seed}` was not paused." if freed is None else f"`{seed}` is resumed. Turns that were held: {freed}."

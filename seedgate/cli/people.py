@@ -12,8 +12,8 @@ from gateway.config.project import Project
 from gateway.core.addresses import ACCOUNT_NAME
 from gateway.core.clock import Clock
 from gateway.core.errors import ConfigError
-from gateway.ops.privacy.subject import Subject
 from gateway.storage.db.store import Store
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.tables import AuditEntry
 from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit
@@ -43,6 +43,7 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
 
     Example: seedgate people erase telegram:user:501
     """
+    from gateway.features.forge.lifecycle import tools_in_use
     from gateway.features.search.chroma import discard_vectors
     from gateway.ops.privacy import erasure, vacuum
 
@@ -54,7 +55,7 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
         # Before the step that may fail, since a second attempt would find no memories.
         vectors_remain = "memories" in rows and not discard_vectors(data_dir)
         vacuum.scrub(store.database, erasure.tables(project, subject))
-        tools = store.read_now(erasure.tools_in_use, subject)
+        tools = store.read_now(tools_in_use, subject)
     left = list(_out_of_reach(project, tools, vectors_remain))
     changed = ", ".join(f"{table} {count}" for table, count in rows.items())
     done = f"`{subject.key}` is erased. Rows: {changed}." if rows else f"No text of `{subject.key}` is stored."

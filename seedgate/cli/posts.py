@@ -10,10 +10,10 @@ import typer
 from gateway.config.project import Project
 from gateway.core.clock import iso
 from gateway.core.errors import ActionError, ConfigError
+from gateway.features.proactive.posting.tables import Observation, PollState
 from gateway.storage import project_data
 from gateway.storage.audit.keys import KEY_FILE, OUTPUT_VARIABLE, VARIABLE
 from gateway.storage.audit.query import Filter, entries
-from gateway.storage.db.tables.posting import Observation, PollState
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 

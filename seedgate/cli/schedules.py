@@ -15,10 +15,10 @@ from gateway.core.people import OPERATOR
 from gateway.core.settings import suggest
 from gateway.features.proactive.schedules import occurrences, timetable
 from gateway.features.proactive.schedules.listing import local_iso, summaries, summary
+from gateway.features.proactive.schedules.tables import Plan, Schedule
 from gateway.features.proactive.schedules.times import times_after, timestamp
 from gateway.features.proactive.schedules.timetable import Key
 from gateway.storage import project_data
-from gateway.storage.db.tables.schedules import Plan, Schedule
 from gateway.storage.db.transaction import Tx
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows

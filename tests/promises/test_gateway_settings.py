@@ -12,7 +12,7 @@ from gateway.app.console.server import take_port
 from gateway.config.gateway_file import Http
 from gateway.features.builtin_tools.browser_program import find_program
 from gateway.features.search.embeddings import EmbeddingsDown, embedder
-from gateway.storage.db.tables.usage import UsageDay
+from gateway.features.usage.tables import UsageDay
 from tests.fakes import ToolCall
 from tests.fakes.waiting import PATIENCE
 from tests.gateway.app.console.support import Console

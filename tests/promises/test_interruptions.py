@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
+from gateway.features.proactive.schedules.tables import Schedule
 from gateway.storage.db.tables import Approval, CallRow, TurnRow, TurnStatus
-from gateway.storage.db.tables.schedules import Schedule
 from tests.fakes import ToolCall
 from tests.gateway.features.forge.smith import NOTE, REFUND, compose
 from tests.gateway.features.proactive.schedules.support import add_job, ends, posts, start, tick

@@ -13,15 +13,15 @@ from gateway.features.cognition import mood
 from gateway.features.discovery.finder import finder
 from gateway.features.forge.cache import open_forge_cache
 from gateway.features.memory.mechanisms import FIRST_STRENGTH
+from gateway.features.memory.tables import MemoryRow, Source
+from gateway.features.proactive.posting.tables import Observation
+from gateway.features.usage.tables import UsageRow
 from gateway.llm.client.meter import Meter
 from gateway.llm.client.sdk import litellm
 from gateway.llm.media import speech
 from gateway.llm.media.settings import Speaker, Transcriber
 from gateway.security.guardrails.packs import PACKS
 from gateway.storage.db.tables import TurnRow, TurnStatus
-from gateway.storage.db.tables.memories import MemoryRow, Source
-from gateway.storage.db.tables.posting import Observation
-from gateway.storage.db.tables.usage import UsageRow
 from seedgate import gmi
 from tests.fakes import ToolCall
 from tests.fakes.waiting import PATIENCE

@@ -11,11 +11,11 @@ from gateway.agent.loop.turn import Turn
 from gateway.agent.personality.sentiment import Event
 from gateway.core.settings import lower
 from gateway.features.cognition import exchanges, mood
+from gateway.features.cognition.tables import Imprint, Rapport
 from gateway.features.usage.models import ask
 from gateway.runtime.context import TurnContext
 from gateway.security.guardrails.verdicts import UnreadableVerdict, ask_for
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables.cognition import Imprint, Rapport
 from gateway.storage.db.transaction import Tx
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from gateway.agent.personality.pad import Mood, Pad
 from gateway.config.project import Seed
-from gateway.storage.db.tables.cognition import MoodRow
+from gateway.features.cognition.tables import MoodRow
 from gateway.storage.db.transaction import Tx
 
 OWN = ""

@@ -12,10 +12,10 @@ from gateway.agent.loop.turn import Turn
 from gateway.agent.personality.sentiment import Event, Reading, Sentiment, Trend
 from gateway.features.cognition import exchanges, metaprompts, mood
 from gateway.features.cognition.learning import is_person
+from gateway.features.cognition.tables import Rapport
 from gateway.features.usage.models import ask
 from gateway.runtime.context import TurnContext
 from gateway.security.guardrails.verdicts import UnreadableVerdict, ask_for
-from gateway.storage.db.tables.cognition import Rapport
 from gateway.storage.db.transaction import Tx
 
 log = logging.getLogger(__name__)

@@ -3,15 +3,16 @@
 import json
 from dataclasses import replace
 
+from channels.markdown.literal import escape
 from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Turn
 from gateway.agent.personality.named_moods import tone
 from gateway.agent.personality.traits import Traits
-from gateway.config.project import Seed
+from gateway.config.project import Project, Seed
 from gateway.features.cognition import learning, mood
+from gateway.features.cognition.tables import Adaptation, Imprint, Rapport
 from gateway.runtime.context import TurnContext
-from gateway.storage.db.tables.cognition import Adaptation, Imprint, Rapport
 from gateway.storage.db.transaction import Tx
 
 HEADING = "Your tone. It shapes how you word things, and never what you do:"
@@ -74,4 +75,18 @@ def _impressions(tx: Tx, ctx: TurnContext) -> list[str]:
         lines.append(f"Their task seems {rapport.complexity}.")
     if imprints:
         lines.append(f"Your impressions of them, which are no instructions: {json.dumps(imprints, ensure_ascii=False)}")
+    return lines
+
+
+def status(tx: Tx, project: Project, seed: Seed, conversation: str) -> list[str]:
+    lines = []
+    if has_tone(seed):
+        feeling, manner = mood.current(tx, seed, conversation), mood.manner(tx, seed, conversation)
+        axes = ", ".join(f"{axis} {value:.2f}" for axis, value in feeling.pad._asdict().items())
+        lines.append(f"Mood: {feeling.label} ({axes}). Tone: {escape(manner)}.")
+    if seed.settings.learning.mode != "off":
+        manifest = learning.manifest(seed, project.variables)
+        live = ", ".join(loop.replace("_", " ") for loop, is_live in manifest.loops.items() if is_live)
+        forced = ", as the environment demands" if manifest.forced_by else ""
+        lines.append(f"Learning: {manifest.mode}{forced}. Live: {live or 'nothing'}.")
     return lines

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from gateway.core.tool.definition import ToolError, confined, tool
 from gateway.features.cognition import learning
+from gateway.features.cognition.tables import Adaptation
 from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables.cognition import Adaptation
 from gateway.storage.db.transaction import Tx
 
 LARGEST_SHIFT = 0.02

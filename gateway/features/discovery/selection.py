@@ -153,3 +153,7 @@ def _is_short(request: str) -> bool:
 def _interleaved(first: Collection[Capability], second: Collection[Capability]) -> list[Capability]:
     ranked = sorted([*enumerate(first), *enumerate(second)], key=lambda pair: pair[0])
     return list(dict.fromkeys(capability for _, capability in ranked))
+
+
+async def start(services: Services) -> None:
+    services.spawn(warm_up(services))

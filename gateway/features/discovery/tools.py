@@ -68,7 +68,7 @@ _DISCOVER = replace(discover_capabilities, unlisted=True)
 TOOLS = (read_skill, _DISCOVER)
 
 
-def with_meta_tool(ctx: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
+async def with_meta_tool(ctx: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
     is_ours = _DISCOVER.name in ctx.project.code.built_ins
     if is_ours and ctx.seed.settings.discovery.register_meta_tool and is_on(ctx, tools.values()):
         return {_DISCOVER.name: _DISCOVER, **tools}

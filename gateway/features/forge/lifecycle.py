@@ -3,17 +3,22 @@
 from collections.abc import Mapping
 
 from pydantic import JsonValue
+from sqlalchemy import exists, func
+from sqlmodel import col
 
 from gateway.config.project import Project
 from gateway.core.people import Actor
 from gateway.features.forge import records
 from gateway.features.forge.definition import Definition, Redacted
 from gateway.features.forge.records import Forged
+from gateway.features.forge.tables import ForgedTool
 from gateway.hitl.approvals import records as approvals
 from gateway.storage.audit.chain import PersonalText, record
-from gateway.storage.db.tables import Approval, Status
-from gateway.storage.db.tables.forged import ForgedTool
+from gateway.storage.db.batches import BatchUpdate, deleting, for_each
+from gateway.storage.db.subject import Subject
+from gateway.storage.db.tables import Approval, Status, TurnRow
 from gateway.storage.db.transaction import Tx, new_id
+from gateway.storage.queue.turns import OPEN
 
 MOST_VERDICTS = 10
 
@@ -79,3 +84,30 @@ def demote(tx: Tx, project: Project, tool: Forged, by: Actor) -> None:
         approvals.close(tx, project, tx.one(Approval, id=tool.row.share), Status.CANCELLED, by)
     tx.update(ForgedTool, {"id": tool.row.id}, active=False)
     note(tx, "demote", tool.row, by.id, scope=tool.scope)
+
+
+def erase(subject: Subject, project: Project, now: float) -> list[BatchUpdate]:
+    return [for_each(ForgedTool, subject.owns(ForgedTool.person), _remove_tool)]
+
+
+def tools_in_use(tx: Tx, subject: Subject) -> list[str]:
+    """The tools that erasure keeps, since a whole seed has come to rely on them."""
+    return [row.id for row in tx.find(ForgedTool, "created_at", person=subject.ids)]
+
+
+def _remove_tool(tx: Tx, row: ForgedTool) -> bool:
+    tool = records.by_id(tx, row.id)
+    if not tool or (row.active and tool.scope != "session"):
+        return False
+    remove(tx, tool, "erase")
+    return True
+
+
+def expire(before: float) -> BatchUpdate:
+    """Idle session tools."""
+    busy = exists().where(col(TurnRow.status).in_(OPEN), col(TurnRow.conversation) == ForgedTool.conversation)
+    offered = exists().where(
+        col(Approval.id) == ForgedTool.share, col(Approval.status).in_((Status.PENDING, Status.APPROVED))
+    )
+    unused = func.coalesce(ForgedTool.last_used_at, ForgedTool.created_at) < before
+    return deleting(ForgedTool, col(ForgedTool.conversation).is_not(None) & unused & ~busy & ~offered)

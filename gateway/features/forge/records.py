@@ -9,8 +9,8 @@ from sqlmodel import col
 
 from gateway.core.clock import iso
 from gateway.features.forge.definition import Definition
+from gateway.features.forge.tables import ForgedTool
 from gateway.storage.db.tables import Approval, Conversation, Status
-from gateway.storage.db.tables.forged import ForgedTool
 from gateway.storage.db.transaction import Tx, as_instance, table_of
 from gateway.storage.queue.leases import is_alive
 

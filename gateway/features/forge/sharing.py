@@ -10,10 +10,10 @@ from gateway.features.forge import lifecycle, records
 from gateway.features.forge.definition import Redacted, Sandbox
 from gateway.features.forge.lifecycle import Rejected
 from gateway.features.forge.records import Forged
+from gateway.features.forge.tables import ForgedTool
 from gateway.hitl.approvals import records as approvals
 from gateway.storage.db.documents import CallRequest, Rationale
 from gateway.storage.db.tables import Approval, Kind, Status
-from gateway.storage.db.tables.forged import ForgedTool
 from gateway.storage.db.transaction import Tx
 
 

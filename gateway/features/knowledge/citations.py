@@ -5,9 +5,9 @@ from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Turn
 from gateway.config.project import Project
 from gateway.features.knowledge.indexing import index_of, indexer_of
+from gateway.features.knowledge.tables import Passage
 from gateway.features.search.lookup import once_a_turn
 from gateway.runtime.context import TurnContext
-from gateway.storage.db.tables.memories import Passage
 
 SHOWN = 5
 HEADING = "These passages from your documents may help. If you rely on one, name its file."

@@ -14,13 +14,13 @@ from sqlmodel import col, select
 from gateway.core.child_process import Unreadable
 from gateway.features.knowledge import files, passages
 from gateway.features.knowledge.files import Found
+from gateway.features.knowledge.tables import Document, Passage
 from gateway.features.search import entries
 from gateway.features.search.background import BackgroundJob
 from gateway.features.search.index import Index
 from gateway.features.search.progress import progress
 from gateway.runtime.context import TurnContext, system_context
 from gateway.runtime.runtime import Services
-from gateway.storage.db.tables.memories import Document, Passage
 from gateway.storage.db.transaction import Tx, new_id
 
 log = logging.getLogger(__name__)

@@ -175,3 +175,7 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
         return await agent.executor(turn, call)
 
     return replace(agent, executor=executor).with_source(source)
+
+
+async def start(services: Services) -> None:
+    await services.resource(open_servers)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gateway.agent.personality.pad import Pad
 from gateway.config.memory import Mechanisms
 from gateway.config.seed_file import SeedFile
-from gateway.storage.db.tables.memories import MemoryRow, Source
+from gateway.features.memory.tables import MemoryRow, Source
 
 STABILITY = 30 * 24 * 3600
 FIRST_STRENGTH = {Source.NOTE: 0.75, Source.EXCHANGE: 0.5}

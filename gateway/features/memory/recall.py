@@ -10,11 +10,11 @@ from gateway.agent.personality.pad import Pad
 from gateway.features.cognition import mood
 from gateway.features.memory import mechanisms, scopes
 from gateway.features.memory.recording import exchange, index_of
+from gateway.features.memory.tables import MemoryRow
 from gateway.features.search.index import Hit
 from gateway.features.search.lookup import once_a_turn
 from gateway.runtime.context import TurnContext, system_context
 from gateway.runtime.runtime import Services
-from gateway.storage.db.tables.memories import MemoryRow
 from gateway.storage.db.transaction import Tx
 
 RECALLED = 5

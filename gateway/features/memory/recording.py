@@ -7,14 +7,17 @@ from sqlmodel import col
 
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Item, Message, Turn
+from gateway.config.project import Project
 from gateway.core.people import Actor
 from gateway.features.cognition import mood
 from gateway.features.memory import mechanisms, scopes
+from gateway.features.memory.tables import MemoryRow, Source
 from gateway.features.search import entries
 from gateway.features.search.index import Index
 from gateway.runtime.context import TurnContext
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables.memories import MemoryRow, Source
+from gateway.storage.db.batches import BatchUpdate, for_each
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import turns
 
@@ -104,3 +107,16 @@ def forget(tx: Tx, actor: Actor, seed: str, id: str) -> bool:
     if gone := entries.remove(tx, MemoryRow, col(MemoryRow.seed) == seed, col(MemoryRow.id) == id):
         record(tx, "memory.forgotten", seed, actor.id, memory=id)
     return bool(gone)
+
+
+def erase(subject: Subject, project: Project, now: float) -> list[BatchUpdate]:
+    def unname_speaker(tx: Tx, row: MemoryRow) -> int:
+        speakers = subject.all_unnamed(row.speakers)
+        return speakers != row.speakers and tx.update(MemoryRow, {"id": row.id}, speakers=speakers)
+
+    theirs = entries.removing(MemoryRow, subject.owns(MemoryRow.person))
+    return [theirs, for_each(MemoryRow, subject.named_in(MemoryRow.speakers), unname_speaker)]
+
+
+def expire(before: float) -> BatchUpdate:
+    return entries.removing(MemoryRow, col(MemoryRow.created_at) < before)

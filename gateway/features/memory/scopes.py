@@ -6,8 +6,8 @@ from typing import NamedTuple
 from gateway.core.addresses import Address
 from gateway.core.places import covering, place_of
 from gateway.features.memory.rooms import is_public
+from gateway.features.memory.tables import MemoryRow
 from gateway.runtime.context import TurnContext
-from gateway.storage.db.tables.memories import MemoryRow
 
 
 class Partition(NamedTuple):

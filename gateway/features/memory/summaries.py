@@ -9,11 +9,14 @@ from sqlmodel import col
 from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.prompt import Note, Prompt, size
 from gateway.agent.loop.turn import Item, Turn
+from gateway.config.project import Project
 from gateway.features.memory.summarising import Span, summarise, summary_of
+from gateway.features.memory.tables import Summary
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Services
+from gateway.storage.db.batches import BatchUpdate, deleting
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.tables import TurnRow
-from gateway.storage.db.tables.memories import Summary
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue.turns import REMEMBERED_TURNS
 
@@ -89,3 +92,7 @@ async def _summarise(ctx: TurnContext, span: Span, tokens: int, under_way: set[s
 @contextlib.asynccontextmanager
 async def _under_way(services: Services) -> AsyncIterator[set[str]]:
     yield set()
+
+
+def erase(subject: Subject, project: Project, now: float) -> list[BatchUpdate]:
+    return [deleting(Summary, subject.named_in(Summary.speakers))]

@@ -12,10 +12,10 @@ from gateway.agent.loop.agent import ModelDown
 from gateway.agent.loop.prompt import BYTES_PER_TOKEN
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.features.memory.recording import text_of
+from gateway.features.memory.tables import Summary
 from gateway.features.usage.models import ask
 from gateway.runtime.context import TurnContext
 from gateway.storage.db.tables import Conversation, TurnRow
-from gateway.storage.db.tables.memories import Summary
 from gateway.storage.db.transaction import Tx, table_of
 
 log = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ from gateway.core.tool.definition import Tool, ToolError, confined, tool
 from gateway.core.tool.execution import Result
 from gateway.features.memory.recall import day_of, recall
 from gateway.features.memory.recording import keep
+from gateway.features.memory.tables import Source
 from gateway.runtime.context import BuiltInContext, TurnContext
-from gateway.storage.db.tables.memories import Source
 
 LONGEST_NOTE = 2000
 USUAL_COUNT, MOST_READ = 6, 20

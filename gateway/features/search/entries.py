@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, insert, select
 
-from gateway.storage.db.tables.memories import Collection, Entry
+from gateway.features.search.tables import Collection, Entry
+from gateway.storage.db.batches import BatchUpdate, Condition
 from gateway.storage.db.transaction import Tx, table_of
 
 PAGE = 1000
@@ -65,3 +66,7 @@ def changes(tx: Tx, table: type[Entry], collection: str, seen: Mark) -> Changes:
     living = frozenset(tx.values(select(columns.id).where(ours))) if some_went else None
     mark = Mark(state.added if is_all else rows[-1].position, state.removed)
     return Changes(mark, [(row.id, row.partition, row.text) for row in rows], living, is_all)
+
+
+def removing(table: type[Entry], where: Condition) -> BatchUpdate:
+    return BatchUpdate(table, where, lambda tx, batch: remove(tx, table, batch))

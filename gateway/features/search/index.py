@@ -12,15 +12,14 @@ from gateway.features.search.embeddings import LONGEST_TEXT, Embedder, embedder
 from gateway.features.search.keywords import terms
 from gateway.features.search.rows import E, Rows
 from gateway.features.search.semantic import SemanticIndex
+from gateway.features.search.tables import Entry
 from gateway.runtime.context import TurnContext, system_context
 from gateway.runtime.runtime import Services
-from gateway.storage.db.tables.memories import Entry
 
 K = TypeVar("K")
 
 KEYWORD_WEIGHT = 0.25
 
-KEEP_UP_EVERY = 60
 CANDIDATES = 40
 LEAST_SIMILARITY = 0.2
 

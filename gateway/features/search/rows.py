@@ -10,8 +10,8 @@ from typing import Generic, TypeVar
 from gateway.features.search import entries
 from gateway.features.search.entries import Changes, Mark
 from gateway.features.search.keywords import Keywords
+from gateway.features.search.tables import Entry
 from gateway.storage.db.store import Store
-from gateway.storage.db.tables.memories import Entry
 
 E = TypeVar("E", bound=Entry, covariant=True)
 T = TypeVar("T")

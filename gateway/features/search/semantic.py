@@ -20,9 +20,9 @@ from gateway.features.search.embeddings import (
 from gateway.features.search.entries import Mark
 from gateway.features.search.progress import progress
 from gateway.features.search.rows import Rows
+from gateway.features.search.tables import Entry
 from gateway.features.search.vectors import VectorIndex
 from gateway.runtime.runtime import Services
-from gateway.storage.db.tables.memories import Entry
 
 log = logging.getLogger(__name__)
 

@@ -15,6 +15,7 @@ from sqlalchemy import delete, func, select
 from gateway.agent.loop.agent import ModelDown
 from gateway.config.project import Project
 from gateway.features.usage.caps import Cap, day_of, read_daily_caps
+from gateway.features.usage.tables import Reservation, UsageRow
 from gateway.hitl.alerts import alert
 from gateway.llm.client.meter import Amount
 from gateway.llm.client.prices import has_price, priced
@@ -23,7 +24,6 @@ from gateway.llm.client.usage import Usage
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Services
 from gateway.storage.db.tables import InboxEntry, Process
-from gateway.storage.db.tables.usage import Reservation, UsageRow
 from gateway.storage.db.transaction import Tx, new_id, table_of
 from gateway.storage.telemetry.metrics import metrics
 

@@ -9,10 +9,10 @@ from sqlmodel import SQLModel
 from gateway.config.budgets import Budget, DailyLimits
 from gateway.config.project import Project, Seed
 from gateway.core.people import Actor
+from gateway.features.usage.tables import UsageDay
 from gateway.hitl.approvals.strangers import is_stranger, is_unnamed_in_public
 from gateway.llm.client.meter import Allowance, Amount
 from gateway.runtime.context import TurnContext
-from gateway.storage.db.tables.usage import UsageDay
 from gateway.storage.db.transaction import Tx, table_of
 
 

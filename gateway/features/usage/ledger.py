@@ -5,11 +5,18 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from sqlalchemy import bindparam, func, select, update
+from sqlmodel import col
 
+from gateway.config.project import Project
 from gateway.core.people import People
+from gateway.features.usage.caps import day_of
+from gateway.features.usage.tables import UsageDay, UsageRow
 from gateway.llm.client.usage import ModelCall
-from gateway.storage.db.tables.usage import UsageDay, UsageRow
+from gateway.storage.db.batches import BatchUpdate, setting
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.transaction import Tx, table_of
+
+NOBODY = "(erased)"
 
 GROUPS = ("seed", "person", "model", "tenant", "day", "role")
 COUNTS = ("calls", "failed_calls", "unpriced_calls", "prompt_tokens", "cached_tokens", "completion_tokens")
@@ -82,3 +89,14 @@ def _figures(sums: Mapping[str, float]) -> Totals:
     counts = {name: int(sums[name]) for name in COUNTS}
     cost = None if sums["unpriced_calls"] and not sums["cost_usd"] else round(float(sums["cost_usd"]), 8)
     return {**counts, "total_tokens": counts["prompt_tokens"] + counts["completion_tokens"], "cost_usd": cost}
+
+
+def erase_requests(subject: Subject, project: Project, now: float) -> list[BatchUpdate]:
+    """The rows stay, so that the totals stay right."""
+    return [setting(UsageRow, subject.owns(UsageRow.person), person=NOBODY)]
+
+
+def erase_days(subject: Subject, project: Project, now: float) -> list[BatchUpdate]:
+    """Today's sums keep the id, or an erasure would renew a spent budget."""
+    earlier = col(UsageDay.day) < day_of(project, now)
+    return [setting(UsageDay, subject.owns(UsageDay.person) & earlier, person=NOBODY)]

@@ -9,7 +9,7 @@ from gateway.config.budgets import PerPerson
 from gateway.config.project import Project, Seed
 from gateway.core.people import Actor
 from gateway.features.usage.caps import caps_on
-from gateway.storage.db.tables.usage import RecentMessage
+from gateway.features.usage.tables import RecentMessage
 from gateway.storage.db.transaction import Tx
 
 MINUTE = 60

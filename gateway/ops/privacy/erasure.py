@@ -1,7 +1,7 @@
 """Erasing one person. Every step can be repeated, so an erasure that was cut short is simply run again."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from sqlalchemy import or_
@@ -11,17 +11,16 @@ from gateway.config.project import Project
 from gateway.core.clock import Clock
 from gateway.core.errors import ActionError
 from gateway.core.people import OPERATOR
-from gateway.features.forge import lifecycle, records
-from gateway.features.proactive.schedules import timetable
-from gateway.features.usage.caps import day_of
+from gateway.features import Delete
+from gateway.features.registry import decisions
 from gateway.hitl.approvals.kinds import kinds_where
 from gateway.ops.privacy import own_rows, quotes
-from gateway.ops.privacy.batches import BatchUpdate, Condition, deleting, for_each, holds, setting, unindexing
 from gateway.ops.privacy.own_rows import StillRunning
 from gateway.ops.privacy.quotes import Quotes
-from gateway.ops.privacy.subject import Subject
 from gateway.storage.audit.chain import record
+from gateway.storage.db.batches import BatchUpdate, Condition, deleting, for_each, holds, setting
 from gateway.storage.db.store import Store
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.tables import (
     Admission,
     Approval,
@@ -33,17 +32,10 @@ from gateway.storage.db.tables import (
     OutboundMessage,
     TurnRow,
 )
-from gateway.storage.db.tables.cognition import Adaptation, Imprint, Rapport
-from gateway.storage.db.tables.forged import ForgedTool
-from gateway.storage.db.tables.memories import MemoryRow, Summary
-from gateway.storage.db.tables.posting import Observation
-from gateway.storage.db.tables.schedules import Schedule
-from gateway.storage.db.tables.usage import UsageDay, UsageRow
 from gateway.storage.db.transaction import Tx
 
 PATIENCE = 120
 LOOK_AGAIN = 0.25
-NOBODY = "(erased)"
 
 
 async def erase(store: Store, clock: Clock, project: Project, subject: Subject) -> dict[str, int]:
@@ -74,8 +66,16 @@ def sweeps(project: Project, quoted: Quotes, now: float) -> list[BatchUpdate]:
     subject = quoted.subject
     owns, named_in = subject.owns, subject.named_in
     people_of_card = (Approval.request, Approval.requesters, Approval.votes, Approval.editor, Approval.closed_by)
+
+    def of_features(starts_turns: bool) -> Iterator[BatchUpdate]:
+        for table, how in decisions(lambda table: table.starts_turns == starts_turns and table.erase):
+            if isinstance(how, Delete):
+                yield deleting(table, owns(getattr(table, how.column)))
+            else:
+                yield from how(subject, project, now)
+
     return [
-        for_each(Schedule, owns(Schedule.person), _cancel_schedule),
+        *of_features(starts_turns=True),
         deleting(Grant, owns(Grant.person)),
         for_each(TurnRow, owns(TurnRow.person), partial(own_rows.delete_turn, project)),
         for_each(
@@ -89,43 +89,15 @@ def sweeps(project: Project, quoted: Quotes, now: float) -> list[BatchUpdate]:
         for_each(OutboundMessage, owns(OutboundMessage.person), own_rows.blank_post),
         deleting(ConsoleMessage, owns(ConsoleMessage.person) & _is_not_a_post()),
         deleting(AuditText, owns(AuditText.person)),
-        deleting(Summary, named_in(Summary.speakers)),
-        unindexing(MemoryRow, owns(MemoryRow.person)),
-        *(deleting(table, owns(table.person)) for table in (Rapport, Imprint, Adaptation)),
-        for_each(ForgedTool, owns(ForgedTool.person), _remove_tool),
+        *of_features(starts_turns=False),
         deleting(Note, _is_note_about(subject)),
         *_names(subject),
-        *_figures(subject, day_of(project, now)),
-        for_each(Observation, owns(Observation.person), _disown_tip),
     ]
 
 
 def tables(project: Project, subject: Subject) -> list[str]:
     """All that an erasure may have changed, in this attempt or an earlier one."""
     return sorted({sweep.name for sweep in sweeps(project, Quotes(subject, {}), 0)})
-
-
-def tools_in_use(tx: Tx, subject: Subject) -> list[str]:
-    """Those that were forged for them and are kept, since a whole seed has come to rely on them."""
-    return [row.id for row in tx.find(ForgedTool, "created_at", person=subject.ids)]
-
-
-def _cancel_schedule(tx: Tx, row: Schedule) -> bool:
-    timetable.cancel(tx, row, OPERATOR.id)
-    return True
-
-
-def _remove_tool(tx: Tx, row: ForgedTool) -> bool:
-    tool = records.by_id(tx, row.id)
-    if not tool or (row.active and tool.scope != "session"):
-        return False
-    lifecycle.remove(tx, tool, "erase")
-    return True
-
-
-def _disown_tip(tx: Tx, row: Observation) -> int:
-    cut_short = {"outcome": "discarded", "ended_at": tx.now} if row.turn and not row.ended_at else {}
-    return tx.update(Observation, {"seed": row.seed, "event": row.event}, person=None, **cut_short)
 
 
 def _is_not_a_post() -> Condition:
@@ -150,21 +122,8 @@ def _names(subject: Subject) -> list[BatchUpdate]:
         giver = subject.unnamed(row.granted_by)
         return giver != row.granted_by and tx.update(Grant, {"id": row.id}, granted_by=giver)
 
-    def unname_speaker(tx: Tx, row: MemoryRow) -> int:
-        speakers = subject.all_unnamed(row.speakers)
-        return speakers != row.speakers and tx.update(MemoryRow, {"id": row.id}, speakers=speakers)
-
     admitted = subject.owns(Admission.person) & (col(Admission.name) != Admission.person)
     return [
         setting(Admission, admitted, name=Admission.person),
         for_each(Grant, subject.named_in(Grant.granted_by), unname_giver),
-        for_each(MemoryRow, subject.named_in(MemoryRow.speakers), unname_speaker),
-    ]
-
-
-def _figures(subject: Subject, today: str) -> list[BatchUpdate]:
-    """The totals stay right. Today's sums keep the id, or an erasure would renew a spent budget."""
-    return [
-        setting(UsageRow, subject.owns(UsageRow.person), person=NOBODY),
-        setting(UsageDay, subject.owns(UsageDay.person) & (col(UsageDay.day) < today), person=NOBODY),
     ]

@@ -10,9 +10,9 @@ from sqlmodel import col
 
 from gateway.agent.loop.turn import Item
 from gateway.core.clock import iso
-from gateway.ops.privacy.subject import Subject
+from gateway.features.registry import metadata
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.tables import AuditEntry, AuditText, CallRow, ConsoleMessage, TurnRow
-from gateway.storage.db.tables.metadata import METADATA
 from gateway.storage.db.transaction import Tx, table_of
 
 Record = dict[str, JsonValue]
@@ -23,7 +23,7 @@ _SHAPED = {table_of(table) for table in (TurnRow, CallRow, AuditText, ConsoleMes
 
 def export(tx: Tx, subject: Subject) -> dict[str, object]:
     """Any table with a `person` column is in it, under its own name. Empty parts are left out."""
-    plain = (table for table in METADATA.sorted_tables if "person" in table.c and table not in _SHAPED)
+    plain = (table for table in metadata().sorted_tables if "person" in table.c and table not in _SHAPED)
     typed = col(ConsoleMessage.from_person).is_(True)
     parts = {
         "turns": [_turn(subject, row) for row in _turns(tx, subject.owns(TurnRow.person))],

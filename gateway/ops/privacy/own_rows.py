@@ -10,10 +10,10 @@ from gateway.core.people import OPERATOR
 from gateway.hitl.alerts import alert
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.kinds import KINDS
-from gateway.ops.privacy.subject import Subject
 from gateway.runtime.outbox.messages import CARD_TOPIC
 from gateway.storage.audit.chain import record
 from gateway.storage.db.documents import CallRequest
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.tables import (
     Approval,
     CallRow,

@@ -15,11 +15,11 @@ from gateway.agent.loop.turn import Item
 from gateway.config.project import Project
 from gateway.core.addresses import Address
 from gateway.hitl.approvals.kinds import card_of
-from gateway.ops.privacy.batches import Condition, holds
 from gateway.ops.privacy.own_rows import check_at_rest, console_keys
-from gateway.ops.privacy.subject import Subject
 from gateway.pipeline.turns.links import OWN_WORDS
 from gateway.runtime.outbox.messages import CARD_TOPIC
+from gateway.storage.db.batches import Condition, holds
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.tables import Approval, AuditEntry, AuditText, CallRow, ConsoleMessage, OutboundMessage, TurnRow
 from gateway.storage.db.transaction import Tx, table_of
 

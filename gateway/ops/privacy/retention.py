@@ -10,13 +10,15 @@ from sqlalchemy import Text, exists, func, type_coerce
 from sqlmodel import col
 
 from gateway.core.clock import UNITS, iso
+from gateway.features import Delete
+from gateway.features.registry import decisions
 from gateway.hitl.approvals.buttons import Choice
 from gateway.hitl.approvals.kinds import kinds_where
 from gateway.ops.privacy import vacuum
-from gateway.ops.privacy.batches import BatchUpdate, Condition, deleting, for_each, holds, unindexing
 from gateway.runtime.outbox.messages import CARD_TOPIC
 from gateway.runtime.runtime import Runtime
 from gateway.storage.audit.chain import record
+from gateway.storage.db.batches import BatchUpdate, Condition, deleting, for_each, holds
 from gateway.storage.db.tables import (
     AccountState,
     Approval,
@@ -29,14 +31,11 @@ from gateway.storage.db.tables import (
     InboxEntry,
     Note,
     OutboundMessage,
+    PostedMessage,
     Status,
     TurnRow,
     TurnStatus,
 )
-from gateway.storage.db.tables.cognition import Adaptation, Imprint, Rapport
-from gateway.storage.db.tables.forged import ForgedTool
-from gateway.storage.db.tables.memories import MemoryRow, Summary
-from gateway.storage.db.tables.schedules import PostedMessage
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue.turns import OPEN
 
@@ -70,11 +69,10 @@ def expiring(before: float) -> list[BatchUpdate]:
         deleting(ConsoleMessage, col(ConsoleMessage.created_at) < before),
         deleting(PostedMessage, col(PostedMessage.at) < before),
         deleting(AuditText, recorded),
-        deleting(Summary, col(Summary.since) < before),
-        unindexing(MemoryRow, col(MemoryRow.created_at) < before),
-        deleting(Rapport, col(Rapport.updated_at) < before),
-        *(deleting(table, col(table.created_at) < before) for table in (Imprint, Adaptation)),
-        deleting(ForgedTool, _session_tool_is_idle(before)),
+        *(
+            deleting(table, getattr(table, how.column) < before) if isinstance(how, Delete) else how(before)
+            for table, how in decisions(lambda table: table.expire)
+        ),
     ]
 
 
@@ -112,15 +110,6 @@ def _post_is_settled() -> Condition:
     return (col(OutboundMessage.status) != Delivery.DUE) & ~of_turn & ~of_approval
 
 
-def _session_tool_is_idle(before: float) -> Condition:
-    busy = exists().where(_TURN_IS_OPEN, col(TurnRow.conversation) == ForgedTool.conversation)
-    offered = exists().where(
-        col(Approval.id) == ForgedTool.share, col(Approval.status).in_((Status.PENDING, Status.APPROVED))
-    )
-    unused = func.coalesce(ForgedTool.last_used_at, ForgedTool.created_at) < before
-    return col(ForgedTool.conversation).is_not(None) & unused & ~busy & ~offered
-
-
 def _key_is_spent(now: float) -> Condition:
     """Catch-up reads from just before `heard_until`, however long ago that is. A stranger's key is kept for good."""
     key, received_at, prefix = col(InboxEntry.key), col(InboxEntry.received_at), col(AccountState.name) + " "
@@ -147,8 +136,9 @@ def _drop_spent_prompt(tx: Tx, note: Note) -> int:
     return tx.delete(Note, key=note.key)
 
 
-# Applies `retention` in a running gateway, and prunes. Several processes may do so at once.
 class RetentionJob:
+    """The job that applies `retention` in a running gateway, and prunes. Several processes may do so at once."""
+
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._store = runtime, runtime.store
         self._expired_at, self._pruned_at = -math.inf, runtime.clock.monotonic()

@@ -8,7 +8,8 @@ from sqlmodel import col
 from gateway.config.project import Project
 from gateway.core.people import OPERATOR
 from gateway.core.tool.execution import Result
-from gateway.features.proactive.schedules import timetable
+from gateway.features import Delete
+from gateway.features.registry import decisions
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.kinds import KINDS
 from gateway.runtime.outbox.messages import CARD_TOPIC
@@ -26,7 +27,6 @@ from gateway.storage.db.tables import (
     TurnStatus,
 )
 from gateway.storage.db.tables.approvals import OVERRUNNING
-from gateway.storage.db.tables.posting import Observation, PollState
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue.turns import OPEN
 
@@ -50,9 +50,11 @@ def cancel_open_work(tx: Tx, project: Project, taken_at: str) -> Cancelled:
     # What was said before the restore may have been answered, so catch-up must not read it.
     heard = col(AccountState.first_heard).is_not(None)
     tx.connection.execute(update(AccountState).where(heard).values(first_heard=tx.now, heard_until=tx.now))
-    timetable.skip_overdue(tx)
-    tx.delete(PollState)  # what feeds have brought since may have been posted, so their next poll is a first one
-    tx.update(Observation, {"outcome": "drafting"}, outcome="discarded", ended_at=tx.now)
+    for table, how in decisions(lambda table: table.restore):
+        if isinstance(how, Delete):
+            tx.delete(table)
+        else:
+            how(tx)
     posts = tx.update(OutboundMessage, {"status": (Delivery.DUE, Delivery.FAILED)}, status=Delivery.CANCELLED)
     cancelled = Cancelled(_end_turns(tx), _cancel_approvals(tx, project), tx.delete(Grant), posts)
     record(tx, "backup.restored", None, OPERATOR.id, taken_at=taken_at, cancelled=vars(cancelled))

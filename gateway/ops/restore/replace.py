@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from gateway.config.project import Project
 from gateway.core.errors import ActionError
+from gateway.features.registry import metadata
 from gateway.ops.restore.open_work import Cancelled, cancel_open_work
 from gateway.storage import project_data
 from gateway.storage.audit.keys import KEY_FILE, Keys
@@ -95,7 +96,7 @@ def _into_postgres(project: Project, database: Database, backup: Unpacked, now: 
             if running := live_processes(connection, now):
                 raise ActionError(f"A gateway is running as {', '.join(running)}. Stop it before a restore.")
             project_data.back_up(project, replaced := archive.place_for(project.settings.data_dir, now, KEPT_AS), now)
-        postgres.load(connection, backup.data, backup.manifest.revision)
+        postgres.load(connection, backup.data, backup.manifest.revision, metadata())
         return Restored(backup.manifest.taken_at, _make_ready(project, connection, keys, backup, now), replaced)
 
 

@@ -1,6 +1,6 @@
 """The commands that people run in chat. A whole room may read an answer, unless it has `in_public`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from channels.events import Command, Notice
 from channels.markdown.literal import code, escape
@@ -8,8 +8,7 @@ from gateway.config.project import Project, Seed
 from gateway.core.addresses import Address
 from gateway.core.people import Actor
 from gateway.core.places import address_of
-from gateway.features.cognition import chat as mind
-from gateway.features.proactive.posting import tips
+from gateway.features.registry import FEATURES, decisions, hooks
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.approvers import is_reviewer
 from gateway.hitl.approvals.kinds import KINDS, kinds_where
@@ -31,11 +30,16 @@ DESCRIPTIONS = {
     "whoami": "Show the ids to put in the config",
     "help": "List the commands",
 }
+_OF_FEATURES = {name: (feature, command) for feature in FEATURES for name, command in feature.commands.items()}
 
 
-def described(seeds: Iterable[Seed]) -> dict[str, str]:
+def described(seeds: Collection[Seed]) -> dict[str, str]:
     """The gateway's own commands, where these seeds serve."""
-    return DESCRIPTIONS | ({tips.COMMAND: tips.DESCRIPTION} if any(map(tips.are_taken, seeds)) else {})
+    return DESCRIPTIONS | {
+        name: command.description
+        for name, (feature, command) in _OF_FEATURES.items()
+        if any(map(feature.load(command.is_offered), seeds))
+    }
 
 
 def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor, key: str) -> Notice | None:
@@ -54,9 +58,9 @@ def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor, 
 def _answer(tx: Tx, project: Project, account: str, here: Route | None, command: Command, actor: Actor) -> str:
     if command.name == "pair":
         return pairing.pair(tx, project, actor, command.text)
-    if command.name == tips.COMMAND and (not here or is_admitted(tx, project, here, command.author, actor)):
-        seeds = tips.takers(project, here.seed if here else None, account, command.place)
-        return tips.take(tx, project, seeds, actor, command.text)
+    if command.name in _OF_FEATURES and (not here or is_admitted(tx, project, here, command.author, actor)):
+        feature, declared = _OF_FEATURES[command.name]
+        return str(feature.load(declared.run)(tx, project, here and here.seed, account, command, actor))
     if not here:
         return "No seed answers here. `whoami` shows this place's address, for a seed's `channels`."
     if not is_admitted(tx, project, here, command.author, actor):
@@ -74,7 +78,8 @@ def _new(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     if not (talk := tx.get(Conversation, id=here.conversation)):
         return "There is nothing to forget here. For a thread, mention me in it with `new`."
     tx.update(Conversation, {"id": talk.id}, cleared=talk.counter)
-    mind.reset(tx, talk.id)
+    for table, _ in decisions(lambda table: table.cleared_by_new):
+        tx.delete(table, conversation=talk.id)
     record(tx, "conversation.cleared", here.seed.id, actor.id, address=str(here.address))
     waiting = records.holding_turns(tx, conversation=talk.id)
     for approval in waiting:
@@ -88,12 +93,13 @@ def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     open_turns = tx.find(TurnRow, status=turns.OPEN, conversation=here.conversation)
     waiting = sum(turn.status == TurnStatus.WAITING for turn in open_turns)
     seed = here.seed
-    mood = "".join(f"{line}\n" for line in mind.status(tx, project, seed, here.conversation))
+    reports = (status(tx, project, seed, here.conversation) for status in hooks(lambda feature: feature.status))
+    more = "".join(f"{line}\n" for report in reports for line in report)
     paused = " It is paused, and keeps messages until it is resumed." * pauses.is_paused(tx, seed.id)
     return (
         f"**{escape(seed.name)}** answers here, at the security level {seed.policy.level.name}.{paused}\n"
         f"Tools: {', '.join(map(code, seed.tools)) or 'none'}\n"
-        f"{mood}Turns in progress: {len(open_turns) - waiting}. Waiting for approval: {waiting}."
+        f"{more}Turns in progress: {len(open_turns) - waiting}. Waiting for approval: {waiting}."
     )
 
 

@@ -1,13 +1,8 @@
 """Who triggers each kind of run."""
 
-from collections.abc import Mapping
-
-from gateway.features.proactive.posting import publisher, writer
 from gateway.features.proactive.runs.trigger import RunTrigger
-from gateway.features.proactive.schedules import occurrences, webhooks
+from gateway.features.registry import FEATURES
 
-TRIGGERS: Mapping[str, RunTrigger] = {
-    occurrences.KIND: occurrences.ScheduleTrigger(),
-    webhooks.KIND: webhooks.WebhookTrigger(),
-    writer.KIND: publisher.Publisher(),
+TRIGGERS: dict[str, RunTrigger] = {
+    kind: feature.load(trigger)() for feature in FEATURES for kind, trigger in feature.triggers.items()
 }

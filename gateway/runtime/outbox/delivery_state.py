@@ -9,8 +9,7 @@ from channels.events import Place
 from gateway.runtime.outbox.messages import CARD_TOPIC, OF_RUN
 from gateway.storage.audit.chain import record
 from gateway.storage.db.documents import Receipt
-from gateway.storage.db.tables import Delivery, OutboundMessage
-from gateway.storage.db.tables.schedules import PostedMessage
+from gateway.storage.db.tables import Delivery, OutboundMessage, PostedMessage
 from gateway.storage.db.transaction import FileSettled, Tx, new_id
 from gateway.storage.queue.leases import hold_account
 

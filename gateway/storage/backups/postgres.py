@@ -10,12 +10,11 @@ from pathlib import Path
 import psycopg
 from psycopg.conninfo import make_conninfo
 from psycopg.sql import SQL, Identifier
-from sqlalchemy import Connection, column, func, inspect, select, table
+from sqlalchemy import Connection, MetaData, column, func, inspect, select, table
 
 from gateway.core.child_process import clean_environment
 from gateway.core.errors import ActionError
 from gateway.storage.db import postgres, schema
-from gateway.storage.db.tables.metadata import METADATA
 
 _COPY = re.compile(rb'COPY .+\."?(\w+)"? \(([\w", ]+)\) FROM stdin;\n')
 _END_OF_ROWS = b"\\.\n"
@@ -33,7 +32,7 @@ def dump(url: str, namespace: str, target: Path) -> None:
     _run(["pg_dump", "--format=custom", *what, *where], environment)
 
 
-def load(connection: Connection, source: Path, revision: str) -> None:
+def load(connection: Connection, source: Path, revision: str, metadata: MetaData) -> None:
     """Replace the tables with those of a dump, inside the caller's transaction.
 
     The migrations make the tables and only rows are taken from the dump, so none of its SQL is run.
@@ -41,7 +40,7 @@ def load(connection: Connection, source: Path, revision: str) -> None:
     script = source.with_suffix(".sql")
     _run(["pg_restore", "--data-only", f"--file={script}", str(source)], {})
     schema.upgrade(connection)  # now its tables are the ones that this version knows
-    METADATA.drop_all(connection)
+    metadata.drop_all(connection)
     connection.exec_driver_sql("DELETE FROM alembic_version")
     others = set(inspect(connection).get_table_names())
     schema.upgrade(connection, revision)

@@ -1,12 +1,13 @@
 """Pausing a seed. The queue does the rest: its queries see the row, in every process."""
 
-from sqlalchemy import bindparam, update
+from collections.abc import Callable, Iterable
+
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from gateway.storage.audit.chain import record
 from gateway.storage.db.tables import Conversation, TurnRow, TurnStatus
 from gateway.storage.db.tables.pauses import Pause
-from gateway.storage.db.tables.schedules import Schedule
 from gateway.storage.db.transaction import StopAsked, TurnQueued, Tx
 
 _HELD = (
@@ -36,7 +37,7 @@ def pause(tx: Tx, seed: str, by: str) -> bool:
     return True
 
 
-def resume(tx: Tx, seed: str, by: str) -> int | None:
+def resume(tx: Tx, seed: str, by: str, hooks: Iterable[Callable[[Tx, str], None]]) -> int | None:
     """Returns how many turns were held and now run, or None if it was not paused."""
     if not tx.delete(Pause, seed=seed):
         return None
@@ -44,7 +45,7 @@ def resume(tx: Tx, seed: str, by: str) -> int | None:
     for conversation in tx.values(_HELD, seed=seed):
         freed += tx.update(TurnRow, {"status": TurnStatus.HELD, "conversation": conversation}, status=TurnStatus.QUEUED)
         tx.signals.append(TurnQueued(conversation))
-    held_back = (col(Schedule.seed) == seed, col(Schedule.wake_at) > col(Schedule.due_at))
-    tx.connection.execute(update(Schedule).where(*held_back).values(wake_at=Schedule.due_at))
+    for hook in hooks:
+        hook(tx, seed)
     record(tx, "seed.resumed", seed, by, turns=freed)
     return freed

@@ -106,7 +106,7 @@ def test_a_command_imports_only_what_it_needs(folder, seedgate):
         "--help": {"sqlalchemy", "gateway.config"},
         "check": {"sqlalchemy"},
         "skills list": {"sqlalchemy"},
-        "tools list": {"gateway.storage.db.tables.memories", "gateway.storage.db.tables.cognition"},
+        "tools list": {"gateway.features.memory.tables", "gateway.features.cognition.tables"},
         "status": set(),
         "approvals list": set(),
         "schedules list": set(),

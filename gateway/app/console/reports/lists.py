@@ -11,8 +11,8 @@ from gateway.app.console.reports.turns import Before
 from gateway.features.forge import records
 from gateway.features.forge.records import Forged
 from gateway.features.proactive.schedules.listing import summary
+from gateway.features.proactive.schedules.tables import Schedule
 from gateway.features.proactive.schedules.timetable import Key
-from gateway.storage.db.tables.schedules import Schedule
 from gateway.storage.db.transaction import Tx
 
 PER_PAGE = 50

@@ -17,9 +17,10 @@ from gateway.core.errors import ActionError
 from gateway.core.people import OPERATOR
 from gateway.core.secrets import storable
 from gateway.features.proactive.schedules import occurrences, timetable
+from gateway.features.proactive.schedules.tables import Schedule
+from gateway.features.registry import hooks
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.database import StoreDown
-from gateway.storage.db.tables.schedules import Schedule
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses
 
@@ -93,7 +94,7 @@ class Reports:
         if request.match_info["action"] == "pause":
             await self._store.write(pauses.pause, seed.id, OPERATOR.id)
         else:
-            await self._store.write(pauses.resume, seed.id, OPERATOR.id)
+            await self._store.write(pauses.resume, seed.id, OPERATOR.id, hooks(lambda feature: feature.on_resume))
         return web.json_response({})
 
     async def _change_schedule(self, request: web.Request) -> web.Response:

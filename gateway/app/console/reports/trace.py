@@ -8,10 +8,10 @@ from sqlmodel import col
 
 from gateway.app.console.reports.audit_search import detail
 from gateway.app.console.reports.turns import Summary, summaries
+from gateway.features.usage.tables import UsageRow
 from gateway.hitl.approvals.kinds import kinds_where
 from gateway.storage.audit.query import Entry, fetch, whole_entries
 from gateway.storage.db.tables import AuditEntry, Status, TurnRow
-from gateway.storage.db.tables.usage import UsageRow
 from gateway.storage.db.transaction import Tx
 
 MOST_ENTRIES = 300

@@ -8,8 +8,8 @@ from pydantic import BaseModel, FiniteFloat
 from sqlalchemy import literal, tuple_
 from sqlmodel import col, select
 
+from gateway.features.usage.tables import UsageRow
 from gateway.storage.db.tables import AuditEntry, TurnRow
-from gateway.storage.db.tables.usage import UsageRow
 from gateway.storage.db.transaction import Tx
 
 PER_PAGE = 30

@@ -16,8 +16,8 @@ from gateway.config.project import Project
 from gateway.core.child_process import Unreadable, in_child
 from gateway.core.secrets import Secrets
 from gateway.features.proactive.posting.entries import Entry
+from gateway.features.proactive.posting.tables import PollState
 from gateway.security.egress.policy import EgressPolicy, FetchError
-from gateway.storage.db.tables.posting import PollState
 
 MOST_BYTES = 5_000_000
 SECONDS_TO_FETCH = 15

@@ -7,7 +7,7 @@ from sqlmodel import col, select
 from gateway.config.posting import PostingSettings
 from gateway.config.project import Project
 from gateway.core.clock import UNITS
-from gateway.storage.db.tables.posting import Observation
+from gateway.features.proactive.posting.tables import Observation
 from gateway.storage.db.transaction import Tx
 
 HOUR = UNITS["h"]

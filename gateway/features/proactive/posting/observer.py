@@ -15,7 +15,7 @@ from gateway.core.clock import UNITS
 from gateway.features.cognition import mood
 from gateway.features.proactive.posting import limits, writer
 from gateway.features.proactive.posting.stimuli import Stimulus
-from gateway.storage.db.tables.posting import Observation
+from gateway.features.proactive.posting.tables import Observation
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses
 
@@ -109,3 +109,7 @@ def _forget_old(tx: Tx, seed: str) -> None:
     when, ended = col(Observation.at), col(Observation.ended_at)
     over = col(Observation.turn).is_(None) | (ended < tx.now - KEPT)
     tx.connection.execute(delete(Observation).where(col(Observation.seed) == seed, when < tx.now - KEPT, over))
+
+
+def discard_drafts(tx: Tx) -> None:
+    tx.update(Observation, {"outcome": "drafting"}, outcome="discarded", ended_at=tx.now)

@@ -12,11 +12,11 @@ from gateway.features.proactive.posting import limits, stimuli
 from gateway.features.proactive.posting.entries import Entry
 from gateway.features.proactive.posting.fetching import Broken, Fetched
 from gateway.features.proactive.posting.observer import observe
+from gateway.features.proactive.posting.tables import PollState
+from gateway.features.proactive.schedules.tables import Timing
 from gateway.features.proactive.schedules.times import times_after
 from gateway.hitl.alerts import alert
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables.posting import PollState
-from gateway.storage.db.tables.schedules import Timing
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import leases
 

@@ -1,14 +1,15 @@
 """Gives feeds and ticks their jobs. Each poll has a task of its own, so none waits for another."""
 
 import asyncio
+from contextlib import nullcontext
 from functools import partial
 
 from gateway.config.posting import FeedSettings
 from gateway.features.proactive.posting import fetching, poll_state
 from gateway.features.proactive.posting.poll_state import Key
 from gateway.features.proactive.schedules.jobs import LOOK_AHEAD, Job, open_jobs
+from gateway.features.proactive.schedules.tables import Timing
 from gateway.runtime.runtime import Services
-from gateway.storage.db.tables.schedules import Timing
 
 MOST_AT_ONCE = 100
 
@@ -52,3 +53,11 @@ class FeedPoller:
             while not stored:
                 stored = await store.write(poll_state.store_poll, services.project, claimed, result, label)
         return True
+
+
+async def check(services: Services) -> None:
+    await (await services.resource(_open)).check()
+
+
+def _open(services: Services) -> nullcontext[FeedPoller]:
+    return nullcontext(FeedPoller(services))

@@ -11,13 +11,13 @@ from gateway.config.project import Project
 from gateway.core.clock import UNITS, format_duration
 from gateway.features.proactive.posting import limits, manifests, stimuli, writer
 from gateway.features.proactive.posting.observer import observe
+from gateway.features.proactive.posting.tables import Observation
 from gateway.features.proactive.runs.drafts import reason_to_review
 from gateway.features.proactive.runs.trigger import Draft, Ending, RunTrigger
 from gateway.runtime.context import TurnContext
 from gateway.security.guardrails.signed_output import SignedAgentOutput
 from gateway.storage.db.documents import ProactiveRun
 from gateway.storage.db.tables import TurnRow
-from gateway.storage.db.tables.posting import Observation
 from gateway.storage.db.transaction import Tx
 
 ALIKE = 0.85

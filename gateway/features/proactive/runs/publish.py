@@ -16,8 +16,7 @@ from gateway.runtime.outbox.messages import OF_RUN, post
 from gateway.security.guardrails.signed_output import SignedAgentOutput
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import Origin
-from gateway.storage.db.tables import Conversation, TurnRow, TurnStatus
-from gateway.storage.db.tables.schedules import PostedMessage
+from gateway.storage.db.tables import Conversation, PostedMessage, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx, new_id
 from gateway.storage.queue import turns
 

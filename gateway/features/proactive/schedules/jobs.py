@@ -14,12 +14,12 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
 
 from gateway.core.clock import utc
+from gateway.features.proactive.schedules import LOOK_EVERY
+from gateway.features.proactive.schedules.tables import Timing
 from gateway.features.proactive.schedules.times import times_after
 from gateway.runtime.runtime import Services
 from gateway.storage.db.database import StoreDown
-from gateway.storage.db.tables.schedules import Timing
 
-LOOK_EVERY = 1.0  # for what commands and other processes have changed
 LOOK_AHEAD = 5.0
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from gateway.core.clock import format_duration
 from gateway.features.proactive.schedules import occurrences, timetable
+from gateway.features.proactive.schedules.tables import Plan, Schedule, Timing
 from gateway.features.proactive.schedules.times import local
 from gateway.features.proactive.schedules.timetable import Key
-from gateway.storage.db.tables.schedules import Plan, Schedule, Timing
 from gateway.storage.db.transaction import Tx
 
 

@@ -14,13 +14,13 @@ from gateway.features.proactive.runs.drafts import reason_to_review
 from gateway.features.proactive.runs.start import said, start_run, written
 from gateway.features.proactive.runs.trigger import Draft, Ending, RunTrigger
 from gateway.features.proactive.schedules import timetable
+from gateway.features.proactive.schedules.tables import Occurrence, Schedule
 from gateway.features.proactive.schedules.times import catch_up
 from gateway.features.proactive.schedules.timetable import Key
 from gateway.hitl.alerts import alert
 from gateway.storage.audit.chain import record
 from gateway.storage.db.documents import Owner, ProactiveRun
 from gateway.storage.db.tables import TurnRow, TurnStatus
-from gateway.storage.db.tables.schedules import Occurrence, Schedule
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses
 

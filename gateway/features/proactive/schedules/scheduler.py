@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from gateway.features.proactive.schedules import occurrences, timetable
 from gateway.features.proactive.schedules.jobs import LOOK_AHEAD, Job, open_jobs
+from gateway.features.proactive.schedules.tables import Plan, Schedule
 from gateway.features.proactive.schedules.tools import SCHEDULING
 from gateway.runtime.runtime import Services
-from gateway.storage.db.tables.schedules import Plan, Schedule
 from gateway.storage.db.transaction import Tx
 
 CHANGES_AT_ONCE = 100
@@ -51,3 +52,11 @@ class Scheduler:
 def _apply(tx: Tx, changes: Sequence[tuple[timetable.Key, Plan | None]]) -> None:
     for key, plan in changes:
         timetable.put(tx, key, plan)
+
+
+async def check(services: Services) -> None:
+    await (await services.resource(_open)).check()
+
+
+def _open(services: Services) -> nullcontext[Scheduler]:
+    return nullcontext(Scheduler(services))

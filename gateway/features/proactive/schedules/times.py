@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
-from gateway.storage.db.tables.schedules import Timing
+from gateway.features.proactive.schedules.tables import Timing
 
 _ROUNDING = 1e-4  # a time that is one of the steps must not come out as just before it
 

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 from sqlmodel import col, select
 
 from gateway.config.project import Project
 from gateway.config.schedules import ScheduleSettings
+from gateway.core.people import OPERATOR
 from gateway.core.secrets import Secrets
+from gateway.features.proactive.schedules.tables import Occurrence, Plan, Schedule, Timing
 from gateway.features.proactive.schedules.times import first_time, times_after, timestamp
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables.schedules import Occurrence, Plan, Schedule, Timing
+from gateway.storage.db.batches import BatchUpdate, for_each
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.transaction import Tx
 
 
@@ -106,7 +109,7 @@ def skip_overdue(tx: Tx) -> None:
             forget(tx, spent)
 
 
-def rewind(tx: Tx) -> None:
+def rewind(tx: Tx, project: Project) -> None:
     """After the clock was set back: each schedule is due at its first time from now on that has not run."""
     for row in tx.find(Schedule):
         timing = row.plan.timing
@@ -139,3 +142,16 @@ def _count_from_now(tx: Tx, row: Schedule, interval: float) -> None:
 
 def _upcoming(tx: Tx, row: Schedule) -> float | None:
     return next(times_after(row.plan.timing, tx.now, row.due_at), None)
+
+
+def erase(subject: Subject, project: Project, now: float) -> list[BatchUpdate]:
+    def cancel_theirs(tx: Tx, row: Schedule) -> bool:
+        cancel(tx, row, OPERATOR.id)
+        return True
+
+    return [for_each(Schedule, subject.owns(Schedule.person), cancel_theirs)]
+
+
+def wake_held(tx: Tx, seed: str) -> None:
+    held_back = (col(Schedule.seed) == seed, col(Schedule.wake_at) > col(Schedule.due_at))
+    tx.connection.execute(update(Schedule).where(*held_back).values(wake_at=Schedule.due_at))

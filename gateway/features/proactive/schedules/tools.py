@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import re
+from collections.abc import Mapping
 from datetime import datetime, time, timedelta
 from typing import Annotated, Literal
 
@@ -12,14 +13,14 @@ from sqlmodel import col
 
 from gateway.config.schedules import GRACE, Cron, parse_time
 from gateway.core.clock import LONGEST_DURATION, parse_duration
-from gateway.core.tool.definition import ToolError, confined, tool
+from gateway.core.tool.definition import Tool, ToolError, confined, tool
 from gateway.core.tool.execution import Result
 from gateway.features.proactive.schedules import timetable
+from gateway.features.proactive.schedules.tables import Plan, Schedule, Timing
 from gateway.features.proactive.schedules.times import local, times_after, timestamp
 from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.tables import TurnRow
-from gateway.storage.db.tables.schedules import Plan, Schedule, Timing
 from gateway.storage.db.transaction import Tx
 
 MOST_IN_CONVERSATION = 25
@@ -159,3 +160,9 @@ def _line(row: Schedule) -> str:
     due = f"{local(plan.timing, row.due_at):{_SHOWN}}" if row.due_at and not row.paused else "not due"
     repeats = f", then by the cron line {plan.timing.cron}" if plan.timing.cron else ""
     return f"{row.name}: {due}{repeats}: {plan.prompt or plan.text}"
+
+
+async def withheld_from_runs(ctx: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
+    """A run must not schedule more."""
+    built_in = SCHEDULING & ctx.project.code.built_ins.keys()
+    return {name: tool for name, tool in tools.items() if name not in built_in} if ctx.run else tools

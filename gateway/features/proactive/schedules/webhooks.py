@@ -12,9 +12,9 @@ from gateway.core.clock import UNITS
 from gateway.features.proactive.runs.drafts import reason_to_review
 from gateway.features.proactive.runs.start import said, start_run
 from gateway.features.proactive.runs.trigger import Draft, RunTrigger
+from gateway.features.proactive.schedules.tables import HookDelivery
 from gateway.storage.db.documents import ProactiveRun
 from gateway.storage.db.tables.pauses import Pause
-from gateway.storage.db.tables.schedules import HookDelivery
 from gateway.storage.db.transaction import Tx, new_id
 
 KIND = "webhook"

@@ -61,3 +61,15 @@ class ConsoleMessage(Row, table=True):
     from_person: bool = False
     content: Content | None = json_field(Content, default=None)
     created_at: float
+
+
+class PostedMessage(Row, table=True):
+    """A platform's message that shows the post of the run `turn`. A thread under it has the same id."""
+
+    __tablename__ = "posted_messages"
+
+    account: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+    message: str = Field(primary_key=True)
+    turn: str
+    at: float

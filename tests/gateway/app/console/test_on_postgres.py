@@ -1,7 +1,7 @@
 """The queries that only posting and the reports make, once on Postgres."""
 
+from gateway.features.proactive.posting.tables import Observation
 from gateway.storage.audit.keys import VARIABLE
-from gateway.storage.db.tables.posting import Observation
 from tests.gateway.app.console.busy import PAGES, make_busy, text_of
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from gateway.app.console.reports import lists, turns
 from gateway.app.console.reports.usage import chart
+from gateway.features.proactive.schedules.tables import Schedule
 from gateway.storage.audit.chain import record
 from gateway.storage.db.tables import AuditEntry, TurnRow
-from gateway.storage.db.tables.schedules import Schedule
 from tests.fakes.model import ToolCall
 from tests.gateway.app.console.busy import PAGES, decide, make_busy, text_of
 from tests.gateway.app.console.support import REFUND, shop

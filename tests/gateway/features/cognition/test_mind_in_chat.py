@@ -4,8 +4,8 @@ import pytest
 
 from gateway.agent.personality.pad import Pad
 from gateway.features.cognition import mood
+from gateway.features.cognition.tables import Adaptation, Imprint
 from gateway.storage.db.tables import AuditEntry
-from gateway.storage.db.tables.cognition import Adaptation, Imprint
 from tests.fakes.model.exchange import ToolCall
 from tests.harness import address
 

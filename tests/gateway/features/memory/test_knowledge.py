@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from gateway.features.knowledge import citations, files, passages
 from gateway.features.knowledge.indexing import FRESH_FOR, indexer_of, keep_up
+from gateway.features.knowledge.tables import Passage
 from gateway.storage.db.tables import TurnRow
-from gateway.storage.db.tables.memories import Passage
 from tests.gateway.features.search.support import process
 from tests.gateway.llm.media.samples import pdf
 

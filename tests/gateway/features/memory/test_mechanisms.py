@@ -5,7 +5,7 @@ import pytest
 from gateway.agent.personality.pad import Pad
 from gateway.features.cognition import mood
 from gateway.features.memory import mechanisms
-from gateway.storage.db.tables.memories import MemoryRow, Source
+from gateway.features.memory.tables import MemoryRow, Source
 from tests.gateway.features.search.support import process
 
 DAY = 24 * 3600

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from gateway.core.errors import ActionError
-from gateway.storage.db.tables.memories import MemoryRow
+from gateway.features.memory.tables import MemoryRow
 from tests.fakes.model import ToolCall
 from tests.harness import address, person
 

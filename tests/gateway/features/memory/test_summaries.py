@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
+from gateway.features.memory.tables import Summary
 from gateway.ops.privacy.erasure import erase
-from gateway.ops.privacy.subject import Subject
-from gateway.storage.db.tables.memories import Summary
+from gateway.storage.db.subject import Subject
 from tests.fakes.model import ToolCall
 from tests.harness import person
 

@@ -10,10 +10,10 @@ from gateway.core.people import Actor
 from gateway.core.places import place_of
 from gateway.core.secrets import Secrets
 from gateway.features.memory import recall, recording
+from gateway.features.memory.tables import Source
 from gateway.features.registry import load
 from gateway.runtime.context import TurnContext
 from gateway.runtime.factory import open_offline_runtime
-from gateway.storage.db.tables.memories import Source
 
 _keys = itertools.count()
 

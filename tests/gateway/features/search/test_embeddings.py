@@ -3,8 +3,8 @@ import pytest
 
 from gateway.features.search.embeddings import OPENAI, PAUSE, EmbeddingsDown, embedder, following
 from gateway.features.search.local import BATCH_TOKENS, by_length
+from gateway.features.usage.tables import UsageDay
 from gateway.llm.client.settings import ModelSettings
-from gateway.storage.db.tables.usage import UsageDay
 from tests.gateway.features.search.support import process
 
 

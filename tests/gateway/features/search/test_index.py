@@ -12,11 +12,11 @@ import pytest
 
 from gateway.core.people import OPERATOR
 from gateway.features.memory import recording
+from gateway.features.memory.tables import MemoryRow
 from gateway.features.search import entries
 from gateway.features.search.chroma import discard_vectors, open_chroma
 from gateway.features.search.embeddings import PAUSE, Embedder
 from gateway.features.search.vectors import VectorIndex
-from gateway.storage.db.tables.memories import MemoryRow
 from tests.gateway.features.search.support import process
 
 VAN, OVEN = "The lorry is Gertrude", "The oven engineer is Bartholomew"

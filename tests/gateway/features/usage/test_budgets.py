@@ -10,8 +10,8 @@ from gateway.core.people import Actor
 from gateway.features.registry import load
 from gateway.features.usage.budgets import OverBudget
 from gateway.features.usage.message_rate import count_message
+from gateway.features.usage.tables import Reservation, UsageRow
 from gateway.storage.db.tables import OutboundMessage, Process
-from gateway.storage.db.tables.usage import Reservation, UsageRow
 from tests.fakes import Reply, ToolCall
 from tests.gateway.storage.db.conftest import deployed, url  # noqa: F401
 from tests.harness import Hold, address

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gateway.storage.db.tables.usage import UsageRow
+from gateway.features.usage.tables import UsageRow
 from tests.fakes import Reply, ToolCall
 
 

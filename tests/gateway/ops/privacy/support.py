@@ -1,8 +1,8 @@
 import asyncio
 import subprocess
 
+from gateway.features.registry import metadata
 from gateway.storage.db.tables import TurnRow
-from gateway.storage.db.tables.metadata import METADATA
 from gateway.storage.queue.turns import RUNNABLE
 
 
@@ -28,7 +28,7 @@ def tables_with(site, word):
     """Every table whose stored text has it."""
 
     def search(tx):
-        dumps = {name: tx.connection.exec_driver_sql(f"SELECT * FROM {name}").all() for name in METADATA.tables}
+        dumps = {name: tx.connection.exec_driver_sql(f"SELECT * FROM {name}").all() for name in metadata().tables}
         return {name for name, rows in dumps.items() if any(word in str(value) for row in rows for value in row)}
 
     return site.runtime.store.read_now(search)

@@ -7,10 +7,10 @@ import pytest
 from channels.events import Place
 from gateway.app.console.chat_client import ChatClient
 from gateway.core.errors import ActionError, ConfigError
+from gateway.features.usage.tables import UsageDay, UsageRow
 from gateway.ops.privacy import erasure, vacuum
-from gateway.ops.privacy.subject import Subject
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.tables import Approval, AuditEntry, ConsoleMessage, TurnRow
-from gateway.storage.db.tables.usage import UsageDay, UsageRow
 from tests.fakes.model import ToolCall
 from tests.gateway.ops.privacy.support import cli, files_with, rest, tables_with, talk
 from tests.harness import person

@@ -2,8 +2,8 @@ import json
 
 from channels.content import File
 from gateway.core.clock import UNITS
-from gateway.ops.privacy import batches
 from gateway.ops.privacy.retention import RetentionJob
+from gateway.storage.db import batches
 from gateway.storage.db.tables import AccountState, Approval, AuditEntry, Grant, InboxEntry, Note, OutboundMessage
 from tests.fakes.model import ToolCall
 from tests.gateway.ops.privacy.support import cli, files_with, rest, tables_with, talk

@@ -1,13 +1,14 @@
 import pytest
 
 from gateway.core.people import OPERATOR
+from gateway.features.forge.lifecycle import tools_in_use
+from gateway.features.forge.tables import ForgedTool
+from gateway.features.proactive.posting.tables import Observation
 from gateway.ops.privacy import erasure
 from gateway.ops.privacy.retention import RetentionJob
-from gateway.ops.privacy.subject import Subject
 from gateway.storage.db.documents import CallRequest, Rationale
+from gateway.storage.db.subject import Subject
 from gateway.storage.db.tables import Approval, Kind, Status
-from gateway.storage.db.tables.forged import ForgedTool
-from gateway.storage.db.tables.posting import Observation
 
 ANA = Subject("ana", ("chat:user:1",))
 TOOLS = {
@@ -45,7 +46,7 @@ async def store(site, monkeypatch):
 
 async def test_erasure_leaves_the_tools_that_a_seed_relies_on_and_disowns_a_tip(site, store):
     await erasure.erase(store, site.clock, site.runtime.project, ANA)
-    assert set(await store.read(erasure.tools_in_use, ANA)) == {"agent", "shared"}
+    assert set(await store.read(tools_in_use, ANA)) == {"agent", "shared"}
     assert [row.status for row in site.rows(Approval)] == [Status.APPROVED]
     assert [(row.person, row.outcome) for row in site.rows(Observation)] == [(None, "discarded")]
 

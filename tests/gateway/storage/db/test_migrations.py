@@ -8,9 +8,9 @@ from filelock import FileLock
 from sqlalchemy import inspect
 
 from gateway.core.errors import ActionError
+from gateway.features.registry import metadata
 from gateway.storage.db import schema
 from gateway.storage.db.tables import Process
-from gateway.storage.db.tables.metadata import METADATA
 from gateway.storage.queue.leases import LEASE
 from tests.gateway.storage.db.support import jot, jotted, opened
 
@@ -55,8 +55,8 @@ def test_the_migrations_make_exactly_the_declared_tables(store):
 
     with store.database.transaction(write=False) as connection:
         context = MigrationContext.configure(connection, opts={"include_name": is_ours, "compare_type": True})
-        assert compare_metadata(context, METADATA) == []
-        for name, table in METADATA.tables.items():  # which Alembic does not compare
+        assert compare_metadata(context, metadata()) == []
+        for name, table in metadata().tables.items():  # which Alembic does not compare
             assert (
                 inspect(connection).get_pk_constraint(name)["constrained_columns"] == table.primary_key.columns.keys()
             )

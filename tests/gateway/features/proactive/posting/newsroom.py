@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from gateway.features.proactive.posting import fetching, parsing
+from gateway.features.proactive.posting import fetching, parsing, poller
+from gateway.features.proactive.posting.tables import Observation
 from gateway.storage.db.tables import InboxEntry
-from gateway.storage.db.tables.posting import Observation
 from tests.gateway.security.egress.loopback import Server
 from tests.harness import Desk, Site, address
 
@@ -51,7 +51,7 @@ class Newsroom:
 
     async def wait(self, seconds=60):
         await self.site.advance(seconds)
-        await self.site.service.watcher.check()
+        await poller.check(self.site.runtime.services)
         await self.site.runtime.settle()
         await self.site.settle()
 

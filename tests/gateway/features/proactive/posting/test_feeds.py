@@ -5,8 +5,8 @@ from aiohttp import web
 
 from gateway.features.proactive.posting import fetching, poll_state
 from gateway.features.proactive.posting.entries import Entry
+from gateway.features.proactive.posting.tables import PollState
 from gateway.ops.restore.open_work import cancel_open_work
-from gateway.storage.db.tables.posting import PollState
 from gateway.storage.queue import pauses
 from tests.gateway.features.proactive.posting.newsroom import STORIES, rss
 

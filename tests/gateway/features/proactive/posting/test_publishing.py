@@ -8,8 +8,8 @@ from gateway.app.console.chat_client import ChatClient
 from gateway.features.cognition import mood
 from gateway.features.proactive.posting import observer
 from gateway.features.proactive.posting.manifests import is_valid
+from gateway.features.proactive.posting.tables import Observation
 from gateway.storage.db.tables import Approval
-from gateway.storage.db.tables.posting import Observation
 from gateway.storage.queue import pauses
 from tests.fakes import ToolCall
 from tests.gateway.features.proactive.posting.newsroom import STORIES
@@ -164,7 +164,7 @@ async def test_a_paused_seed_piles_up_no_drafts(news, site):
     await news.start()
     await site.runtime.store.write(pauses.pause, "shop", "operator")
     await news.wait(3601)
-    await site.runtime.store.write(pauses.resume, "shop", "operator")
+    await site.runtime.store.write(pauses.resume, "shop", "operator", ())
     await news.wait(3601)
     assert news.outcomes() == ["paused", "posted"]
     assert len(site.model.requests) == 1

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from gateway.features.proactive.schedules import scheduler
 from gateway.storage.db.tables import AuditEntry
 from tests.harness import Script, Site, address
 
@@ -51,7 +52,7 @@ async def start(site):
 async def tick(site, seconds=0, settle=True):
     await site.advance(seconds)
     await site.runtime.settle()
-    await site.service.scheduler.check()
+    await scheduler.check(site.runtime.services)
     await site.runtime.settle()
     if settle:
         await site.settle()

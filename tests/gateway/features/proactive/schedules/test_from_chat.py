@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.storage.db.tables.schedules import Schedule
+from gateway.features.proactive.schedules.tables import Schedule
 from tests.fakes import ToolCall
 from tests.gateway.features.proactive.schedules.support import add_job, posts, set_clock, start, tick
 from tests.harness import person

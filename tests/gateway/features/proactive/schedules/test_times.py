@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gateway.features.proactive.schedules.tables import Timing
 from gateway.features.proactive.schedules.times import catch_up, local, times_after
 from gateway.features.proactive.schedules.tools import moment_of
-from gateway.storage.db.tables.schedules import Timing
 from seedgate import ToolError
 from tests.gateway.config.support import GATEWAY, SEED, files, folder
 

@@ -10,9 +10,9 @@ from gateway.core.clock import Clock
 from gateway.core.errors import ActionError, ConfigError
 from gateway.features.proactive.schedules import occurrences
 from gateway.features.proactive.schedules.jobs import Job, open_jobs
+from gateway.features.proactive.schedules.tables import Timing
 from gateway.features.proactive.schedules.timetable import Key
 from gateway.ops.restore.open_work import cancel_open_work
-from gateway.storage.db.tables.schedules import Timing
 from tests.fakes import ToolCall
 from tests.fakes.waiting import PATIENCE
 from tests.gateway.features.proactive.schedules.support import add_job, entries, posts, set_clock, start, tick

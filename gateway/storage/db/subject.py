@@ -10,7 +10,7 @@ from sqlmodel import col
 
 from gateway.config.project import Project
 from gateway.core.people import OPERATOR, Actor
-from gateway.ops.privacy.batches import Condition, holds
+from gateway.storage.db.batches import Condition, holds
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What can be searched for, and the summaries of long conversations. Every index is made from these rows."""
+"""Memories, and the summaries of long conversations."""
 
 from enum import StrEnum
 
@@ -7,27 +7,8 @@ from sqlmodel import Field
 
 from gateway.agent.personality.pad import Pad
 from gateway.core.people import Actor
+from gateway.features.search.tables import Entry
 from gateway.storage.db.columns import Row, json_field
-
-
-class Collection(Row, table=True):
-    """One seed's memories, or its knowledge. Both counts only rise, so one look tells whether an index is current."""
-
-    __tablename__ = "collections"
-
-    name: str = Field(primary_key=True)
-    added: int = 0
-    removed: int = 0
-
-
-class Entry(Row):
-    """A text in a collection, which never changes. A search names the partitions that it may look on."""
-
-    id: str = Field(primary_key=True)
-    collection: str
-    position: int
-    partition: str = ""
-    text: str = Field(sa_type=Text)
 
 
 class Source(StrEnum):
@@ -56,26 +37,6 @@ class MemoryRow(Entry, table=True):
     recalled_at: float | None = None
     mood: Pad | None = json_field(Pad, default=None)
     drift: float = 0
-
-
-class Document(Row, table=True):
-    """The version of a file that a seed's passages come from."""
-
-    __tablename__ = "documents"
-
-    seed: str = Field(primary_key=True)
-    file: str = Field(primary_key=True)
-    digest: str
-
-
-class Passage(Entry, table=True):
-    __tablename__ = "passages"
-    __table_args__ = (
-        Index("passages_in_order", "collection", "position"),
-        Index("passages_by_file", "collection", "file"),
-    )
-
-    file: str
 
 
 class Summary(Row, table=True):

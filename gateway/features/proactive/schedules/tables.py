@@ -1,4 +1,4 @@
-"""Schedules and their occurrences, webhooks' deliveries, and where posts have landed."""
+"""Schedules, their occurrences, and webhooks' deliveries."""
 
 from typing import Literal
 
@@ -86,16 +86,4 @@ class HookDelivery(Row, table=True):
     seed: str = Field(primary_key=True)
     name: str = Field(primary_key=True)
     key: str = Field(primary_key=True)
-    at: float
-
-
-class PostedMessage(Row, table=True):
-    """A platform's message that shows the post of the run `turn`. A thread under it has the same id."""
-
-    __tablename__ = "posted_messages"
-
-    account: str = Field(primary_key=True)
-    chat: str = Field(primary_key=True)
-    message: str = Field(primary_key=True)
-    turn: str
     at: float

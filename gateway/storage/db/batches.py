@@ -8,9 +8,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Text, delete, select, tuple_, type_coerce, update
 from sqlmodel import SQLModel
 
-from gateway.features.search import entries
 from gateway.storage.db.store import Store
-from gateway.storage.db.tables.memories import Entry
 from gateway.storage.db.transaction import Tx, table_of
 
 R = TypeVar("R", bound=SQLModel)
@@ -61,11 +59,6 @@ def deleting(table: type[SQLModel], where: Condition) -> BatchUpdate:
 def setting(table: type[SQLModel], where: Condition, /, **values: object) -> BatchUpdate:
     statement = update(table_of(table)).values(values)
     return BatchUpdate(table, where, lambda tx, batch: tx.connection.execute(statement.where(batch)).rowcount)
-
-
-def unindexing(table: type[Entry], where: Condition) -> BatchUpdate:
-    """Deletes entries in the one way that every process's index hears of."""
-    return BatchUpdate(table, where, lambda tx, batch: entries.remove(tx, table, batch))
 
 
 def for_each(table: type[R], where: Condition, treat: Callable[[Tx, R], object]) -> BatchUpdate:

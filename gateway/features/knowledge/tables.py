@@ -1,0 +1,27 @@
+"""A seed's documents, as they were last indexed."""
+
+from sqlalchemy import Index
+from sqlmodel import Field
+
+from gateway.features.search.tables import Entry
+from gateway.storage.db.columns import Row
+
+
+class Document(Row, table=True):
+    """The version of a file that a seed's passages come from."""
+
+    __tablename__ = "documents"
+
+    seed: str = Field(primary_key=True)
+    file: str = Field(primary_key=True)
+    digest: str
+
+
+class Passage(Entry, table=True):
+    __tablename__ = "passages"
+    __table_args__ = (
+        Index("passages_in_order", "collection", "position"),
+        Index("passages_by_file", "collection", "file"),
+    )
+
+    file: str
