@@ -8,10 +8,9 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo, model_validator
 
 from gateway.agent.personality.named_moods import allowed_manners, default_manner
-from gateway.agent.personality.presets import PRESETS, preset_name
 from gateway.agent.personality.sentiment import Event, Sentiment
 from gateway.agent.personality.soul import FrontMatter, Soul, read_soul
-from gateway.agent.personality.traits import AGENT_BAND, MIDDLING, SEED_BAND, Band, Traits
+from gateway.agent.personality.traits import AGENT_BAND, MIDDLING, PRESETS, SEED_BAND, Band, Traits, preset_name
 from gateway.config.memory import Memory
 from gateway.core.names import Names, locate
 from gateway.core.settings import Many, Name, Settings, is_off, is_on, lower, suggest

@@ -4,6 +4,7 @@ Every scalar stays text until a setting says what it is. So `no` is not false, `
 every digit.
 """
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
@@ -12,10 +13,11 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from gateway.config.faults import Fault, Location, explain
-from gateway.config.typing_slips import slip_in
 from gateway.config.variables import expand
 from gateway.core.names import Names
 from gateway.core.secrets import storable
+from gateway.core.yaml_text import advice_on_cut, cut_off
+from gateway.security.guard.conditions import number
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -23,6 +25,12 @@ LARGEST_FILE = 1 << 20
 _NO_BREAK = "\xa0"  # it comes with text from a web page, and is no space to YAML
 _STANDARD = "tag:yaml.org,2002:"
 _NULL, _MERGE = f"{_STANDARD}null", f"{_STANDARD}merge"
+_PROSE = {"instructions", "description", "prompt", "text", "suggestions"}
+_PHRASES = {"topics", "allowed", "forbidden"}
+_PLACES = {"channels", "alerts"}
+_ORDERINGS = {"gt", "gte", "lt", "lte"}
+_CURLY_QUOTES = tuple("“”„‘’‚«»")
+_SEVERAL = re.compile(r"[,;，、]|\s(?:or|\|)\s|@\S+\s+\S+@")
 
 
 class _TooLarge(Exception):
@@ -127,7 +135,7 @@ class Source:
         self._count(node)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*location, index)) for index, item in enumerate(node.value)]
-        if isinstance(node, yaml.ScalarNode) and (slip := slip_in(node, location)):
+        if isinstance(node, yaml.ScalarNode) and (slip := _slip_in(node, location)):
             self._refuse(location, [slip])
         if node.tag == _NULL:
             return None
@@ -204,3 +212,30 @@ def _syntax_advice(error: yaml.MarkedYAMLError, content: bytes) -> str:
     else:
         hint = "Check the indentation and brackets, and put text that holds `: ` or # or starts with * or @ in quotes"
     return f"{error.problem}. {hint}"
+
+
+def _slip_in(node: yaml.ScalarNode, location: Location) -> str | None:
+    """What to write instead of an unquoted value that is valid YAML, but does not say what its author meant."""
+    if node.style:
+        return None
+    key = next((part for part in reversed(location) if isinstance(part, str)), "")
+    is_prose = key in _PROSE or location == ("name",)
+    is_operand = "when" in location[:-1] and key not in _ORDERINGS and number(node.value) is None
+    has_words = is_prose or key in _PHRASES
+    if (has_words or is_operand or key == "regex") and (rest := cut_off(node, prose=has_words)):
+        return advice_on_cut(rest)
+    if key in _PLACES and not node.value and cut_off(node):
+        return "YAML reads this as a comment. Write a room as account:ID, as /whoami shows it, and not as #name"
+    if not is_prose and node.value.startswith(_CURLY_QUOTES):
+        return 'curly quotes would count as part of this value. Retype them as straight ones: "…"'
+    return _several_operands(node, key) if is_operand else None
+
+
+def _several_operands(node: yaml.ScalarNode, key: str) -> str | None:
+    if key == "matches":
+        is_list = ", " in node.value
+        advice = "Join alternatives with | and no spaces"
+    else:
+        is_list = bool(_SEVERAL.search(node.value)) or node.start_mark.line != node.end_mark.line
+        advice = "For several, write a list such as `in: [a, b]`"
+    return f"this is compared as one text. {advice}. If it is one text, put it in quotes" if is_list else None

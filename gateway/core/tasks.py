@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 
 from gateway.core.clock import Clock
 from gateway.core.errors import Reported
@@ -12,9 +12,18 @@ log = logging.getLogger(__name__)
 
 
 @contextlib.asynccontextmanager
-async def repeating(
+async def in_background(work: Coroutine[None, None, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+def repeating(
     clock: Clock, job: Callable[[], Awaitable[None]], period: float, woken_by: asyncio.Event | None = None
-) -> AsyncIterator[None]:
+) -> contextlib.AbstractAsyncContextManager[None]:
     """Runs `job` now and every `period`, whatever went wrong the time before."""
     woken = woken_by or asyncio.Event()
 
@@ -28,9 +37,4 @@ async def repeating(
                 log.exception("A routine job failed")
             await clock.wait(woken, period)
 
-    task = asyncio.create_task(repeat())
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
+    return in_background(repeat())

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from gateway.config.mcp import McpServer
 from gateway.core.child_process import StderrTail
 from gateway.core.secrets import Secrets
+from gateway.core.tasks import in_background
 from gateway.core.tool.execution import Result, shorten
 from gateway.core.tool.signature import Arguments
 from gateway.features.mcp import transports
@@ -96,7 +97,7 @@ async def open_session(
     try:
         async with asyncio.timeout(START_TIMEOUT) as starting, way as transport:
             client = Client(transport, message_handler=on_message, cache=None, validate_tool_results=False)
-            async with client, _subscribed(client, on_news):
+            async with client, in_background(_listen(client, on_news)):
                 starting.reschedule(None)
                 yield Session(client, secrets)
     except Exception as error:
@@ -105,22 +106,12 @@ async def open_session(
         raise ServerDown(shorten(" ".join(secrets.mask(cause).split()), LONGEST_CAUSE)) from None
 
 
-@contextlib.asynccontextmanager
-async def _subscribed(client: Client, on_news: Callable[[], None]) -> AsyncIterator[None]:
+async def _listen(client: Client, on_news: Callable[[], None]) -> None:
     """Since the protocol of 2026, a server announces changes only to those who ask."""
-
-    async def listen() -> None:
-        with contextlib.suppress(Exception):  # an older server, or a lost stream: the list is also polled
-            async with client.listen(tools_list_changed=True) as changes:
-                async for _ in changes:
-                    on_news()
-
-    task = asyncio.create_task(listen())
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
+    with contextlib.suppress(Exception):  # an older server, or a lost stream: the list is also polled
+        async with client.listen(tools_list_changed=True) as changes:
+            async for _ in changes:
+                on_news()
 
 
 def _cause(error: BaseException) -> str:

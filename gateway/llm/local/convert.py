@@ -4,7 +4,9 @@ A model that this cannot convert faithfully raises ValueError, with the reason.
 """
 
 import json
+import math
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +17,45 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
 
-from gateway.llm.local.weights import Tensor, list_tensors
-
 DESCRIPTION_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
 
 # llama.cpp has its ways of splitting text built in, and wants the name of one. The keys are tokenizer.json's steps.
 _PRE_TOKENIZERS: dict[tuple[str, ...], str] = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
 
 Json = dict[str, Any]
+_STORAGE = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """A tensor in a safetensors file. That library's numpy reader has no bfloat16, which most models use."""
+
+    file: Path
+    offset: int
+    dtype: str
+    shape: tuple[int, ...]
+
+    def read(self) -> NDArray[np.float32]:
+        stored = np.fromfile(self.file, _STORAGE[self.dtype], math.prod(self.shape), offset=self.offset)
+        if self.dtype == "BF16":  # the upper half of a float32
+            stored = np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
+        return np.asarray(stored, dtype=np.float32).reshape(self.shape)
+
+
+def list_tensors(folder: Path) -> dict[str, Tensor]:
+    tensors = {}
+    for path in sorted(folder.glob("*.safetensors")):
+        with path.open("rb") as file:
+            length = int.from_bytes(file.read(8), "little")
+            if length > path.stat().st_size:
+                raise ValueError(f"{path.name} is damaged")
+            entries = json.loads(file.read(length))
+        entries.pop("__metadata__", None)
+        for name, entry in entries.items():
+            if entry["dtype"] not in _STORAGE:
+                raise ValueError(f"its weights are {entry['dtype']}")
+            tensors[name] = Tensor(path, 8 + length + entry["data_offsets"][0], entry["dtype"], tuple(entry["shape"]))
+    return tensors
 
 
 class Conversion:

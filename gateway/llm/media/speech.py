@@ -9,6 +9,7 @@ from channels.markdown.parse import parse
 from channels.markdown.plain import plain
 from gateway.agent.loop.prompt import size
 from gateway.core.child_process import Unreadable, in_child
+from gateway.core.decoding import media_type
 from gateway.core.errors import ActionError
 from gateway.core.secrets import Secrets
 from gateway.llm.client import failures
@@ -26,7 +27,7 @@ DEFAULT_WHISPER = "base"
 LONGEST_DOWNLOAD = 3600
 LONGEST_SPEECH = 4000  # characters: OpenAI takes 4,096
 SPOKEN_TOKENS = 1000  # what a budget reserves for a voice note
-_CONTAINERS = {b"OggS": ("answer.ogg", "audio/ogg"), b"RIFF": ("answer.wav", "audio/wav")}
+_NAMES = {"audio/ogg": "answer.ogg", "audio/wav": "answer.wav"}
 _loaded: set[str] = set()
 
 
@@ -74,8 +75,8 @@ async def speak(model: Speaker, markdown: str, secrets: Secrets, metering: Meter
     except Exception as error:
         _note_failure(model, error, secrets, words)
         return None
-    name, mime = _CONTAINERS.get(audio[:4], ("answer.mp3", "audio/mpeg"))
-    return File(name=name, data=audio, mime=mime, voice=True) if audio else None
+    mime = found if (found := media_type(audio)) in _NAMES else "audio/mpeg"
+    return File(name=_NAMES.get(mime, "answer.mp3"), data=audio, mime=mime, voice=True) if audio else None
 
 
 def _tokens(text: str) -> int:

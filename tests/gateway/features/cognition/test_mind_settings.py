@@ -1,8 +1,7 @@
 import pytest
 
-from gateway.agent.personality.presets import PRESETS
 from gateway.agent.personality.sentiment import Event
-from gateway.agent.personality.traits import AGENT_BAND, MIDDLING, Traits
+from gateway.agent.personality.traits import AGENT_BAND, MIDDLING, PRESETS, Traits
 from gateway.config.cognition import AgentPersonality, Character
 from tests.gateway.config.support import SEED
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gateway.agent.personality.presets import PRESETS
+from gateway.agent.personality.traits import PRESETS
 from gateway.core.errors import ActionError, ConfigError
 from gateway.ops.importer.convert import convert
 from tests.gateway.config.support import GATEWAY
