@@ -54,7 +54,7 @@ def open_store(project: Project, writes: bool = False) -> Iterator["Store"]:
 
 
 @contextlib.asynccontextmanager
-async def open_scene(project: Project, seed: str, person: str | None = None) -> AsyncIterator["TurnContext"]:
+async def open_context(project: Project, seed: str, person: str | None = None) -> AsyncIterator["TurnContext"]:
     """For a command that needs models or parts. It is set in that person's DM, or else in the seed's console room."""
     from gateway.core.places import place_of
     from gateway.runtime.context import TurnContext

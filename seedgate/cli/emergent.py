@@ -21,7 +21,7 @@ from gateway.features.forge.lifecycle import Rejected
 from gateway.features.forge.records import Forged
 from gateway.features.forge.sharing import ask_to_share
 from gateway.storage.db.transaction import Tx
-from seedgate.cli.common import AsJson, Config, load_project, open_scene, open_store
+from seedgate.cli.common import AsJson, Config, load_project, open_context, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
 app = typer.Typer()
@@ -114,7 +114,7 @@ def import_(file: Path, seed: SeedId = None, config: Config = None, as_json: AsJ
 
     async def bring() -> dict[str, JsonValue]:
         package = packages.read_package(file, SECRETS)
-        async with open_scene(project, smiths[0]) as ctx:
+        async with open_context(project, smiths[0]) as ctx:
             return await ctx.runtime.store.read(records.summary, await adopt(ctx, package))
 
     try:

@@ -17,7 +17,7 @@ from gateway.features.memory.recording import index_of
 from gateway.features.search.chroma import borrow_vectors
 from gateway.runtime.context import TurnContext
 from gateway.storage import project_data
-from seedgate.cli.common import AsJson, AsPerson, Config, load_project, open_scene, open_store
+from seedgate.cli.common import AsJson, AsPerson, Config, load_project, open_context, open_store
 from seedgate.cli.output import emit, emit_rows
 
 app = typer.Typer()
@@ -81,7 +81,7 @@ async def _search(
 ) -> recall.Hits:
     if address and address.peer and not person:
         person = f"{address.account}:{address.chat}"
-    async with open_scene(project, seed, person) as ctx:
+    async with open_context(project, seed, person) as ctx:
         if address:
             ctx = replace(ctx, address=address, place=place_of(address))
         await _prepare(ctx)

@@ -18,7 +18,7 @@ from gateway.core.settings import suggest
 from gateway.features.builtin_tools.requirements import caveat
 from gateway.features.mcp import acceptance
 from gateway.features.mcp.inspection import last_offers, with_offers
-from seedgate.cli.common import AsJson, AsPerson, Config, load_project, open_scene, open_store
+from seedgate.cli.common import AsJson, AsPerson, Config, load_project, open_context, open_store
 from seedgate.cli.output import SECRETS, emit, table
 
 UNSEEN = "the server has listed no tools to the gateway yet. `seedgate doctor` tries it"
@@ -125,7 +125,7 @@ async def _ranked(project: Project, seed: str, person: str | None, queries: Sequ
     from gateway.features.discovery.candidates import candidates_among
     from gateway.features.discovery.finder import finder
 
-    async with open_scene(await _with_remote_tools(project, seed), seed, person) as ctx:
+    async with open_context(await _with_remote_tools(project, seed), seed, person) as ctx:
         choice = candidates_among(ctx, [tool for tool in ctx.seed.tools.values() if not tool.unlisted])
         found = await finder(ctx, [*choice.findable, *choice.standing], patient=True)
         return [[match.capability.name for match in await found.search(query, top)] for query in queries]
