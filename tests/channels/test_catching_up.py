@@ -183,10 +183,10 @@ async def test_a_message_that_cannot_be_taken_in_is_reported_and_the_next_is_ans
     bad, good = [await site.ask(desk.room, name) for name in ("ana", "ben")]
     receive = dispatch.receive
 
-    async def faulty(runtime, account, event, room):
+    async def faulty(runtime, account, event, *more):
         if event.id == bad.message.id:
             raise KeyError("text")
-        return await receive(runtime, account, event, room)
+        return await receive(runtime, account, event, *more)
 
     monkeypatch.setattr(dispatch, "receive", faulty)
     await site.start()
