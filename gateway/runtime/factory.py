@@ -10,6 +10,7 @@ from channels.contract import Adapter
 from gateway.config.project import Project
 from gateway.core.clock import Clock
 from gateway.core.secrets import Secrets
+from gateway.llm.client.backends import ModelCallback
 from gateway.llm.client.pool import ModelPool
 from gateway.runtime.runtime import Runtime
 from gateway.storage import project_data
@@ -17,25 +18,21 @@ from gateway.storage.project_data import Storage
 from gateway.storage.queue.leases import Lease
 
 
-@contextlib.asynccontextmanager
-async def build_runtime(
+def build_runtime(
     project: Project,
     data: Storage,
     secrets: Secrets,
     clock: Clock,
-    folder: Path,
+    folder: Path | None = None,
     *,
-    models: ModelPool | None = None,
+    callback: ModelCallback | None = None,
     adapters: dict[str, Adapter[Any]] | None = None,
     serves: bool = False,
-) -> AsyncIterator[Runtime]:
+) -> Runtime:
+    """Every runtime is put together here. A `callback` answers for every model. Close it afterwards."""
     secrets.add([data.keys.secret, data.keys.output_secret])
-    lease, models = Lease(data.store, clock, serves), models or ModelPool(secrets, clock)
-    runtime = Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters or {}, folder)
-    async with contextlib.AsyncExitStack() as stack:
-        stack.push_async_callback(models.close)
-        stack.push_async_callback(runtime.close)
-        yield runtime
+    lease, models = Lease(data.store, clock, serves), ModelPool(secrets, clock, callback)
+    return Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters or {}, folder)
 
 
 @contextlib.asynccontextmanager
@@ -52,10 +49,11 @@ async def open_adapters(project: Project) -> AsyncIterator[dict[str, Adapter[Any
 
 @contextlib.asynccontextmanager
 async def open_offline_runtime(
-    project: Project, secrets: Secrets, clock: Clock, models: ModelPool | None = None
+    project: Project, secrets: Secrets, clock: Clock, callback: ModelCallback | None = None
 ) -> AsyncIterator[Runtime]:
     """Its `folder` is a scratch one, since the files in `data_dir` belong to the running gateway."""
     secrets.add(project.secrets)
     with project_data.opened(project, clock, writes=True) as data, tempfile.TemporaryDirectory() as scratch:
-        async with build_runtime(project, data, secrets, clock, Path(scratch), models=models) as runtime:
+        runtime = build_runtime(project, data, secrets, clock, Path(scratch), callback=callback)
+        async with contextlib.aclosing(runtime):
             yield runtime

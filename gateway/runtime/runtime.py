@@ -54,7 +54,7 @@ class Runtime:
         return Services(self)
 
     async def resource(self, opener: Callable[["Services"], AbstractAsyncContextManager[T]]) -> T:
-        """Something costly, opened on first use and kept until `close`. If that fails, the next use tries again."""
+        """Something costly, opened on first use and kept until `aclose`. If that fails, the next use tries again."""
         opening: asyncio.Task[T] | None = self._resources.get(opener)
         if not opening or (opening.done() and (opening.cancelled() or opening.exception())):
             entering = self._opened.enter_async_context(opener(self.services))
@@ -72,13 +72,16 @@ class Runtime:
         while self._tasks:
             await asyncio.wait(self._tasks)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         tasks = [*self._tasks, *self._resources.values()]
         self._resources.clear()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*(task for task in tasks if not task.done()), return_exceptions=True)
-        await self._opened.aclose()
+        try:
+            await self._opened.aclose()
+        finally:
+            await self.models.close()
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

@@ -9,11 +9,9 @@ from typing import Any, Self
 from pydantic_core import to_jsonable_python
 
 from gateway.agent.loop.turn import Message, Turn
-from gateway.app.sdk.backends import conversations
-from gateway.app.sdk.backends.in_memory import InMemoryBackend
-from gateway.app.sdk.calls import invoke, users
+from gateway.app.sdk.backends import InMemoryBackend
 from gateway.app.sdk.calls.run_hooks import RunHooks
-from gateway.app.sdk.options import transcripts
+from gateway.app.sdk.options import transcripts, users
 from gateway.app.sdk.options.contract import Surface
 from gateway.app.sdk.options.outputs import Shape
 from gateway.app.sdk.options.project import SEED, describe
@@ -28,12 +26,13 @@ from gateway.features.cognition import learning
 from gateway.llm.client.usage import Usage
 from gateway.pipeline.inbound import commands
 from gateway.pipeline.inbound.routing import Route
+from gateway.pipeline.turns import submissions
 from gateway.storage.db.transaction import new_id
 
 
 @dataclass(frozen=True)
 class Totals(Usage):
-    """What a number of `calls` have used, those that failed included."""
+    """The usage of a number of `calls`, those that failed included."""
 
     calls: int = 0
 
@@ -44,6 +43,8 @@ class Totals(Usage):
 
 @dataclass(frozen=True)
 class Learning:
+    """An agent's `learning` attribute."""
+
     setup: Setup
 
     def manifest(self) -> learning.Manifest:
@@ -96,7 +97,7 @@ class Agent:
 
     async def close(self) -> None:
         """Cancel what is under way, and let go of all that it holds."""
-        await self.home.close()
+        await self.backend.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -112,19 +113,19 @@ class Agent:
         output: Any = None,
         untrusted: bool = False,
         listener: Listener | None = None,
-        watched: Callable[[Setup, TurnRequest, Listener | None], RunHooks] = RunHooks,
+        hooks: Callable[[Setup, TurnRequest, Listener | None], RunHooks] = RunHooks,
     ) -> Answer:
-        """One task for a team, which brings a watch of its own. `untrusted`: content from outside shaped the task."""
+        """One task for a team, which brings hooks of its own. `untrusted`: content from outside shaped the task."""
         setup = replace(self.setup, shape=Shape(output)) if output else self.setup
-        watch = watched(setup, self._request(prompt, session, untrusted), listener)
+        run = hooks(setup, self._request(prompt, session, untrusted), listener)
         try:
-            return await invoke.call(watch, self.home.take)
+            return await self.backend.call(run)
         finally:
             for key in (None, session.id, (session.id, session.user_id)) if session else (None,):
-                self._totals[key] = self._totals.get(key, Totals()).after(watch.meter.usage)
+                self._totals[key] = self._totals.get(key, Totals()).after(run.meter.usage)
 
     @cached_property
-    def home(self) -> InMemoryBackend:
+    def backend(self) -> InMemoryBackend:
         return InMemoryBackend(self.setup)
 
     def _request(self, prompt: str | File, session: "Session | None", untrusted: bool) -> TurnRequest:
@@ -155,13 +156,13 @@ class Session:
         """Its history, in OpenAI's chat format."""
         if not self.agent.setup.history:
             return []
-        items = self.agent.home.store.read_now(conversations.history, self._route.conversation)
+        items = self.agent.backend.store.read_now(submissions.history, self._route.conversation)
         return [copy.deepcopy(item.message) for item in items]
 
     def clear(self) -> None:
         """Forget the history, as `/new` does in a chat. Long-term memories stay."""
         forget = commands.BY_MENTION["new"]
-        self.agent.home.store.write_now(forget, self.agent.setup.project, self._route, self.requester)
+        self.agent.backend.store.write_now(forget, self.agent.setup.project, self._route, self.requester)
 
     def reseed(self, messages: Sequence[Message]) -> None:
         """Replace the history, as with what `messages` once gave. Tools' results in it count as untrusted."""
@@ -172,7 +173,7 @@ class Session:
         about = {"seed": SEED, "requester": self.requester, "address": str(self._route.address), "request": ""}
         for items in transcripts.turns_in(given):
             turn = Turn.model_validate(about | {"id": new_id(16), "items": items})
-            self.agent.home.store.write_now(conversations.imprint, turn)
+            self.agent.backend.store.write_now(submissions.append_to_history, turn)
 
     def usage(self) -> Totals:
         """Without that of another user's session with the same id."""

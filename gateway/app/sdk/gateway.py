@@ -11,12 +11,10 @@ from urllib.parse import unquote
 
 from gateway.agent.loop.turn import Turn
 from gateway.app.sdk import hitl_callback
-from gateway.app.sdk.backends import conversations, startup
-from gateway.app.sdk.backends.runner import Runner
-from gateway.app.sdk.calls import invoke, users
+from gateway.app.sdk.backends import Backend, turn_options
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.hitl_callback import Decision, Handler
-from gateway.app.sdk.options import contract, registration
+from gateway.app.sdk.options import contract, registration, users
 from gateway.app.sdk.options.contract import Surface
 from gateway.app.sdk.options.outputs import Shape
 from gateway.app.sdk.options.project import given_only
@@ -24,8 +22,10 @@ from gateway.app.sdk.options.registration import MemoryReader
 from gateway.app.sdk.options.setup import Setup, TurnRequest
 from gateway.app.sdk.options.signatures import Keys, Tools
 from gateway.app.sdk.results import Answer, ApprovalRequest
-from gateway.app.sdk.streams import Listener, TextStream
-from gateway.core.addresses import Address
+from gateway.app.sdk.streams import TextStream
+from gateway.app.service import Service, open_runtime
+from gateway.core.addresses import PROGRAM, Address
+from gateway.core.clock import Clock
 from gateway.core.errors import ActionError, ConfigError
 from gateway.core.people import OPERATOR, Actor, is_role, operator_as
 from gateway.core.tool.definition import File
@@ -34,6 +34,11 @@ from gateway.hitl.approvals.decisions import Refusal
 from gateway.hitl.approvals.kinds import KINDS
 from gateway.llm.client.backends import ModelCallback
 from gateway.llm.client.sdk import load_litellm
+from gateway.pipeline.engine import Engine, Scope
+from gateway.pipeline.turns import submissions
+from gateway.pipeline.turns.runner import TurnOptions
+from gateway.runtime.factory import open_offline_runtime
+from gateway.runtime.runtime import Runtime
 from gateway.security.guardrails.interface import Guardrail
 from gateway.storage.db.tables import Approval, Status
 from gateway.storage.db.transaction import new_id
@@ -88,7 +93,7 @@ class Gateway:
         needed = not isinstance(settings, Path) and registration.has_to_serve(self._setup.project)
         self._serves = needed if serve is None else serve
         self._stack = contextlib.AsyncExitStack()
-        self._open_host: Runner | None = None
+        self._open: Backend | None = None
         self._waiting: dict[str, Setup] = {}  # the turns that have an `output` of their own
         self.console_link: str | None = None
 
@@ -98,19 +103,19 @@ class Gateway:
         return cls(Path(path), **options)
 
     async def __aenter__(self) -> Self:
-        if self._open_host:
+        if self._open:
             raise ActionError("This Gateway is open already.")
         os.environ.update(self._setup.project.variables)  # litellm and tools look there for their keys
         if not self._setup.callback:
             await load_litellm()
         async with contextlib.AsyncExitStack() as stack:
-            opened = startup.serving(self._setup, self._load) if self._serves else startup.beside(self._setup)
-            self._open_host, self.console_link = await stack.enter_async_context(opened)
+            engine = await (self._serve(stack) if self._serves else self._work_beside(stack))
+            self._open = Backend(lambda: engine)
             self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        self._host.closed, self._open_host = True, None
+        self._open = None
         await self._stack.aclose()
 
     @overload
@@ -152,22 +157,22 @@ class Gateway:
             session: Messages of one user with the same session share a history. Without it, there is none.
             stream: Give a `TextStream`, to iterate over.
         """
-        host, session = self._host, new_id() if session is None else session
-        project = host.runtime.project
-        turn_request = TurnRequest(project.seed(seed), text, users.requester_of(project, user, session), session)
+        project, session = self._runtime.project, new_id() if session is None else session
+        request = TurnRequest(project.seed(seed), text, users.requester_of(project, user, session), session)
         setup = replace(self._setup, shape=Shape(output)) if output else self._setup
-        turn = partial(self._call, setup, turn_request, host.take)
-        return TextStream(turn) if stream else turn(None)
+        if stream:
+            return TextStream(lambda listener: self._call(RunHooks(setup, request, listener)))
+        return self._call(RunHooks(setup, request))
 
     async def result(self, id: str) -> Answer:
         """Where the turn with this `Answer.id` stands now. If it is running, as after a decision, this waits for it."""
-        if not (turn := await self._host.runtime.store.read(conversations.own_turn, id=id)):
+        if not (turn := await self._runtime.store.read(submissions.find, id=id)):
             raise ActionError(f"There is no turn {id} of a program's.")
-        return await self._follow(turn, None)
+        return await self._call(self._resumed(self._runtime, turn), turn)
 
     async def approvals(self) -> list[ApprovalRequest]:
         """All that waits for reviewers, wherever it was asked, the oldest first."""
-        runtime = self._host.runtime
+        runtime = self._runtime
         pending = await runtime.store.read(lambda tx: tx.find(Approval, "created_at", status=Status.PENDING))
         return [hitl_callback.request_of(runtime.project, each) for each in pending if KINDS[each.kind].awaited]
 
@@ -191,7 +196,7 @@ class Gateway:
         Raises:
             ActionError: The vote does not count, or the request was edited after `request` was read.
         """
-        runtime, voter = self._host.runtime, self._voter(by)
+        runtime, voter = self._runtime, self._voter(by)
         id, revision = (request, None) if isinstance(request, str) else (request.id, request.revision)
         if not (approval := await runtime.store.read(lambda tx: tx.get(Approval, id=id))):
             raise ActionError(f"There is no request {id}.")
@@ -199,28 +204,32 @@ class Gateway:
             raise ActionError("This request has been edited. Read it again.")
 
         async def vote() -> None:
-            await runtime.store.write(conversations.keep_waiting_turns, id, runtime.lease.process)
+            await runtime.store.write(submissions.adopt, id, runtime.lease.process)
             if isinstance(refusal := await hitl_callback.vote(runtime, approval, voter, decision), Refusal):
                 raise ActionError(refusal.why)
 
-        if turn := await runtime.store.read(conversations.own_turn, waits_on=id):
-            return await self._follow(turn, vote)
+        if turn := await runtime.store.read(submissions.find, waits_on=id):
+            return await self._call(self._resumed(runtime, turn), turn, vote)
         await vote()
         return None
 
     def learning(self, seed: str) -> learning.Manifest:
         """A seed's mode of learning, and which ways of it are live."""
-        project = self._host.runtime.project
+        project = self._runtime.project
         return learning.manifest(project.seed(seed), project.variables)
 
     @property
-    def _host(self) -> Runner:
-        if not self._open_host:
+    def _runtime(self) -> Runtime:
+        return self._backend.engine().runtime
+
+    @property
+    def _backend(self) -> Backend:
+        if not self._open:
             raise ConfigError("This Gateway is not open. Use it inside `async with`.")
-        return self._open_host
+        return self._open
 
     def _voter(self, person: str | None) -> Actor:
-        project = self._host.runtime.project
+        project = self._runtime.project
         try:
             known = person and project.names.person(person)
         except ValueError as error:
@@ -229,17 +238,41 @@ class Gateway:
             raise ConfigError(f"`{person}` is a role. Name one person.")
         return OPERATOR if known is None else operator_as(project.people.actor(known))
 
-    async def _follow(self, turn: Turn, start: Callable[[], Awaitable[object]] | None) -> Answer:
-        host, session = self._host, unquote(Address.parse(turn.address).thread or "")
-        turn_request = TurnRequest(host.runtime.project.seed(turn.seed), "(resumed)", turn.requester, session)
-        setup = self._waiting.get(turn.id, self._setup)
-        return await self._call(setup, turn_request, lambda watch, _: host.follow(watch, turn, start), None)
+    async def _serve(self, stack: contextlib.AsyncExitStack) -> Engine:
+        from gateway.app.console import server  # only a program that serves needs what this imports
+
+        setup, http = self._setup, self._setup.project.settings.http
+        port = stack.enter_context(server.take_port(http)) if http else None
+        runtime = await stack.enter_async_context(open_runtime(setup.project, setup.secrets, Clock(), setup.callback))
+        service = Service(runtime, self._load, partial(self._resumed_options, runtime))
+        await stack.enter_async_context(service.running())
+        if http and port:
+            self.console_link = await stack.enter_async_context(server.serving(service, http, port))
+        return service
+
+    async def _work_beside(self, stack: contextlib.AsyncExitStack) -> Engine:
+        setup = self._setup
+        opened = open_offline_runtime(setup.project, setup.secrets, Clock(), setup.callback)
+        runtime = await stack.enter_async_context(opened)
+        engine = Engine(runtime, Scope(PROGRAM), partial(self._resumed_options, runtime))
+        await stack.enter_async_context(engine.running())
+        return engine
+
+    def _resumed_options(self, runtime: Runtime, turn: Turn) -> TurnOptions | None:
+        """A turn that resumes while nobody waits for it still gets the program's hooks and limits."""
+        is_ours = Address.parse(turn.address).account == PROGRAM
+        return turn_options(self._resumed(runtime, turn), runtime) if is_ours else None
+
+    def _resumed(self, runtime: Runtime, turn: Turn) -> RunHooks:
+        session = unquote(Address.parse(turn.address).thread or "")
+        request = TurnRequest(runtime.project.seed(turn.seed), "(resumed)", turn.requester, session)
+        return RunHooks(self._waiting.get(turn.id, self._setup), request)
 
     async def _call(
-        self, setup: Setup, turn_request: TurnRequest, backend: invoke.Backend, listener: Listener | None
+        self, run: RunHooks, earlier: Turn | None = None, start: Callable[[], Awaitable[object]] | None = None
     ) -> Answer:
-        answer = await invoke.call(RunHooks(setup, turn_request, listener), backend, self._host.runtime)
+        answer = await self._backend.call(run, earlier, start)
         self._waiting.pop(answer.id, None)
-        if answer.status == "waiting" and setup is not self._setup:
-            self._waiting[answer.id] = setup
+        if answer.status == "waiting" and run.setup is not self._setup:
+            self._waiting[answer.id] = run.setup
         return answer

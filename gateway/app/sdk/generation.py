@@ -1,22 +1,17 @@
 """`generate_text` and `stream_text`: one turn, and nothing kept."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gateway.agent.loop.turn import Item, Message
-from gateway.app.sdk.backends.direct import DirectTurn
-from gateway.app.sdk.backends.in_memory import InMemoryBackend
-from gateway.app.sdk.calls import invoke, users
-from gateway.app.sdk.calls.invoke import Outcome
+from gateway.agent.loop.turn import Message
+from gateway.app.sdk.backends import InMemoryBackend
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.hitl_callback import Handler
 from gateway.app.sdk.hooks import GenerationRequest, GenerationResult, Hook, OnFallback, ToolRequest
-from gateway.app.sdk.options import transcripts
+from gateway.app.sdk.options import transcripts, users
 from gateway.app.sdk.options.contract import Surface
-from gateway.app.sdk.options.project import NEED_A_STORE, SEED, describe, given_only
+from gateway.app.sdk.options.project import SEED, describe, given_only
 from gateway.app.sdk.options.setup import Setup, TurnRequest
 from gateway.app.sdk.options.signatures import Documents, Fallbacks, Keys, Model, PolicyTier, Tools, with_parameters_of
 from gateway.app.sdk.results import Answer
@@ -26,6 +21,8 @@ from gateway.core.tool.definition import File
 from gateway.pipeline.turns.links import text_of
 from gateway.security.guardrails.interface import Guardrail
 from gateway.storage.db.transaction import new_id
+
+_ADD_CONTEXT = ("knowledge", "discovery", "emergent")
 
 
 def _prepare(
@@ -115,33 +112,28 @@ def stream_text(*arguments: Any, **options: Any) -> TextStream:
 
 
 class _Generation:
+    """One checked call, which has a store of its own while it runs."""
+
     def __init__(self, options: dict[str, Any]) -> None:
         messages = transcripts.checked(options.get("messages", []))
         if not isinstance(system := options.get("system", ""), str):
             raise ConfigError("`system` takes a text.")
-        self._system = "\n\n".join(filter(None, (system, *transcripts.instructions_in(messages))))
+        system = "\n\n".join(filter(None, (system, *transcripts.instructions_in(messages))))
         prompt, earlier = (options["prompt"], messages) if "prompt" in options else _last_asked(messages)
-        project, keys = describe(Surface.GENERATION, options | {"instructions": self._system.strip()})
+        project, keys = describe(Surface.GENERATION, options | {"instructions": system.strip()})
         self._setup, seed, session = Setup.of(Surface.GENERATION, project, options), project.seeds[SEED], new_id()
         history = transcripts.turns_in(self._setup.secrets.mask_all(earlier))
-        self._request = TurnRequest(seed, prompt, users.requester_of(project, None, session), session, history)
         built_in = any(tool.signature.takes_subclass for tool in seed.tools.values())
-        self._needs_store = bool(built_in or self._setup.provenance or any(map(keys.get, NEED_A_STORE)))
+        plain = not (built_in or self._setup.provenance or any(map(keys.get, _ADD_CONTEXT)))
+        requester = users.requester_of(project, None, session)
+        self._request = TurnRequest(seed, prompt, requester, session, history, system=system if plain else None)
 
     async def run(self, listener: Listener | None) -> Answer:
-        watch = RunHooks(self._setup, self._request, listener)
-        return await invoke.call(watch, partial(self._take, DirectTurn(watch, self._system)))
-
-    async def _take(self, direct: DirectTurn, watch: RunHooks, text: str) -> Outcome:
-        home = InMemoryBackend(self._setup) if self._needs_store else None
+        backend = InMemoryBackend(self._setup)
         try:
-            earlier = [[await _sanitized(direct, item) for item in items] for items in self._request.earlier or ()]
-            watch.turn_request = replace(self._request, earlier=earlier)
-            return await (home or direct).take(watch, text)
+            return await backend.call(RunHooks(self._setup, self._request, listener))
         finally:
-            await direct.models.close()
-            if home:
-                await home.close()
+            await backend.close()
 
 
 def _last_asked(messages: list[Message]) -> tuple[str, list[Message]]:
@@ -152,17 +144,3 @@ def _last_asked(messages: list[Message]) -> tuple[str, list[Message]]:
     if pictures := transcripts.pictures_in(last):
         return text_of(last).strip() or "(no text)", [*earlier, {"role": "user", "content": pictures}]
     return text_of(last), earlier
-
-
-async def _sanitized(direct: DirectTurn, item: Item) -> Item:
-    """What a guardrail would take out of a message stays out of the earlier ones too."""
-    if item.message["role"] != "user":
-        return item
-    text = text_of(item.message)
-    screened = await direct.screen.quoted(text, direct.context)
-    if screened.text == text and not screened.blocked:
-        return item
-    kept = {"type": "text", "text": "[withheld by a safety check]" if screened.blocked else screened.text}
-    return item.model_copy(
-        update={"message": item.message | {"content": [kept, *transcripts.pictures_in(item.message)]}}
-    )

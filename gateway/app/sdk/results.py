@@ -1,7 +1,7 @@
 """What a library call gives back."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from gateway.core.tool.signature import BadArguments
 from gateway.llm.client.usage import Usage
 from gateway.security.guard.validation import parse_arguments
 from gateway.security.guardrails.signed_output import SignedAgentOutput
+from gateway.storage.db.tables import CallRow
 
 FinishReason = Literal["stop", "length", "tool-calls", "blocked", "limit", "waiting", "error"]
 
@@ -30,6 +31,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Hop:
+    """One model that was tried."""
+
     provider: str
     model: str
     ok: bool
@@ -111,8 +114,13 @@ class Answer:
         return "waiting" if self.finish_reason == "waiting" else "answered"
 
 
-def calls_of(turn: Turn, guarded: Mapping[str, ToolCall]) -> tuple[ToolCall, ...]:
-    """`guarded` has, by their ids, the calls that the guard let through or put to reviewers."""
+def calls_of(turn: Turn, rows: Iterable[CallRow]) -> tuple[ToolCall, ...]:
+    """`rows` has the calls that the guard let through or put to reviewers."""
+    guarded = {
+        row.id: ToolCall(row.tool, row.arguments, row.result.text, row.result.ending == "done")
+        for row in rows
+        if row.result
+    }
     asked = [call["function"] for message in turn.messages("assistant") for call in message.get("tool_calls") or ()]
     results = {number: message["content"] for number, message in enumerate(turn.messages("tool"))}
     return tuple(
@@ -126,7 +134,3 @@ def as_given(arguments: str) -> dict[str, Any]:
     with contextlib.suppress(BadArguments):
         return parse_arguments(arguments)
     return {}
-
-
-def last_words(turn: Turn) -> str:
-    return next((text for message in turn.messages("assistant")[::-1] if (text := message.get("content"))), "")

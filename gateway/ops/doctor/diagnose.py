@@ -160,4 +160,5 @@ async def _scratch_runtime(project: Project, secrets: Secrets) -> AsyncIterator[
         data = project_data.in_memory(project, clock)
         stack.callback(data.store.close)
         adapters = await stack.enter_async_context(open_adapters(project))
-        yield await stack.enter_async_context(build_runtime(project, data, secrets, clock, folder, adapters=adapters))
+        runtime = build_runtime(project, data, secrets, clock, folder, adapters=adapters)
+        yield await stack.enter_async_context(contextlib.aclosing(runtime))

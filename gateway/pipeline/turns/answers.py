@@ -18,6 +18,7 @@ from gateway.pipeline.turns.user_input import open_turn
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Runtime
 from gateway.security.guardrails.signed_output import final_output_step, sign_output
+from gateway.storage.db.documents import OutcomeStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import turns
 from gateway.storage.queue.turns import Claim
@@ -70,9 +71,10 @@ class AnswerSteps:
         # What people may not see is kept from later turns too, or the model would repeat it.
         unanswered = turn.replace(items=turn.items[:-1])
         if screened.blocked:
-            return await self._fail(unanswered, WITHHELD, "output blocked")
+            return await self._fail(unanswered, "blocked", WITHHELD, "output blocked")
         if not screened.text.strip():
-            return await self._fail(unanswered, "The model gave an empty answer.", "empty answer", "Please try again.")
+            notice = "The model gave an empty answer."
+            return await self._fail(unanswered, "empty", notice, "empty answer", "Please try again.")
         if screened.text != text:
             turn = turn.replace(items=(*unanswered.items, _reworded(turn.items[-1], screened.text)))
 
@@ -86,8 +88,9 @@ class AnswerSteps:
         await middleware.reflect(self._ctx, turn)
         return True
 
-    async def _fail(self, turn: Turn, notice: str, why: str, advice: str = "") -> bool:
-        await self._runtime.store.write(endings.fail, self._runtime.project, self._claim, notice, why, turn, advice)
+    async def _fail(self, turn: Turn, status: OutcomeStatus, notice: str, why: str, advice: str = "") -> bool:
+        runtime = self._runtime
+        await runtime.store.write(endings.fail, runtime.project, self._claim, notice, why, turn, advice, status)
         return False
 
 

@@ -85,20 +85,18 @@ def fail(
     why: str,
     turn: Turn | None = None,
     advice: str = "",
-    refused: bool = False,
     status: OutcomeStatus = "failed",
 ) -> None:
     """End a turn with a notice in place of an answer. Without `turn`, it ends where it was last saved.
 
     The notice goes on to say what has run. `advice` to ask again is given only if nothing has.
-    `refused` says that a budget is the cause.
     """
     turn = without_images(_with_calls_closed(tx, project, claim, turn))  # one of them may be what the model refused
     notice = recap.sentences(notice, _recap(tx, claim) or advice)
     if run := claim.row.origin.run:
         alert(tx, project, f"The {run.kind} {run.name} of {turn.seed} failed, and posted nothing: {notice}", turn.seed)
         drafts.withhold(tx, project, turn.id, notice)
-        end_run(tx, project, claim, run, turn, "refused" if refused else "failed", why)
+        end_run(tx, project, claim, run, turn, "refused" if status == "over budget" else "failed", why)
         return
     _end(tx, claim, turn.say(notice) if turn.items else turn, Outcome(status=status, notice=notice, cause=why))
     show(tx, claim, Reply(markdown=escape(notice), links=frozenset()))

@@ -17,11 +17,11 @@ class Queue(Protocol):
 
 
 @contextlib.asynccontextmanager
-async def open_queue(runtime: Runtime, worker: Worker) -> AsyncIterator[Queue]:
-    """On leaving, it takes no new work and closes the worker."""
+async def open_queue(runtime: Runtime, worker: Worker, shared: bool) -> AsyncIterator[Queue]:
+    """On leaving, it takes no new work and closes the worker. Only a `shared` one takes jobs from Postgres."""
     url = runtime.store.database.url
     try:
-        if url is None:
+        if url is None or not shared:
             yield worker
         else:
             from gateway.pipeline.turns.postgres_queue import SharedQueue

@@ -3,14 +3,15 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
 
 from gateway.agent.loop.advance import advance
 from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.events import Answered, Calling, GaveUp, Text, Waiting
-from gateway.agent.loop.turn import Call, Deferred, Turn
+from gateway.agent.loop.turn import Call, Deferred, Item, Turn
 from gateway.config.project import Seed
 from gateway.core.addresses import Address
 from gateway.core.places import place_of
@@ -18,7 +19,8 @@ from gateway.core.tool.execution import Result, shorten
 from gateway.features.usage import budgets
 from gateway.features.usage.models import chat_model
 from gateway.llm.client.fallback import NamedModel
-from gateway.pipeline.turns import endings
+from gateway.llm.client.meter import Meter
+from gateway.pipeline.turns import endings, middleware
 from gateway.pipeline.turns.answers import AnswerSteps
 from gateway.pipeline.turns.executor import CallExecutor, Stopped
 from gateway.pipeline.turns.guardrails import TurnGuardrails
@@ -26,15 +28,27 @@ from gateway.pipeline.turns.proactive import RunSteps
 from gateway.pipeline.turns.progress import LiveStatus
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Runtime
+from gateway.storage.db.documents import OutcomeStatus
 from gateway.storage.queue.recap import sentences
 from gateway.storage.queue.turns import Claim
 from gateway.storage.telemetry import instrumentation
 
 log = logging.getLogger(__name__)
 
-Middleware = Callable[[TurnContext, Agent], Agent]
-Prepare = Callable[[TurnContext], tuple[TurnContext, Middleware]]
-"""Before any model is called, it gives a turn its middleware, and may give its context another meter."""
+
+@dataclass(frozen=True)
+class TurnOptions:
+    """What the submitter of a turn brings to it. None of this is stored.
+
+    `middleware` is applied in order, and by default is the seed's own. `history` takes the place of the stored one.
+    Every model call that the turn causes is charged to `meter`. With `cancels_tools`, a cancelled submitter does not
+    leave a running tool to finish.
+    """
+
+    middleware: Sequence[Callable[[TurnContext, Agent], Agent]] = (middleware.apply,)
+    history: Sequence[Sequence[Item]] | None = None
+    meter: Meter = field(default_factory=Meter)
+    cancels_tools: bool = False
 
 
 class Steps(Protocol):
@@ -50,13 +64,13 @@ class Steps(Protocol):
 
 
 class TurnRunner:
-    def __init__(self, runtime: Runtime, claim: Claim, seed: Seed, prepare: Prepare) -> None:
+    def __init__(self, runtime: Runtime, claim: Claim, seed: Seed, options: TurnOptions) -> None:
         self._runtime, self._store, self._claim, self._seed = runtime, runtime.store, claim, seed
         turn = claim.row.turn
         address, run = Address.parse(turn.address), claim.row.origin.run
         place = place_of(address) if run else claim.conversation.place
-        ctx, self._apply = prepare(TurnContext(runtime, seed, address, place, turn.requester, turn.id, run))
-        self._ctx = ctx
+        self._ctx = ctx = TurnContext(runtime, seed, address, place, turn.requester, turn.id, run, options.meter)
+        self._options = options
         self._screens = screens = TurnGuardrails(ctx)
         self._steps: Steps = RunSteps(ctx, claim, run, screens) if run else AnswerSteps(ctx, claim, screens)
         self._interruption = asyncio.timeout(None)
@@ -90,10 +104,11 @@ class TurnRunner:
             if not (turn := await self._steps.open()):
                 return "skipped"
             model = await chat_model(self._ctx)
-            agent = Agent(
-                model, self._executor, history=claim.history, max_steps=settings.limits.max_steps, stream=stream
-            )
-            agent = await self._steps.apply(turn, self._apply(self._ctx, agent))
+            history = await self._history(turn)
+            agent = Agent(model, self._executor, history=history, max_steps=settings.limits.max_steps, stream=stream)
+            for apply in self._options.middleware:
+                agent = apply(self._ctx, agent)
+            agent = await self._steps.apply(turn, agent)
             async for event in advance(turn, agent):
                 # A tool's name is shown only if it is ours: one that the model made up could be a link.
                 if isinstance(event, Text) or (isinstance(event, Calling) and event.call.tool in self._seed.tools):
@@ -109,13 +124,26 @@ class TurnRunner:
                 return await self._give_up(event)
         raise AssertionError(f"The loop ended with {type(event).__name__}.")
 
+    async def _history(self, turn: Turn) -> Sequence[Sequence[Item]]:
+        """What a guardrail would take out of a message stays out of a submitted history too."""
+        if self._options.history is None:
+            return self._claim.history
+
+        async def sanitized(item: Item) -> Item:
+            return (await self._screens.sanitized(turn, [item]))[0] if item.message["role"] == "user" else item
+
+        return [[await sanitized(item) for item in items] for items in self._options.history]
+
     async def _give_up(self, event: GaveUp) -> str:
         origin, reason = self._claim.row.origin, event.reason
         cause = f"({shorten(event.detail, 300)})" if event.detail and not origin.public else ""
         # In a chat the cause counts as advice, since a provider's error often says to try again.
         notice, advice = (sentences(reason, cause), "") if origin.run else (reason, sentences(cause, event.advice))
-        project, refused = self._runtime.project, isinstance(event.cause, budgets.OverBudget)
-        await self._store.write(endings.fail, project, self._claim, notice, reason, event.turn, advice, refused)
+        status: OutcomeStatus = "failed" if event.cause else "step limit"
+        if isinstance(event.cause, budgets.OverBudget):
+            status = "over budget"
+        project = self._runtime.project
+        await self._store.write(endings.fail, project, self._claim, notice, reason, event.turn, advice, status)
         return "failed"
 
     async def _executor(self, turn: Turn, call: Call) -> Result | Deferred:

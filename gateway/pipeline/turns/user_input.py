@@ -33,7 +33,7 @@ async def open_turn(ctx: TurnContext, claim: Claim, screens: TurnGuardrails) -> 
 
     def refuse(tx: Tx) -> None:
         _record_transcripts(tx, turn, received)
-        endings.fail(tx, runtime.project, claim, BLOCKED, "input blocked", turn)
+        endings.fail(tx, runtime.project, claim, BLOCKED, "input blocked", turn, status="blocked")
 
     asked = user_input_step(turn.request, utc(runtime.clock.now()))
     if (screened := await screens.input(turn, turn.request)).blocked:

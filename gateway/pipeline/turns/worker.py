@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Callable
 
+from gateway.agent.loop.turn import Turn
 from gateway.config.project import Seed
-from gateway.pipeline.turns import endings, middleware
-from gateway.pipeline.turns.runner import Prepare, TurnRunner
+from gateway.pipeline.turns import endings
+from gateway.pipeline.turns.runner import TurnOptions, TurnRunner
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.database import StoreDown
 from gateway.storage.queue import turns
@@ -23,24 +25,19 @@ QUIET_UP_TO = 50  # turns under way
 
 
 class Worker:
-    """The runner of queued turns.
+    """The runner of queued turns. `options` gives those of a turn that a program submitted."""
 
-    A program that embeds the gateway sets `prepare`, to add its own meter and hooks to each turn.
-    """
-
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._store = runtime, runtime.store
-        self.apply = middleware.apply
-        self.prepare: Prepare = lambda ctx: (ctx, self.apply)
+    def __init__(self, runtime: Runtime, options: Callable[[Turn], TurnOptions | None]) -> None:
+        self._runtime, self._store, self._options = runtime, runtime.store, options
         self._draining: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
         self._runs: dict[str, TurnRunner] = {}
         self._quarantine, self._starts = asyncio.Lock(), asyncio.Semaphore(STARTS_AT_ONCE)
-        self._closing = False
+        self.closing = False
 
     def wake(self, conversation: str) -> asyncio.Task[None] | None:
         """Returns the task that runs the conversation until it has nothing queued, if there is room for one."""
-        if conversation not in self._draining and len(self._draining) < MOST_CONVERSATIONS and not self._closing:
+        if conversation not in self._draining and len(self._draining) < MOST_CONVERSATIONS and not self.closing:
             self._draining[conversation] = asyncio.create_task(self._drain(conversation))
         if task := self._draining.get(conversation):
             self._woken.add(conversation)
@@ -61,7 +58,7 @@ class Worker:
 
     async def close(self, grace: float) -> None:
         """Running tools get `grace` seconds. Every other turn is handed back at once."""
-        self._closing = True
+        self.closing = True
         for run in self._runs.values():
             run.interrupt()
         if tasks := list(self._draining.values()):
@@ -73,7 +70,7 @@ class Worker:
     async def _drain(self, conversation: str) -> None:
         try:
             with contextlib.suppress(StoreDown):  # the turn is still in its row, and the next poll finds it
-                while conversation in self._woken and not self._closing:
+                while conversation in self._woken and not self.closing:
                     self._woken.discard(conversation)
                     if await self._run_next(conversation):
                         self._woken.add(conversation)
@@ -86,7 +83,7 @@ class Worker:
         claim = await self._store.write(turns.claim, conversation, self._runtime.lease.process, apart)
         if isinstance(claim, Suspect):
             async with self._quarantine:
-                return not self._closing and await self._run_next(conversation, apart=True)
+                return not self.closing and await self._run_next(conversation, apart=True)
         if claim:
             async with self._starts:  # a few starts in each pass of the event loop, however many were claimed together
                 await asyncio.sleep(0)
@@ -96,7 +93,7 @@ class Worker:
 
     async def _run(self, claim: Claim) -> None:
         project, seed = self._runtime.project, self._runtime.project.seeds.get(claim.conversation.seed)
-        if claim.row.stopping or self._closing:
+        if claim.row.stopping or self.closing:
             await self._store.write(endings.interrupt, project, claim)
         elif claim.paused:
             await self._store.write(endings.hold, claim)
@@ -109,11 +106,12 @@ class Worker:
             cause = f"it was cut off {claim.interruptions} times in a row, so it may be what crashes the gateway."
             await self._store.write(endings.set_aside, project, claim, cause)
         else:
-            await self._watch(claim, seed)
+            await self._supervise(claim, seed)
 
-    async def _watch(self, claim: Claim, seed: Seed) -> None:
+    async def _supervise(self, claim: Claim, seed: Seed) -> None:
         try:
-            run = self._runs[claim.row.id] = TurnRunner(self._runtime, claim, seed, self.prepare)
+            options = self._options(claim.row.turn) or TurnOptions()
+            run = self._runs[claim.row.id] = TurnRunner(self._runtime, claim, seed, options)
             await run.run()
         except (LostClaim, StoreDown):
             raise

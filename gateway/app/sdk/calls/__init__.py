@@ -1,1 +1,1 @@
-"""What surrounds one turn, whichever backend it takes: hooks, limits, metering, tracing and voice."""
+"""What a program adds around one turn: hooks, limits, tracing and voice."""

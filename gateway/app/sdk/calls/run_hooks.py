@@ -31,9 +31,9 @@ class RunHooks(Supervisor):
     """A program's hooks and limits for one turn. `last` is the latest of the model calls that answer it."""
 
     def __init__(
-        self, setup: Setup, turn_request: TurnRequest, listener: Listener | None = None, outer: Supervisor | None = None
+        self, setup: Setup, request: TurnRequest, listener: Listener | None = None, outer: Supervisor | None = None
     ) -> None:
-        self.setup, self.turn_request, self._listener = setup, turn_request, listener
+        self.setup, self.request, self._listener = setup, request, listener
         self.trace = Trace(setup.observability)
         super().__init__(setup.controls, outer, self.trace.model_call, self._intercept)
         self.pieces = Pieces(listener) if listener else None
@@ -44,7 +44,7 @@ class RunHooks(Supervisor):
 
     @property
     def max_steps(self) -> int:
-        return min(self.turn_request.seed.settings.limits.max_steps, super().max_steps)
+        return min(self.request.seed.settings.limits.max_steps, super().max_steps)
 
     @property
     def model(self) -> Hop:
@@ -57,7 +57,7 @@ class RunHooks(Supervisor):
 
     @property
     def screens_answers(self) -> bool:
-        seed = self.turn_request.seed
+        seed = self.request.seed
         return bool(seed.policy.level.auditor or seed.settings.security.guardrails)
 
     def begin(self) -> None:
@@ -68,7 +68,7 @@ class RunHooks(Supervisor):
         """A text that may yet be changed or rejected is not streamed."""
         setup, model = self.setup, _HookedModel(self, agent.model)
         stream = bool(agent.stream and self.pieces and not (setup.shape or setup.on_after_generation))
-        history = self._within_limit(agent.history) if self.turn_request.earlier is None else self.turn_request.earlier
+        history = self._within_limit(agent.history) if self.request.history is None else agent.history
         executor = partial(self._executor, agent.executor)
         applied = replace(
             agent, model=model, executor=executor, history=history, max_steps=self.max_steps, stream=stream

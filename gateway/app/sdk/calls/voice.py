@@ -3,9 +3,9 @@
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 
-from gateway.app.sdk.calls import users
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.errors import ModelError
+from gateway.app.sdk.options import users
 from gateway.app.sdk.results import Answer
 from gateway.core.child_process import Unreadable
 from gateway.core.places import place_of
@@ -22,12 +22,12 @@ from gateway.runtime.runtime import Runtime
 class Voice:
     """The speech steps of a library call. With a `runtime`, its calls count against that gateway's budgets."""
 
-    watch: RunHooks
+    run: RunHooks
     runtime: Runtime | None
 
-    async def heard(self) -> str:
-        turn_request, secrets = self.watch.turn_request, self.watch.setup.secrets
-        note, voice = turn_request.prompt, turn_request.seed.settings.voice
+    async def transcript(self) -> str:
+        request, secrets = self.run.request, self.run.setup.secrets
+        note, voice = request.prompt, request.seed.settings.voice
         if not (isinstance(note, File) and voice):
             return secrets.mask(str(note))
         try:
@@ -36,15 +36,15 @@ class Voice:
             raise ModelError(f"{note.name}: {error}.") from None
 
     async def spoken(self, answer: Answer) -> Answer:
-        turn_request, voice = self.watch.turn_request, self.watch.turn_request.seed.settings.voice
-        if not (isinstance(turn_request.prompt, File) and voice and voice.speak and answer.finish_reason == "stop"):
+        request, voice = self.run.request, self.run.request.seed.settings.voice
+        if not (isinstance(request.prompt, File) and voice and voice.speak and answer.finish_reason == "stop"):
             return answer
-        note = await speech.speak(voice.speak, answer.text, self.watch.setup.secrets, self._metering)
+        note = await speech.speak(voice.speak, answer.text, self.run.setup.secrets, self._metering)
         files = (*answer.files, File(note.name, note.data, note.mime)) if note else answer.files
-        return replace(answer, files=files, usage=self.watch.meter.usage)
+        return replace(answer, files=files, usage=self.run.meter.usage)
 
     def _metering(self, role: str, model: ModelSettings, estimate: int) -> AbstractAsyncContextManager[Report]:
-        request, meter = self.watch.turn_request, self.watch.meter
+        request, meter = self.run.request, self.run.meter
         if not self.runtime:
             return meter.measured(model, estimate)
         address = users.address_of(request.requester, request.session)

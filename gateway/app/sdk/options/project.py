@@ -7,7 +7,6 @@ from typing import Any
 
 from gateway.app.sdk.options import contract, models
 from gateway.app.sdk.options.contract import Surface, switched
-from gateway.app.sdk.options.project_cache import plain_project
 from gateway.app.sdk.options.settings import read, read_hitl
 from gateway.config.cognition import AgentPersonality, Personality
 from gateway.config.inline import InlineConfig
@@ -24,7 +23,6 @@ Keys = dict[str, Any]
 
 SEED = "agent"
 NO_INSTRUCTIONS = "You are a helpful assistant."
-NEED_A_STORE = ("knowledge", "discovery", "emergent")
 _AS_IN_A_SEED = ("name", "soul", "rules", "cognition", "learning", "agencies")
 _SWITCHED = ("discovery", "emergent", "voice")
 _ONLY_FOR_MINDS = ("cognition", "cognitive_mechanisms", "learning")
@@ -59,10 +57,7 @@ def describe(surface: Surface, options: Keys) -> tuple[Project, Keys]:
     settings = {"embeddings": options.get("embeddings", "off"), "skills": options.get("skills"), "rules": floor}
     code = [each for each in (*tools, *guardrails) if isinstance(each, Tool | Guardrail)]
     seed = given_only(seed)
-    if surface is Surface.GENERATION and not any(map(seed.get, NEED_A_STORE)) and str not in map(type, tools):
-        project = plain_project(Path(surface), settings, SEED, seed, code)
-    else:
-        project = load(Path(surface), given=InlineConfig(settings, {SEED: seed}, code, options=True))
+    project = load(Path(surface), given=InlineConfig(settings, {SEED: seed}, code, options=True))
     for name in SCHEDULING & project.code.built_ins.keys() & project.seeds[SEED].tools.keys():
         raise ConfigError(f"{surface} cannot apply the tool `{name}`, which needs a chat to post in. Use Gateway.")
     for warning in project.warnings:

@@ -7,8 +7,9 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, Self
 
-from gateway.agent.loop.turn import Item
+from gateway.agent.loop.turn import Item, Turn
 from gateway.app.sdk.hooks import GenerationRequest, GenerationResult, Hook, MemoryProvider, OnFallback, ToolRequest
+from gateway.app.sdk.options import users
 from gateway.app.sdk.options.contract import Surface
 from gateway.app.sdk.options.outputs import Shape
 from gateway.app.sdk.options.settings import Controls, History, Hitl, Observability, Provenance, read, read_hitl
@@ -26,6 +27,8 @@ HOOKS = ("on_fallback", "on_before_generation", "on_after_generation", "on_befor
 
 @dataclass(frozen=True)
 class Setup:
+    """The checked options of a call, an agent or a Gateway."""
+
     surface: Surface
     project: Project
     callback: ModelCallback | None = None
@@ -73,14 +76,18 @@ class Setup:
 
 @dataclass(frozen=True)
 class TurnRequest:
-    """What one turn is asked. `earlier` takes the place of a stored history."""
+    """The input of one turn.
+
+    `history` takes the place of a stored one. With `system`, that is all the model is told: the seed adds no context.
+    """
 
     seed: Seed
     prompt: str | File
     requester: Actor
     session: str
-    earlier: Sequence[Sequence[Item]] | None = None
+    history: Sequence[Sequence[Item]] | None = None
     untrusted: bool = False
+    system: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.prompt, File):
@@ -88,6 +95,10 @@ class TurnRequest:
                 raise ConfigError("A `File` as the message is a voice note, which needs `voice`.")
         elif not (isinstance(self.prompt, str) and self.prompt.strip()):
             raise ConfigError("The message is empty, or is no text. Give a string with something in it.")
+
+    def turn(self, id: str, text: str) -> Turn:
+        address = str(users.address_of(self.requester, self.session))
+        return Turn(id=id, seed=self.seed.id, requester=self.requester, address=address, request=text)
 
 
 def _controls(surface: Surface, project: Project, options: Mapping[str, Any]) -> Controls:

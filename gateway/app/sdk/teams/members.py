@@ -39,8 +39,8 @@ _NO_ANSWER: dict[FinishReason, tuple[Status, str]] = {
 class MemberHooks(RunHooks):
     """The hooks of a member's turn, whose approvals and tool calls go to its team."""
 
-    def __init__(self, run: MemberRun, setup: Setup, turn_request: TurnRequest, listener: Listener | None) -> None:
-        super().__init__(setup, turn_request, listener, run)
+    def __init__(self, run: MemberRun, setup: Setup, request: TurnRequest, listener: Listener | None) -> None:
+        super().__init__(setup, request, listener, run)
         self._run, self._team = run, run.team
 
     async def consult(self, request: ApprovalRequest) -> Decision:
@@ -158,8 +158,8 @@ class AgentRoster:
         if isinstance(member, TeamOptions):
             return await self._run_team(member, task, run)
         seated, session = (member.agent, member) if isinstance(member, Session) else (member, None)
-        watched = partial(MemberHooks, run)
-        return await seated.perform(task.text, session=session, untrusted=task.untrusted, watched=watched)
+        hooks = partial(MemberHooks, run)
+        return await seated.perform(task.text, session=session, untrusted=task.untrusted, hooks=hooks)
 
     async def _reported(self, run: MemberRun, failure: _Unanswered) -> LimitReached | Failed:
         """What the strategy is to hear of it."""

@@ -153,7 +153,7 @@ async def test_one_off_calls_leave_nothing_in_memory_and_a_closed_agent_says_so(
     async with agent(model=Scripted()) as sam:
         for _ in range(3):
             await sam.generate("Hi.")
-        assert sam.home.store.read_now(lambda tx: (tx.count(TurnRow), tx.count(AuditText))) == (0, 1)
+        assert sam.backend.store.read_now(lambda tx: (tx.count(TurnRow), tx.count(AuditText))) == (0, 1)
     with pytest.raises(ActionError, match="closed"):
         await sam.generate("Hi.")
 

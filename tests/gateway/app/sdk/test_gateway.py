@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from gateway.app.sdk.backends import conversations
+from gateway.core.addresses import PROGRAM
+from gateway.pipeline.engine import Scope
 from gateway.storage.db.tables import Delivery, OutboundMessage
 from seedgate import ActionError, ConfigError, Decision, Gateway, verify_output
 from tests.fakes import Model
@@ -44,7 +45,7 @@ async def test_a_session_is_one_users_and_its_answers_are_signed(monkeypatch):
             await gw.process("desk", text, user=user, session=session)
         stream = gw.process("desk", "four", user="ana", session="s/1", stream=True)
         assert "".join([piece async for piece in stream]) == "done"
-        assert not await gw._host.runtime.store.read(lambda tx: tx.find(OutboundMessage, status=Delivery.DUE))
+        assert not await gw._runtime.store.read(lambda tx: tx.find(OutboundMessage, status=Delivery.DUE))
         with pytest.raises(ConfigError, match="Did you mean `desk`"):
             gw.process("dsk", "Hello.")
     assert [each["content"] for each in model.requests[-1] if each["role"] == "user"] == ["one", "four"]
@@ -150,7 +151,7 @@ async def test_a_programs_memory_reader_serves_memory_read():
 
 
 async def test_beside_a_running_gateway_reviewers_get_the_card_and_the_program_runs_the_turn(site, monkeypatch):
-    monkeypatch.setattr("gateway.app.sdk.backends.startup.Clock", lambda: site.clock)
+    monkeypatch.setattr("gateway.app.sdk.gateway.Clock", lambda: site.clock)
     desk = await site.desk("discord", tools=["refund"])
     site.config["people"] = {"ana": person(desk.platform, "ana")}
     await site.start()
@@ -166,9 +167,9 @@ async def test_a_program_takes_back_its_waiting_turns_and_leaves_those_of_anothe
     async with shop_gateway(Scripted(REFUND), shop) as gw:
         (request,) = (await gw.process("desk", "Refund.")).approvals
     async with Gateway({}, {"other": {"instructions": "Help."}}, model=Scripted()) as other:
-        runtime = other._host.runtime
-        assert await runtime.store.read(conversations.orphans, runtime.project) == []
-        assert await runtime.store.read(conversations.orphans, gw._setup.project) == [request.id]
+        runtime = other._runtime
+        assert await runtime.store.read(Scope(PROGRAM).orphans, runtime.project) == []
+        assert await runtime.store.read(Scope(PROGRAM).orphans, gw._setup.project) == [request.id]
 
 
 @pytest.mark.parametrize(("serve", "serves"), [(None, True), (False, False)])

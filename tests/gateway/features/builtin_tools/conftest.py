@@ -19,4 +19,4 @@ async def bench(tmp_path):
     made = Bench(tmp_path)
     yield made
     if made.runtime:
-        await made.runtime.close()
+        await made.runtime.aclose()

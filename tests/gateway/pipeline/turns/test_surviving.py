@@ -102,7 +102,7 @@ async def test_stopping_lets_a_tool_finish_and_hands_the_turn_to_the_next_start(
     turn = await site.ask(desk.room, "ana", SLOW_WRITE)
     await site.ledger.entered["a"].wait()
     worker, stopping = site.service.worker, asyncio.create_task(site.stop())
-    await site.until(lambda: worker._closing)
+    await site.until(lambda: worker.closing)
     site.ledger.released["a"].set()
     await stopping
     assert len(turn.requests) == 1
