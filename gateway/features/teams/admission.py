@@ -113,13 +113,13 @@ def _granted(request: LaunchRequest, ctx: TurnContext, left: Allowance) -> State
     if tokens < MIN_TOKENS or (usd is not None and usd <= 0):
         raise Refused("budget_unavailable", "too little is left of this turn's budget. Answer with what you have.")
     if usd:
-        _demand_prices(request, ctx)
+        _require_prices(request, ctx)
     deadline = min(max(request.deadline_ms or bounds.default_deadline_ms, SHORTEST_DEADLINE_MS), bounds.max_deadline_ms)
     tokens = min(tokens, request.max_tokens or tokens)
     return State(tokens=tokens, usd=usd, seconds=deadline / 1000)
 
 
-def _demand_prices(request: LaunchRequest, ctx: TurnContext) -> None:
+def _require_prices(request: LaunchRequest, ctx: TurnContext) -> None:
     personas = filter(None, (persona_of(ctx, seat) for seat in request.seats))
     own = ctx.seed.settings.model or ctx.project.settings.model
     if not all(map(has_price, filter(None, (own, *(persona.model for persona in personas))))):

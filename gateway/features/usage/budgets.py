@@ -28,8 +28,8 @@ from gateway.storage.db.transaction import Tx, new_id, table_of
 from gateway.storage.telemetry.metrics import metrics
 
 WARN_AT = 0.8
-PATIENCE = 45  # seconds that a call waits for others' reservations
-LOOK_AGAIN = 0.5  # for those of other processes
+MAX_WAIT = 45  # seconds that a call waits for others' reservations
+POLL_EVERY = 0.5  # for those of other processes
 LONGEST_CALL = 3600
 
 AUDITOR, CHAT, FALLBACK = "auditor", "chat", "fallback"
@@ -59,10 +59,9 @@ class _Claim:
         owner, day = self.ctx.process, day_of(self.project, tx.now)
         _drop_lapsed(tx, owner)
         if not self._audits_an_answer(tx):
-            spent = [(cap, cap.spent(tx, day)) for cap in self.caps]
-            if refusal := _refusal(self.project, spent):
+            if refusal := _refusal(tx, self.project, self.caps):
                 return refusal
-            if any(cap.allowance.reached(amount + _reserved(tx, cap)) for cap, amount in spent):
+            if any(cap.allowance.reached(cap.spent(tx, day) + _reserved(tx, cap)) for cap in self.caps):
                 return False
         held = {"tokens": self.amount.tokens, "usd": self.amount.usd, "expires_at": tx.now + LONGEST_CALL}
         tx.insert(Reservation, id=self.id, owner=owner, **spender(self.ctx), **held)
@@ -101,11 +100,11 @@ async def reserved(ctx: TurnContext, role: str, model: ModelSettings, most: Usag
     if not (caps := await read_daily_caps(ctx)):
         yield
         return
-    await _demand_price(ctx, caps, model)
+    await _require_price(ctx, caps, model)
     amount = Amount(most.total_tokens, priced(model, most).cost_usd or 0)
     claim, releases = _Claim(new_id(), ctx.project, ctx, caps, role, amount), await ctx.resource(_releases)
     try:
-        await _wait_for_room(ctx, claim, releases)
+        await _acquire(ctx, claim, releases)
         yield
     finally:
         ctx.store.write_later(claim.release)
@@ -116,10 +115,7 @@ async def refusal(ctx: TurnContext) -> OverBudget | None:
     """Why no call would be made here just now, so that a turn need not even be opened."""
     if not (caps := await read_daily_caps(ctx)):
         return None
-    project = ctx.project
-    found = await ctx.store.read(
-        lambda tx: _refusal(project, [(cap, cap.spent(tx, day_of(project, tx.now))) for cap in caps])
-    )
+    found = await ctx.store.read(_refusal, ctx.project, caps)
     return found and _counted(ctx, found)
 
 
@@ -127,8 +123,8 @@ def spender(ctx: TurnContext) -> dict[str, str]:
     return {"seed": ctx.seed.id, "tenant": ctx.tenant or "", "person": ctx.requester.id}
 
 
-async def _wait_for_room(services: Services, claim: _Claim, releases: _Releases) -> None:
-    deadline = services.clock.monotonic() + PATIENCE
+async def _acquire(services: Services, claim: _Claim, releases: _Releases) -> None:
+    deadline = services.clock.monotonic() + MAX_WAIT
     while True:
         released = releases.next
         if (taken := await services.store.write(claim.take)) is True:
@@ -138,10 +134,10 @@ async def _wait_for_room(services: Services, claim: _Claim, releases: _Releases)
             taken = OverBudget(notice, "calls under way have reserved it", ModelDown.advice)
         if taken:
             raise _counted(claim.ctx, taken)
-        await services.clock.wait(released, LOOK_AGAIN)
+        await services.clock.wait(released, POLL_EVERY)
 
 
-async def _demand_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSettings) -> None:
+async def _require_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSettings) -> None:
     """`check` finds this for every model that the files name, but not for one that the environment chose."""
     if any(cap.allowance.usd for cap in caps) and not has_price(model):
         detail = f"{model.name} needs `price: {{input: DOLLARS, output: DOLLARS}}`, for a million tokens"
@@ -150,9 +146,9 @@ async def _demand_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSetti
         raise _counted(ctx, OverBudget("I cannot keep to my budget, since my model's price is not known.", detail))
 
 
-def _refusal(project: Project, spent: Sequence[tuple[Cap, Amount]]) -> OverBudget | None:
-    for cap, amount in spent:
-        if cap.allowance.reached(amount):
+def _refusal(tx: Tx, project: Project, caps: Sequence[Cap]) -> OverBudget | None:
+    for cap in caps:
+        if cap.allowance.reached(amount := cap.spent(tx, day_of(project, tx.now))):
             what = "Your share of today's budget" if cap.is_personal else "Today's budget"
             notice = f"{what} is spent. I can answer again after midnight, {project.settings.timezone} time."
             return OverBudget(notice, f"{cap.holder} has used {cap.describe(amount)}")

@@ -24,7 +24,7 @@ async def chat_model(ctx: TurnContext, settings: ModelSettings | None = None, ro
     hierarchy = (settings or _primary(ctx), *models.fallback)
     if settings or not models.router:
         return await chain(*hierarchy)
-    router = (await pool.get(_impatient(models.router))).using(hasty=True)
+    router = (await pool.get(_with_timeout(models.router))).using(hasty=True)
     simple, primary = await chain(models.router, *hierarchy), await chain(*hierarchy)
     return RoutedModel(ctx, MeteredModel(ctx, ROUTER, router), simple, primary)
 
@@ -47,7 +47,7 @@ def _primary(ctx: TurnContext) -> ModelSettings | None:
     return ctx.seed.settings.model or ctx.project.settings.model
 
 
-def _impatient(router: ModelSettings) -> ModelSettings:
+def _with_timeout(router: ModelSettings) -> ModelSettings:
     has_own = router.is_local or "timeout" in router.model_fields_set
     return router if has_own else router.model_copy(update={"timeout": ROUTER_TIMEOUT})
 

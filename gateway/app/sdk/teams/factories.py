@@ -189,12 +189,12 @@ def _check_uses(team_options: TeamOptions, all_given: bool) -> None:
     if team_options.plan.strategy == "hierarchical":
         tools |= {*map(delegation_name, team_options.members), *["spawn_specialist"] * spawns}
     for pattern in gates.before_tool:
-        _demand_known(pattern, tools, "hitl.approvals.before_tool", "tools")
+        _require_known(pattern, tools, "hitl.approvals.before_tool", "tools")
     for pattern in () if spawns else gates.before_agent:
-        _demand_known(pattern, team_options.members, "hitl.approvals.before_agent", "members")
+        _require_known(pattern, team_options.members, "hitl.approvals.before_agent", "members")
 
 
-def _demand_known(pattern: str, known: Collection[str], option: str, noun: str) -> None:
+def _require_known(pattern: str, known: Collection[str], option: str, noun: str) -> None:
     if pattern not in known and not any(fnmatchcase(name, pattern) for name in known):
         hint = suggest(pattern, known, noun)
         raise ConfigError(f"{AGENCY}: `{option}` names `{pattern}`, which is none of its {noun}. {hint}")
