@@ -109,9 +109,9 @@ class Dispatcher:
 
     async def _on_command(self, body: Json, host: Host, me: Identity, ack: AsyncAck) -> None:
         command = _read(lambda: interactions.read_command(body, me, host.commands))
-        author = command.author
+        author = replace(command.author, member=False)
         if profile := (await self._directory.profiles([author.id])).get(author.id):  # Only it says who is a guest.
-            author = replace(author, name=profile.name, member=author.member and not profile.guest)
+            author = replace(author, name=profile.name, member=command.author.member and not profile.guest)
         response = await host.receive(replace(command, author=author))
         part = interactions.notice_part(response) if isinstance(response, Notice) else None
         await ack({"response_type": "ephemeral", **part.formatted()} if part else "")

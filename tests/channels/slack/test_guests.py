@@ -8,14 +8,15 @@ from channels.events import Command, Message
 from tests.fakes.slack import Slack
 
 
-@pytest.mark.parametrize("guest", [False, True])
-async def test_a_guest_is_no_member(untimed, guest):
+@pytest.mark.parametrize(("guest", "failures"), [(False, 0), (True, 0), (True, 2)])
+async def test_a_guest_is_no_member(untimed, guest, failures):
     async with Slack() as slack:
         ann, ben, room = slack.user("ann"), slack.user("ben"), slack.room("support")
         slack.guests = {ann, ben} if guest else set()
         account = Account(platforms.find("slack"), slack.settings)
         try:
             await account.listen()
+            slack.fail(failures, only="users.info")
             await room.say(ann, "hello")
             assert (await account.host.next(Message)).author.member is not guest
             await room.command(ben, "seedgate", "help")
