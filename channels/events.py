@@ -97,7 +97,7 @@ class Command:
 
 @dataclass(frozen=True, slots=True)
 class Click:
-    """A button was pressed. `value` comes from the client, so it may be anything."""
+    """A press of a button. `value` comes from the client, so it may be anything."""
 
     id: str
     place: Place
@@ -118,7 +118,7 @@ class Submission:
 
 @dataclass(frozen=True, slots=True)
 class Renumbered:
-    """A room has a new id."""
+    """A change of a room's id."""
 
     old: str
     new: str

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from discord import AppCommandOptionType
 from discord.http import Route
 
+from channels.backoff import backoff
 from channels.contract import Host
 from channels.discord import wire
 from channels.discord.rest import Rest
@@ -48,15 +49,16 @@ def slash_commands(commands: Mapping[str, str]) -> list[wire.SlashCommand]:
 async def keep_registered(rest: Rest, host: Host) -> None:
     """Runs until cancelled, since a reload can change the commands. Chat works without them."""
     settled: dict[str, str] | None = None
+    failures = 0
     while True:
         commands, wait = dict(host.commands), SECONDS_BETWEEN_CHECKS
         try:
             if commands != settled:
                 await _register(rest, slash_commands(commands))
-            settled = commands
+            settled, failures = commands, 0
         except Unavailable as failure:
             log.warning("Discord's slash commands are not registered yet: %s", failure)
-            wait = max(wait, failure.retry_after or 0)
+            wait = max(backoff(failures := failures + 1, first=wait, longest=300), failure.retry_after or 0)
         except ChannelError as failure:
             log.error("Discord's slash commands could not be registered: %s", failure)
             settled = commands

@@ -1,6 +1,6 @@
 """Holds the websocket: identifies, resumes, and passes on raw events.
 
-discord.py does the framing, compression and heartbeats. Its `Client.connect` is not used, since that dials one
+discord.py does the framing, compression and heartbeats. Its `Client.connect` is not used, since that uses one
 address for the whole process, ends at the first event that it cannot parse, and never asks about the identify limit.
 """
 
@@ -54,10 +54,7 @@ class Listener(Protocol):
 
 
 class _Client(discord.Client):
-    """The little of a client that discord.py's websocket needs.
-
-    Lends a websocket its token and intents. Events go to `handlers`, so the SDK caches nothing.
-    """
+    """A minimal client, with the token and intents that the websocket needs. Events go uncached to `handlers`."""
 
     def __init__(self, http: HTTPClient, handlers: Handlers) -> None:
         super().__init__(intents=INTENTS, heartbeat_timeout=LONGEST_SILENCE)
@@ -88,22 +85,22 @@ class Connection:
         self._listener = listener
 
     async def run(self) -> NoReturn:
-        """Mends a drop by itself, and raises when a new connection fails too."""
+        """Reconnects after a drop by itself, and raises when a new connection fails too."""
         client = _Client((await self._rest.login()).http, self._listener.handlers)
         resumable: DiscordWebSocket | None = None
         with translated():
             while True:
-                dialled_at = time.monotonic()
-                socket = await self._dial(client, resumable)
+                connected_at = time.monotonic()
+                socket = await self._connect(client, resumable)
                 can_resume = await self._read(socket)
                 session_expired = resumable is not None and not can_resume
                 if not self._listener.live and not session_expired:
                     raise Unavailable("Discord closed a new connection", SECONDS_BETWEEN_IDENTIFIES)
                 self._listener.dropped()
                 resumable = socket if can_resume else None
-                await asyncio.sleep(dialled_at + SECONDS_BETWEEN_RESUMES - time.monotonic())
+                await asyncio.sleep(connected_at + SECONDS_BETWEEN_RESUMES - time.monotonic())
 
-    async def _dial(self, client: _Client, old: DiscordWebSocket | None) -> DiscordWebSocket:
+    async def _connect(self, client: _Client, old: DiscordWebSocket | None) -> DiscordWebSocket:
         url = old.gateway if old else await self._wait_to_identify()
         try:
             async with asyncio.timeout(REQUEST_TIMEOUT):

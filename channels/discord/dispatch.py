@@ -14,7 +14,7 @@ from channels.discord import wire
 from channels.discord.connection import Handlers
 from channels.discord.directory import Directory
 from channels.discord.inbound import MessageReader
-from channels.discord.interactions import Exchange
+from channels.discord.interactions import Responder
 from channels.discord.rest import Rest
 from channels.failures import ChannelError, Unavailable
 
@@ -97,7 +97,7 @@ class Dispatcher:
         self._start(self._hand_on(raw), f"message {raw.id}")
 
     def _on_interaction(self, raw: wire.Interaction) -> None:
-        self._start(Exchange(self._rest, raw).run(self._host), f"interaction {raw.id}")
+        self._start(Responder(self._rest, raw).run(self._host), f"interaction {raw.id}")
 
     async def _hand_on(self, raw: wire.Message) -> None:
         # Tasks start in the order in which they were made, and a lock is fair.

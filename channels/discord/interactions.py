@@ -26,7 +26,9 @@ FAILED = Notice("That did not go through. Please try again.")
 TOO_LATE_FOR_A_MODAL = Notice("The form could not be opened. Please press the button again.")
 
 
-class Exchange:
+class Responder:
+    """The handler of one interaction, from storing it to answering it."""
+
     def __init__(self, rest: Rest, interaction: wire.Interaction) -> None:
         self._rest = rest
         self._interaction = interaction

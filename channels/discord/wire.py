@@ -151,7 +151,7 @@ class Embed(BaseModel):
 
 
 class Body(BaseModel):
-    """What a message has in common with the snapshot of one that it forwards."""
+    """The fields that a message shares with the snapshot of one that it forwards."""
 
     content: str = ""
     embeds: list[Embed] = []

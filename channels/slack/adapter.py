@@ -13,9 +13,8 @@ from channels.slack.api import Api, call
 from channels.slack.directory import Directory
 from channels.slack.dispatch import Dispatcher
 from channels.slack.history import History
-from channels.slack.outbound import Outbound
+from channels.slack.outbound import Outbound, Status
 from channels.slack.render import Part, render
-from channels.slack.status import Status
 
 # Slack allows about one a second. The rest is for the edit that ends a stream, which takes two calls.
 CHAT_RATE = Rate(8, 10)

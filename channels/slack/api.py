@@ -12,8 +12,8 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from channels.events import Place
 from channels.failures import Unauthorized, Unavailable
+from channels.slack.bounded_dict import BoundedDict
 from channels.slack.errors import BOT_TOKEN_FIX, translated
-from channels.slack.recent import Recent
 
 Json = dict[str, Any]
 PAGE_SIZE = 200
@@ -65,7 +65,7 @@ class Api:
         if proxy_bypass(urlsplit(url).netloc):  # The SDK reads HTTPS_PROXY, but not NO_PROXY.
             self._web.proxy = None
         self._identity: Identity | None = None
-        self._direct_chats: Recent[str, str] = Recent()
+        self._direct_chats: BoundedDict[str, str] = BoundedDict()
 
     @property
     def session(self) -> aiohttp.ClientSession:

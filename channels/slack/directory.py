@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from channels.failures import ChannelError
 from channels.slack.api import Api, call
+from channels.slack.bounded_dict import BoundedDict
 from channels.slack.errors import SlackRefusal
-from channels.slack.recent import Recent
 from channels.slack.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -33,8 +33,8 @@ class Directory:
         self._clock = clock
         self._tasks = Tasks()
         self._lookups: dict[str, asyncio.Task[None]] = {}
-        self._profiles: Recent[str, Profile] = Recent()
-        self._fresh_until: Recent[str, float] = Recent()
+        self._profiles: BoundedDict[str, Profile] = BoundedDict()
+        self._fresh_until: BoundedDict[str, float] = BoundedDict()
         self._groups: dict[str, tuple[float, frozenset[str]]] = {}
 
     def known(self, user: str) -> Profile | None:

@@ -5,7 +5,10 @@ the bot's is a stream that is still open. That is how one is recognised after a 
 """
 
 import logging
+import re
+import warnings
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -13,20 +16,26 @@ from functools import partial
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from channels.events import Place
+from channels.failures import ChannelError
 from channels.slack import files
 from channels.slack.api import Api, Json, call
+from channels.slack.bounded_dict import BoundedDict
 from channels.slack.errors import SlackRefusal, ignoring
 from channels.slack.history import listed, timestamp
-from channels.slack.recent import Recent
 from channels.slack.render import Draft, Part
 
 log = logging.getLogger(__name__)
 
 TAG = "seedgate_message"
 CLOCK_SKEW = timedelta(seconds=60)
+RENEW_SECONDS = 90  # Slack drops a status after two minutes, so a crash cannot leave one behind.
 
 _INERT = {"parse": "none", "mrkdwn": False, "link_names": False, "unfurl_links": False, "unfurl_media": False}
 _BAD_FORMATTING = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"}
+_TIMESTAMP = re.compile(r"\d+\.\d+")
+
+# The SDK points to agents.sessions.setStatus, which only an app that is declared as an agent may call.
+warnings.filterwarnings("ignore", message=r"assistant\.threads\.setStatus is deprecated")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +44,37 @@ class _Stream:
     shown: str
 
 
+class Status:
+    """The line under a message that says that the bot is working on it."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._threads: BoundedDict[Place, str] = BoundedDict()
+
+    async def show(self, place: Place, message: str) -> float | None:
+        thread = place.thread or message
+        if not _TIMESTAMP.fullmatch(thread):  # A slash command leaves no message to put it under.
+            return None
+        self._threads[place] = thread
+        await self._set(place, thread, "is working…")
+        return RENEW_SECONDS
+
+    async def clear(self, place: Place) -> None:
+        """Slack does this itself only for a new message in the same thread: not for an edit, or in a direct chat."""
+        if thread := self._threads.pop(place, None):
+            with suppress(ChannelError):
+                await self._set(place, thread, "")
+
+    async def _set(self, place: Place, thread: str, status: str) -> None:
+        channel = await self._api.channel_of(place)
+        await call(self._api.web.assistant_threads_setStatus(channel_id=channel, thread_ts=thread, status=status))
+
+
 class Outbound:
     def __init__(self, api: Api) -> None:
         self._api = api
         # By channel and message: its open stream, or None for an ordinary message. Slack is asked about any other.
-        self._streams: Recent[tuple[str, str], _Stream | None] = Recent()
+        self._streams: BoundedDict[tuple[str, str], _Stream | None] = BoundedDict()
 
     async def send(self, place: Place, part: Part, key: str, tried_since: datetime | None) -> str:
         channel = await self._api.channel_of(place)

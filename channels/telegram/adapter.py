@@ -5,16 +5,12 @@ import logging
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from aiogram.methods import SetMyCommands
-
 from channels.contract import Adapter, Host, Rate, WebhookAnswer
 from channels.events import Attachment, Place
-from channels.failures import Refused, Unavailable
 from channels.findings import Finding
-from channels.telegram import TelegramSettings, examining, outbound
-from channels.telegram.answers import Answers
+from channels.telegram import TelegramSettings, examining, menu, outbound
+from channels.telegram.answers import Responder
 from channels.telegram.client import Client
-from channels.telegram.menu import menu_of
 from channels.telegram.polling import Poller
 from channels.telegram.render import Part, render
 from channels.telegram.updates import Receiver
@@ -25,7 +21,6 @@ log = logging.getLogger(__name__)
 GROUP_RATE = Rate(20, 60, counts_edits=False)  # the limit is stated for messages, and a card must not lag by a minute
 DIRECT_RATE = Rate(10, 10)
 TYPING_SECONDS = 4.5
-SECONDS_BETWEEN_MENU_CHECKS = 10.0
 
 
 class TelegramAdapter(Adapter[Part]):
@@ -35,8 +30,8 @@ class TelegramAdapter(Adapter[Part]):
         token = settings.token.get_secret_value().strip()
         self._client = Client(token, settings.api_url)
         self._webhook_url = webhook_url
-        self._answers = Answers(self._client)
-        receiver = Receiver(self._client, self._answers)
+        self._responder = Responder(self._client)
+        receiver = Receiver(self._client, self._responder)
         self._delivery = (
             Webhook(self._client, receiver, webhook_url, secret_for(token))
             if settings.needs_http
@@ -50,8 +45,8 @@ class TelegramAdapter(Adapter[Part]):
                 "Turn that off with /setprivacy in @BotFather, and add the bot to each group again"
             )
         published = dict(host.commands)
-        await self._publish_menu(published)
-        keeping = asyncio.create_task(self._keep_menu(host, published))
+        await menu.publish(self._client, published)
+        keeping = asyncio.create_task(menu.keep_published(self._client, host, published))
         try:
             await self._delivery.run(host)
         finally:
@@ -70,7 +65,7 @@ class TelegramAdapter(Adapter[Part]):
         await outbound.delete(self._client, place, message)
 
     async def close(self) -> None:
-        await self._answers.close()
+        await self._responder.close()
         await self._client.close()
 
     def chat_rate(self, place: Place) -> Rate:
@@ -97,18 +92,3 @@ class TelegramAdapter(Adapter[Part]):
 
     async def examine_place(self, place: Place, listens: bool) -> Finding:
         return await examining.examine_place(self._client, place, listens)
-
-    async def _keep_menu(self, host: Host, published: Mapping[str, str]) -> None:
-        """A reload can change the commands."""
-        while True:
-            await asyncio.sleep(SECONDS_BETWEEN_MENU_CHECKS)
-            if host.commands != published:
-                published = dict(host.commands)
-                await self._publish_menu(published)
-
-    async def _publish_menu(self, commands: Mapping[str, str]) -> None:
-        try:
-            await self._client.call(SetMyCommands(commands=menu_of(commands)))
-        except (Refused, Unavailable) as failure:
-            # Commands work without a menu, and Telegram can refuse a new one for many minutes after a few restarts.
-            log.warning("Could not update the Telegram bot's menu of commands: %s", failure)

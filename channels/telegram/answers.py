@@ -8,6 +8,7 @@ from aiogram import types
 from aiogram.methods import AnswerCallbackQuery
 from pydantic import BaseModel
 
+from channels.backoff import backoff
 from channels.contract import Host
 from channels.events import Click, Notice, Place, Prompt
 from channels.failures import ChannelError, Unavailable
@@ -28,14 +29,16 @@ NO_DIRECT_CHAT = "The full answer is for you alone. Send me a direct message, an
 
 
 class Question(BaseModel):
-    """What is remembered of a prompt: who was asked, and for what."""
+    """A stored prompt: who was asked, and for what."""
 
     user: str
     value: str
     place: Place
 
 
-class Answers:
+class Responder:
+    """The sender of notices and prompts, which do not go through the outbox."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self.peers: set[str] = set()  # who has written to the bot directly since the start
@@ -121,7 +124,7 @@ class Answers:
         try:
             return await outbound.send(self._client, place, part, markup)
         except Unavailable as failure:
-            await asyncio.sleep(failure.retry_after or 1)
+            await asyncio.sleep(failure.retry_after or backoff(1))
             return await outbound.send(self._client, place, part, markup)
 
 

@@ -48,11 +48,11 @@ class Poller:
     async def _poll(self, host: Host, seconds: int) -> None:
         method = GetRawUpdates(offset=self._offset, timeout=seconds, allowed_updates=WANTED)
         batch = await self._client.call(method, STALL_SECONDS)
-        await self._hand_on(host, batch)
+        await self._dispatch(host, batch)
         # The next offset confirms this batch. It is then forgotten, because ids start afresh after a quiet week.
         self._offset = batch[-1]["update_id"] + 1 if batch else None
 
-    async def _hand_on(self, host: Host, batch: RawUpdates) -> None:
+    async def _dispatch(self, host: Host, batch: RawUpdates) -> None:
         """Chats go side by side, which lets the store commit them together. Each keeps its own order."""
         chats: defaultdict[int | None, list[types.Update]] = defaultdict(list)
         for update in filter(None, map(read_update, batch)):

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from channels.contract import Host
 from channels.events import Event, Message, Notice, Prompt, Renumbered, Response, Submission
 from channels.failures import Unavailable
-from channels.telegram.answers import Answers
+from channels.telegram.answers import Responder
 from channels.telegram.client import Client
 from channels.telegram.inbound import read_click, read_message
 
@@ -28,9 +28,9 @@ def read_update(raw: object) -> types.Update | None:
 
 
 class Receiver:
-    def __init__(self, client: Client, answers: Answers) -> None:
+    def __init__(self, client: Client, responder: Responder) -> None:
         self._client = client
-        self._answers = answers
+        self._responder = responder
 
     async def take(self, host: Host, update: types.Update) -> None:
         """Returns once the update may be confirmed. Telegram delivers it again if this raises."""
@@ -46,13 +46,13 @@ class Receiver:
     async def _take_click(self, host: Host, query: types.CallbackQuery) -> None:
         click = read_click(query)
         response: Response = await host.receive(click) if click else None
-        self._answers.acknowledge(query.id, response.markdown if isinstance(response, Notice) else "")
+        self._responder.acknowledge(query.id, response.markdown if isinstance(response, Notice) else "")
         if click and isinstance(response, Prompt):
-            self._answers.prompt(host, click, response)
+            self._responder.prompt(host, click, response)
 
     async def _take_message(self, host: Host, raw: types.Message, me: types.User) -> None:
         if raw.chat.type == "private":
-            self._answers.peers.add(str(raw.chat.id))
+            self._responder.peers.add(str(raw.chat.id))
         try:
             event: Event | None = read_message(raw, me, host.commands)
         except Exception:
@@ -65,11 +65,11 @@ class Receiver:
             return
         response = await host.receive(event)
         if isinstance(response, Notice) and not isinstance(event, Renumbered):
-            self._answers.reply(event.place, str(raw.message_id), event.author.id, response)
+            self._responder.reply(event.place, str(raw.message_id), event.author.id, response)
 
     async def _as_submission(self, host: Host, reply: Message, parent: str) -> Message | Submission | None:
         """A reply to a prompt counts only from the person who was asked, and is never part of the conversation."""
-        question = await self._answers.question(host, reply.place.channel, parent)
+        question = await self._responder.question(host, reply.place.channel, parent)
         if question is None:
             return reply
         if question.user != reply.author.id:

@@ -13,7 +13,7 @@ from channels.events import Place
 
 
 class MessageStore(Protocol):
-    """Where messages are kept, each under its key. It raises only `channels.failures`."""
+    """A store of messages, each under its key. It raises only `channels.failures`."""
 
     async def add(self, place: Place, key: str, content: Content) -> None:
         """A key that is there already changes nothing."""

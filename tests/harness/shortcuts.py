@@ -11,11 +11,13 @@ import sys
 from importlib.metadata import entry_points
 
 from sqlalchemy import event, inspect
+from tenacity import wait_exponential
 
 from gateway.storage.db import database, schema
 
 
 def take(patch):
+    patch.setattr("channels.backoff.wait_random_exponential", wait_exponential)  # no jitter
     patch.setattr(hashlib, "scrypt", functools.cache(hashlib.scrypt))
     patch.setattr(ssl, "create_default_context", functools.cache(ssl.create_default_context))
     patch.setattr("gateway.config.modules.entry_points", lambda group: _plugins(group, sys.path[0]))

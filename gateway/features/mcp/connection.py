@@ -6,8 +6,8 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
+from channels.backoff import backoff
 from gateway.config.mcp import McpServer
-from gateway.core.clock import backoff
 from gateway.core.tool.definition import ToolError
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Arguments

@@ -10,11 +10,11 @@ from functools import partial
 
 from sqlmodel import col, select
 
+from channels.backoff import backoff
 from channels.events import Message, Place
 from channels.failures import ChannelError, Refused, Unavailable
 from gateway.config.project import Project
 from gateway.core.addresses import Address
-from gateway.core.clock import backoff
 from gateway.core.places import address_of, place_of
 from gateway.hitl.alerts import alert
 from gateway.hitl.approvals.approvers import owner

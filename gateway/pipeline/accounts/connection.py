@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from channels.backoff import backoff
 from channels.events import Event, Message, Renumbered, Response
 from channels.failures import Unauthorized, Unavailable
 from gateway.core.addresses import CONSOLE
-from gateway.core.clock import backoff
 from gateway.hitl.alerts import alert, report_lost_post
 from gateway.pipeline.accounts.catch_up import CatchUp
 from gateway.pipeline.inbound import commands, dispatch, skill_commands

@@ -11,6 +11,7 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
 
+from channels.backoff import backoff
 from gateway.pipeline.turns.worker import MOST_CONVERSATIONS, Worker
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db import jobs, postgres
@@ -63,7 +64,7 @@ class SharedQueue:
                 expected = isinstance(error, ConnectorException | psycopg.Error)
                 cause = str(error.__cause__ or error).partition("\n")[0]
                 log.warning("The job queue starts again: %s", cause, exc_info=not expected)
-                await self._clock.sleep(0 if task.cancelling() else RESTART_AFTER)
+                await self._clock.sleep(0 if task.cancelling() else backoff(1, first=RESTART_AFTER))
 
     async def _take(self) -> None:
         connector = PsycopgConnector(

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from channels.backoff import backoff
 from channels.contract import Adapter
 from channels.events import Place
 from channels.failures import Moved, Refused, Unauthorized, Unavailable
-from gateway.core.clock import backoff, utc
+from gateway.core.clock import utc
 from gateway.runtime.outbox import delivery_state
 from gateway.runtime.outbox.moved_rooms import MovedRooms
 from gateway.runtime.outbox.rate_limit import RateLimiter

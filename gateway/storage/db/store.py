@@ -10,7 +10,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
-from gateway.core.clock import Clock, backoff
+from channels.backoff import backoff
+from gateway.core.clock import Clock
 from gateway.storage.db.database import Database, StoreDown
 from gateway.storage.db.transaction import Signal, Tx
 from gateway.storage.db.writer import Job, Writer

@@ -9,7 +9,7 @@ ValueT = TypeVar("ValueT")
 CAPACITY = 5000
 
 
-class Recent(OrderedDict[KeyT, ValueT]):
+class BoundedDict(OrderedDict[KeyT, ValueT]):
     """A bounded dictionary. Once full, it forgets the entry that was written longest ago."""
 
     def __setitem__(self, key: KeyT, value: ValueT) -> None:
