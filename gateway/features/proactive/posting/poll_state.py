@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from sqlmodel import select
 
+from channels.backoff import backoff
 from gateway.config.posting import FeedSettings, PostingSettings
 from gateway.config.project import Project
-from gateway.core.clock import UNITS, backoff
+from gateway.core.clock import UNITS
 from gateway.features.proactive.posting import limits, stimuli
 from gateway.features.proactive.posting.entries import Entry
 from gateway.features.proactive.posting.fetching import Broken, Fetched
