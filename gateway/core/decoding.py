@@ -4,7 +4,10 @@ import filetype
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # Given every encoding that it knows, the library takes short files for rare ones.
-_LEGACY = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1256", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949")
+_LEGACY = (
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1256", "koi8-r", "mac-roman"),
+    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
 
 
 def encoding_of(data: bytes, *, legacy: bool) -> str:
