@@ -34,7 +34,7 @@ from gateway.core.secrets import Secrets
 from gateway.core.tool.definition import Tool, tool
 from gateway.features.discovery import selection
 from gateway.features.discovery.finder import Finder, finder
-from gateway.features.discovery.tiers import tokens
+from gateway.features.discovery.selection import tokens
 from gateway.features.registry import load
 from gateway.pipeline.turns.toolset import toolset
 from gateway.runtime.context import TurnContext

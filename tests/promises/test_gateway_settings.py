@@ -10,7 +10,7 @@ from slack_sdk.signature import SignatureVerifier
 
 from gateway.app.console.server import take_port
 from gateway.config.gateway_file import Http
-from gateway.features.builtin_tools.browser_program import find_program
+from gateway.features.builtin_tools.requirements import find_program
 from gateway.features.search.embeddings import EmbeddingsDown, embedder
 from gateway.features.usage.tables import UsageDay
 from tests.fakes import ToolCall

@@ -2,14 +2,16 @@
 
 import asyncio
 import contextlib
-from typing import Annotated, Literal
+import re
+from collections.abc import AsyncIterator, Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from gateway.core.tool.definition import File, ToolError, tool
-from gateway.features.builtin_tools import tabs
-from gateway.features.builtin_tools.access import egress_policy
+from gateway.features.builtin_tools.access import MARGIN, egress_policy
 from gateway.runtime.context import BuiltInContext
+from gateway.storage.db.tables import Conversation
 
 LONGEST_TEXT, LONGEST_SNAPSHOT = 50_000, 5000
 TALLEST_SHOT = 10_000
@@ -18,6 +20,27 @@ SECONDS, NAVIGATION_SECONDS = 60, 10
 Selector = Annotated[str, Field(min_length=1, max_length=1000, description="A CSS selector.")]
 looks = tool(category="research", needs=["network"], read_only=True, untrusted=True, timeout=SECONDS)
 acts = tool(category="research", open_world=True, timeout=SECONDS)
+if TYPE_CHECKING:
+    from playwright.async_api import Frame, Page
+
+
+# Each script cuts what it reads inside the page, so that a huge page is never copied to the gateway.
+TEXT = "most => (document.body?.innerText ?? document.documentElement.textContent).slice(0, most)"
+HTML = "most => document.documentElement.outerHTML.slice(0, most)"
+LINKS = """() => [...document.querySelectorAll('a[href]')].filter(a => /^https?:/.test(a.href) && a.href.length < 2000)
+    .slice(0, 100).map(a => ({text: a.innerText.trim().slice(0, 100), url: a.href}))"""
+CONTROLS = """() => [...document.querySelectorAll('input:not([type=hidden]), textarea, select, button')]
+    .map((e, n) => ({
+        selector: `input:not([type=hidden]), textarea, select, button >> nth=${n}`,
+        ...e.name && {selector: `${e.localName}[name="${CSS.escape(e.name.slice(0, 200))}"]`},
+        ...e.id && {selector: `#${CSS.escape(e.id.slice(0, 200))}`},
+        type: e.type,
+        label: (e.labels?.[0]?.innerText || e.ariaLabel || e.placeholder || e.innerText || '').trim().slice(0, 100),
+    })).slice(0, 100)"""
+ELEMENTS = """(found, [limit, names]) => found.slice(0, limit).map(e => ({
+    text: (e.innerText ?? e.textContent).trim().slice(0, 2000),
+    ...Object.fromEntries(names.map(name => [name, e.getAttribute(name)?.slice(0, 2000) ?? null])),
+}))"""
 
 
 @tool(category="research", read_only=True, open_world=True, timeout=SECONDS)
@@ -39,15 +62,15 @@ async def browser_navigate(
 
     address = web_address(url)
     await egress_policy(context.turn_context.project).addresses(address.raw_host or "")  # a refusal needs no browser
-    async with tabs.open_page(context, may_open=True) as page:
+    async with open_page(context, may_open=True) as page:
         response = await page.goto(str(address), wait_until=wait_for)
-        seen = await tabs.where(page) | {"status": response and response.status}
+        seen = await where(page) | {"status": response and response.status}
         if return_text:
-            seen["text"] = await tabs.read(context, page, tabs.TEXT, max_text_length)
+            seen["text"] = await read(context, page, TEXT, max_text_length)
         if return_links:
-            seen["links"] = await page.evaluate(tabs.LINKS)
+            seen["links"] = await page.evaluate(LINKS)
         if return_html:
-            seen["html"] = await tabs.read(context, page, tabs.HTML, max_text_length)
+            seen["html"] = await read(context, page, HTML, max_text_length)
         return seen
 
 
@@ -56,16 +79,14 @@ async def browser_click(selector: Selector, context: BuiltInContext, wait_for_na
     """Click the first element of the open page that matches."""
     from playwright.async_api import Error
 
-    async with tabs.open_page(context) as page:
-        with tabs.navigation(page) as navigated:
+    async with open_page(context) as page:
+        with navigation(page) as navigated:
             await page.locator(selector).first.click()
             with contextlib.suppress(Error, TimeoutError):  # it has clicked, so the model must not hear of a failure
                 if wait_for_navigation:
                     await asyncio.wait_for(navigated.wait(), NAVIGATION_SECONDS)
                     await page.context.pages[-1].wait_for_load_state()
-                return (
-                    await tabs.where(page.context.pages[-1]) if page.context.pages else "Clicked, and the page closed."
-                )
+                return await where(page.context.pages[-1]) if page.context.pages else "Clicked, and the page closed."
         return "Clicked, but no page has finished loading since."
 
 
@@ -83,7 +104,7 @@ async def browser_type(
         delay: Milliseconds between keys.
         clear: Empty the field first.
     """
-    async with tabs.open_page(context) as page:
+    async with open_page(context) as page:
         field = page.locator(selector).first
         await (field.clear() if clear else field.press("End"))
         await field.press_sequentially(text, delay=delay, timeout=0)
@@ -98,19 +119,19 @@ async def browser_scrape(
     attributes: Annotated[tuple[Annotated[str, Field(pattern=r"^[\w-]{1,60}$")], ...], Field(max_length=10)] = (),
 ) -> object:
     """Give the text, and any `attributes`, of the elements of the open page that match."""
-    async with tabs.open_page(context) as page:
-        return await page.locator(selector).evaluate_all(tabs.ELEMENTS, [limit, list(attributes)]) or "Nothing matches."
+    async with open_page(context) as page:
+        return await page.locator(selector).evaluate_all(ELEMENTS, [limit, list(attributes)]) or "Nothing matches."
 
 
 @looks
 async def browser_snapshot(context: BuiltInContext, include_links: bool = True, include_forms: bool = True) -> object:
     """Describe the open page: the start of its text, its links, and its fields and buttons with their selectors."""
-    async with tabs.open_page(context) as page:
-        seen = await tabs.where(page) | {"text": await tabs.read(context, page, tabs.TEXT, LONGEST_SNAPSHOT)}
+    async with open_page(context) as page:
+        seen = await where(page) | {"text": await read(context, page, TEXT, LONGEST_SNAPSHOT)}
         if include_links:
-            seen["links"] = await page.evaluate(tabs.LINKS)
+            seen["links"] = await page.evaluate(LINKS)
         if include_forms:
-            seen["controls"] = await page.evaluate(tabs.CONTROLS)
+            seen["controls"] = await page.evaluate(CONTROLS)
         return seen
 
 
@@ -123,7 +144,7 @@ async def browser_screenshot(
     quality: Annotated[int, Field(ge=0, le=100)] = 80,
 ) -> File:
     """Post a picture of the open page, or of one element, in this chat. `quality` is for jpeg."""
-    async with tabs.open_page(context) as page:
+    async with open_page(context) as page:
         area = {"x": 0.0, "y": 0.0, "width": float(TALLEST_SHOT), "height": float(TALLEST_SHOT)}
         if selector:
             if not (box := await page.locator(selector).first.bounding_box()):
@@ -138,3 +159,62 @@ async def browser_screenshot(
             clip={"x": area["x"], "y": area["y"], "width": width, "height": height},
         )
         return File(f"page.{format}", picture, f"image/{format}")
+
+
+@contextlib.asynccontextmanager
+async def open_page(context: BuiltInContext, may_open: bool = False) -> AsyncIterator["Page"]:
+    from playwright.async_api import Error
+
+    from gateway.features.builtin_tools.chromium import open_chromium
+
+    ctx, conversation = context.turn_context, context.turn_context.conversation
+    row = await ctx.store.read(lambda tx: tx.get(Conversation, id=conversation))
+    chromium = await ctx.resource(open_chromium)
+    session = await chromium.session(conversation, row.cleared if row else 0, may_open)
+    try:
+        yield session.page
+    except Error as error:
+        if "ERR_SOCKS" in error.message and session.proxy.failure:
+            raise session.proxy.failure from None
+        raise ToolError(_explained(error.name, error.message)) from None
+    except asyncio.CancelledError:  # the page may be spinning for ever
+        ctx.spawn(chromium.close(conversation))
+        raise
+
+
+def _explained(kind: str | None, message: str) -> str:
+    """In our own words: Playwright's repeat the arguments, and a result must not seem to give the model's address."""
+    if network := re.search(r"net::ERR_[A-Z_]+", message):
+        return f"the page could not be loaded ({network[0]})."
+    if kind == "TimeoutError":
+        return "the page did not finish loading, or nothing usable matched the selector, in time."
+    if "Download is starting" in message:
+        return "that address is a download, which the browser does not take."
+    return "the selector is not valid." if "selector" in message else "the browser could not do that on this page."
+
+
+async def where(page: "Page") -> dict[str, object]:
+    return {"url": page.url[:2000], "title": (await page.title())[:300]}
+
+
+async def read(context: BuiltInContext, page: "Page", script: str, most: int) -> str:
+    text = context.turn_context.secrets.mask(str(await page.evaluate(script, most + MARGIN)))
+    return text if len(text) <= most else f"{text[:most]}\n[cut: only the first {most:,} characters are shown]"
+
+
+@contextlib.contextmanager
+def navigation(page: "Page") -> Iterator[asyncio.Event]:
+    """It is set when this tab moves on, or another opens."""
+    navigated = asyncio.Event()
+
+    def note(moved: "Frame | Page") -> None:
+        if moved is page.main_frame or moved in page.context.pages:
+            navigated.set()
+
+    page.on("framenavigated", note)
+    page.on("popup", note)
+    try:
+        yield navigated
+    finally:
+        page.remove_listener("framenavigated", note)
+        page.remove_listener("popup", note)

@@ -13,7 +13,7 @@ from gateway.core.child_process import clean_environment
 from gateway.core.tasks import repeating
 from gateway.core.tool.definition import ToolError
 from gateway.features.builtin_tools.access import egress_policy
-from gateway.features.builtin_tools.browser_program import find_program
+from gateway.features.builtin_tools.requirements import find_program
 from gateway.runtime.runtime import Services
 from gateway.security.egress.proxy import HOST, Proxy
 

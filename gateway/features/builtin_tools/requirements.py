@@ -1,12 +1,15 @@
 """What each tool needs in order to work. Every command asks, so this imports none of the tools."""
 
+import os
+import shutil
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
 
 from gateway.config.built_ins import Lacks
-from gateway.config.builtin_tools import SERVICES
+from gateway.config.builtin_tools import SERVICES, BuiltInToolKeys
 from gateway.config.gateway_file import GatewayFile
 from gateway.config.project import Project
-from gateway.features.builtin_tools.browser_program import browser_lack
 
 SEARCH_ENGINES = ("serper", "serpapi", "brave", "searxng")
 PHOTO_LIBRARIES = ("pexels", "unsplash", "pixabay")
@@ -15,6 +18,7 @@ LISTENERS = ("openai", "deepgram", "whisper")
 NO_WORKSPACE = "set `tools.workspace` to the folder that it may use"
 
 _WEB_SEARCHES = ("web_search", "research_aggregate", "fact_check")
+PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 
 def one_of(*vendors: str) -> Lacks:
@@ -45,3 +49,24 @@ def _how_to_set_up(vendors: Sequence[str]) -> str:
     services = [SERVICES[name] for name in vendors]
     variables = (service.key or f"{service.url_from[0]} (an http:// or https:// address)" for service in services)
     return f"set {' or '.join(variables)}"
+
+
+def find_program(keys: BuiltInToolKeys) -> Path | str | None:
+    """None leaves it to Playwright, which then starts the one that it has downloaded."""
+    return keys.browser or next(filter(None, map(shutil.which, PROGRAMS)), None)
+
+
+def browser_lack(keys: BuiltInToolKeys) -> str | None:
+    if not (playwright := find_spec("playwright")):
+        return "run `pip install 'seedgate[browser]'`"
+    downloads = _downloads(Path(playwright.origin or "").parent)
+    if find_program(keys) or any(next(folder.glob("chromium*"), None) for folder in downloads):
+        return None
+    return "there is no Chromium. Run `playwright install chromium`, or set `tools.browser` to its path"
+
+
+def _downloads(package: Path) -> list[Path]:
+    if chosen := os.environ.get("PLAYWRIGHT_BROWSERS_PATH"):
+        return [package / "driver/package/.local-browsers" if chosen == "0" else Path(chosen)]
+    caches = (os.environ.get("XDG_CACHE_HOME") or "~/.cache", "~/Library/Caches")
+    return [Path(os.path.expanduser(cache), "ms-playwright") for cache in caches]  # noqa: PTH111 (Path's own can raise)

@@ -7,15 +7,17 @@ from functools import partial
 from pydantic import JsonValue, RootModel
 
 from gateway.agent.loop.agent import ModelDown
+from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Turn
 from gateway.agent.personality.sentiment import Event
 from gateway.core.settings import lower
-from gateway.features.cognition import exchanges, mood
+from gateway.features.cognition import mood
 from gateway.features.cognition.tables import Imprint, Rapport
 from gateway.features.usage.models import ask
 from gateway.runtime.context import TurnContext
 from gateway.security.guardrails.verdicts import UnreadableVerdict, ask_for
 from gateway.storage.audit.chain import record
+from gateway.storage.db.tables import Conversation, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 
 log = logging.getLogger(__name__)
@@ -40,6 +42,8 @@ You are given its state and the latest messages. In your answer, leave out each 
 "updatedUserSkillLevel": one of {skills}
 "updatedTaskComplexity": one of {complexities}
 "newMemoryImprints": a few short notes on how to talk with this person, as [{{"key": "…", "value": "…"}}]"""
+RECENT_TURNS = 3
+LONGEST_LINE = 1000
 
 
 async def run(ctx: TurnContext, turn: Turn, events: Sequence[Event]) -> None:
@@ -66,7 +70,7 @@ def _state(tx: Tx, ctx: TurnContext, turn: Turn) -> dict[str, object]:
         "userSkillLevel": rapport and rapport.skill,
         "taskComplexity": rapport and rapport.complexity,
         "imprints": {each.key: each.value for each in tx.find(Imprint, conversation=conversation, person=person)},
-        "messages": exchanges.recent(tx, ctx, turn),
+        "messages": recent(tx, ctx, turn),
     }
 
 
@@ -74,7 +78,7 @@ def _apply(tx: Tx, ctx: TurnContext, event: Event, advice: Mapping[str, object])
     """Whatever in it is unknown or misshapen is dropped, and the rest still counts."""
     theirs = {"conversation": ctx.conversation, "person": ctx.requester.id}
     # With no rapport, the person has been erased while the model was thinking.
-    if exchanges.is_forgotten(tx, ctx) or not tx.update(Rapport, theirs, updated_at=tx.now):
+    if is_forgotten(tx, ctx) or not tx.update(Rapport, theirs, updated_at=tx.now):
         return
     if manner := _one_of(ctx.seed.character.manners, advice.get("updatedGmiMood")):
         mood.adopt(tx, ctx.seed, ctx.conversation, manner)
@@ -107,3 +111,36 @@ def _keep(tx: Tx, ctx: TurnContext, imprints: Mapping[str, str]) -> None:
     tx.delete(Imprint, conversation=conversation, person=person, key=tuple(key for key in held if key not in kept))
     for key, value in imprints.items():
         tx.insert(Imprint, conversation=conversation, person=person, key=key, value=value, created_at=tx.now)
+
+
+def is_own_words(turn: Turn) -> bool:
+    """Whether the request is the requester's own, and passed the screens unflagged."""
+    asked = [item for item in turn.items if item.author == turn.requester]
+    return bool(asked) and not (asked[-1].untrusted or turn.suspicious)
+
+
+def failures(turn: Turn) -> list[bool]:
+    """For each call and for the answer, whether it failed. A refusal or a denial is no failure."""
+    results = (str(message["content"]) for message in turn.messages("tool"))
+    return [*(result.startswith(("Error:", "Outcome unknown:")) for result in results), False]
+
+
+def is_forgotten(tx: Tx, ctx: TurnContext) -> bool:
+    """Whether `/new` or an erasure has come since the turn began."""
+    talk, row = tx.get(Conversation, id=ctx.conversation), tx.get(TurnRow, id=ctx.turn)
+    return bool(talk and row.position <= talk.cleared) if row else bool(ctx.turn)
+
+
+def recent(tx: Tx, ctx: TurnContext, latest: Turn) -> list[dict[str, str]]:
+    """The requester's last few messages, with each reply that rests on nobody else's words and nothing untrusted."""
+    talk = tx.get(Conversation, id=ctx.conversation)
+    person, ended = ctx.requester.id, TurnStatus.ENDED
+    rows = tx.find(TurnRow, "-position", RECENT_TURNS, conversation=ctx.conversation, person=person, status=ended)
+    earlier = [row.turn for row in reversed(rows) if talk and row.position > talk.cleared and row.id != latest.id]
+    alone = all(each.id == person for each in latest.speakers)  # a turn that has ended no longer says whom it heard
+    lines = []
+    for turn in filter(is_own_words, (*earlier, latest)):
+        lines.append({"person": turn.request[:LONGEST_LINE]})
+        if turn.answer and not turn.untrusted and alone:
+            lines.append({"assistant": without_reasoning(turn.answer)[:LONGEST_LINE]})
+    return lines

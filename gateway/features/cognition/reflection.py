@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from gateway.agent.loop.agent import ModelDown
 from gateway.agent.loop.turn import Turn
 from gateway.agent.personality.sentiment import Event, Reading, Sentiment, Trend
-from gateway.features.cognition import exchanges, metaprompts, mood
+from gateway.features.cognition import metaprompts, mood
 from gateway.features.cognition.learning import is_person
 from gateway.features.cognition.tables import Rapport
 from gateway.features.usage.models import ask
@@ -35,7 +35,7 @@ class _Rating(BaseModel):
 
 async def reflect(ctx: TurnContext, turn: Turn) -> None:
     sentiment = ctx.seed.settings.cognition.sentiment
-    if not (sentiment and is_person(ctx.requester) and exchanges.is_own_words(turn)):
+    if not (sentiment and is_person(ctx.requester) and metaprompts.is_own_words(turn)):
         return
     reading = await asyncio.to_thread(_by_lexicon, turn.request)
     if sentiment.method == "llm":
@@ -53,7 +53,7 @@ def _by_lexicon(message: str) -> Reading:
 async def _take_in_rated(ctx: TurnContext, turn: Turn, sentiment: Sentiment, reading: Reading) -> None:
     rater = partial(ask, ctx, "sentiment", model=ctx.seed.settings.models.router)
     try:
-        rating = await ask_for(_Rating, rater, SCORING, {"message": turn.request[: exchanges.LONGEST_LINE]})
+        rating = await ask_for(_Rating, rater, SCORING, {"message": turn.request[: metaprompts.LONGEST_LINE]})
         reading = replace(reading, score=min(1, max(-1, rating.score)), intensity=min(1, max(0, rating.intensity)))
     except (ModelDown, UnreadableVerdict):
         log.warning("The model gave no sentiment for the turn %s, so the lexicon's stands.", turn.id)
@@ -68,12 +68,12 @@ async def _take_in(ctx: TurnContext, turn: Turn, sentiment: Sentiment, reading: 
 
 def _track(tx: Tx, ctx: TurnContext, turn: Turn, sentiment: Sentiment, reading: Reading) -> list[Event]:
     """Returns the events that are new. One that goes on from turn to turn costs only one model call."""
-    if exchanges.is_forgotten(tx, ctx):
+    if metaprompts.is_forgotten(tx, ctx):
         return []
     conversation, person = ctx.conversation, ctx.requester.id
     rapport = tx.get(Rapport, conversation=conversation, person=person)
     before = rapport.trend if rapport else Trend()
-    trend = before.after(reading, exchanges.failures(turn), sentiment)
+    trend = before.after(reading, metaprompts.failures(turn), sentiment)
     if not tx.update(Rapport, {"conversation": conversation, "person": person}, trend=trend, updated_at=tx.now):
         tx.insert(Rapport, conversation=conversation, person=person, trend=trend, updated_at=tx.now)
     if trend.level != "between":

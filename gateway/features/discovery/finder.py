@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import heapq
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,18 +15,76 @@ from gateway.config.project import Project
 from gateway.core.names import is_glob
 from gateway.core.tool.definition import Tool
 from gateway.features.discovery.capabilities import Capability
-from gateway.features.discovery.graph import Graph
 from gateway.features.search.embeddings import Embedder, EmbeddingsDown, Vectors, embedder
 from gateway.features.search.keywords import Keywords
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Services
 
+DEPENDS_ON = 1.0
+COMPOSED_WITH = 0.5
+PER_SHARED_TAG = 0.3
+SAME_CATEGORY = 0.1
+LARGEST_COMPANY = 20  # a longer list says nothing about any two of its members
+LARGEST_CATEGORY = 8
 if TYPE_CHECKING:
     from gateway.features.discovery.semantic import Embedded
 
 MOST_INDEXES = 64
 LONGEST_QUERY = 2000
 PATIENCE = 5  # seconds from when embedding begins. Turns after that go by keyword until it is done
+
+
+class Graph:
+    """The links between capabilities.
+
+    Capabilities are known by their position. Each of `companies` is ids that one seed or skill names together.
+    """
+
+    def __init__(self, capabilities: Sequence[Capability], companies: Iterable[Collection[str]]) -> None:
+        self._capabilities = capabilities
+        self._weights: dict[int, dict[int, float]] = defaultdict(dict)
+        self._companions: dict[int, set[int]] = defaultdict(set)
+        self._tagged: dict[str, list[int]] = defaultdict(list)
+        positions = {capability.id: at for at, capability in enumerate(capabilities)}
+        categories: dict[object, list[int]] = defaultdict(list)
+        for at, capability in enumerate(capabilities):
+            for name in capability.requires:
+                if (needed := positions.get(f"tool:{name}")) is not None:
+                    self._link((at, needed), DEPENDS_ON)
+            for tag in set(capability.tags):
+                self._tagged[tag].append(at)
+            if capability.category:
+                categories[capability.kind, capability.category].append(at)
+        for company in companies:
+            if len(company) <= LARGEST_COMPANY:
+                self._link({positions[id] for id in company if id in positions}, COMPOSED_WITH)
+        for members in categories.values():
+            if len(members) <= LARGEST_CATEGORY:
+                self._link(members, SAME_CATEGORY)
+
+    def neighbours(self, at: int) -> dict[int, float]:
+        """With the weight of the heaviest edge to each."""
+        weights = dict(self._weights.get(at, {}))
+        shared = Counter(other for tag in set(self._capabilities[at].tags) for other in self._tagged[tag])
+        for other, count in shared.items():
+            if count >= 2 and other != at:
+                weights[other] = max(weights.get(other, 0), PER_SHARED_TAG * count)
+        return weights
+
+    def boosted(self, hits: Mapping[int, float], factor: float) -> dict[int, float]:
+        """Each gains from its strongest neighbour alone, so that a crowd of poor hits cannot outvote a good one."""
+        gains: dict[int, float] = defaultdict(float)
+        for at, score in hits.items():
+            for other, weight in self.neighbours(at).items():
+                if other in hits or other in self._companions.get(at, ()):
+                    gains[other] = max(gains[other], score * factor * weight)
+        return {at: hits.get(at, 0) + gains.get(at, 0) for at in (*hits, *gains)}
+
+    def _link(self, members: Collection[int], weight: float) -> None:
+        for one, other in itertools.permutations(members, 2):
+            self._weights[one][other] = max(weight, self._weights[one].get(other, 0))
+            if weight >= COMPOSED_WITH:
+                self._companions[one].add(other)
 
 
 class Match(NamedTuple):
@@ -133,7 +193,7 @@ async def finder(
 
 def _entry(kept: _Kept, project: Project, tools: Sequence[Tool], skills: Sequence[Skill]) -> _Entry:
     def build() -> Index:
-        return Index([*map(Capability.of_tool, tools), *map(Capability.of_skill, skills)], _companies(project))
+        return Index([*map(Capability.of_tool, tools), *map(Capability.of_skill, skills)], _listed_together(project))
 
     key = (project.digest, tuple(tool.fingerprint for tool in tools), tuple(skills))
     entry = kept.entries.pop(key, None) or _Entry(asyncio.create_task(asyncio.to_thread(build)))
@@ -143,7 +203,7 @@ def _entry(kept: _Kept, project: Project, tools: Sequence[Tool], skills: Sequenc
     return entry
 
 
-def _companies(project: Project) -> Iterator[set[str]]:
+def _listed_together(project: Project) -> Iterator[set[str]]:
     for seed in project.seeds.values():
         named = {"tool": seed.settings.tools, "skill": seed.settings.skills}
         yield {f"{kind}:{name}" for kind, names in named.items() for name in names if not is_glob(name)}

@@ -1,16 +1,22 @@
-"""Discovery as a context source: it narrows the prompt's tools, and notes what else there is."""
+"""Discovery as a context source: it narrows the prompt's tools, and notes what else there is.
+
+The note has three tiers, each with a budget: an overview, a line for each match, and the best matches in full.
+"""
 
 import contextlib
 import json
-from collections.abc import Collection, Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Item, Message, Turn
-from gateway.agent.skills.skill import Skill
+from gateway.agent.skills.skill import Skill, cut
+from gateway.agent.skills.snapshot import Snapshot
+from gateway.config.discovery import Profile
 from gateway.core.tool.definition import Tool
-from gateway.features.discovery import tiers
 from gateway.features.discovery.candidates import candidates_among, is_on
 from gateway.features.discovery.capabilities import Capability
 from gateway.features.discovery.finder import LONGEST_QUERY, Finder, finder
@@ -25,6 +31,11 @@ SHORT_REQUEST = 4  # telling words
 
 
 # The tools that a conversation has just been using. It is all read from its messages, so a resumed turn has it too.
+NAMES_PER_CATEGORY = 4
+PARAMETERS_PER_LINE = 3
+SHORT_DESCRIPTION = 120
+
+
 def in_this_turn(items: Sequence[Item], skills: Sequence[Skill]) -> Iterator[str]:
     """Those called, discovered or forged, and those that a skill requires which was opened or run as a command."""
     results = (item.message["content"] for item in items if item.message["role"] == "tool")
@@ -114,10 +125,10 @@ async def select(
     if _is_short(request) and (earlier := next((r for r in earlier_requests(history) if not _is_short(r)), "")):
         matches = _interleaved(matches, await _matches(ctx, found, earlier))[: profile.tier1_top_k]
     by_name = {tool.name: tool for tool in tools}
-    details = tiers.details(matches, by_name, skills, profile)
+    details = top_matches(matches, by_name, skills, profile)
     parts = (
-        tiers.overview(found.index.capabilities, profile.tier0_budget, settings.register_meta_tool),
-        tiers.summaries(matches, profile.tier1_budget),
+        overview(found.index.capabilities, profile.tier0_budget, settings.register_meta_tool),
+        summaries(matches, profile.tier1_budget),
         details.instructions,
     )
     note = ctx.secrets.mask("\n\n".join(filter(None, parts)))
@@ -157,3 +168,80 @@ def _interleaved(first: Collection[Capability], second: Collection[Capability]) 
 
 async def start(services: Services) -> None:
     services.spawn(warm_up(services))
+
+
+@dataclass(frozen=True)
+class Details:
+    tools: list[Tool]
+    instructions: str
+
+
+def tokens(text: str) -> int:
+    return math.ceil(len(text) / 4)
+
+
+def overview(capabilities: Sequence[Capability], budget: int, searchable: bool) -> str:
+    """Tier 0. The largest categories come first."""
+    categories: dict[str, list[str]] = defaultdict(list)
+    for capability in capabilities:
+        categories[capability.group].append(capability.name)
+    lines = (
+        f"- {category} ({len(names)}): {', '.join(names[:NAMES_PER_CATEGORY])}"
+        for category, names in sorted(categories.items(), key=lambda pair: -len(pair[1]))
+    )
+    how = " To load any other, call `discover_capabilities`." if searchable else ""
+    return _within(budget, f"Only the tools that seem to fit this request are loaded.{how} By category:", lines)
+
+
+def summaries(matches: Iterable[Capability], budget: int) -> str:
+    """Tier 1."""
+    return _within(budget, "The closest to this request:", map(_line, matches))
+
+
+def top_matches(
+    matches: Sequence[Capability], tools: Mapping[str, Tool], skills: Snapshot, profile: Profile
+) -> Details:
+    """Tier 2. A skill brings the tools that it requires."""
+    chosen: dict[str, Tool] = {}
+    sections: list[str] = []
+    room = profile.tier2_budget
+    for item in _in_full(matches[: profile.tier2_top_k], tools, skills):
+        if isinstance(item, Tool) and item.name in chosen:
+            continue
+        room -= tokens(json.dumps(item.schema, ensure_ascii=False) if isinstance(item, Tool) else _opened(item))
+        if room < 0:
+            break
+        if isinstance(item, Tool):
+            chosen[item.name] = item
+        else:
+            sections.append(_opened(item))
+    return Details(list(chosen.values()), "".join(sections).strip())
+
+
+def _in_full(matches: Sequence[Capability], tools: Mapping[str, Tool], skills: Snapshot) -> Iterator[Tool | Skill]:
+    """Schemas go first, since a model can open a skill that did not fit."""
+    names = [match.name for match in matches if match.kind == "tool"]
+    names += [name for match in matches for name in match.requires]
+    yield from (tools[name] for name in names if name in tools)
+    if not skills.in_full:
+        yield from (skills.for_model[match.name] for match in matches if match.kind == "skill")
+
+
+def _opened(skill: Skill) -> str:
+    return f"The skill `{skill.name}`, to follow if it fits the request:\n{skill.body}\n\n"
+
+
+def _line(capability: Capability) -> str:
+    parameters = ", ".join(capability.parameters[:PARAMETERS_PER_LINE])
+    kind = f"{capability.kind}: {parameters}" if parameters else capability.kind
+    return f"- {capability.name} ({kind}) {cut(capability.description, SHORT_DESCRIPTION)}"
+
+
+def _within(budget: int, heading: str, lines: Iterable[str]) -> str:
+    """Up to the first line that overflows. A heading alone is nothing."""
+    text = heading
+    for line in lines:
+        if tokens(f"{text}\n{line}") > budget:
+            break
+        text += f"\n{line}"
+    return "" if text == heading else text

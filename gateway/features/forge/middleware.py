@@ -29,13 +29,13 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
     """It has to follow any middleware that replaces the model."""
     if not (settings := ctx.seed.settings.emergent):
         return agent
-    agent = replace(agent.with_source(partial(_bearings, ctx)), executor=partial(_executor, ctx, agent.executor))
+    agent = replace(agent.with_source(partial(_context_source, ctx)), executor=partial(_executor, ctx, agent.executor))
     if settings.persist_sandbox_source or ctx.seed.tools.get(FORGE_TOOL) is not forge_tool:
         return agent
     return replace(agent, model=_CodeRedactingModel(ctx, agent.model))
 
 
-async def _bearings(ctx: TurnContext, turn: Turn, prompt: Prompt) -> Prompt:
+async def _context_source(ctx: TurnContext, turn: Turn, prompt: Prompt) -> Prompt:
     """A tool's description can outlast the content that shaped it, and so has to carry that content's mark."""
     settings = settings_of(ctx)
     if apis := settings.allowed_sandbox_apis:

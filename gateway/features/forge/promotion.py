@@ -9,7 +9,7 @@ from gateway.runtime.context import TurnContext
 from gateway.storage.db.transaction import Tx
 
 
-def has_earned_it(ctx: TurnContext, tool: Forged) -> bool:
+def is_eligible(ctx: TurnContext, tool: Forged) -> bool:
     """One that was forged under untrusted content needs a person, however well it has done."""
     threshold = settings_of(ctx).promotion_threshold
     return (
@@ -46,7 +46,7 @@ def obstacle(tx: Tx, ctx: TurnContext, name: str) -> str | None:
 
 def _candidate(tx: Tx, ctx: TurnContext, id: str) -> Forged | None:
     tool = records.by_id(tx, id)
-    if not (tool and has_earned_it(ctx, tool)):
+    if not (tool and is_eligible(ctx, tool)):
         return None
     return None if obstacle(tx, ctx, tool.row.name) or records.narrower_step(tx, tool, "agent") else tool
 

@@ -1,20 +1,27 @@
 """Forged tools as tools like any other. Each is offered only where the seed could have forged it itself."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 
+from pydantic import JsonValue
+
 from gateway.core.places import covering
 from gateway.core.tool.definition import Need, Tool
-from gateway.features.forge import records
+from gateway.core.tool.execution import Result, outcome_unknown
+from gateway.core.tool.signature import Arguments
+from gateway.features.forge import lifecycle, promotion, records
 from gateway.features.forge.cache import open_forge_cache, settings_of
-from gateway.features.forge.definition import CATEGORY, Definition
-from gateway.features.forge.invocation import use
+from gateway.features.forge.definition import CATEGORY, Compose, Definition, Sandbox
 from gateway.features.forge.records import Forged
-from gateway.features.forge.schemas import signature_of
-from gateway.runtime.context import TurnContext
+from gateway.features.forge.schemas import output_faults, signature_of
+from gateway.features.forge.scripts import script_of
+from gateway.features.forge.steps import StepFailed, run_steps
+from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.security.guard.rules import Tier
+from gateway.security.sandbox.pool import CutOff, ScriptFailed
 
 MOST_CALLS = 50
 _NEEDS: dict[str, Need] = {"fetch": "network", "fs.readFile": "files:read"}
@@ -108,3 +115,48 @@ def _borrows_a_rule(ctx: TurnContext, name: str) -> bool:
     rules = (rule for each in (policy.gateway, policy.seed, policy.tenant) for rule in each.rules)
     lenient = (rule.tool for rule in rules if rule.tier < Tier.APPROVE and rule.category in (None, CATEGORY))
     return any(fnmatchcase(name, pattern) for pattern in lenient if pattern and pattern != "*")
+
+
+async def use(id: str, definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:
+    ctx = context.turn_context
+    began = ctx.clock.monotonic()
+    result = await _checked(definition, arguments, context)
+    succeeded, seconds = result.ending == "done", ctx.clock.monotonic() - began
+    tool = await ctx.store.write_until_stored(
+        lifecycle.count_use, id, ctx.seed.id, ctx.requester.id, succeeded, seconds
+    )
+    if succeeded and tool and promotion.is_eligible(ctx, tool):
+        ctx.spawn(promotion.consider(ctx, id))
+    return replace(result, untrusted=context.untrusted)  # a steered model could have it spell out anything
+
+
+async def _checked(definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:
+    try:
+        output = await _output(definition, arguments, context)
+    except (ScriptFailed, StepFailed) as error:
+        if isinstance(error, CutOff) and "fetch" in definition.allowlist:
+            return outcome_unknown(str(error))
+        return Result(f"Error: `{definition.name}` failed: {error}", "failed")
+    if definition.output_schema and (faults := await output_faults(definition, output)):
+        return Result(
+            f"Error: `{definition.name}` ran, but its output breaks its schema: {'; '.join(faults)}", "failed"
+        )
+    return Result(_as_text(output))
+
+
+async def _output(definition: Definition, arguments: Arguments, context: BuiltInContext) -> JsonValue:
+    implementation, ctx = definition.implementation, context.turn_context
+    if isinstance(implementation, Compose):
+        return await run_steps(implementation, arguments, context)
+    assert isinstance(implementation, Sandbox)
+    return await (await ctx.resource(open_forge_cache)).sandboxes.run(script_of(ctx, implementation), arguments)
+
+
+def _as_text(output: JsonValue) -> str:
+    """Text stays bare, unless a later step would then read it as JSON of another type."""
+    if isinstance(output, str) and output:
+        try:
+            json.loads(output)
+        except (ValueError, RecursionError):
+            return output
+    return json.dumps(output, ensure_ascii=False, separators=(",", ":"))

@@ -12,13 +12,12 @@ from pathlib import Path
 from sqlmodel import col, select
 
 from gateway.core.child_process import Unreadable
-from gateway.features.knowledge import files, passages
+from gateway.features.knowledge import files
 from gateway.features.knowledge.files import Found
 from gateway.features.knowledge.tables import Document, Passage
 from gateway.features.search import entries
-from gateway.features.search.background import BackgroundJob
+from gateway.features.search.background import BackgroundJob, progress
 from gateway.features.search.index import Index
-from gateway.features.search.progress import progress
 from gateway.runtime.context import TurnContext, system_context
 from gateway.runtime.runtime import Services
 from gateway.storage.db.transaction import Tx, new_id
@@ -79,7 +78,7 @@ class Indexer:
             data = await asyncio.to_thread(files.contents, file, places)
             if (digest := await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())) != stored:
                 text, mask = await files.text_of(file.path, data), self._services.secrets.mask
-                texts = await asyncio.to_thread(lambda: passages.split(Path(name).stem, mask(text)))
+                texts = await asyncio.to_thread(lambda: files.split(Path(name).stem, mask(text)))
         except Unreadable as error:
             log.warning("%s is skipped in the %s: %s.", name, collection(self._seed), error)
             digest = None

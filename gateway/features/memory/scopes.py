@@ -1,13 +1,22 @@
 """Where a memory is put, and from where it can be found. All of memory's privacy is decided here."""
 
+import asyncio
 import json
+import logging
+from contextlib import nullcontext
 from typing import NamedTuple
 
+from channels.failures import ChannelError
 from gateway.core.addresses import Address
 from gateway.core.places import covering, place_of
-from gateway.features.memory.rooms import is_public
 from gateway.features.memory.tables import MemoryRow
 from gateway.runtime.context import TurnContext
+from gateway.runtime.runtime import Services
+
+log = logging.getLogger(__name__)
+
+FRESH_SECONDS = 60
+PATIENCE_SECONDS = 3
 
 
 class Partition(NamedTuple):
@@ -79,3 +88,22 @@ def _own(ctx: TurnContext) -> list[Partition]:
 def _stays_in_tenant(ctx: TurnContext) -> bool:
     destinations = map(Address.parse, ctx.run.to if ctx.run else ())
     return all(ctx.project.tenant(covering(to.account, place_of(to))) == ctx.tenant for to in destinations)
+
+
+async def is_public(services: Services, address: Address) -> bool:
+    """A room counts as private if its platform cannot say."""
+    known, now, room = await services.resource(_answers), services.clock.now(), (address.account, address.chat)
+    if room in known and 0 <= now - known[room][0] < FRESH_SECONDS:
+        return known[room][1]
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            public = await services.is_public(address)
+    except (ChannelError, TimeoutError) as error:
+        log.warning("The memories of %s stay there, since it may be private: %s", address, error)
+        public = False
+    known[room] = now, public
+    return public
+
+
+def _answers(services: Services) -> nullcontext[dict[tuple[str, str], tuple[float, bool]]]:
+    return nullcontext({})

@@ -1,11 +1,16 @@
-"""Indexing that goes on in the background."""
+"""Indexing that goes on in the background, and how its progress is shown."""
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable
+import logging
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 
 from gateway.core.errors import Reported
 from gateway.runtime.runtime import Services
+
+log = logging.getLogger(__name__)
 
 
 class BackgroundJob:
@@ -41,3 +46,21 @@ class BackgroundJob:
                 await work()
         finally:
             self._idle.set()
+
+
+@contextlib.contextmanager
+def progress(title: str, total: int, worth_showing: int) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with each amount that is done."""
+    if total < worth_showing:
+        yield lambda amount: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    log.info("%s: %s to do.", title, f"{total:,}")
+    hidden = not sys.stderr.isatty()
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False, disable=hidden)
+    with contextlib.nullcontext() if hidden else bar:
+        yield partial(bar.advance, bar.add_task(escape(title), total=total))
+    log.info("%s: done.", title)

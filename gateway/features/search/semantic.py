@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from gateway.core.errors import Reported
-from gateway.features.search.background import BackgroundJob
+from gateway.features.search.background import BackgroundJob, progress
 from gateway.features.search.chroma import open_chroma
 from gateway.features.search.embeddings import (
     BATCH,
@@ -18,7 +18,6 @@ from gateway.features.search.embeddings import (
     Vectors,
 )
 from gateway.features.search.entries import Mark
-from gateway.features.search.progress import progress
 from gateway.features.search.rows import Rows
 from gateway.features.search.tables import Entry
 from gateway.features.search.vectors import VectorIndex

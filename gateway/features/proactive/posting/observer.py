@@ -48,12 +48,12 @@ def urge(stimulus: Stimulus, topics: Collection[str], mood: Pad, traits: Traits,
     )
 
 
-def verdict(stimulus: Stimulus, urge: float, traits: Traits, luck: float) -> Verdict:
-    """`luck` is drawn evenly from 0 to 1."""
+def verdict(stimulus: Stimulus, urge: float, traits: Traits, draw: float) -> Verdict:
+    """`draw` is drawn evenly from 0 to 1."""
     if urge >= (TICK_THRESHOLD if stimulus.kind == "tick" else THRESHOLD):
         return "write"
     chance = 0.2 + 0.15 * traits.extraversion + 0.05 * traits.openness
-    return "ask first" if stimulus.kind == "reply" and luck < chance else "pass over"
+    return "ask first" if stimulus.kind == "reply" and draw < chance else "pass over"
 
 
 def _relevance(stimulus: Stimulus, topics: Collection[str]) -> float:
@@ -71,9 +71,9 @@ def observe(tx: Tx, project: Project, seed: Seed, stimulus: Stimulus) -> Outcome
     posting, traits = seed.settings.posting, seed.character.traits
     if not posting or tx.get(Observation, seed=seed.id, event=stimulus.event):
         return None
-    feeling = mood.nudge(tx, seed, stir(stimulus, traits))
+    feeling = mood.nudge(tx, seed, mood_change(stimulus, traits))
     strength = urge(stimulus, posting.topics, feeling.pad, traits, limits.since_draft(tx, seed.id))
-    decided = verdict(stimulus, strength, traits, luck(seed.id, stimulus.event))
+    decided = verdict(stimulus, strength, traits, random_draw(seed.id, stimulus.event))
     outcome = _hindrance(tx, project, seed.id, posting) or ("too weak" if decided == "pass over" else "drafting")
     turn = None
     if outcome == "drafting":
@@ -84,14 +84,14 @@ def observe(tx: Tx, project: Project, seed: Seed, stimulus: Stimulus) -> Outcome
     return outcome
 
 
-def stir(stimulus: Stimulus, traits: Traits) -> Pad:
+def mood_change(stimulus: Stimulus, traits: Traits) -> Pad:
     """Anything new rouses a little. Good news also lifts the mood, and bad news lowers it."""
     from gateway.agent.personality import lexicon
 
     return NOVELTY.plus(lexicon.read(stimulus.gist).stir(traits), SECOND_HAND) if stimulus.text else NOVELTY
 
 
-def luck(seed: str, event: str) -> float:
+def random_draw(seed: str, event: str) -> float:
     """A random number from 0 to 1, which is the same if the transaction runs again."""
     return random.Random(f"{seed} {event}").random()
 

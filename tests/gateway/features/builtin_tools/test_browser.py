@@ -7,8 +7,8 @@ import socket
 import pytest
 
 from gateway.config.builtin_tools import BuiltInToolKeys
-from gateway.features.builtin_tools.browser_program import browser_lack
 from gateway.features.builtin_tools.chromium import IDLE_SECONDS, open_chromium
+from gateway.features.builtin_tools.requirements import browser_lack
 from tests.fakes import ToolCall
 
 pytestmark = [

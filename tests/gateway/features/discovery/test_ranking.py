@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 
 from gateway.agent.skills.snapshot import Snapshot
 from gateway.config.discovery import Discovery
-from gateway.features.discovery import tiers
+from gateway.features.discovery import selection
 from gateway.features.discovery.capabilities import Capability
-from gateway.features.discovery.finder import LONGEST_QUERY, Index
-from gateway.features.discovery.graph import Graph
+from gateway.features.discovery.finder import LONGEST_QUERY, Graph, Index
 from gateway.features.discovery.selection import both_ends
 from tests.gateway.config.support import SEED
 from tests.gateway.features.discovery import office
@@ -57,10 +56,10 @@ def test_a_filter_comes_before_the_cut_and_covers_neighbours():
 @given(st.integers(0, 400))
 def test_no_tier_passes_its_budget(budget):
     profile = Discovery(tier2_budget=budget, tier2_top_k=21).profile
-    schemas = [json.dumps(tool.schema) for tool in tiers.details(OFFICE, TOOLS, Snapshot(), profile).tools]
-    assert budget - 70 < sum(map(tiers.tokens, schemas)) <= budget
-    assert tiers.tokens(tiers.overview(OFFICE + CAPABILITIES, budget, searchable=True)) <= budget
-    assert tiers.tokens(tiers.summaries(OFFICE, budget)) <= budget
+    schemas = [json.dumps(tool.schema) for tool in selection.top_matches(OFFICE, TOOLS, Snapshot(), profile).tools]
+    assert budget - 70 < sum(map(selection.tokens, schemas)) <= budget
+    assert selection.tokens(selection.overview(OFFICE + CAPABILITIES, budget, searchable=True)) <= budget
+    assert selection.tokens(selection.summaries(OFFICE, budget)) <= budget
 
 
 @pytest.mark.parametrize(

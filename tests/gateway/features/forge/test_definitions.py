@@ -11,7 +11,7 @@ from gateway.features.forge.definition import Definition
 from gateway.features.forge.references import Absent, Known, NeedsSkippedStep, needs_substitution
 from gateway.features.forge.schemas import output_faults, schema_fault
 from gateway.features.forge.sources import CodeCache, Sources
-from gateway.features.forge.test_cases import same
+from gateway.features.forge.validation import same
 from gateway.security.guard.levels import Permissions
 
 KNOWN = Known({"city": "Oslo", "tags": ["a", "b"], "sly": "$prev", "x-id": 7}, [{"output": 1, "n": 2}, {"n": 3}])

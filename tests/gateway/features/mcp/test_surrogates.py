@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.features.mcp.surrogates import Mender
+from gateway.features.mcp.transports import SurrogateFilter
 from tests.gateway.features.mcp.test_sessions import remote, session_with  # noqa: F401
 
 PIECES = st.sampled_from(["\ud83c", "\udf31", "🌱", "\\", "ud83c", "é", "\n", "a"])
@@ -14,7 +14,7 @@ PIECES = st.sampled_from(["\ud83c", "\udf31", "🌱", "\\", "ud83c", "é", "\n",
 
 @given(st.lists(PIECES).map("".join), st.integers(1, 15))
 def test_only_lone_halves_change_wherever_the_chunks_end(text, size):
-    data, mender = json.dumps(text).encode(), Mender()
+    data, mender = json.dumps(text).encode(), SurrogateFilter()
     mended = b"".join(mender.feed(data[start : start + size]) for start in range(0, len(data), size))
     assert json.loads(mended) == text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.features.knowledge import citations, files, passages
+from gateway.features.knowledge import citations, files
 from gateway.features.knowledge.indexing import FRESH_FOR, indexer_of, keep_up
 from gateway.features.knowledge.tables import Passage
 from gateway.storage.db.tables import TurnRow
@@ -113,13 +113,13 @@ async def test_a_turn_is_shown_passages_by_file_which_are_untrusted_where_tools_
 
 
 def test_a_hash_in_a_code_block_is_no_heading():
-    assert passages.split("t", "```sh\n# install\nmake\n```") == ["t\n```sh\n# install\nmake\n```"]
+    assert files.split("t", "```sh\n# install\nmake\n```") == ["t\n```sh\n# install\nmake\n```"]
 
 
 @given(st.lists(st.sampled_from(["word" * 40, "x" * 1000, "。", ". ", " ", "\n", "\n\n"]), max_size=30).map("".join))
 def test_passages_are_short_and_lose_nothing(text):
-    bodies = [passage.removeprefix("t\n") for passage in passages.split("t", text)]
-    assert all(0 < len(body) <= passages.LONGEST for body in bodies)
+    bodies = [passage.removeprefix("t\n") for passage in files.split("t", text)]
+    assert all(0 < len(body) <= files.LONGEST for body in bodies)
     assert "".join("".join(bodies).split()) == "".join(text.split())
 
 

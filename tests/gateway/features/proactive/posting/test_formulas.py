@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gateway.agent.personality.pad import Pad
 from gateway.agent.personality.traits import Traits
-from gateway.features.proactive.posting.observer import stir, urge, verdict
+from gateway.features.proactive.posting.observer import mood_change, urge, verdict
 from gateway.features.proactive.posting.publisher import ALIKE, similarity
 from gateway.features.proactive.posting.stimuli import Stimulus
 from gateway.features.proactive.posting.writer import flaw
@@ -42,7 +42,7 @@ def test_the_urge_is_the_references(priority, what, rest, v, a, d, x):
 
 
 @pytest.mark.parametrize(
-    ("kind", "strength", "luck", "expected"),
+    ("kind", "strength", "draw", "expected"),
     [
         ("feed", 0.55, 0.9, "write"),
         ("tip", 0.549, 0.0, "pass over"),
@@ -53,13 +53,13 @@ def test_the_urge_is_the_references(priority, what, rest, v, a, d, x):
         ("reply", 0.5, 0.326, "pass over"),
     ],
 )
-def test_thresholds(kind, strength, luck, expected):
-    assert verdict(stimulus(kind), strength, Traits(extraversion=0.6, openness=0.7), luck) == expected
+def test_thresholds(kind, strength, draw, expected):
+    assert verdict(stimulus(kind), strength, Traits(extraversion=0.6, openness=0.7), draw) == expected
 
 
 def test_news_moves_the_mood_its_own_way():
     good, bad, dull = (
-        stir(stimulus("feed", text=text), Traits()) for text in ("A wonderful win", "A terrible loss", "A table")
+        mood_change(stimulus("feed", text=text), Traits()) for text in ("A wonderful win", "A terrible loss", "A table")
     )
     assert bad.valence < dull.valence == 0 < good.valence
     assert 0 < dull.arousal < good.arousal

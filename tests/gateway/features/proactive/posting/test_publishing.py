@@ -195,7 +195,7 @@ async def test_seeds_answer_each_other_to_a_bounded_depth(news, site):
     ("said", "outcome"), [('{"yes": true}', "posted"), ('{"yes": false}', "quiet"), ("Eh", "quiet")]
 )
 async def test_an_answer_by_chance_needs_the_routers_yes(news, site, monkeypatch, said, outcome):
-    monkeypatch.setattr(observer, "luck", lambda seed, event: 0)
+    monkeypatch.setattr(observer, "random_draw", lambda seed, event: 0)
     await news.open()
     second_seed(news, answers="shop")
     site.seeds["critic"]["personality"] = {"extraversion": 0, "emotionality": 0}
