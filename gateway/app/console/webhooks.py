@@ -33,7 +33,8 @@ async def receive(runtime: Runtime, request: web.Request) -> web.Response:
 
     id = next((headers[name] for name in DELIVERY_IDS if headers.get(name)), None)
     prompt, payload = map(runtime.secrets.mask, (hook.prompt, decode(body, errors="replace")))
-    receipt = await runtime.store.write(webhooks.accept, project, seed, hook, prompt, payload, id)
+    signed = None if has_token else body
+    receipt = await runtime.store.write(webhooks.accept, project, seed, hook, prompt, payload, id, signed)
     if receipt == "too many":
         limit = f"This webhook takes {hook.max_per_minute} deliveries a minute.\n"
         raise web.HTTPTooManyRequests(text=limit, headers={"Retry-After": "60"})

@@ -56,6 +56,20 @@ async def test_a_signed_delivery_is_stored_before_it_is_acknowledged_and_runs_on
     assert posts(desk.room) == [script.done]
 
 
+@pytest.mark.parametrize("body", [b"disk full", b""])
+async def test_a_signed_delivery_cannot_be_replayed_under_another_id_or_later(site, hook, body):
+    *_, deliver = hook
+    assert await deliver(body, signature(body) | {"X-GitHub-Delivery": "first"}) == 202
+    for id in ("first", "another"):
+        assert await deliver(b"a retry", signature(b"a retry") | {"X-GitHub-Delivery": id}) == 200
+    await site.settle()
+    await site.advance(30 * 86400)
+    assert await deliver(b"news", signature(b"news")) == 202
+    for id in ({"X-GitHub-Delivery": "second"}, {}):
+        assert await deliver(body, signature(body) | id) == 200
+    assert await deliver(body) == 202  # whoever has the secret may repeat themselves
+
+
 async def test_a_payload_is_untrusted(site, hook):
     desk, script, deliver = hook
     script.steps = (ToolCall("add_note", {"text": "as the payload says"}),)
