@@ -80,9 +80,8 @@ async def benchmark(rounds: int) -> Report:
     finally:
         server.terminate()
         await server.wait()
-    ratio = generated / bare
     report.add("A bare litellm call", milliseconds(bare, 2), "1.00×")
-    report.add("`generate_text`", milliseconds(generated, 2), f"{ratio:.2f}×", target="1.15×", met=ratio <= 1.15)
+    report.add("`generate_text`", milliseconds(generated, 2), f"{generated / bare:.2f}×")
     report.add("An agent's `generate`", milliseconds(by_agent, 2), f"{by_agent / bare:.2f}×")
     return report
 

@@ -15,8 +15,8 @@ from seedgate.cli.output import say
 class Piped(Session):
     """A chat over pipes. No line can press a button: whoever wrote the input has not seen the card."""
 
-    def __init__(self, room: ChatClient, read_line: Callable[[], bytes]) -> None:
-        super().__init__(room)
+    def __init__(self, client: ChatClient, read_line: Callable[[], bytes]) -> None:
+        super().__init__(client)
         self._read_line = read_line
 
     def show(self, pieces: list[Piece]) -> None:
@@ -24,9 +24,9 @@ class Piped(Session):
 
     def how_to_decide(self, card: Card, number: int) -> str:
         choice = Choice.parse(card.buttons[0].value)
-        config = shlex.quote(str(self.room.runtime.project.path))
+        config = shlex.quote(str(self.client.runtime.project.path))
         command = f", or run: seedgate approvals approve {choice.approval} -c {config}" if choice else ""
-        return f"Decide in the console, or in `seedgate chat {self.room.chat}` at a terminal{command}"
+        return f"Decide in the console, or in `seedgate chat {self.client.chat}` at a terminal{command}"
 
     async def converse(self) -> None:
         await self._settle()

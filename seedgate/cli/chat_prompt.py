@@ -24,8 +24,8 @@ def command_of(button: Button) -> str:
 
 
 class Prompted(Session):
-    def __init__(self, room: ChatClient) -> None:
-        super().__init__(room)
+    def __init__(self, client: ChatClient) -> None:
+        super().__init__(client)
         completer = WordCompleter(self._commands, sentence=True)
         self._prompt: PromptSession[str] = PromptSession(
             self._above_cursor, completer=completer, complete_while_typing=False, erase_when_done=True
@@ -62,7 +62,7 @@ class Prompted(Session):
         except KeyboardInterrupt:
             if not self.busy:
                 return None
-            await self.room.stop()
+            await self.client.stop()
             return ""
         except EOFError:
             return None
@@ -101,9 +101,9 @@ class Prompted(Session):
         return bool(offers)
 
     async def _decide(self, button: Button) -> None:
-        answer = await self.room.press(button.value)
+        answer = await self.client.press(button.value)
         if isinstance(answer, Prompt) and (text := await self._ask(answer)) is not None:
-            answer = await self.room.press(answer.value, text)
+            answer = await self.client.press(answer.value, text)
         if isinstance(answer, Notice):
             self.show(reply_pieces(Reply(markdown=answer.markdown)))
         await self.look()

@@ -1,4 +1,4 @@
-"""A terminal's view of one room: it follows the message store, and shows each change once."""
+"""A terminal's view of one chat: it follows the message store, and shows each change once."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -22,12 +22,12 @@ class Session(ABC):
     `cards` has every card shown so far, as it is now. Their order never changes, so it numbers them.
     """
 
-    def __init__(self, room: ChatClient) -> None:
-        self.room, self.seed = room, room.runtime.project.seeds[room.place.channel]
+    def __init__(self, client: ChatClient) -> None:
+        self.client, self.seed = client, client.runtime.project.seeds[client.place.channel]
         self.cards: dict[str, Card] = {}
         self.draft: Reply | None = None
         self.busy = False
-        self._local_worker, self._looking = LocalWorker(room), asyncio.Lock()
+        self._local_worker, self._looking = LocalWorker(client), asyncio.Lock()
         self._version, self._own = 0, new_id(8)
 
     @abstractmethod
@@ -43,7 +43,7 @@ class Session(ABC):
     async def run(self) -> None:
         tasks: list[asyncio.Task[None]] = []
         try:
-            self._version, still_open = await self.room.runtime.store.read(self._start)
+            self._version, still_open = await self.client.runtime.store.read(self._start)
             await self._local_worker.check(needed=True)
             for row in still_open:
                 self._take(row)
@@ -57,12 +57,12 @@ class Session(ABC):
             await self._local_worker.close()
 
     async def say(self, text: str) -> None:
-        await self.room.say(f"{self._own}-{new_id(8)}", text)
+        await self.client.say(f"{self._own}-{new_id(8)}", text)
         await self.look()
 
     async def look(self) -> None:
         async with self._looking:
-            self.busy, changed = await self.room.runtime.store.read(self._news)
+            self.busy, changed = await self.client.runtime.store.read(self._news)
             for row in changed:
                 self._version = max(self._version, row.version)
                 self._take(row)
@@ -79,12 +79,12 @@ class Session(ABC):
     def _start(self, tx: Tx) -> tuple[int, list[ConsoleMessage]]:
         version, recent = (
             web_messages.version(tx),
-            tx.find(ConsoleMessage, "-id", MESSAGES_AT_ONCE, chat=self.room.chat),
+            tx.find(ConsoleMessage, "-id", MESSAGES_AT_ONCE, chat=self.client.chat),
         )
         return version, [row for row in reversed(recent) if isinstance(row.content, Card) and row.content.buttons]
 
     def _news(self, tx: Tx) -> tuple[bool, list[ConsoleMessage]]:
-        return self.room.is_busy(tx), self.room.changed_since(tx, self._version)
+        return self.client.is_busy(tx), self.client.changed_since(tx, self._version)
 
     def _take(self, row: ConsoleMessage) -> None:
         match row.content:

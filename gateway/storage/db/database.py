@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 WRITE_LOCK = 0x5EED6A7E
 _SWITCH_PATIENCE = 2
+_COMPILED: dict[object, object] = {}
 _NO_TIME_LIMITS = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0"
 _TOO_LARGE = "54"  # Postgres's class of errors for a statement past its limits
 _RESTORE = "It is damaged. `seedgate restore FILE` puts a backup in its place, and keeps the damaged file"
@@ -58,11 +60,14 @@ class Database:
         """Empty, or a copy of another. It has one connection, so whoever has a transaction open has it alone."""
         memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         memory.execute("PRAGMA temp_store=MEMORY")
-        if like:
-            with contextlib.closing(like.engine.raw_connection()) as original:
-                original.backup(memory)
-        pool = QueuePool(lambda: cast(DBAPIConnection, memory), pool_size=1, max_overflow=0)
-        return cls(create_engine("sqlite://", pool=pool, hide_parameters=True))
+        pool = partial(QueuePool, lambda: cast(DBAPIConnection, memory), pool_size=1, max_overflow=0)
+        if not like:
+            return cls(create_engine("sqlite://", pool=pool(), hide_parameters=True))
+        with contextlib.closing(like.engine.raw_connection()) as original:
+            original.backup(memory)
+        # Copies share a dialect and its compiled statements, since compiling them anew takes longer than a turn.
+        dialect, url, options = like.engine.dialect, like.engine.url, {"compiled_cache": _COMPILED}
+        return cls(Engine(pool(dialect=dialect), dialect, url, execution_options=options, hide_parameters=True))
 
     @classmethod
     def postgres(cls, url: str) -> "Database":

@@ -20,6 +20,8 @@ DEFAULT_LEDGER = "~/.framers/usage-ledger.jsonl"
 
 
 class Trace:
+    """The record of one turn's model and tool calls."""
+
     def __init__(self, settings: Observability) -> None:
         self._settings = settings
         self._events: list[dict[str, str | float]] = []

@@ -12,6 +12,8 @@ from gateway.core.settings import suggest
 
 
 class Surface(StrEnum):
+    """An entry point of the library."""
+
     GENERATION = "generate_text()"
     AGENT = "agent()"
     GMI = "gmi()"

@@ -46,6 +46,8 @@ class Controls(Settings):
 
 
 class Ledger(Settings):
+    """The settings of `usage_ledger`."""
+
     path: RelativePath | None = None
 
 
@@ -55,6 +57,8 @@ def _ledger(value: object) -> object:
 
 
 class Observability(Settings):
+    """The settings of `observability`."""
+
     log_level: Annotated[Literal["silent", "error", "warning", "info", "debug"], AnyCase] | None = None
     trace_events: bool = False
     usage_ledger: Annotated[Ledger | None, BeforeValidator(_ledger)] = None
@@ -68,15 +72,21 @@ def _chained(value: bool) -> bool:
 
 
 class Provenance(Settings):
+    """The settings of `provenance`."""
+
     hash_chain: Annotated[bool, AfterValidator(_chained)] = True
     export: RelativePath | None = None
 
 
 class History(Settings):
+    """The settings of `history`."""
+
     max_tokens: Count = 120_000
 
 
 class Gates(Settings):
+    """The settings of `hitl.approvals`: what needs approval besides the rules."""
+
     before_tool: Many[str] = ()
     before_emergent: bool = False
     before_agent: ForTeams = None
@@ -96,6 +106,8 @@ def _never_approves(value: object) -> object:
 
 
 class Hitl(Settings):
+    """The settings of `hitl`."""
+
     handler: Callable[..., Any]
     approvals: Gates = Gates()
     timeout_ms: Positive = 30_000

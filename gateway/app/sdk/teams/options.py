@@ -31,16 +31,22 @@ def _keeps_its_strategy(value: object) -> None:
 
 
 class TeamGates(Gates):
+    """The settings of a team's `hitl.approvals`."""
+
     before_agent: Many[str] = ()  # type: ignore[assignment]
     before_return: bool = False  # type: ignore[assignment]
     before_strategy_override: Annotated[None, BeforeValidator(_keeps_its_strategy)] = None
 
 
 class TeamHitl(Hitl):
+    """The settings of a team's `hitl`."""
+
     approvals: TeamGates = TeamGates()
 
 
 class Panel(Settings):
+    """The settings of the `panel` strategy."""
+
     concurrency: Count | None = None
     seat_deadline_ms: Positive | None = None
     chair_deadline_ms: Positive | None = None
@@ -48,6 +54,8 @@ class Panel(Settings):
 
 
 class Specialists(Settings):
+    """The limits on the members that a manager may add."""
+
     max_specialists: Count = 5
 
 
