@@ -28,7 +28,7 @@ from gateway.runtime.runtime import Runtime
 from gateway.storage.db.documents import Origin
 from gateway.storage.db.tables import Conversation, Process, TurnRow, TurnStatus
 from gateway.storage.db.transaction import DeliveryDue, Signal, StopAsked, TurnQueued, Tx
-from gateway.storage.queue import idle_check, leases
+from gateway.storage.queue import backlog, leases
 from gateway.storage.queue.turns import RUNNABLE
 
 POLL_EVERY = 0.5
@@ -149,7 +149,7 @@ class Engine:
         if self._scope and self._scope.account == PROGRAM:
             for approval in await store.read(self._scope.orphans, runtime.project):
                 await store.write(submissions.adopt, approval, runtime.lease.process)
-        if not await store.read(idle_check.has_work):
+        if not await store.read(backlog.has_work):
             return
         await overruns.give_up_orphans(runtime)
         if self._scope:

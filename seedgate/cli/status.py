@@ -3,7 +3,7 @@
 from gateway.core.clock import iso
 from gateway.pipeline.accounts.states import account_states
 from gateway.storage.queue import leases, pauses
-from gateway.storage.telemetry.queues import queue_lengths
+from gateway.storage.queue.backlog import queue_lengths
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit, table
 

@@ -9,8 +9,8 @@ from aiohttp import web
 from gateway.app.console import webhooks
 from gateway.app.service import HEALTH_PATIENCE, Service
 from gateway.storage.db.database import StoreDown
+from gateway.storage.queue.backlog import queue_lengths
 from gateway.storage.telemetry.metrics import metrics
-from gateway.storage.telemetry.queues import queue_lengths
 
 
 class PublicRoutes:

@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 MOST_CONVERSATIONS = 2500  # past this, the backlog waits in the database
 SET_ASIDE_AFTER = 5
 STARTS_AT_ONCE = 6
-QUIET_UP_TO = 50  # turns under way
 
 
 class Worker:
@@ -42,9 +41,6 @@ class Worker:
         if task := self._draining.get(conversation):
             self._woken.add(conversation)
         return task
-
-    def is_quiet(self) -> bool:
-        return len(self._draining) <= QUIET_UP_TO
 
     async def poll(self) -> None:
         """Find what other processes have queued, or left behind."""

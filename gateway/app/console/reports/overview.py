@@ -11,7 +11,7 @@ from gateway.storage.db.tables import Delivery, OutboundMessage
 from gateway.storage.db.tables.pauses import Pause
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import leases, pauses
-from gateway.storage.telemetry.queues import queue_lengths
+from gateway.storage.queue.backlog import queue_lengths
 
 MOST_FAILURES = 10
 ENDINGS_READ = 200

@@ -3,7 +3,7 @@ import pytest
 from gateway.core.errors import ConfigError
 from gateway.pipeline.turns.endings import PAUSED
 from gateway.storage.db.tables import AuditEntry, TurnRow, TurnStatus
-from gateway.storage.queue import idle_check, pauses
+from gateway.storage.queue import backlog, pauses
 from tests.fakes.model import ToolCall
 from tests.gateway.features.proactive.schedules.support import add_job, entries, posts, start, tick
 from tests.gateway.ops.privacy.support import cli, rest, talk
@@ -29,7 +29,7 @@ async def test_messages_are_kept_in_order_and_each_sender_is_told_once(site, dat
     await held(site, 3)
     await talk(site, other.room, "ana")
     assert [message.text for message in desk.room.replies] == [PAUSED] * 2
-    assert not any(turn.requests for turn in turns) and not await site.runtime.store.read(idle_check.has_work)
+    assert not any(turn.requests for turn in turns) and not await site.runtime.store.read(backlog.has_work)
     status = await cli(site, "status")
     assert list(status["paused"]) == ["shop"] and status["queues"]["turns_held"] == 3
 
