@@ -3,4 +3,4 @@
 import pytest
 
 # Outside test files, a failed `assert` shows its values only if pytest is told before the import.
-pytest.register_assert_rewrite(*(f"{__name__}.{name}" for name in ("account", "interacting", "receiving", "sending")))
+pytest.register_assert_rewrite(f"{__name__}.account", f"{__name__}.suite")

@@ -8,8 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from channels.conformance.interacting import CARD
-from channels.conformance.suite import Conformance, Fixtures
+from channels.conformance.suite import CARD, Conformance, Fixtures
 from channels.content import Asked, Card, Fact, File, Reply
 from channels.events import Click, Message, Place
 from channels.failures import Refused, Unavailable

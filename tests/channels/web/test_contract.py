@@ -7,9 +7,7 @@ from html import unescape
 import pytest
 
 from channels.conformance.driver import Shown
-from channels.conformance.interacting import Interacting
-from channels.conformance.sending import Sending
-from channels.conformance.suite import Fixtures
+from channels.conformance.suite import Fixtures, Interacting, Sending
 from channels.content import Card
 from channels.events import Command, Message, Place, User
 from channels.platforms import AccountSettings, Platform
