@@ -78,7 +78,7 @@ async def test_each_mechanism_of_memory_has_its_own_switch(site, on):
     site.seed("sam", cognition="full", memory={"mechanisms": switches})
     async with process(site) as one:
         await one.keep("The spare key is under the heron statue", "The spare key is under the grey heron statue now")
-        await one.runtime.store.write(mood.nudge, one.turn_context().seed, Pad(0.5))
+        await one.runtime.store.write(mood.nudge, one.ctx().seed, Pad(0.5))
         await one.recall("spare heron statue", count=1)
         recalled, rival = one.rows(MemoryRow, order="position")
         assert (recalled.drift > 0, rival.strength < FIRST_STRENGTH[Source.NOTE]) == (on, on)
@@ -189,7 +189,7 @@ async def test_the_graph_boost_says_how_far_a_hit_lifts_its_neighbours(site):
     site.config["embeddings"] = "off"
     site.seed("sam", tools=["refund", "add_note"], discovery={"graph_boost_factor": 0.4})
     async with process(site) as one:
-        ctx = one.turn_context()
+        ctx = one.ctx()
         found = await (await finder(ctx, list(ctx.seed.tools.values()))).search("refund", 2)
     assert {match.capability.name: match.relevance for match in found} == pytest.approx({"refund": 1, "add_note": 0.2})
 

@@ -119,7 +119,7 @@ async def test_a_database_that_is_down_is_said_so(console, monkeypatch):
 
     await console.start()
     with monkeypatch.context() as patched:
-        patched.setattr(console.site.runtime.store._reading, "transaction", down)
+        patched.setattr(console.site.runtime.store, "read_now", down)
         statuses = [(await console.request("GET", path)).status for path in ("/inbox", "/readyz", "/healthz")]
     assert statuses == [503, 503, 200]
 
