@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from gateway.agent.personality.soul import read_soul
 from gateway.agent.skills import front_matter
+from gateway.agent.skills.eligibility import Machine
+from gateway.agent.skills.skill import read_skill_file
 from gateway.core.addresses import Address
 from gateway.core.clock import LONGEST_DURATION, format_duration, parse_duration
 from gateway.core.tool.signature import BadArguments
@@ -88,9 +90,16 @@ def test_the_references_of_an_accepted_tool_can_be_filled_and_data_stays_data(te
 
 @briefly
 @given(front_matters("name", "description", "metadata", "openclaw", "tags", "user-invocable"))
-def test_nothing_in_a_skills_front_matter_is_a_fault(text):
-    head, body = front_matter.split(text)
-    assert body.endswith("The body.") and "\n" not in head.text("name") and all(head.namespace.texts("tags"))
+@example(text="---\nuser-invocable: [\n---\nThe body.")
+def test_a_skill_is_read_or_left_out_with_its_cause(tmp_path_factory, text):
+    (file := tmp_path_factory.getbasetemp() / "SKILL.md").write_text(text, "utf-8")
+    skill = read_skill_file(file, Machine({}))
+    if skill.broken:
+        assert skill.reason.startswith("its SKILL.md has a `user-invocable` that cannot be read")
+        assert not (skill.body or skill.command)
+    else:
+        assert skill.body.endswith("The body.") and "\n" not in skill.name and all(skill.tags)
+        assert all(front_matter.split(text)[0].namespace.texts("tags"))
 
 
 @briefly
