@@ -3,15 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from gateway.config.budget_checks import shared_budget_faults
 from gateway.config.builtin_tools import builtin_tool_faults
-from gateway.config.faults import Fault, Location
+from gateway.config.faults import Fault, Findings, Location
 from gateway.config.gateway_file import Group
 from gateway.config.mcp import left_to_servers, servers_named
 from gateway.config.project import Project, Seed
-from gateway.config.rule_checks import idle_rule_settings, rule_faults
-from gateway.config.schedule_checks import unknown_runs
-from gateway.config.seed_checks import seed_faults, seed_warnings
+from gateway.config.rule_checks import idle_rule_settings, rule_faults, unknown_runs
+from gateway.config.seed_checks import seed_faults, seed_warnings, unpriced_models
 from gateway.config.skills import folder_warnings
 from gateway.config.source import Source
 from gateway.core.addresses import ANY_DM, CONSOLE, Address
@@ -40,15 +38,13 @@ class Checker:
         self._people()
         self._webhooks()
         self._addresses()
-        for at, problem in builtin_tool_faults(self._settings.tools, self._settings.data_dir):
-            self._source.report(at, problem)
+        _report(self._source, builtin_tool_faults(self._settings.tools, self._settings.data_dir))
         for name, group in self._settings.reviewers.items():
             self._group(name, group)
         seeds = self._project.seeds.values()
         self._shared_rules((), self._settings.rules, set().union(*map(self._groups, seeds)))
         self._capabilities()
-        for location, problem in shared_budget_faults(self._project):
-            self._source.report(location, problem)
+        _report(self._source, unpriced_models(self._project, ("budget",), self._settings.budget, seeds))
         if self._settings.chroma and not self._settings.embeddings:
             self._warn(self._source, ("chroma",), "no vector is stored while `embeddings` is off")
         folders = [locate(self._project.names.folder, name) for name in self._settings.skills]
@@ -58,6 +54,8 @@ class Checker:
             if not (tenant.rules or tenant.reviewers or tenant.budget):
                 problem = "this changes nothing. Give it `rules` or `reviewers`, or a `budget`"
                 self._warn(self._source, ("tenants", name), problem)
+            present = (seed for seed in seeds if tenant.overlaps(seed.settings.places))
+            _report(self._source, unpriced_models(self._project, ("tenants", name, "budget"), tenant.budget, present))
             groups = [tenant.reviewers] if tenant.reviewers else {seed.policy.reviewers for seed in seeds}
             self._shared_rules(("tenants", name), tenant.rules, groups)
         for seed in seeds:
@@ -179,11 +177,15 @@ class Checker:
         return {seed.policy.reviewers} | {tenant.reviewers for tenant in tenants if tenant.reviewers}
 
     def _seed(self, seed: Seed, source: Source) -> None:
-        for location, problem in seed_faults(self._project, seed, source):
-            source.report(location, problem)
+        _report(source, seed_faults(self._project, seed, source))
         for location, problem in seed_warnings(self._project, seed, source):
             self._warn(source, location, problem)
         tools_known = not source.faulty_keys & {"security", "capabilities", "tools"}
         tools = list((seed.tools if tools_known else self._project.code.tools).values())
         deciders = () if "reviewers" in source.faulty_keys else self._groups(seed)
         self._rules(source, (), seed.settings.rules, tools, deciders, seed.settings.tools if tools_known else ("*",))
+
+
+def _report(source: Source, faults: Findings) -> None:
+    for location, problem in faults:
+        source.report(location, problem)

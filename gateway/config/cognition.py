@@ -7,13 +7,22 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo, model_validator
 
-from gateway.agent.personality.named_moods import allowed_manners, default_manner
 from gateway.agent.personality.sentiment import Event, Sentiment
 from gateway.agent.personality.soul import FrontMatter, Soul, read_soul
-from gateway.agent.personality.traits import AGENT_BAND, MIDDLING, PRESETS, SEED_BAND, Band, Traits, preset_name
+from gateway.agent.personality.traits import (
+    AGENT_BAND,
+    MIDDLING,
+    PRESETS,
+    SEED_BAND,
+    Band,
+    Traits,
+    allowed_manners,
+    default_manner,
+    preset_name,
+)
 from gateway.config.memory import Memory
 from gateway.core.names import Names, locate
-from gateway.core.settings import Many, Name, Settings, is_off, is_on, lower, suggest
+from gateway.core.settings import Many, Name, OnOrOff, Settings, is_off, is_on, lower, suggest
 
 Trait = Annotated[float, Field(ge=0, le=1)]
 Mode = Literal["on", "frozen", "off"]
@@ -77,10 +86,6 @@ class Character:
         return cls(described, traits, written.band, manner, tuple(dict.fromkeys((*manners, manner))))
 
 
-def _sentiment(value: object) -> object:
-    return None if is_off(value) else {} if is_on(value) else value
-
-
 def _metaprompts(value: object) -> object:
     return () if is_off(value) else tuple(Event) if is_on(value) or lower(value) == "all" else value
 
@@ -99,7 +104,7 @@ class Cognition(Settings):
 
     memory: bool = False
     mechanisms: bool = True
-    sentiment: Annotated[Sentiment | None, BeforeValidator(_sentiment)] = None
+    sentiment: OnOrOff[Sentiment] = None
     metaprompts: Annotated[Many[Annotated[Event, PlainValidator(_metaprompt)]], BeforeValidator(_metaprompts)] = ()
 
     @model_validator(mode="after")

@@ -13,7 +13,7 @@ from gateway.config.builtin_tools import BuiltInToolKeys
 from gateway.config.mcp import McpServers
 from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
 from gateway.config.posting import PostingLimits
-from gateway.config.zones import TimeZone
+from gateway.config.schedules import TimeZone
 from gateway.core.addresses import Address
 from gateway.core.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
 from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator
 from yarl import URL
 
 from gateway.core.names import Names, RelativePath, locate
-from gateway.core.settings import AnyCase, Many, OrOff, Settings, is_off, is_on
+from gateway.core.settings import AnyCase, Many, OnOrOff, OrOff, Settings
 from gateway.llm.client.sdk import has_provider
 from gateway.llm.client.settings import LOCAL, ModelSettings
 
@@ -72,22 +72,11 @@ class Memory(Settings):
     bare = "scope"
 
     scope: Annotated[Literal["person", "conversation", "seed"], AnyCase] = "person"
-    mechanisms: OrOff[Mechanisms] = Field(default_factory=Mechanisms)
-
-    @field_validator("mechanisms", mode="before")
-    @classmethod
-    def _all_if_on(cls, value: object) -> object:
-        return _switched(value)
+    mechanisms: OnOrOff[Mechanisms] = Field(default_factory=Mechanisms)
 
     @property
     def asks_for_mechanisms(self) -> bool:
         return bool(self.mechanisms) and "mechanisms" in self.model_fields_set
-
-
-def _switched(value: object) -> object:
-    if is_off(value):
-        return False
-    return {} if is_on(value) else value
 
 
 def _documents(path: Path) -> Path:
@@ -104,5 +93,5 @@ def _documents(path: Path) -> Path:
 
 Embeddings = OrOff[EmbeddingModel]
 ChromaServer = Annotated[SecretStr, AfterValidator(_server)]
-MemoryOrOff = Annotated[OrOff[Memory], BeforeValidator(_switched)]
+MemoryOrOff = OnOrOff[Memory]
 Knowledge = Many[Annotated[RelativePath, AfterValidator(_documents)]]

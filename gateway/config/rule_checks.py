@@ -1,8 +1,10 @@
 """Finds rules that cannot do what they say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gateway.config.faults import Findings
+from gateway.config.project import Project
+from gateway.core.names import is_run
 from gateway.core.settings import suggest
 from gateway.core.tool.definition import Tool
 from gateway.security.guard.conditions import Condition, can_equal
@@ -64,3 +66,19 @@ def _why_uncovered(rule: Rule, tools: Sequence[Tool]) -> str:
     if rule.category and rule.category not in categories:
         return f"No tool here has the category `{rule.category}`. {suggest(rule.category, categories, 'categories')}"
     return "It covers none of the tools here. Add its tool under `tools`, or remove the rule"
+
+
+def unknown_runs(project: Project, rules: Sequence[Rule]) -> Findings:
+    """A rule for a schedule or webhook that no seed has can never match."""
+    named = [(index, name) for index, rule in enumerate(rules) for name in rule.requesters if is_run(name)]
+    known = set(_runs(project)) if named else set()
+    for index, name in named:
+        if name not in known:
+            yield (index, "requesters"), f"there is no `{name}`. {suggest(name, known, 'schedules and webhooks')}"
+
+
+def _runs(project: Project) -> Iterator[str]:
+    for seed in project.seeds.values():
+        yield from (f"schedule:{schedule.name}" for schedule in seed.settings.schedules)
+        yield from (f"webhook:{hook.name}" for hook in seed.settings.webhooks)
+        yield from (f"posting:{kind}" for kind in ("feed", "tick", "reply") if seed.settings.posting)

@@ -1,8 +1,9 @@
-"""The keys of a seed's `schedules` and `webhooks`."""
+"""The keys of a seed's `schedules` and `webhooks`, and the times and time zones in them."""
 
 import contextlib
 import functools
 import re
+import zoneinfo
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
@@ -10,11 +11,10 @@ from typing import Annotated, Literal, Self
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, PlainValidator, SecretStr, model_validator
 
-from gateway.config.zones import TimeZone
 from gateway.core.addresses import Address
 from gateway.core.names import Destination
 from gateway.core.places import covering, place_of
-from gateway.core.settings import Count, Duration, Many, Settings, is_off, is_on, lower
+from gateway.core.settings import Count, Duration, Many, Settings, is_off, is_on, lower, nearest
 
 SHORTEST_EVERY = 2
 GRACE = 3600
@@ -73,6 +73,19 @@ def _name(name: str) -> str:
     return name
 
 
+@functools.cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+
+
+def _zone(name: str) -> str:
+    if name.lower() in _zones():
+        return _zones()[name.lower()]
+    near = nearest(name, (zone for zone in _zones().values() if "/" in zone))
+    raise ValueError(f"`{name}` is not a time zone. Write one such as {near or 'Europe/Berlin'}")
+
+
+TimeZone = Annotated[str, AfterValidator(_zone)]
 Cron = Annotated[str, AfterValidator(_cron)]
 Every = Annotated[Duration, AfterValidator(_not_too_often)]
 Approve = Annotated[bool | Literal["auto"], PlainValidator(_approve)]

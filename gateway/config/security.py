@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, ValidationInfo
+from pydantic import BaseModel, Field, PlainValidator, ValidationInfo
 
 from gateway.core.names import Names
-from gateway.core.settings import Many, OrOff, Settings, is_on, suggest
+from gateway.core.settings import Many, OnOrOff, Settings, suggest
 from gateway.security.guard.levels import LEVELS, Level, LevelName, Permissions, Triggers
 from gateway.security.guardrails.custom_patterns import CustomPattern
 
@@ -21,10 +21,6 @@ class ClassifierSettings(Settings):
 
     threshold: Annotated[float, Field(gt=0, le=1)] | None = None
     patterns: Many[CustomPattern] = ()
-
-
-def _defaults_if_on(value: object) -> object:
-    return {} if is_on(value) else value
 
 
 @dataclass(frozen=True)
@@ -56,7 +52,7 @@ class Security(Settings):
     bare = "level"
 
     level: LevelName = "balanced"
-    classifier: Annotated[OrOff[ClassifierSettings], BeforeValidator(_defaults_if_on)] = None
+    classifier: OnOrOff[ClassifierSettings] = None
     auditor: bool | None = None
     guardrails: Many[Annotated[ListedGuardrail, PlainValidator(_guardrail)]] = ()
     triggers: Triggers = Triggers()

@@ -1,20 +1,61 @@
 """What is wrong between the keys of one seed, and which of them a stricter one overrides."""
 
-from gateway.config.budget_checks import seed_budget_faults, seed_budget_warnings
+from collections.abc import Iterable
+
+from gateway.config.budgets import Budget
 from gateway.config.cognition import soul_warnings
-from gateway.config.faults import Findings
+from gateway.config.faults import Findings, Location
+from gateway.config.memory import AUTO
 from gateway.config.posting import PostingSettings
 from gateway.config.project import Project, Seed
-from gateway.config.schedule_checks import schedule_faults, schedule_warnings
 from gateway.config.schedules import tenants_among
-from gateway.config.skills import listing_warnings
 from gateway.config.source import Source
+from gateway.core.places import covering, place_of
 from gateway.core.settings import suggest
+from gateway.llm.client.prices import has_price
 from gateway.security.guard.decision import SENSITIVE_CAPABILITIES
 from gateway.security.guard.rules import Tier
 
+SHORTEST_SECRET = 16
 
-def posting_faults(project: Project, seed: Seed) -> Findings:
+
+def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
+    yield from _capability_faults(project, seed, source)
+    yield from _schedule_faults(project, seed)
+    yield from _posting_faults(project, seed)
+    yield from unpriced_models(project, ("budget",), seed.settings.budget, [seed])
+    yield from seed.settings.agencies.faults(project.seeds)
+    memory, cognition = seed.settings.memory, seed.settings.cognition
+    if memory and memory.asks_for_mechanisms and not cognition.memory and "cognition" not in source.faulty_keys:
+        yield ("memory", "mechanisms"), "these need `cognition: full`. Set that, or remove them"
+    groups = project.names.groups
+    if len(groups) > 1 and not seed.settings.reviewers and "reviewers" not in source.faulty_keys:
+        yield ("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}"
+    if not source.faulty_keys & {"security", "capabilities"}:
+        yield from _tool_faults(project, seed)
+
+
+def seed_warnings(project: Project, seed: Seed, source: Source) -> Findings:
+    settings, level = seed.settings, seed.policy.level
+    yield from _schedule_warnings(seed)
+    yield from _budget_warnings(project, seed)
+    yield from _posting_warnings(project, seed)
+    for index, name in enumerate(settings.skills):  # a glob skips what is not eligible without a word
+        if (skill := project.code.skills.get(name)) and skill.reason:
+            yield ("skills", index), f"the skill `{name}` is left out: {skill.reason}"
+    yield from ((("soul",), problem) for problem in soul_warnings(settings.soul))
+    yield from _idle_keys(project, seed)
+    if level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
+        yield ("rules",), "at this level every call needs approval, whatever the rules"
+    if settings.models.auditor and not level.auditor:
+        yield ("models", "auditor"), "the auditor is off. Set `security.auditor: true`"
+    if settings.cognition.memory and not settings.memory and "memory" not in source.faulty_keys:
+        yield ("cognition",), "no exchange is stored while `memory` is off"
+    if "stream" in settings.model_fields_set and settings.stream and level.auditor:
+        yield ("stream",), "replies are not streamed while the auditor is on"
+
+
+def _posting_faults(project: Project, seed: Seed) -> Findings:
     if not (posting := seed.settings.posting):
         return
     if len(tenants := sorted(tenants_among(posting.to, project.tenant))) > 1:
@@ -30,7 +71,7 @@ def posting_faults(project: Project, seed: Seed) -> Findings:
             yield ("posting", "answers", index), fault
 
 
-def posting_warnings(project: Project, seed: Seed) -> Findings:
+def _posting_warnings(project: Project, seed: Seed) -> Findings:
     if not (posting := seed.settings.posting):
         return
     if posting.max_per_hour > (most := project.settings.posting.max_per_hour):
@@ -51,40 +92,6 @@ def _answering_fault(project: Project, seed: Seed, posting: PostingSettings, nam
     if foreign := tenants_among(theirs.to, project.tenant).keys() - ours.keys():
         return f"`{name}` posts for the tenant {min(foreign)}, and its posts must stay there. Remove this"
     return None
-
-
-def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
-    yield from _capability_faults(project, seed, source)
-    yield from schedule_faults(project, seed)
-    yield from posting_faults(project, seed)
-    yield from seed_budget_faults(project, seed)
-    yield from seed.settings.agencies.faults(project.seeds)
-    memory, cognition = seed.settings.memory, seed.settings.cognition
-    if memory and memory.asks_for_mechanisms and not cognition.memory and "cognition" not in source.faulty_keys:
-        yield ("memory", "mechanisms"), "these need `cognition: full`. Set that, or remove them"
-    groups = project.names.groups
-    if len(groups) > 1 and not seed.settings.reviewers and "reviewers" not in source.faulty_keys:
-        yield ("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}"
-    if not source.faulty_keys & {"security", "capabilities"}:
-        yield from _tool_faults(project, seed)
-
-
-def seed_warnings(project: Project, seed: Seed, source: Source) -> Findings:
-    settings, level = seed.settings, seed.policy.level
-    yield from schedule_warnings(seed)
-    yield from seed_budget_warnings(project, seed)
-    yield from posting_warnings(project, seed)
-    yield from ((("skills", at), problem) for at, problem in listing_warnings(settings.skills, project.code.skills))
-    yield from ((("soul",), problem) for problem in soul_warnings(settings.soul))
-    yield from _idle_keys(project, seed)
-    if level.floor is Tier.APPROVE and any(rule.tier < Tier.APPROVE for rule in settings.rules):
-        yield ("rules",), "at this level every call needs approval, whatever the rules"
-    if settings.models.auditor and not level.auditor:
-        yield ("models", "auditor"), "the auditor is off. Set `security.auditor: true`"
-    if settings.cognition.memory and not settings.memory and "memory" not in source.faulty_keys:
-        yield ("cognition",), "no exchange is stored while `memory` is off"
-    if "stream" in settings.model_fields_set and settings.stream and level.auditor:
-        yield ("stream",), "replies are not streamed while the auditor is on"
 
 
 def _idle_keys(project: Project, seed: Seed) -> Findings:
@@ -121,3 +128,56 @@ def _tool_faults(project: Project, seed: Seed) -> Findings:
             yield ("tools", index), f"`{name}` comes with a setting that is off. Turn that on instead"
         elif (tool := code.tools.get(name)) and (refusal := seed.policy.refusal(tool)):
             yield ("tools", index), f"{refusal} Allow that, or remove the tool"
+
+
+def _schedule_faults(project: Project, seed: Seed) -> Findings:
+    for key, entries in (("schedules", seed.settings.schedules), ("webhooks", seed.settings.webhooks)):
+        names: set[str] = set()
+        for index, entry in enumerate(entries):
+            if entry.name in names:
+                yield (key, index, "name"), f"`{entry.name}` is used twice. Rename one"
+            names.add(entry.name)
+            if len(tenants := sorted(tenants_among(entry.to, project.tenant))) > 1:
+                problem = f"these belong to the tenants {' and '.join(tenants)}, but a run follows one tenant's rules"
+                yield (key, index, "to"), f"{problem}. Write an entry for each"
+    if seed.settings.webhooks and not project.settings.http:
+        yield ("webhooks",), "webhooks arrive over HTTP. Remove `http: off` from gateway.yaml"
+
+
+def _schedule_warnings(seed: Seed) -> Findings:
+    for index, schedule in enumerate(seed.settings.schedules):
+        if schedule.every and schedule.timezone:
+            yield ("schedules", index, "timezone"), "`every` follows no wall clock. For a time of day, use `cron`"
+    for index, hook in enumerate(seed.settings.webhooks):
+        if len(hook.secret.get_secret_value()) < SHORTEST_SECRET:
+            yield ("webhooks", index, "secret"), f"this is easy to guess. Use at least {SHORTEST_SECRET} characters"
+
+
+def _budget_warnings(project: Project, seed: Seed) -> Findings:
+    """A limit for each person is not enough, since one person can have many accounts."""
+    for index, binding in enumerate(seed.settings.channels):
+        at = binding.address
+        tenant = project.tenant([at] if at.is_wildcard else covering(at.account, place_of(at)))
+        budgets = (
+            project.settings.budget,
+            seed.settings.budget,
+            project.settings.tenants[tenant].budget if tenant else None,
+        )
+        if binding.is_public and not any(budget and budget.is_daily for budget in budgets):
+            advice = "Add `budget: {tokens_per_day: 5000000}` or `usd_per_day`, here or in gateway.yaml"
+            problem = "anyone may talk here, and no budget limits what they spend in all"
+            yield ("channels", index, "allow"), f"{problem}. {advice}"
+
+
+def unpriced_models(project: Project, at: Location, budget: Budget | None, seeds: Iterable[Seed]) -> Findings:
+    """A budget in dollars would not hold with a model of unknown price."""
+    if not (budget and budget.in_dollars):
+        return
+    gateway, used = project.settings, []
+    for settings in (seed.settings for seed in seeds):
+        used += [settings.model or gateway.model, *settings.all_models]
+        if (settings.memory or settings.knowledge) and gateway.embeddings and gateway.embeddings.name != AUTO:
+            used.append(gateway.embeddings)
+    advice = "Give it `price: {input: DOLLARS, output: DOLLARS}` for a million tokens, or use `tokens_per_day`"
+    for name in dict.fromkeys(model.name for model in used if model and not has_price(model)):
+        yield at, f"a budget in dollars needs the price of `{name}`, and litellm lists none. {advice}"

@@ -7,8 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, ValidationInfo
 
 from gateway.agent.skills.eligibility import Machine
-from gateway.agent.skills.loader import index_skills, skill_files
-from gateway.agent.skills.skill import Skill, read_skill_file
+from gateway.agent.skills.skill import Skill, index_skills, read_skill_file, skill_files
 from gateway.agent.skills.snapshot import matching
 from gateway.core.names import Names
 from gateway.core.settings import suggest
@@ -41,10 +40,3 @@ def folder_warnings(folders: Sequence[Path], skills_by_name: Mapping[str, Skill]
                 yield index, f"`{file.parent.name}` is left out, since an earlier skill has the same name"
             elif loaded[file].broken:
                 yield index, f"the skill `{loaded[file].name}` is left out: {loaded[file].reason}"
-
-
-def listing_warnings(patterns: Sequence[str], skills_by_name: Mapping[str, Skill]) -> Iterator[tuple[int, str]]:
-    """A glob skips what is not eligible without a word."""
-    for index, name in enumerate(patterns):
-        if (skill := skills_by_name.get(name)) and skill.reason:
-            yield index, f"the skill `{name}` is left out: {skill.reason}"
