@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from channels import platforms
 from gateway.config.faults import shown
+from gateway.config.schedules import TimeZone
 from gateway.config.variables import read_environment
-from gateway.config.zones import TimeZone
 from gateway.llm.client.choice import PROVIDER_MODELS
 from seedgate.cli.common import AsJson
 from seedgate.cli.output import emit
