@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gateway.agent.skills.loader import skill_files
+from gateway.agent.skills.skill import skill_files
 from gateway.config.project import Project
 from gateway.core.errors import ActionError, ConfigError
 from gateway.hitl.alerts import alert

@@ -7,9 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gateway.agent.personality.named_moods import sensitivity
 from gateway.agent.personality.pad import Pad
-from gateway.agent.personality.traits import Traits
+from gateway.agent.personality.traits import Traits, sensitivity
 from gateway.core.settings import AnyCase, Count, Settings
 
 TRACE_LENGTH = 10

@@ -7,8 +7,7 @@ from channels.markdown.literal import escape
 from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Turn
-from gateway.agent.personality.named_moods import tone
-from gateway.agent.personality.traits import Traits
+from gateway.agent.personality.traits import Traits, tone
 from gateway.config.project import Project, Seed
 from gateway.features.cognition import learning, mood
 from gateway.features.cognition.tables import Adaptation, Imprint, Rapport

@@ -9,17 +9,12 @@ from gateway.config.inline import InlineConfig, is_seed_id
 from gateway.config.source import Source
 from gateway.core.errors import ActionError, ConfigError
 from gateway.features.registry import load
-from gateway.ops.importer import features, identity, policy
+from gateway.ops.importer import mapping
 from gateway.ops.importer.draft import Draft
 from gateway.ops.importer.source import Found, Original
 
 SUFFIXES = (".yaml", ".yml")
 
-_STEPS = (
-    *(identity.carry_persona, identity.carry_traits, identity.carry_models, policy.carry_security),
-    *(features.carry_tools, features.carry_skills, features.carry_discovery, features.carry_forging),
-    *(features.carry_memory, policy.carry_rules, policy.carry_triggers),
-)
 _ADVICE = {
     ("id", "seedId"): "a seed's id is its file's name",
     ("channels", "suggestedChannels"): "add an account to gateway.yaml, and its addresses to the seed's `channels`",
@@ -36,8 +31,7 @@ def convert(path: Path, output: Path, config: Path | None) -> Draft:
     """The seed is checked against the project at `config`, or else against one with default settings."""
     _check_name(output)
     original, draft = Original(path), Draft()
-    for step in _STEPS:
-        step(original, draft)
+    mapping.carry_over(original, draft)
     if config:
         _choose_reviewers(config, draft)
     while faults := _faults(draft, config):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gateway.security.guardrails import injection_patterns
 from gateway.security.guardrails.custom_patterns import CustomPattern, compiled, matches
-from gateway.security.guardrails.normalise import fold, reveal
+from gateway.security.guardrails.scanning import fold, reveal
 
 BLOCK_THRESHOLD = 0.95
 _ALWAYS_FLAGGED_RISK = 0.8

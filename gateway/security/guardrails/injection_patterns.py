@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Iterator
 
-from gateway.security.guardrails.normalise import fold, reveal
+from gateway.security.guardrails.scanning import fold, reveal
 
 RISKS = {
     "command_injection": 0.95,

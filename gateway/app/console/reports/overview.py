@@ -1,13 +1,17 @@
-"""How the gateway is doing: accounts, queues, seeds and what went wrong last."""
+"""How the gateway is doing (accounts, queues and what went wrong last), and how one seed is configured and stands."""
 
 from dataclasses import dataclass
 
+from gateway.agent.personality.pad import Mood
 from gateway.app.console.reports.audit_search import detail, latest
-from gateway.config.project import Project
+from gateway.app.console.reports.usage import Spend, budgets
+from gateway.config.project import Project, Seed
+from gateway.features.cognition import mood
 from gateway.features.usage.ledger import Totals, totals
 from gateway.pipeline.accounts.states import account_states
+from gateway.security.guard.rules import RuleSet
 from gateway.storage.audit.query import Entry
-from gateway.storage.db.tables import Delivery, OutboundMessage
+from gateway.storage.db.tables import Delivery, Flag, OutboundMessage
 from gateway.storage.db.tables.pauses import Pause
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import leases, pauses
@@ -50,3 +54,30 @@ def _failures(tx: Tx) -> list[Entry]:
     endings = [entry for action in _ENDINGS for entry in latest(tx, action, ENDINGS_READ)]
     failures += [entry for entry in endings if detail(entry, "ending") in ("failed", "unknown")]
     return sorted(failures, key=lambda entry: -entry["seq"])[:MOST_FAILURES]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The data of a seed's page. `flagged` is the tools that a reviewer's flag holds at Tier 3."""
+
+    seed: Seed
+    pause: Pause | None
+    mood: Mood
+    manner: str
+    rules: list[RuleSet]
+    flagged: list[str]
+    budgets: list[Spend]
+
+
+def profile(tx: Tx, project: Project, seed: Seed) -> Profile:
+    tenants = [RuleSet(f"the tenant {name}", tenant.rules) for name, tenant in project.settings.tenants.items()]
+    policy = project.policy(seed)
+    return Profile(
+        seed=seed,
+        pause=pauses.paused(tx).get(seed.id),
+        mood=mood.current(tx, seed),
+        manner=mood.manner(tx, seed),
+        rules=[each for each in (policy.seed, policy.gateway, *tenants) if each.rules],
+        flagged=[flag.tool for flag in tx.find(Flag, seed=seed.id)],
+        budgets=budgets(tx, project, [seed], [None]),
+    )

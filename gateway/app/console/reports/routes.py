@@ -9,9 +9,8 @@ from gateway.app.console import views
 from gateway.app.console.params import read, root_of, seed_of
 from gateway.app.console.reports import audit_search, lists, turns, usage
 from gateway.app.console.reports.filters import report_templates
-from gateway.app.console.reports.overview import overview
-from gateway.app.console.reports.profile import profile
-from gateway.app.console.reports.trace import trace
+from gateway.app.console.reports.overview import overview, profile
+from gateway.app.console.reports.turns import trace
 from gateway.app.console.reports.verification import Verification
 from gateway.core.errors import ActionError
 from gateway.core.people import OPERATOR

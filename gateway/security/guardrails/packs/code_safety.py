@@ -7,8 +7,7 @@ from pydantic import field_validator
 
 from gateway.core.settings import AnyCase, Many, Settings
 from gateway.security.guardrails.interface import Guardrail, GuardrailContext, GuardrailResult
-from gateway.security.guardrails.normalise import fold, reveal
-from gateway.security.guardrails.scanning import scan
+from gateway.security.guardrails.scanning import fold, reveal, scan
 
 _DISK = r"/dev/(?:sd|hd|vd|xvd|nvme|mmcblk|disk)"
 
@@ -58,7 +57,6 @@ class CodeSafety(Guardrail):
         self._rules = {name: rule for name, rule in _RULES.items() if name not in options.ignore}
         self._action = options.action
         self.flags_only = options.action == "flag"
-        self.fail_closed = not self.flags_only
 
     async def check_output(self, text: str, context: GuardrailContext) -> GuardrailResult | None:
         broken = await scan(self._broken_rules, text)

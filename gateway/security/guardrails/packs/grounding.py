@@ -36,7 +36,6 @@ class Grounding(Guardrail):
         self._options = options
         self._ask = ask
         self.flags_only = options.action == "flag"
-        self.fail_closed = not self.flags_only
 
     async def check_output(self, text: str, context: GuardrailContext) -> GuardrailResult | None:
         if not context.sources:

@@ -56,8 +56,7 @@ class Redaction(Guardrail):
     async def check_input(self, text: str, context: GuardrailContext) -> GuardrailResult | None:
         return await scan(self._redact, text)
 
-    async def check_output(self, text: str, context: GuardrailContext) -> GuardrailResult | None:
-        return await scan(self._redact, text)
+    check_output = check_input
 
     def _redact(self, text: str) -> GuardrailResult | None:
         found = [*find_sensitive(text), *_contact_details(text), *_ibans(text)]

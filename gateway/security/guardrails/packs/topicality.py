@@ -51,7 +51,6 @@ class Topicality(Guardrail):
             allowed=stringify(options.allowed) if options.allowed else "any", forbidden=stringify(options.forbidden)
         )
         self.flags_only = options.action == "flag"
-        self.fail_closed = not self.flags_only
 
     @property
     def checks_input(self) -> bool:
@@ -62,12 +61,6 @@ class Topicality(Guardrail):
         return self._options.check != "input"
 
     async def check_input(self, text: str, context: GuardrailContext) -> GuardrailResult | None:
-        return await self._judge(text)
-
-    async def check_output(self, text: str, context: GuardrailContext) -> GuardrailResult | None:
-        return await self._judge(text)
-
-    async def _judge(self, text: str) -> GuardrailResult | None:
         options = self._options
         verdict = await ask_for(_Verdict, self._ask, self._task, {"text": text})
         if verdict.forbidden and options.forbidden:
@@ -75,3 +68,5 @@ class Topicality(Guardrail):
         if verdict.off_topic and options.allowed:
             return GuardrailResult(options.action, f"It is not about {' or '.join(options.allowed)}.", "OFF_TOPIC")
         return None
+
+    check_output = check_input

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.agent.skills.eligibility import Machine
-from gateway.agent.skills.loader import RESERVED, index_skills
-from gateway.agent.skills.skill import LARGEST_FILE, Skill, read_skill_file
+from gateway.agent.skills.skill import LARGEST_FILE, RESERVED, Skill, index_skills, read_skill_file
 from gateway.agent.skills.snapshot import LONGEST_PROMPT, Snapshot
 from gateway.pipeline.inbound.commands import DESCRIPTIONS
 from tests.gateway.config.support import GATEWAY, SEED

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.agent.personality.named_moods import allowed_manners, default_manner, sensitivity
 from gateway.agent.personality.pad import Mood, Pad, baseline
-from gateway.agent.personality.traits import AGENT_BAND, MIDDLING, Traits
+from gateway.agent.personality.traits import AGENT_BAND, MIDDLING, Traits, allowed_manners, default_manner, sensitivity
 
 SEED = Traits()
 
