@@ -8,9 +8,8 @@ from pydantic import Field
 
 from gateway.core.tool.definition import tool
 from gateway.features.builtin_tools.requirements import PHOTO_LIBRARIES
-from gateway.features.builtin_tools.search_engines import Hit
 from gateway.features.builtin_tools.vendors import DOWN, Query, Vendor, chosen, first_to_answer, table_at, text_at
-from gateway.features.builtin_tools.web_search import NOTHING
+from gateway.features.builtin_tools.web_search import NOTHING, Hit
 from gateway.runtime.context import BuiltInContext
 from gateway.runtime.runtime import Services
 

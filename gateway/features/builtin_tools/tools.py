@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gateway.features.builtin_tools import browser, files, image_search, research, web_search
+from gateway.features.builtin_tools import browser, files, image_search, web_search
 from gateway.features.builtin_tools.messaging import post_message
 from gateway.features.builtin_tools.shell import shell_execute
 from gateway.features.builtin_tools.speech import text_to_speech
@@ -13,8 +13,8 @@ from gateway.features.builtin_tools.web_fetch import web_fetch
 _SEARCHES = (
     web_search.web_search,
     web_search.news_search,
-    research.research_aggregate,
-    research.fact_check,
+    web_search.research_aggregate,
+    web_search.fact_check,
     image_search.giphy_search,
     image_search.image_search,
 )

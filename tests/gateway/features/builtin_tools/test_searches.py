@@ -224,7 +224,7 @@ async def test_a_verdict_counts_the_sites_that_agree(bench, server, monkeypatch,
             raise ModelDown("down")
         return stances
 
-    monkeypatch.setattr("gateway.features.builtin_tools.research.ask", ask)
+    monkeypatch.setattr("gateway.features.builtin_tools.web_search.ask", ask)
     bench.vendors(server, "serper")
     answer(server, "serper", serper(URL, "https://www.otters.test/b", "https://b.test"))
     found = await bench.json("fact_check", statement="Otters float.", confidence=confidence)
