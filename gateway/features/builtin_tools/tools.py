@@ -5,9 +5,8 @@ from dataclasses import replace
 from gateway.features.builtin_tools import browser, files, image_search, web_search
 from gateway.features.builtin_tools.messaging import post_message
 from gateway.features.builtin_tools.shell import shell_execute
-from gateway.features.builtin_tools.speech import text_to_speech
+from gateway.features.builtin_tools.speech import speech_to_text, text_to_speech
 from gateway.features.builtin_tools.text_generation import generate_text
-from gateway.features.builtin_tools.transcription import speech_to_text
 from gateway.features.builtin_tools.web_fetch import web_fetch
 
 _SEARCHES = (
