@@ -5,18 +5,19 @@ that is new or has changed is held back until reviewers accept the difference, u
 """
 
 import difflib
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from gateway.config.project import Project, Seed
 from gateway.core.addresses import CONSOLE, Address
 from gateway.core.people import Actor
 from gateway.core.tool.execution import shorten
-from gateway.features.mcp import records
 from gateway.features.mcp.definitions import LONGEST_DESCRIPTION, Definition, Offer, tool_name
 from gateway.hitl.approvals import records as approvals
+from gateway.hitl.approvals.recheck import same_tool
 from gateway.storage.audit.chain import record
 from gateway.storage.db.documents import CallRequest, Rationale
 from gateway.storage.db.tables import Approval, Kind, Status
@@ -27,6 +28,8 @@ MOST_COMPARED = 1000  # lines. Comparing takes quadratic time
 
 Definitions = Mapping[str, Definition]
 """By the tool's name in the project."""
+
+_DEFINITIONS: TypeAdapter[Sequence[Definition]] = TypeAdapter(Sequence[Definition])
 
 
 class Ledger(BaseModel):
@@ -40,9 +43,9 @@ class Ledger(BaseModel):
 
 def ledger_of(tx: Tx, server: str) -> Ledger | None:
     """With the decision on its card, wherever that was made. None means that the server has never listed its tools."""
-    if not (stored := tx.recall(_key(server))):
-        listed = records.recall(tx, server)  # from a release that kept no ledger
-        return Ledger(accepted=_by_name(server, listed)) if listed else None
+    if not (stored := tx.recall(_ledger_key(server))):
+        listed = recall(tx, server)  # from a release that kept no ledger
+        return Ledger(accepted={tool_name(server, each.name): each for each in reversed(listed)}) if listed else None
     ledger = Ledger.model_validate_json(stored)
     approval = tx.get(Approval, id=ledger.approval) if ledger.approval else None
     match approval and approval.status:
@@ -78,7 +81,7 @@ def review(tx: Tx, project: Project, server: str, offer: Offer) -> Ledger:
         wanted = {name: each for name, each in undecided.items() if project.code.is_for(name, seed.settings)}
         if wanted and not ledger.approval:
             _ask(tx, project, server, seed, ledger, wanted)
-    tx.remember(_key(server), ledger.model_dump_json())
+    tx.remember(_ledger_key(server), ledger.model_dump_json())
     return ledger
 
 
@@ -87,7 +90,7 @@ def reconsider(tx: Tx, server: str, by: Actor) -> list[str]:
     ledger = ledger_of(tx, server)
     if not (ledger and ledger.refused):
         return []
-    tx.remember(_key(server), ledger.model_copy(update={"refused": {}}).model_dump_json())
+    tx.remember(_ledger_key(server), ledger.model_copy(update={"refused": {}}).model_dump_json())
     record(tx, "tools.reconsidered", None, by.id, server=server, tools=list(ledger.refused))
     return list(ledger.refused)
 
@@ -106,7 +109,9 @@ def _ask(tx: Tx, project: Project, server: str, seed: Seed, ledger: Ledger, want
     request = CallRequest(requester=requester, address=str(Address(CONSOLE, seed.id)), untrusted=True)
     about = {"tool": server, "arguments": differences, "rationale": Rationale(reasons=reasons)}
     reviewers = seed.policy.reviewers
-    approval = approvals.open_approval(tx, project, Kind.DEFINITION, _key(server), seed.id, request, reviewers, about)
+    approval = approvals.open_approval(
+        tx, project, Kind.DEFINITION, _ledger_key(server), seed.id, request, reviewers, about
+    )
     ledger.approval, ledger.asked = approval.id, {name: wanted[name] for name in differences}
     record(tx, "tools.held", seed.id, None, server=server, tools=list(differences), approval=approval.id)
 
@@ -134,9 +139,27 @@ def _read_alike(one: Definition | None, other: Definition) -> bool:
     return one is not None and (one == other or _lines(one) == _lines(other))
 
 
-def _by_name(server: str, definitions: Sequence[Definition]) -> Definitions:
-    return {tool_name(server, each.name): each for each in reversed(definitions)}
-
-
-def _key(server: str) -> str:
+def _ledger_key(server: str) -> str:
     return f"mcp ledger {server}"
+
+
+def recall(tx: Tx, server: str) -> Sequence[Definition]:
+    """What the server last listed. It is stored, so that a restart finds the tools as the reviewers saw them."""
+    return _DEFINITIONS.validate_json(tx.recall(_listing_key(server)) or "[]")
+
+
+def note_listing(tx: Tx, project: Project, server: str, definitions: Sequence[Definition]) -> None:
+    """`project` has the new tools already. Requests for those that have changed or gone are cancelled."""
+    names = {tool_name(server, each.name) for each in (*recall(tx, server), *definitions)}
+    listing = _DEFINITIONS.dump_json(definitions).decode()
+    if listing != tx.recall(_listing_key(server)):
+        tx.remember(_listing_key(server), listing)
+        digest = hashlib.sha256(listing.encode()).hexdigest()
+        record(tx, "tools.changed", None, None, server=server, tools=len(definitions), digest=digest)
+    for approval in tx.find(Approval, status=Status.PENDING, kind=Kind.CALL):
+        if approval.tool in names and not same_tool(project.code.tools.get(approval.tool or ""), approval.rationale):
+            approvals.close(tx, project, approval, Status.CANCELLED, note="The tool has changed since it was asked.")
+
+
+def _listing_key(server: str) -> str:
+    return f"mcp server {server}"

@@ -12,12 +12,11 @@ from gateway.config.mcp import servers_named
 from gateway.config.project import Seed
 from gateway.core.tasks import repeating
 from gateway.core.tool.execution import Result
-from gateway.features.mcp import acceptance, records
+from gateway.features.mcp import acceptance
 from gateway.features.mcp.acceptance import Definitions, Ledger
 from gateway.features.mcp.connection import Connection, import_sdk
 from gateway.features.mcp.definitions import Definition, Offer
-from gateway.features.mcp.inspection import with_offers
-from gateway.features.mcp.name_checks import name_faults
+from gateway.features.mcp.inspection import name_faults, with_offers
 from gateway.hitl.alerts import alert
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Services
@@ -43,7 +42,7 @@ class Servers:
             await import_sdk()
             for name in names:
                 self._ledgers[name] = await self._services.store.read(acceptance.ledger_of, name)
-                connection = self._connection(name, await self._services.store.read(records.recall, name))
+                connection = self._connection(name, await self._services.store.read(acceptance.recall, name))
                 await asyncio.to_thread(connection.recall)
                 self._connect(connection)
             self._publish()
@@ -69,7 +68,7 @@ class Servers:
             services.spawn(self._report_faults())
         for name in earlier.keys() - wanted.keys():
             services.spawn(services.store.write_until_stored(acceptance.review, services.project, name, Offer(())))
-            services.spawn(services.store.write_until_stored(records.note_listing, services.project, name, ()))
+            services.spawn(services.store.write_until_stored(acceptance.note_listing, services.project, name, ()))
         for connection in self.connections.values():
             if connection.confirmed and self._held[connection.name]:  # a seed may list one of them now
                 services.spawn(self._review(connection))
@@ -124,7 +123,7 @@ class Servers:
         await self._review(connection)
         services = self._services
         await services.store.write_until_stored(
-            records.note_listing, services.project, connection.name, connection.offer.definitions
+            acceptance.note_listing, services.project, connection.name, connection.offer.definitions
         )
         await self._report_faults()
 

@@ -19,8 +19,7 @@ from gateway.core.places import place_of
 from gateway.core.secrets import Secrets
 from gateway.core.threads import in_own_thread
 from gateway.features.mcp.definitions import Offer
-from gateway.features.mcp.inspection import ask_server, with_offers
-from gateway.features.mcp.name_checks import name_faults
+from gateway.features.mcp.inspection import ask_server, name_faults, with_offers
 from gateway.features.search.chroma import open_chroma
 from gateway.llm.client.sdk import litellm
 from gateway.ops.doctor.checks import CheckRunner, Outcome, together

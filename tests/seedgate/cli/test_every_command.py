@@ -10,7 +10,7 @@ from importlib.metadata import version
 import pytest
 
 from gateway.core.clock import Clock
-from gateway.features.mcp import records
+from gateway.features.mcp import acceptance
 from gateway.features.mcp.definitions import Definition
 from gateway.storage import project_data
 from seedgate.cli.common import load_project
@@ -146,7 +146,7 @@ def test_tools_list_shows_an_mcp_server_s_tools_without_starting_it(folder, seed
     (folder / "gateway.yaml").write_text(json.dumps({"seeds": "a.yaml", "tools": {"mcp": servers}}))
     project = load_project(None)
     with project_data.opened(project, Clock(), writes=True) as data:
-        data.store.write_now(records.note_listing, project, "git", [Definition(name="log")])
+        data.store.write_now(acceptance.note_listing, project, "git", [Definition(name="log")])
     rows = [row for row in json.loads(seedgate("tools", "list", "--json").out) if row["source"] == "mcp"]
     assert [(row["name"], row["available"], row["seeds"]) for row in rows] == [
         ("git_log", True, ["a"]),
