@@ -11,8 +11,7 @@ from gateway.config.mcp import McpServer
 from gateway.core.tool.definition import ToolError
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Arguments
-from gateway.features.mcp.definitions import Definition, Offer, offer_of
-from gateway.features.mcp.errors import CutOff, ServerDown
+from gateway.features.mcp.definitions import CutOff, Definition, Offer, ServerDown, offer_of
 from gateway.runtime.context import BuiltInContext
 from gateway.runtime.runtime import Services
 

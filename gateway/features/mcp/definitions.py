@@ -15,13 +15,20 @@ from gateway.config.mcp import McpServer
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.execution import Result, outcome_unknown, shorten
 from gateway.core.tool.signature import Arguments, Signature
-from gateway.features.mcp.errors import CutOff
 from gateway.runtime.context import BuiltInContext
 
 MOST_TOOLS = 5000
 LONGEST_NAME = 64
 LONGEST_DESCRIPTION = 8000
 LARGEST_SCHEMA = 100_000
+
+
+class ServerDown(Exception):
+    """An unreachable server: there is no session with it, or no longer one. The text is the cause."""
+
+
+class CutOff(Exception):
+    """An interrupted call: it was sent, and no answer says what became of it. The text is the cause."""
 
 
 class Definition(BaseModel):

@@ -11,8 +11,7 @@ from gateway.core.settings import suggest
 from gateway.core.tool.definition import Tool, ToolError
 from gateway.core.tool.execution import Result
 from gateway.features.mcp import acceptance
-from gateway.features.mcp.definitions import Definition, Offer, is_named_by, offer_of
-from gateway.features.mcp.errors import ServerDown
+from gateway.features.mcp.definitions import Definition, Offer, ServerDown, is_named_by, offer_of
 from gateway.security.guard.rules import Rule
 from gateway.storage.db.transaction import Tx
 

@@ -19,8 +19,7 @@ from gateway.core.tasks import in_background
 from gateway.core.tool.execution import Result, shorten
 from gateway.core.tool.signature import Arguments
 from gateway.features.mcp import transports
-from gateway.features.mcp.definitions import MOST_TOOLS, Definition
-from gateway.features.mcp.errors import CutOff, ServerDown
+from gateway.features.mcp.definitions import MOST_TOOLS, CutOff, Definition, ServerDown
 from gateway.features.mcp.results import result_of
 
 START_TIMEOUT = 60  # npx and uvx download a server on its first start

@@ -13,7 +13,7 @@ from aiohttp.test_utils import TestServer
 from gateway.config.mcp import McpServer
 from gateway.core.secrets import Secrets
 from gateway.features.mcp import transports
-from gateway.features.mcp.errors import CutOff, ServerDown
+from gateway.features.mcp.definitions import CutOff, ServerDown
 from gateway.features.mcp.session import Session, open_session
 from tests.fakes.waiting import PATIENCE
 from tests.gateway.features.mcp.warehouse import answer
