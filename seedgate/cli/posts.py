@@ -81,7 +81,7 @@ def verify(
 
     Example: seedgate posts verify post.json
     """
-    from gateway.features.proactive.posting.manifests import is_valid
+    from gateway.features.proactive.posting.publisher import is_valid
 
     project = load_project(config)
     found = _recorded(project, post) if post.isalnum() and not os.path.lexists(post) else _saved(Path(post))

@@ -1,6 +1,9 @@
 """The last word on a draft: when it has been written, and again when reviewers have approved it."""
 
+import hmac
+import json
 import re
+from collections.abc import Mapping
 
 from pydantic import JsonValue
 from sqlmodel import col, select
@@ -9,13 +12,13 @@ from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.turn import Turn
 from gateway.config.project import Project
 from gateway.core.clock import UNITS, format_duration
-from gateway.features.proactive.posting import limits, manifests, stimuli, writer
+from gateway.features.proactive.posting import limits, stimuli, writer
 from gateway.features.proactive.posting.observer import observe
 from gateway.features.proactive.posting.tables import Observation
 from gateway.features.proactive.runs.drafts import reason_to_review
 from gateway.features.proactive.runs.trigger import Draft, Ending, RunTrigger
 from gateway.runtime.context import TurnContext
-from gateway.security.guardrails.signed_output import SignedAgentOutput
+from gateway.security.guardrails.signed_output import SignedAgentOutput, hash_text
 from gateway.storage.db.documents import ProactiveRun
 from gateway.storage.db.tables import TurnRow
 from gateway.storage.db.transaction import Tx
@@ -23,6 +26,10 @@ from gateway.storage.db.transaction import Tx
 ALIKE = 0.85
 WITHIN = UNITS["d"]
 LONGEST_COMPARED = 4000
+
+VERSION = 3  # the reference's 2 leaves the text unsigned
+SIGNATURE = "runtimeSignature"
+_TYPES = {"feed": "world_feed", "tip": "tip", "tick": "cron_tick", "reply": "agent_reply"}
 
 
 def repeats(tx: Tx, seed: str, text: str) -> bool:
@@ -69,7 +76,7 @@ class Publisher(RunTrigger):
         return reason_to_review(draft, posting.approve, f"seed {seed.id}")
 
     def manifest(self, ctx: TurnContext, draft: Draft, signed: SignedAgentOutput) -> JsonValue:
-        return manifests.sign(draft, signed, ctx.output_secret)
+        return sign(draft, signed, ctx.output_secret)
 
     def posted(self, tx: Tx, project: Project, draft: Draft, manifest: JsonValue) -> None:
         turn, depth = draft.turn, writer.Notes.model_validate(draft.run.notes).depth + 1
@@ -84,3 +91,43 @@ class Publisher(RunTrigger):
 
 def _close(tx: Tx, turn: Turn, ending: Ending) -> None:
     tx.update(Observation, {"turn": turn.id}, outcome=ending, ended_at=tx.now)
+
+
+def sign(draft: Draft, signed: SignedAgentOutput, secret: str) -> dict[str, JsonValue]:
+    """A post's manifest: what moved the seed, how the post came about, and a signature over both and its text.
+
+    The text is signed but left out, since the manifest goes where nothing can be erased.
+    """
+    turn, notes, steps = draft.turn, writer.Notes.model_validate(draft.run.notes), signed.intent_chain
+    stimulus = {"eventId": notes.event, "timestamp": notes.at, "sourceProviderId": notes.source}
+    after_draft = turn.items[next(at for at, item in enumerate(turn.items) if item.message["role"] == "assistant") :]
+    fields: dict[str, JsonValue] = {
+        "seedId": turn.seed,
+        "postId": turn.id,
+        "signatureVersion": VERSION,
+        "stimulus": {"type": _TYPES[draft.run.name], **stimulus},
+        "reasoningTraceHash": hash_text(_canonical([signed.output_id, *(item.message for item in turn.items)])),
+        "humanIntervention": any(item.message["role"] == "user" for item in after_draft),
+        "intentChainHash": hash_text(_canonical([step.model_dump() for step in steps])),
+        "processingSteps": len(steps),
+        "modelsUsed": [*dict.fromkeys(step.model_used for step in steps if step.model_used)],
+        "securityFlags": [*dict.fromkeys(flag for step in steps for flag in step.security_flags)],
+    }
+    return fields | {SIGNATURE: _signature(fields, draft.text, secret)}
+
+
+def is_valid(manifest: Mapping[str, object], text: str, secret: str) -> bool:
+    """Whether a holder of `secret` signed this manifest for this very text, and no check had blocked it."""
+    fields = {name: value for name, value in manifest.items() if name != SIGNATURE}
+    claimed, flags = _canonical(manifest.get(SIGNATURE)), _canonical(manifest.get("securityFlags"))
+    genuine = hmac.compare_digest(claimed.encode(errors="replace"), f'"{_signature(fields, text, secret)}"'.encode())
+    return genuine and "content" not in fields and '"BLOCKED_' not in flags
+
+
+def _signature(fields: Mapping[str, object], text: str, secret: str) -> str:
+    signed = _canonical({**fields, "content": text}).encode(errors="surrogatepass")
+    return hmac.digest(secret.encode(), signed, "sha256").hex()
+
+
+def _canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)

@@ -7,7 +7,7 @@ from gateway.agent.personality.pad import baseline
 from gateway.app.console.chat_client import ChatClient
 from gateway.features.cognition import mood
 from gateway.features.proactive.posting import observer
-from gateway.features.proactive.posting.manifests import is_valid
+from gateway.features.proactive.posting.publisher import is_valid
 from gateway.features.proactive.posting.tables import Observation
 from gateway.storage.db.tables import Approval
 from gateway.storage.queue import pauses
