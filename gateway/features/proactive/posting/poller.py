@@ -7,7 +7,7 @@ from functools import partial
 from gateway.config.posting import FeedSettings
 from gateway.features.proactive.posting import fetching, poll_state
 from gateway.features.proactive.posting.poll_state import Key
-from gateway.features.proactive.schedules.jobs import LOOK_AHEAD, Job, open_jobs
+from gateway.features.proactive.schedules.scheduler import LOOK_AHEAD, Job, open_jobs
 from gateway.features.proactive.schedules.tables import Timing
 from gateway.runtime.runtime import Services
 

@@ -9,7 +9,7 @@ import pytest
 from gateway.core.clock import Clock
 from gateway.core.errors import ActionError, ConfigError
 from gateway.features.proactive.schedules import occurrences
-from gateway.features.proactive.schedules.jobs import Job, open_jobs
+from gateway.features.proactive.schedules.scheduler import Job, open_jobs
 from gateway.features.proactive.schedules.tables import Timing
 from gateway.features.proactive.schedules.timetable import Key
 from gateway.ops.restore.open_work import cancel_open_work
