@@ -11,8 +11,7 @@ from gateway.agent.loop.turn import Turn
 from gateway.core.addresses import Address
 from gateway.core.places import covering, place_of
 from gateway.core.tool.definition import ToolError, tool
-from gateway.features.proactive.runs.publish import join_destination
-from gateway.features.proactive.runs.start import written
+from gateway.features.proactive.runs.lifecycle import join_destination, written
 from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.runtime.outbox.messages import post
 from gateway.storage.audit.chain import PersonalText, record

@@ -7,7 +7,7 @@ from gateway.config.project import Project
 from gateway.config.seed_file import EVERYONE
 from gateway.core.people import Actor
 from gateway.core.places import covering
-from gateway.features.proactive.runs.publish import thread_under_post
+from gateway.features.proactive.runs.lifecycle import thread_under_post
 from gateway.features.usage.message_rate import TooFast, count_message
 from gateway.hitl.approvals.records import open_approval
 from gateway.pipeline.inbound import commands, skill_commands

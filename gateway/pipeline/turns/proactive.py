@@ -12,8 +12,7 @@ from gateway.core.addresses import PROGRAM
 from gateway.core.clock import utc
 from gateway.core.people import Actor
 from gateway.features.proactive.runs import drafts
-from gateway.features.proactive.runs.publish import FinalDraft, release
-from gateway.features.proactive.runs.start import known_place, said, written
+from gateway.features.proactive.runs.lifecycle import FinalDraft, known_place, release, said, written
 from gateway.features.proactive.runs.trigger import NO_POST, Draft, Ending
 from gateway.hitl.approvals import records
 from gateway.llm.client.fallback import NamedModel

@@ -16,7 +16,7 @@ from gateway.config.project import Project, Seed
 from gateway.core.clock import iso
 from gateway.features.cognition import mood, tone
 from gateway.features.proactive.posting.stimuli import Stimulus
-from gateway.features.proactive.runs.start import said, start_run
+from gateway.features.proactive.runs.lifecycle import said, start_run
 from gateway.features.proactive.runs.trigger import NO_POST
 from gateway.features.usage.models import ask
 from gateway.runtime.context import TurnContext

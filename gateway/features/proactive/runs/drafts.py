@@ -7,7 +7,7 @@ from gateway.config.project import Project
 from gateway.core.addresses import Address
 from gateway.core.people import Actor
 from gateway.core.places import covering
-from gateway.features.proactive.runs.start import known_place
+from gateway.features.proactive.runs.lifecycle import known_place
 from gateway.features.proactive.runs.trigger import Draft
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.approvers import ApproverSet

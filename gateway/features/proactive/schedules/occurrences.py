@@ -11,7 +11,7 @@ from gateway.config.project import Project
 from gateway.core.clock import UNITS, iso
 from gateway.core.errors import ActionError
 from gateway.features.proactive.runs.drafts import reason_to_review
-from gateway.features.proactive.runs.start import said, start_run, written
+from gateway.features.proactive.runs.lifecycle import said, start_run, written
 from gateway.features.proactive.runs.trigger import Draft, Ending, RunTrigger
 from gateway.features.proactive.schedules import timetable
 from gateway.features.proactive.schedules.tables import Occurrence, Schedule

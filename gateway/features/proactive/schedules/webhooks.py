@@ -10,7 +10,7 @@ from gateway.config.project import Project
 from gateway.config.schedules import WebhookSettings
 from gateway.core.clock import UNITS
 from gateway.features.proactive.runs.drafts import reason_to_review
-from gateway.features.proactive.runs.start import said, start_run
+from gateway.features.proactive.runs.lifecycle import said, start_run
 from gateway.features.proactive.runs.trigger import Draft, RunTrigger
 from gateway.features.proactive.schedules.tables import HookDelivery
 from gateway.storage.db.documents import ProactiveRun

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from gateway.core.people import OPERATOR
-from gateway.features.proactive.runs.start import said, start_run
+from gateway.features.proactive.runs.lifecycle import said, start_run
 from gateway.features.proactive.runs.trigger import RunTrigger
 from gateway.hitl.approvals import records
 from gateway.pipeline.turns.triggers import TRIGGERS
