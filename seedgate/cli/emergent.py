@@ -16,9 +16,8 @@ from gateway.core.settings import suggest
 from gateway.core.text import visible
 from gateway.core.yaml_text import dump_yaml
 from gateway.features.forge import lifecycle, packages, records
-from gateway.features.forge.lifecycle import Rejected
+from gateway.features.forge.lifecycle import Rejected, ask_to_share
 from gateway.features.forge.records import Forged, history_of
-from gateway.features.forge.sharing import ask_to_share
 from gateway.storage.db.transaction import Tx
 from seedgate.cli.common import AsJson, Config, load_project, open_context, open_store
 from seedgate.cli.output import SECRETS, emit, emit_rows
