@@ -15,10 +15,9 @@ from gateway.core.tool.signature import Arguments
 from gateway.features.forge import lifecycle, promotion, records
 from gateway.features.forge.cache import open_forge_cache, settings_of
 from gateway.features.forge.definition import CATEGORY, Compose, Definition, Sandbox
+from gateway.features.forge.modes import StepFailed, run_steps, script_of
 from gateway.features.forge.records import Forged
 from gateway.features.forge.schemas import output_faults, signature_of
-from gateway.features.forge.scripts import script_of
-from gateway.features.forge.steps import StepFailed, run_steps
 from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.security.guard.rules import Tier
 from gateway.security.sandbox.pool import CutOff, ScriptFailed

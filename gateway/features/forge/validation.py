@@ -18,10 +18,9 @@ from gateway.features.forge.cache import open_forge_cache
 from gateway.features.forge.definition import Case, Definition, Sandbox, Step
 from gateway.features.forge.judging import Verdict, review_creation
 from gateway.features.forge.lifecycle import Rejected
+from gateway.features.forge.modes import StepFailed, run_step, script_of
 from gateway.features.forge.references import Absent, Known, NeedsSkippedStep
 from gateway.features.forge.schemas import output_faults, schema_fault, signature_of
-from gateway.features.forge.scripts import script_of
-from gateway.features.forge.steps import StepFailed, run_step
 from gateway.features.forge.toolset import incompatibility
 from gateway.hitl.approvals.verdicts import judge
 from gateway.runtime.context import BuiltInContext, TurnContext
