@@ -122,7 +122,7 @@ def _lines() -> list[str]:
 
 
 async def _ranked(project: Project, seed: str, person: str | None, queries: Sequence[str], top: int) -> list[list[str]]:
-    from gateway.features.discovery.candidates import candidates_among
+    from gateway.features.discovery.capabilities import candidates_among
     from gateway.features.discovery.finder import finder
 
     async with open_context(await _with_remote_tools(project, seed), seed, person) as ctx:

@@ -17,8 +17,7 @@ from gateway.agent.skills.skill import Skill, cut
 from gateway.agent.skills.snapshot import Snapshot
 from gateway.config.discovery import Profile
 from gateway.core.tool.definition import Tool
-from gateway.features.discovery.candidates import candidates_among, is_on
-from gateway.features.discovery.capabilities import Capability
+from gateway.features.discovery.capabilities import Capability, candidates_among, is_on
 from gateway.features.discovery.finder import LONGEST_QUERY, Finder, finder
 from gateway.features.search.keywords import terms
 from gateway.runtime.context import TurnContext, system_context

@@ -8,8 +8,7 @@ from typing import Literal
 from gateway.agent.skills.skill import cut
 from gateway.core.settings import suggest
 from gateway.core.tool.definition import Tool, ToolError, confined, tool
-from gateway.features.discovery.candidates import candidates_among, is_on
-from gateway.features.discovery.capabilities import Capability
+from gateway.features.discovery.capabilities import Capability, candidates_among, is_on
 from gateway.runtime.context import BuiltInContext, TurnContext
 
 LONGEST_DESCRIPTION = 300
