@@ -103,7 +103,7 @@ def import_(file: Path, seed: SeedId = None, config: Config = None, as_json: AsJ
 
     Example: seedgate emergent import invoice.yaml --seed billing
     """
-    from gateway.features.forge.forging import adopt
+    from gateway.features.forge.registration import adopt
 
     project = _project(config, seed)
     smiths = [id for id, each in project.seeds.items() if each.settings.emergent and seed in (None, id)]

@@ -1,16 +1,77 @@
 """What forging keeps in memory, once in a process."""
 
 import contextlib
+import hashlib
+import json
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from gateway.config.emergent import Emergent
-from gateway.features.forge.definition import Definition, Redacted
+from gateway.core.tool.signature import BadArguments
+from gateway.features.forge.definition import MALFORMED, Definition, Redacted, Sandbox
 from gateway.features.forge.records import Forged
-from gateway.features.forge.sources import Sources
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Services
+from gateway.security.guard.validation import parse_arguments
 from gateway.security.sandbox.pool import Sandboxes
+
+MOST_DRAFTS = 256
+MOST_KEPT = 2048
+
+
+class CodeCache:
+    """An LRU cache of source code."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._codes: dict[str, str] = {}
+
+    def put(self, key: str, code: str) -> None:
+        self._codes.pop(key, None)
+        self._codes[key] = code
+        if len(self._codes) > self._size:
+            del self._codes[next(iter(self._codes))]
+
+    def get(self, key: str) -> str | None:
+        if code := self._codes.get(key):
+            self.put(key, code)
+        return code
+
+
+class Sources:
+    """Source code that may not be stored. It leaves the model's message before the loop sees it, and stays here.
+
+    A draft is code that a conversation has sent to be forged. `kept` is the code of forged tools, by their ids.
+    """
+
+    def __init__(self) -> None:
+        self._drafts, self.kept = CodeCache(MOST_DRAFTS), CodeCache(MOST_KEPT)
+
+    def conceal(self, conversation: str, arguments: str) -> str:
+        """Code could be anywhere in a malformed call, so only its fault and its hash remain."""
+        try:
+            definition = Definition.read(parse_arguments(arguments))
+        except BadArguments as fault:
+            digest = hashlib.sha256(arguments.encode(errors="replace")).hexdigest()
+            return json.dumps({MALFORMED: str(fault), "hash": digest})
+        if isinstance(sandbox := definition.implementation, Sandbox):
+            self._drafts.put(f"{conversation} {sandbox.without_code().code_hash}", sandbox.code)
+        return json.dumps(definition.redacted.written(), ensure_ascii=False)
+
+    def restored(self, conversation: str, definition: Definition) -> Definition:
+        """With its code, if this conversation has sent that."""
+        redacted = definition.implementation
+        if isinstance(redacted, Redacted) and (code := self._drafts.get(f"{conversation} {redacted.code_hash}")):
+            return definition.implemented_as(redacted.with_code(code))
+        return definition
+
+    def reveal(self, conversation: str, arguments: str) -> str:
+        try:
+            definition = Definition.read(parse_arguments(arguments))
+        except BadArguments:
+            return arguments
+        restored = self.restored(conversation, definition)
+        return arguments if restored is definition else json.dumps(restored.written(), ensure_ascii=False)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from gateway.features.forge.references import references
 
 FORGE_TOOL = "forge_tool"
 CATEGORY = "emergent"
+MALFORMED = "malformed"
 MOST_STEPS = 20
 MOST_REFERENCES = 50
 MOST_CASES = 10

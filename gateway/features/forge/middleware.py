@@ -1,6 +1,6 @@
 """What `emergent` adds to a turn."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,7 +12,6 @@ from gateway.core.tool.execution import Result
 from gateway.features.forge import records
 from gateway.features.forge.cache import open_forge_cache, settings_of
 from gateway.features.forge.definition import FORGE_TOOL
-from gateway.features.forge.sources import rewrite_forgings
 from gateway.features.forge.tools import forge_tool
 from gateway.runtime.context import TurnContext
 
@@ -74,6 +73,19 @@ class _CodeRedactingModel:
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncIterator[str | Message]:
         sources, conversation = (await self.ctx.resource(open_forge_cache)).sources, self.ctx.conversation
         reveal, conceal = partial(sources.reveal, conversation), partial(sources.conceal, conversation)
-        items = [item.model_copy(update={"message": rewrite_forgings(item.message, reveal)}) for item in prompt.current]
+        items = [item.model_copy(update={"message": _rewritten(item.message, reveal)}) for item in prompt.current]
         async for reply in self.model.reply(replace(prompt, current=items), stream):
-            yield reply if isinstance(reply, str) else rewrite_forgings(reply, conceal)
+            yield reply if isinstance(reply, str) else _rewritten(reply, conceal)
+
+
+def _rewritten(message: Message, rewrite: Callable[[str], str]) -> Message:
+    """The message, with other arguments in each of its calls to `forge_tool`."""
+    if not message.get("tool_calls"):
+        return message
+    calls = []
+    for call in message["tool_calls"]:
+        function = call["function"]
+        if function["name"] == FORGE_TOOL:
+            function = function | {"arguments": rewrite(function["arguments"])}
+        calls.append(call | {"function": function})
+    return message | {"tool_calls": calls}

@@ -3,7 +3,7 @@
 from gateway.features.cognition.learning import manifest
 from gateway.features.forge import lifecycle, records
 from gateway.features.forge.cache import open_forge_cache, settings_of
-from gateway.features.forge.judging import Verdict, review_promotion
+from gateway.features.forge.judges import Verdict, review_promotion
 from gateway.features.forge.records import Forged
 from gateway.runtime.context import TurnContext
 from gateway.storage.db.transaction import Tx

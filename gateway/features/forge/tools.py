@@ -6,8 +6,7 @@ from typing import Any
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Arguments, BadArguments, Signature
-from gateway.features.forge.definition import CATEGORY, FORGE_TOOL, Definition
-from gateway.features.forge.sources import MALFORMED
+from gateway.features.forge.definition import CATEGORY, FORGE_TOOL, MALFORMED, Definition
 from gateway.runtime.context import BuiltInContext
 
 _DESCRIPTION = (
@@ -72,7 +71,7 @@ class _ForgingSignature(Signature):
 
 
 async def _forge(definition: Definition, context: BuiltInContext) -> Result:
-    from gateway.features.forge.forging import forge
+    from gateway.features.forge.registration import forge
 
     return await forge(definition, context)
 

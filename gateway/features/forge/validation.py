@@ -16,7 +16,7 @@ from gateway.core.tool.execution import shorten
 from gateway.core.tool.signature import Arguments, BadArguments
 from gateway.features.forge.cache import open_forge_cache
 from gateway.features.forge.definition import Case, Definition, Sandbox, Step
-from gateway.features.forge.judging import Verdict, review_creation
+from gateway.features.forge.judges import Verdict, review_creation
 from gateway.features.forge.lifecycle import Rejected
 from gateway.features.forge.modes import StepFailed, run_step, script_of
 from gateway.features.forge.references import Absent, Known, NeedsSkippedStep

@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from gateway.config.emergent import Emergent
 from gateway.core.tool.signature import BadArguments
+from gateway.features.forge.cache import CodeCache, Sources
 from gateway.features.forge.definition import Definition
 from gateway.features.forge.references import Absent, Known, NeedsSkippedStep, needs_substitution
 from gateway.features.forge.schemas import output_faults, schema_fault
-from gateway.features.forge.sources import CodeCache, Sources
 from gateway.features.forge.validation import same
 from gateway.security.guard.levels import Permissions
 

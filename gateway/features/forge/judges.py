@@ -11,13 +11,13 @@ from gateway.agent.loop.agent import ModelDown
 from gateway.core.tool.execution import shorten
 from gateway.features.forge.cache import settings_of
 from gateway.features.forge.definition import Definition, Sandbox
-from gateway.features.forge.sources import unquoted
 from gateway.features.usage.models import ask
 from gateway.llm.client.settings import ModelSettings
 from gateway.runtime.context import TurnContext
 from gateway.security.guardrails.verdicts import UnreadableVerdict, ask_for
 
 LONGEST_REASONING = 1000
+SHORTEST_QUOTE = 16
 Verdict = dict[str, JsonValue]
 Rating = Annotated[float, Field(ge=0, le=1)]
 
@@ -96,4 +96,12 @@ async def _consult(
         zeros = dict.fromkeys(form.model_fields, 0)
         return form.model_validate(zeros | {"approved": False, "reasoning": f"The judge {why}."})
     code = definition.implementation.code if isinstance(definition.implementation, Sandbox) else ""
-    return opinion.model_copy(update={"reasoning": shorten(unquoted(opinion.reasoning, code), LONGEST_REASONING)})
+    return opinion.model_copy(update={"reasoning": shorten(_unquoted(opinion.reasoning, code), LONGEST_REASONING)})
+
+
+def _unquoted(text: str, code: str) -> str:
+    """A judge's words, without the lines of `code` that it quotes."""
+    for line in sorted(map(str.strip, code.splitlines()), key=len, reverse=True):
+        if len(line) >= SHORTEST_QUOTE:
+            text = text.replace(line, "[source]")
+    return text

@@ -8,7 +8,7 @@ from gateway.features.cognition.learning import refusal
 from gateway.features.forge import lifecycle, records
 from gateway.features.forge.cache import ForgeCache, open_forge_cache, settings_of
 from gateway.features.forge.definition import Definition, Redacted, Sandbox
-from gateway.features.forge.judging import Verdict
+from gateway.features.forge.judges import Verdict
 from gateway.features.forge.lifecycle import Rejected
 from gateway.features.forge.packages import Imported
 from gateway.features.forge.promotion import obstacle
