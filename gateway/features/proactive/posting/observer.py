@@ -1,11 +1,12 @@
-"""A stimulus moves the seed's mood, and if the urge is strong enough, starts a run."""
+"""A stimulus moves the seed's mood, and starts a run if the urge is strong enough and the limits allow it."""
 
+import math
 import random
 from collections.abc import Collection
 from typing import Literal
 
 from sqlalchemy import delete
-from sqlmodel import col
+from sqlmodel import col, select
 
 from gateway.agent.personality.pad import Pad
 from gateway.agent.personality.traits import Traits
@@ -13,7 +14,7 @@ from gateway.config.posting import PostingSettings
 from gateway.config.project import Project, Seed
 from gateway.core.clock import UNITS
 from gateway.features.cognition import mood
-from gateway.features.proactive.posting import limits, writer
+from gateway.features.proactive.posting import writer
 from gateway.features.proactive.posting.stimuli import Stimulus
 from gateway.features.proactive.posting.tables import Observation
 from gateway.storage.db.transaction import Tx
@@ -33,6 +34,13 @@ NOVELTY = Pad(arousal=0.02)
 SECOND_HAND = 0.3  # news stirs less than being spoken to, and a poll may bring many items
 
 Outcome = Literal["drafting", "too weak", "over the limit", "resting", "paused"]
+
+HOUR = UNITS["h"]
+DRAFTS_PER_POST = 3
+REST_AFTER = 5
+REST = 10 * UNITS["m"]
+
+_DRAFTED = col(Observation.turn).is_not(None)
 
 
 def urge(stimulus: Stimulus, topics: Collection[str], mood: Pad, traits: Traits, since_draft: float) -> float:
@@ -72,7 +80,7 @@ def observe(tx: Tx, project: Project, seed: Seed, stimulus: Stimulus) -> Outcome
     if not posting or tx.get(Observation, seed=seed.id, event=stimulus.event):
         return None
     feeling = mood.nudge(tx, seed, mood_change(stimulus, traits))
-    strength = urge(stimulus, posting.topics, feeling.pad, traits, limits.since_draft(tx, seed.id))
+    strength = urge(stimulus, posting.topics, feeling.pad, traits, since_draft(tx, seed.id))
     decided = verdict(stimulus, strength, traits, random_draw(seed.id, stimulus.event))
     outcome = _hindrance(tx, project, seed.id, posting) or ("too weak" if decided == "pass over" else "drafting")
     turn = None
@@ -99,9 +107,9 @@ def random_draw(seed: str, event: str) -> float:
 def _hindrance(tx: Tx, project: Project, seed: str, posting: PostingSettings) -> Outcome | None:
     if pauses.is_paused(tx, seed):  # or the resume would bring a burst of old news
         return "paused"
-    if limits.posts_used_up(tx, project, seed, posting) or limits.drafts_used_up(tx, seed, posting):
+    if posts_used_up(tx, project, seed, posting) or drafts_used_up(tx, seed, posting):
         return "over the limit"
-    return "resting" if limits.is_resting(tx, seed) else None
+    return "resting" if is_resting(tx, seed) else None
 
 
 def _forget_old(tx: Tx, seed: str) -> None:
@@ -113,3 +121,45 @@ def _forget_old(tx: Tx, seed: str) -> None:
 
 def discard_drafts(tx: Tx) -> None:
     tx.update(Observation, {"outcome": "drafting"}, outcome="discarded", ended_at=tx.now)
+
+
+def posts_used_up(tx: Tx, project: Project, seed: str, posting: PostingSettings) -> str | None:
+    """Every limit here is counted in the database, and so holds across processes."""
+    recent = (Observation.outcome == "posted", col(Observation.ended_at) > tx.now - HOUR)
+    if tx.count(Observation, *recent, Observation.seed == seed) >= posting.max_per_hour:
+        return f"The seed has used its limit of posts, which is {posting.max_per_hour} an hour."
+    if tx.count(Observation, *recent) >= (most := project.settings.posting.max_per_hour):
+        return f"The gateway has used its limit of posts, which is {most} an hour."
+    return None
+
+
+def drafts_used_up(tx: Tx, seed: str, posting: PostingSettings) -> bool:
+    """Drafts that are never posted still cost money, and the reviewers' time."""
+    drafts = tx.count(Observation, Observation.seed == seed, _DRAFTED, col(Observation.at) > tx.now - HOUR)
+    return drafts >= DRAFTS_PER_POST * posting.max_per_hour
+
+
+def is_resting(tx: Tx, seed: str) -> bool:
+    """Whether its last few drafts all failed, the last of them just now."""
+    ended = select(Observation).where(Observation.seed == seed, col(Observation.ended_at).is_not(None))
+    last = tx.rows(Observation, ended.order_by(col(Observation.ended_at).desc()).limit(REST_AFTER))
+    return [row.outcome for row in last] == ["failed"] * REST_AFTER and tx.now < (last[0].ended_at or 0) + REST
+
+
+def since_draft(tx: Tx, seed: str) -> float:
+    newest = select(Observation.at).where(Observation.seed == seed, _DRAFTED).order_by(col(Observation.at).desc())
+    return next((tx.now - at for at in tx.values(newest.limit(1))), math.inf)
+
+
+def join(tx: Tx, seed: str) -> None:
+    """Note when a gateway first ran this seed with `posting`, which is when its quarantine begins."""
+    if tx.recall(_joined(seed)) is None or since_joining(tx, seed) < 0:  # the clock may have been ahead
+        tx.remember(_joined(seed), str(tx.now))
+
+
+def since_joining(tx: Tx, seed: str) -> float:
+    return tx.now - float(tx.recall(_joined(seed)) or tx.now)
+
+
+def _joined(seed: str) -> str:
+    return f"posting since {seed}"

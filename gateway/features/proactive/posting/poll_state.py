@@ -9,7 +9,7 @@ from channels.backoff import backoff
 from gateway.config.posting import FeedSettings, PostingSettings
 from gateway.config.project import Project
 from gateway.core.clock import UNITS
-from gateway.features.proactive.posting import limits, stimuli
+from gateway.features.proactive.posting import observer, stimuli
 from gateway.features.proactive.posting.entries import Entry
 from gateway.features.proactive.posting.fetching import Broken, Fetched
 from gateway.features.proactive.posting.observer import observe
@@ -67,7 +67,7 @@ def follow_files(tx: Tx, project: Project) -> None:
         elif stored[seed, key] != pace:
             tx.update(PollState, {"seed": seed, "key": key}, pace=pace, due_at=due_at)
     for seed, _ in _posters(project):
-        limits.join(tx, seed)
+        observer.join(tx, seed)
 
 
 def rewind(tx: Tx, project: Project) -> None:
@@ -80,7 +80,7 @@ def rewind(tx: Tx, project: Project) -> None:
             upcoming = next(time for time in times_after(timing, tx.now) if timing.every or time != row.polled_at)
             tx.update(PollState, _where(row), due_at=min(row.due_at, upcoming))
     for seed, _ in _posters(project):
-        limits.join(tx, seed)
+        observer.join(tx, seed)
 
 
 def upcoming(tx: Tx, process: str, within: float) -> dict[Key, float]:

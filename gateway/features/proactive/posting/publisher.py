@@ -12,7 +12,7 @@ from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.turn import Turn
 from gateway.config.project import Project
 from gateway.core.clock import UNITS, format_duration
-from gateway.features.proactive.posting import limits, stimuli, writer
+from gateway.features.proactive.posting import observer, stimuli, writer
 from gateway.features.proactive.posting.observer import observe
 from gateway.features.proactive.posting.tables import Observation
 from gateway.features.proactive.runs.drafts import reason_to_review
@@ -61,7 +61,7 @@ class Publisher(RunTrigger):
             return "The seed no longer posts there."
         if not draft.edited and (flaw := writer.flaw(draft.text)):
             return flaw
-        if used_up := limits.posts_used_up(tx, project, seed.id, posting):
+        if used_up := observer.posts_used_up(tx, project, seed.id, posting):
             return used_up
         if repeats(tx, seed.id, draft.text):
             return "The seed has posted much the same within a day."
@@ -71,7 +71,7 @@ class Publisher(RunTrigger):
         seed = project.seeds[draft.turn.seed]
         if not (posting := seed.settings.posting):
             return None
-        if (quarantine := posting.quarantine) and limits.since_joining(tx, seed.id) < quarantine:
+        if (quarantine := posting.quarantine) and observer.since_joining(tx, seed.id) < quarantine:
             return f"The seed is in quarantine: every post of its first {format_duration(quarantine)} is reviewed."
         return reason_to_review(draft, posting.approve, f"seed {seed.id}")
 

@@ -7,8 +7,7 @@ from gateway.config.project import Project, Seed
 from gateway.core.people import Actor
 from gateway.core.places import covering
 from gateway.features.proactive.posting import stimuli
-from gateway.features.proactive.posting.limits import HOUR
-from gateway.features.proactive.posting.observer import observe
+from gateway.features.proactive.posting.observer import HOUR, observe
 from gateway.features.proactive.posting.tables import Observation
 from gateway.hitl.approvals.approvers import is_reviewer
 from gateway.storage.audit.chain import PersonalText, record
