@@ -1,7 +1,6 @@
 """`giphy_search` and `image_search`. They give addresses, with the credit that each vendor's terms ask for."""
 
 import contextlib
-from collections.abc import AsyncIterator
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
@@ -110,6 +109,5 @@ async def _pixabay_kept(services: Services, vendor: Vendor, wanted: Wanted) -> l
     return found
 
 
-@contextlib.asynccontextmanager
-async def _pixabay_answers(services: Services) -> AsyncIterator[dict[Wanted, tuple[float, list[Hit]]]]:
-    yield {}
+def _pixabay_answers(services: Services) -> contextlib.nullcontext[dict[Wanted, tuple[float, list[Hit]]]]:
+    return contextlib.nullcontext({})

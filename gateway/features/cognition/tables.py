@@ -7,7 +7,7 @@ from gateway.storage.db.columns import Row, json_field
 
 
 class MoodRow(Row, table=True):
-    """A stored mood. As it was at `decayed_at`. With an empty `conversation` it is the seed's own."""
+    """A stored mood, as it was at `decayed_at`. With an empty `conversation` it is the seed's own."""
 
     __tablename__ = "moods"
 

@@ -24,7 +24,7 @@ DEPENDS_ON = 1.0
 COMPOSED_WITH = 0.5
 PER_SHARED_TAG = 0.3
 SAME_CATEGORY = 0.1
-LARGEST_COMPANY = 20  # a longer list says nothing about any two of its members
+LARGEST_GROUP = 20  # a longer list says nothing about any two of its members
 LARGEST_CATEGORY = 8
 if TYPE_CHECKING:
     from gateway.features.discovery.semantic import Embedded
@@ -37,10 +37,10 @@ PATIENCE = 5  # seconds from when embedding begins. Turns after that go by keywo
 class Graph:
     """The links between capabilities.
 
-    Capabilities are known by their position. Each of `companies` is ids that one seed or skill names together.
+    Capabilities are known by their position. Each of `groups` is ids that one seed or skill names together.
     """
 
-    def __init__(self, capabilities: Sequence[Capability], companies: Iterable[Collection[str]]) -> None:
+    def __init__(self, capabilities: Sequence[Capability], groups: Iterable[Collection[str]]) -> None:
         self._capabilities = capabilities
         self._weights: dict[int, dict[int, float]] = defaultdict(dict)
         self._companions: dict[int, set[int]] = defaultdict(set)
@@ -55,9 +55,9 @@ class Graph:
                 self._tagged[tag].append(at)
             if capability.category:
                 categories[capability.kind, capability.category].append(at)
-        for company in companies:
-            if len(company) <= LARGEST_COMPANY:
-                self._link({positions[id] for id in company if id in positions}, COMPOSED_WITH)
+        for group in groups:
+            if len(group) <= LARGEST_GROUP:
+                self._link({positions[id] for id in group if id in positions}, COMPOSED_WITH)
         for members in categories.values():
             if len(members) <= LARGEST_CATEGORY:
                 self._link(members, SAME_CATEGORY)
@@ -98,10 +98,10 @@ Filter = Callable[[Capability], bool]
 
 
 class Index:
-    def __init__(self, capabilities: Sequence[Capability], companies: Iterable[Collection[str]] = ()) -> None:
+    def __init__(self, capabilities: Sequence[Capability], groups: Iterable[Collection[str]] = ()) -> None:
         self.capabilities = capabilities
         self.keywords = Keywords(enumerate(capability.text for capability in capabilities))
-        self._graph = Graph(capabilities, companies)
+        self._graph = Graph(capabilities, groups)
 
     def best(self, scores: Mapping[int, float], top: int, boost: float, wanted: Filter | None = None) -> list[Match]:
         """`scores` are by position, on any scale on which 0 is no match."""

@@ -50,10 +50,7 @@ Caller = Callable[[Definition, Arguments, BuiltInContext], Awaitable[Result]]
 
 @dataclass
 class Offer:
-    """The usable tools of a server.
-
-    A server's tools, each with its definition in `sources`. `problems` says why each of the others was left out.
-    """
+    """A server's usable tools, each with its definition in `sources`. `problems` says why others were left out."""
 
     definitions: Sequence[Definition]
     tools: dict[str, Tool] = field(default_factory=dict)

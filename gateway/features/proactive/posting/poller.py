@@ -27,11 +27,8 @@ class FeedPoller:
         if project.digest != self._digest:
             if await self._store.read(poll_state.is_needed, project):
                 await self._store.write(poll_state.follow_files, project)
-            self._feeds, self._ticks, self._digest = (
-                poll_state.feeds(project),
-                poll_state.ticks(project),
-                project.digest,
-            )
+            self._feeds, self._ticks = poll_state.feeds(project), poll_state.ticks(project)
+            self._digest = project.digest
         if (self._feeds or self._ticks) and (
             times := await self._store.read(poll_state.upcoming, services.process, LOOK_AHEAD)
         ):
