@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from seedgate import shadowing
+from seedgate import startup
 
 if TYPE_CHECKING:
     from gateway.app.sdk.agents import Agent, Session
@@ -94,7 +94,7 @@ if not TYPE_CHECKING:  # or a type checker would take any misspelt name for one 
     def __getattr__(name: str) -> object:
         if not (module := next((module for module, names in _NAMES.items() if name in names), None)):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        shadowing.refuse_shadowing()
+        startup.refuse_shadowing()
         globals()[name] = value = getattr(import_module(f"gateway.{module}"), name)
         return value
 

@@ -1,12 +1,12 @@
 import sys
 
-from seedgate import collector, shadowing
+from seedgate import startup
 
 
 def main() -> None:
-    shadowing.prefer_our_packages()
+    startup.prefer_our_packages()
     try:
-        with collector.paused():
+        with startup.gc_paused():
             from seedgate import cli
             from seedgate.cli import registry
 

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -39,7 +39,7 @@ class Answers:
 
 
 def refuse_if_taken(folder: Path) -> None:
-    names = [*(name for name, _ in _read(TEMPLATE, "")), *SCHEMAS.values()]
+    names = [*_template(), *SCHEMAS.values()]
     if taken := [name for name in names if os.path.lexists(folder / name)]:
         raise ActionError(f"{', '.join(taken)} would be overwritten, so nothing was written. Use an empty folder.")
 
@@ -104,7 +104,7 @@ def _schema_line(name: str) -> str:
 
 def _content(variables: Mapping[str, str], wanted: Collection[str] | None = None) -> dict[str, str]:
     """An account is switched on if it is wanted and its tokens are set, and is left as a comment if not."""
-    content = dict(_read(TEMPLATE, ""))
+    content = _template()
     accounts, channels = ["accounts:"], ["channels:"]
     for name in platforms.BUILT_IN:
         needed = platform.environment if (platform := platforms.find(name)) else {}
@@ -119,9 +119,6 @@ def _content(variables: Mapping[str, str], wanted: Collection[str] | None = None
     return content
 
 
-def _read(folder: Path, prefix: str) -> Iterator[tuple[str, str]]:
-    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
-        if entry.is_dir():
-            yield from _read(entry, f"{prefix}{entry.name}/")
-        elif entry.name.endswith((".yaml", ".py")):
-            yield prefix + entry.name, entry.read_text("utf-8")
+def _template() -> dict[str, str]:
+    files = sorted(file for file in TEMPLATE.rglob("*") if file.suffix in (".yaml", ".py"))
+    return {file.relative_to(TEMPLATE).as_posix(): file.read_text("utf-8") for file in files}

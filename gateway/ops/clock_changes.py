@@ -37,7 +37,7 @@ _PAST: dict[type[SQLModel], tuple[str, ...]] = {
 
 
 class ClockWatcher:
-    """Notices the wall clock being set back. Its first check mends too, in case that came before the start."""
+    """The job that notices the wall clock being set back. Its first check mends too, for a change before the start."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime

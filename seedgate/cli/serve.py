@@ -14,7 +14,7 @@ from gateway.config.project import Project
 from gateway.core.clock import Clock
 from gateway.core.jobs import run_in_own_loop
 from gateway.pipeline.inbound import pairing
-from seedgate import collector
+from seedgate import startup
 from seedgate.cli.common import DEFAULT_CONFIG, Config, load_project
 from seedgate.cli.output import SECRETS, log_as_json, say
 from seedgate.starter import load_bundled
@@ -49,7 +49,7 @@ def loader(config: Path | None) -> Callable[[], Project]:
 
 
 async def _serve(project: Project, load: Callable[[], Project]) -> None:
-    with collector.paused():  # imported here, so that a fault in the files is reported at once
+    with startup.gc_paused():  # imported here, so that a fault in the files is reported at once
         from gateway.app.console.server import serving, take_port
         from gateway.app.service import Service, open_runtime
         from gateway.llm.client.warm_up import warm_up_litellm
@@ -63,7 +63,7 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
         log.warning("%s", warning)
     async with contextlib.AsyncExitStack() as stack:
         port = stack.enter_context(take_port(http)) if http else None
-        with collector.paused():
+        with startup.gc_paused():
             runtime = await stack.enter_async_context(open_runtime(project, SECRETS, Clock()))
             await warm_up_litellm()
         service = Service(runtime, load)

@@ -112,13 +112,13 @@ def _carry_security(original: Original, draft: Draft) -> None:
             draft.put("security.permissions", found._replace(value=permissions))
         else:
             draft.omit(found.origin, f"there is no such set. The sets are: {', '.join(_PERMISSIONS)}")
-    _carry_screens(original, draft)
+    _carry_pipeline(original, draft)
     for theirs, ours in _GUARDRAILS.items():
         if (found := original.take(bool, f"security.guardrailPacks.{theirs}")) and found.value:
             draft.append("security.guardrails", found._replace(value=ours))
 
 
-def _carry_screens(original: Original, draft: Draft) -> None:
+def _carry_pipeline(original: Original, draft: Draft) -> None:
     spellings = ("security.preLLMClassifier", "security.preLlmClassifier", "securityProfile.enablePreLLMClassifier")
     classifier = original.take(bool, *spellings)
     threshold = original.take(NUMBER, "securityProfile.riskThreshold", "security.riskThreshold")

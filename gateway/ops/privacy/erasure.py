@@ -39,7 +39,7 @@ LOOK_AGAIN = 0.25
 
 
 async def erase(store: Store, clock: Clock, project: Project, subject: Subject) -> dict[str, int]:
-    """Returns how many rows were changed or deleted, by table. Their bytes are gone only after `scrubbing.scrub`."""
+    """Returns how many rows were changed or deleted, by table. Their bytes are gone only after `vacuum.scrub`."""
     await store.write(own_rows.stop_turns, subject)
     counts, deadline = Counter[str](), clock.monotonic() + PATIENCE
     for sweep in sweeps(project, await store.read(Quotes.read, subject), clock.now()):

@@ -9,11 +9,10 @@ from gateway.core.clock import Clock, utc
 from gateway.features.usage import models
 from gateway.llm.client.settings import ModelSettings
 from gateway.runtime.context import TurnContext
-from gateway.security.guardrails.auditor import Auditor
 from gateway.security.guardrails.classifier import Classifier
 from gateway.security.guardrails.interface import GuardrailContext
 from gateway.security.guardrails.packs import PACKS
-from gateway.security.guardrails.pipeline import SecurityPipeline
+from gateway.security.guardrails.pipeline import Auditor, SecurityPipeline
 from gateway.security.guardrails.runner import GuardrailFinding, GuardrailOutcome, GuardrailRunner
 from gateway.security.guardrails.verdicts import Ask
 from gateway.storage.audit.chain import record

@@ -52,7 +52,7 @@ class GuardrailRunner:
 
     Sanitizers run first, in order, each on the last one's text. The rest run together, and the worst action wins.
 
-    It keeps nothing about a turn, so one screen serves all of a seed's conversations.
+    It keeps nothing about a turn, so one runner serves all of a seed's conversations.
     """
 
     def __init__(self, guardrails: Iterable[Guardrail], now: Callable[[], datetime]) -> None:

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from gateway.security.guardrails.auditor import Auditor
 from gateway.security.guardrails.classifier import Classifier
-from gateway.security.guardrails.pipeline import SecurityPipeline
+from gateway.security.guardrails.pipeline import Auditor, SecurityPipeline
 from tests.gateway.security.guardrails.support import CONTEXT, Model, outcomes, screen_of
 
 PASSED = {"passed": True, "severity": "none", "flags": [], "explanation": "Fine."}

@@ -1,6 +1,12 @@
-"""A user's own `gateway.py` or `channels.py`, which Python would import in place of our package of that name."""
+"""What comes before the gateway's imports: the import path, and the garbage collector.
 
+Python would import a user's own `gateway.py` or `channels.py` in place of our package of that name.
+"""
+
+import contextlib
+import gc
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -28,3 +34,14 @@ def _shadow_in(folders: list[str]) -> Path | None:
         if spec and spec.origin and (file := Path(spec.origin)).resolve().parent != ROOT / name:
             return file.parent if spec.submodule_search_locations else file
     return None
+
+
+@contextlib.contextmanager
+def gc_paused() -> Iterator[None]:
+    """What imports build stays for good. Scanning it would add seconds to a start, and pauses later."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
