@@ -10,6 +10,7 @@ from gateway.core.places import place_of
 from gateway.core.secrets import Secrets
 from gateway.core.tool.execution import run
 from gateway.features.registry import load
+from gateway.llm.client.pool import ModelPool
 from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.runtime.runtime import Runtime
 from tests.harness import ManualClock
@@ -40,7 +41,8 @@ class Bench:
     async def result(self, tool, /, seconds=30, **arguments):
         if not self.runtime:
             project = self.load()
-            self.runtime = Runtime(project, None, None, None, ManualClock(), Secrets(project.secrets), None, {})
+            clock, secrets = ManualClock(), Secrets(project.secrets)
+            self.runtime = Runtime(project, None, None, None, clock, secrets, ModelPool(secrets, clock), {})
         seed, address = self.runtime.project.seeds["clerk"], Address("web", "clerk")
         ctx = TurnContext(self.runtime, seed, address, place_of(address), OPERATOR)
         parts = {"turn_context": ctx, "tools": seed.tools, "turn": None, "subcalls": None, "for_chat": None}
