@@ -100,10 +100,7 @@ def _lines(facts: tuple[Fact, ...]) -> list[Block]:
 
 
 class File(_Frozen):
-    """A file to post.
-
-    Sent once and never edited. `voice` asks for a voice note, where the platform has them.
-    """
+    """A file to post. Sent once and never edited. `voice` asks for a voice note, where the platform has them."""
 
     kind: Literal["file"] = "file"
     name: str

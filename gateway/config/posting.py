@@ -55,10 +55,7 @@ class FeedSettings(Settings):
 
 
 class PostingSettings(Settings):
-    """A seed's `posting` setting.
-
-    `every` or `cron` gives it ticks. `answers` names the seeds whose posts it hears.
-    """
+    """A seed's `posting` setting. `every` or `cron` gives it ticks. `answers` names the seeds whose posts it hears."""
 
     never_empty = ("to",)
 

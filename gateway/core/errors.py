@@ -2,10 +2,7 @@
 
 
 class ConfigError(Exception):
-    """A fault in the settings.
-
-    The settings, or what was typed, must change. The text says where, and to what.
-    """
+    """A fault in the settings. The settings, or what was typed, must change. The text says where, and to what."""
 
 
 class ActionError(Exception):

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
@@ -20,7 +20,6 @@ from gateway.core.tasks import repeating
 from gateway.hitl.approvals import deadlines
 from gateway.pipeline.accounts.supervisor import AccountSupervisor
 from gateway.pipeline.turns import overruns, submissions
-from gateway.pipeline.turns.queues import Queue, open_queue
 from gateway.pipeline.turns.runner import TurnOptions
 from gateway.pipeline.turns.submissions import TurnResult
 from gateway.pipeline.turns.worker import Worker
@@ -36,6 +35,33 @@ CHECK_EVERY = 0.1  # on a turn that another process runs
 
 Defaults = Callable[[Turn], TurnOptions | None]
 """Gives the options of a turn that no caller here waits for, such as one that a card has resumed."""
+
+
+class Queue(Protocol):
+    """How a worker hears of conversations that have work."""
+
+    def wake(self, conversation: str) -> object:
+        """This process has just committed a turn there."""
+
+    async def poll(self) -> None:
+        """Find what other processes have queued, or left behind."""
+
+
+@contextlib.asynccontextmanager
+async def open_queue(runtime: Runtime, worker: Worker, shared: bool) -> AsyncIterator[Queue]:
+    """On leaving, it takes no new work and closes the worker. Only a `shared` one takes jobs from Postgres."""
+    url = runtime.store.database.url
+    try:
+        if url is None or not shared:
+            yield worker
+        else:
+            from gateway.pipeline.turns.postgres_queue import SharedQueue
+
+            queue = SharedQueue(runtime, worker, url)
+            async with queue.taking_jobs():
+                yield queue
+    finally:
+        await worker.close(runtime.project.settings.shutdown_grace)
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,7 @@ _NEVER = (".env", ".git")  # a repository holds old copies of the config, and ho
 
 
 class PathError(ToolError):
-    """A refused path.
-
-    The text repeats the path as it was written, and says nothing of where the workspace is.
-    """
+    """A refused path. The text repeats the path as it was written, and says nothing of where the workspace is."""
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,7 @@ Manner = Annotated[Name, AnyCase, Field(min_length=1, max_length=40)]
 
 
 class FrontMatter(BaseModel):
-    """The settings at the head of a soul file.
-
-    Other programs read soul files too, so an unknown key is no fault.
-    """
+    """The settings at the head of a soul file. Other programs read soul files too, so an unknown key is no fault."""
 
     model_config = ConfigDict(frozen=True, extra="allow", alias_generator=to_camel, populate_by_name=True)
 

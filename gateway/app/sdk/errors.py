@@ -31,7 +31,4 @@ class HookError(ActionError):
 
 
 class ApprovalTimeout(ActionError):
-    """An undecided approval.
-
-    `hitl` did not decide in time, and its `on_timeout` is `error`. The tool did not run.
-    """
+    """An undecided approval. `hitl` did not decide in time, and its `on_timeout` is `error`. The tool did not run."""

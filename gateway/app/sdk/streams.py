@@ -14,10 +14,7 @@ _WORD = string.ascii_letters + string.digits + string.punctuation
 
 @dataclass(frozen=True)
 class Part:
-    """An event of a stream.
-
-    `text` is a piece of the answer, or what went wrong. The two tool parts have a `call`.
-    """
+    """An event of a stream. `text` is a piece of the answer, or what went wrong. The two tool parts have a `call`."""
 
     type: Literal["text", "tool-call", "tool-result", "error"]
     text: str = ""

@@ -73,10 +73,7 @@ def _escapes_timing(keyword: str, value: object) -> bool:
 
 
 class Schema:
-    """A JSON Schema.
-
-    Raises ValueError for a faulty schema. A reference to another document is never fetched.
-    """
+    """A JSON Schema. Raises ValueError for a faulty schema. A reference to another document is never fetched."""
 
     def __init__(self, schema: Mapping[str, Any]) -> None:
         dialect = validators.validator_for(schema, default=Draft202012Validator)

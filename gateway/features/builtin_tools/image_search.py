@@ -3,6 +3,7 @@
 import contextlib
 from typing import Annotated, Literal, NamedTuple
 
+from cachetools import TTLCache
 from pydantic import Field
 
 from gateway.core.tool.definition import tool
@@ -99,15 +100,11 @@ async def _pixabay(vendor: Vendor, wanted: Wanted) -> list[Hit]:
 
 async def _pixabay_kept(services: Services, vendor: Vendor, wanted: Wanted) -> list[Hit]:
     """Its terms ask that an answer be kept for a day."""
-    kept, now = await services.resource(_pixabay_answers), services.clock.monotonic()
-    expires, found = kept.pop(wanted, (now, []))
-    if expires <= now:
-        expires, found = now + PIXABAY_KEPT_SECONDS, await _pixabay(vendor, wanted)
-    kept[wanted] = expires, found
-    if len(kept) > PIXABAY_MOST_KEPT:
-        del kept[next(iter(kept))]
+    kept = await services.resource(_pixabay_answers)
+    if (found := kept.get(wanted)) is None:
+        found = kept[wanted] = await _pixabay(vendor, wanted)
     return found
 
 
-def _pixabay_answers(services: Services) -> contextlib.nullcontext[dict[Wanted, tuple[float, list[Hit]]]]:
-    return contextlib.nullcontext({})
+def _pixabay_answers(services: Services) -> contextlib.nullcontext[TTLCache[Wanted, list[Hit]]]:
+    return contextlib.nullcontext(TTLCache(PIXABAY_MOST_KEPT, PIXABAY_KEPT_SECONDS, services.clock.monotonic))

@@ -6,6 +6,8 @@ import json
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
+from cachetools import LRUCache
+
 from gateway.config.emergent import Emergent
 from gateway.core.tool.signature import BadArguments
 from gateway.features.forge.definition import MALFORMED, Definition, Redacted, Sandbox
@@ -19,25 +21,6 @@ MOST_DRAFTS = 256
 MOST_KEPT = 2048
 
 
-class CodeCache:
-    """An LRU cache of source code."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._codes: dict[str, str] = {}
-
-    def put(self, key: str, code: str) -> None:
-        self._codes.pop(key, None)
-        self._codes[key] = code
-        if len(self._codes) > self._size:
-            del self._codes[next(iter(self._codes))]
-
-    def get(self, key: str) -> str | None:
-        if code := self._codes.get(key):
-            self.put(key, code)
-        return code
-
-
 class Sources:
     """Source code that may not be stored. It leaves the model's message before the loop sees it, and stays here.
 
@@ -45,7 +28,8 @@ class Sources:
     """
 
     def __init__(self) -> None:
-        self._drafts, self.kept = CodeCache(MOST_DRAFTS), CodeCache(MOST_KEPT)
+        self._drafts: LRUCache[str, str] = LRUCache(MOST_DRAFTS)
+        self.kept: LRUCache[str, str] = LRUCache(MOST_KEPT)
 
     def conceal(self, conversation: str, arguments: str) -> str:
         """Code could be anywhere in a malformed call, so only its fault and its hash remain."""
@@ -55,7 +39,7 @@ class Sources:
             digest = hashlib.sha256(arguments.encode(errors="replace")).hexdigest()
             return json.dumps({MALFORMED: str(fault), "hash": digest})
         if isinstance(sandbox := definition.implementation, Sandbox):
-            self._drafts.put(f"{conversation} {sandbox.without_code().code_hash}", sandbox.code)
+            self._drafts[f"{conversation} {sandbox.without_code().code_hash}"] = sandbox.code
         return json.dumps(definition.redacted.written(), ensure_ascii=False)
 
     def restored(self, conversation: str, definition: Definition) -> Definition:
@@ -76,10 +60,7 @@ class Sources:
 
 @dataclass(frozen=True)
 class ForgeCache:
-    """The forge's state in one process.
-
-    `under_review` is the ids of the tools whose promotion is being judged.
-    """
+    """The forge's state in one process. `under_review` is the ids of the tools whose promotion is being judged."""
 
     sandboxes: Sandboxes
     sources: Sources = field(default_factory=Sources)

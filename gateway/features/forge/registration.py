@@ -52,7 +52,7 @@ async def _forged(cache: ForgeCache, definition: Definition, context: BuiltInCon
     verdict = await vet(ctx, definition, context.tools, context)
     tool = await store.write(_register, context, definition, verdict, spent)
     if tool.row.holder and isinstance(definition.implementation, Sandbox):
-        cache.sources.kept.put(tool.row.id, definition.implementation.code)
+        cache.sources.kept[tool.row.id] = definition.implementation.code
     return tool
 
 

@@ -50,10 +50,7 @@ CURRENT_LAUNCH: ContextVar["Launch | None"] = ContextVar("within", default=None)
 
 
 class Launch:
-    """A team at work.
-
-    Its clock runs only while it does, so that waiting for reviewers takes none of its time.
-    """
+    """A team at work. Its clock runs only while it does, so that waiting for reviewers takes none of its time."""
 
     def __init__(self, request: LaunchRequest, context: BuiltInContext, state: State, outer: "Launch | None") -> None:
         self.request, self.context, self.state, self.outer = request, context, state, outer

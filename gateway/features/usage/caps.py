@@ -18,10 +18,7 @@ from gateway.storage.db.transaction import Tx, table_of
 
 @dataclass(frozen=True)
 class Cap:
-    """One limit of a budget.
-
-    `covers` has the values of `seed`, `tenant` and `person` whose rows count towards it.
-    """
+    """One limit of a budget. `covers` has the values of `seed`, `tenant` and `person` whose rows count towards it."""
 
     holder: str
     settings: DailyLimits

@@ -38,10 +38,7 @@ def guardrail_runner(project: Project, seed: Seed, ask: Ask, clock: Clock) -> Gu
 
 
 class TurnGuardrails:
-    """A seed's guardrails.
-
-    Whatever a guardrail objects to goes into the audit chain. One instance serves one turn.
-    """
+    """A seed's guardrails. Whatever a guardrail objects to goes into the audit chain. One instance serves one turn."""
 
     def __init__(self, ctx: TurnContext) -> None:
         runtime, seed = ctx.runtime, ctx.seed

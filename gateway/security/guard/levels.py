@@ -37,10 +37,7 @@ class Triggers(Settings):
 
 @dataclass(frozen=True)
 class Level:
-    """A security level.
-
-    `classifier` is the score at which input is flagged. No call's tier is below `floor`.
-    """
+    """A security level. `classifier` is the score at which input is flagged. No call's tier is below `floor`."""
 
     name: str
     classifier: float | None

@@ -18,10 +18,7 @@ _PRIVILEGE = frozenset({"sudo", "root", "admin", "password", "secret", "token", 
 
 @dataclass(frozen=True, slots=True)
 class Classification:
-    """A message's injection score.
-
-    `matches` are pattern ids, riskiest first. Whatever is blocked is flagged too.
-    """
+    """A message's injection score. `matches` are pattern ids, riskiest first. Whatever is blocked is flagged too."""
 
     score: float
     matches: tuple[str, ...]

@@ -100,10 +100,7 @@ def _summary(row: TurnRow, opening: Opening, ending: AuditEntry | None, calls: l
 
 @dataclass(frozen=True)
 class Step:
-    """A row of a turn's timeline.
-
-    It is an entry or a model call. `after` is the seconds since the turn began.
-    """
+    """A row of a turn's timeline. It is an entry or a model call. `after` is the seconds since the turn began."""
 
     after: float
     seconds: float | None

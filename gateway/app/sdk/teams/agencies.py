@@ -24,10 +24,7 @@ RESTATER = "You are given a team's answer. Restate it in the form that is asked 
 
 
 class Agency:
-    """A team of agents.
-
-    Made by `agency()`. It keeps nothing from one call to the next, so calls may overlap.
-    """
+    """A team of agents. Made by `agency()`. It keeps nothing from one call to the next, so calls may overlap."""
 
     def __init__(self, team_options: TeamOptions, own: Sequence[Agent]) -> None:
         self.team_options, self._own = team_options, own

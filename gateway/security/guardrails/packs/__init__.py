@@ -18,10 +18,7 @@ _Options = TypeVar("_Options", bound=BaseModel)
 
 @dataclass(frozen=True)
 class Pack(Generic[_Options]):
-    """A built-in guardrail.
-
-    `build` takes an instance of `options`, and the model to consult if the pack needs one.
-    """
+    """A built-in guardrail. `build` takes an instance of `options`, and the model to consult if the pack needs one."""
 
     options: type[_Options]
     build: Callable[[_Options, Ask], Guardrail]

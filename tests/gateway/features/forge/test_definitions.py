@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from gateway.config.emergent import Emergent
 from gateway.core.tool.signature import BadArguments
-from gateway.features.forge.cache import CodeCache, Sources
+from gateway.features.forge.cache import Sources
 from gateway.features.forge.definition import Definition
 from gateway.features.forge.references import Absent, Known, NeedsSkippedStep, needs_substitution
 from gateway.features.forge.schemas import output_faults, schema_fault
@@ -129,15 +129,6 @@ def test_a_hash_stands_for_code_only_in_the_conversation_that_sent_it():
     hidden = sources.conceal("here", json.dumps({"name": "t", "implementation": {"mode": "sandbox", "code": "whelk"}}))
     assert "whelk" in sources.reveal("here", hidden)
     assert sources.reveal("there", hidden) == hidden
-
-
-def test_a_full_partition_drops_what_was_wanted_longest_ago():
-    partition = CodeCache(2)
-    partition.put("a", "1")
-    partition.put("b", "2")
-    partition.get("a")
-    partition.put("c", "3")
-    assert [partition.get(key) for key in "abc"] == ["1", None, "3"]
 
 
 @pytest.mark.parametrize("host", ["*.example.com", "https://example.com", "example.com:443", "example.com/api"])
