@@ -44,8 +44,8 @@ def usage(
     if as_csv:
         emit_csv(rows, (*groups, *ledger.FIGURES))
     else:
-        columns = (*groups, "calls", "prompt_tokens", "completion_tokens", "total_tokens", "cost")
-        shown = rows if as_json else [row | {"cost": _cost(row)} for row in rows]
+        columns = (*groups, "calls", "prompt_tokens", "cached", "completion_tokens", "total_tokens", "cost")
+        shown = rows if as_json else [row | {"cached": _cached(row), "cost": _cost(row)} for row in rows]
         emit_rows(
             shown, as_json, columns, "No model has been called in that time." if since else "No model has been called."
         )
@@ -69,6 +69,10 @@ def _start(project: Project, since: str) -> date | float:
     raise ConfigError(
         f"--since: `{since}` is not a time. Write today, a date such as 2027-01-31, or a duration such as 7d."
     )
+
+
+def _cached(row: ledger.Totals) -> str:
+    return f"{int(row['cached_tokens'] or 0) / int(row['prompt_tokens'] or 1):.0%}"
 
 
 def _cost(row: ledger.Totals) -> str:

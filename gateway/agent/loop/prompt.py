@@ -138,19 +138,19 @@ def _cut(message: Message, limit: int) -> Message:
 def _well_formed(message: Message) -> Message:
     """Some providers refuse a history with broken arguments, even though the call's result explains them."""
     if not message.get("tool_calls") or all(
-        _is_object(call["function"]["arguments"]) for call in message["tool_calls"]
+        is_json_object(call["function"]["arguments"]) for call in message["tool_calls"]
     ):
         return message
     calls = [
         call
-        if _is_object(call["function"]["arguments"])
+        if is_json_object(call["function"]["arguments"])
         else call | {"function": call["function"] | {"arguments": "{}"}}
         for call in message["tool_calls"]
     ]
     return message | {"tool_calls": calls}
 
 
-def _is_object(text: str) -> bool:
+def is_json_object(text: str) -> bool:
     try:
         return isinstance(json.loads(text), dict)
     except (ValueError, RecursionError):

@@ -25,10 +25,9 @@ from gateway.core.clock import Clock
 from gateway.core.errors import ActionError
 from gateway.core.people import OPERATOR
 from gateway.core.places import conversation_id
-from gateway.core.tool.definition import File
 from gateway.core.tool.execution import Overrun, Result
 from gateway.hitl.approvals.decisions import Refusal
-from gateway.llm.client.sdk import load_litellm
+from gateway.llm.client.pool import load_sdks
 from gateway.pipeline.engine import Engine
 from gateway.pipeline.turns import middleware, overruns, submissions
 from gateway.pipeline.turns.runner import TurnOptions
@@ -71,8 +70,10 @@ class Backend:
         is_gateway = setup.surface is Surface.GATEWAY
         if not (is_gateway or setup.callback or request.seed.settings.model):
             await demand_a_model()
-        if not setup.callback or isinstance(request.prompt, File):
-            await load_litellm()
+        if not setup.callback:  # now, so that its seconds count against no deadline
+            await load_sdks(
+                request.seed.settings.model or setup.project.settings.model, *request.seed.settings.chat_models
+            )
         engine = self.engine()
         voice = Voice(run, engine.runtime if is_gateway else None)
         run.begin()

@@ -33,7 +33,6 @@ from gateway.features.cognition import learning
 from gateway.hitl.approvals.decisions import Refusal
 from gateway.hitl.approvals.kinds import KINDS
 from gateway.llm.client.backends import ModelCallback
-from gateway.llm.client.sdk import load_litellm
 from gateway.pipeline.engine import Engine, Scope
 from gateway.pipeline.turns import submissions
 from gateway.pipeline.turns.runner import TurnOptions
@@ -106,8 +105,6 @@ class Gateway:
         if self._open:
             raise ActionError("This Gateway is open already.")
         os.environ.update(self._setup.project.variables)  # litellm and tools look there for their keys
-        if not self._setup.callback:
-            await load_litellm()
         async with contextlib.AsyncExitStack() as stack:
             engine = await (self._serve(stack) if self._serves else self._work_beside(stack))
             self._open = Backend(lambda: engine)

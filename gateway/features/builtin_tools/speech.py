@@ -25,7 +25,7 @@ SPEECH_SECONDS = 55
 LARGEST_SPEECH = 20_000_000
 ELEVENLABS_VOICE, ELEVENLABS_MODEL = "JBFqnCBsd6RMkjVDRZzb", "eleven_multilingual_v2"
 ELEVENLABS_FORMATS = {"mp3": "mp3_44100_128", "opus": "opus_48000_64", "wav": "wav_24000"}
-OPENAI_VOICE, OPENAI_MODEL = "alloy", "gpt-4o-mini-tts"
+OPENAI_VOICE = "alloy"
 MIMES = {"mp3": "audio/mpeg", "opus": "audio/ogg", "aac": "audio/aac", "flac": "audio/flac", "wav": "audio/wav"}
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,99}$")]
@@ -105,7 +105,10 @@ def _elevenlabs(vendor: Vendor, speech: Speech) -> SpeechRequest:
 def _openai_speech(vendor: Vendor, speech: Speech) -> SpeechRequest:
     if speech.tuning:
         raise vendor.failure(f"has no {' or '.join(speech.tuning)}. Leave that out")
-    how = {"model": speech.model or OPENAI_MODEL, "voice": speech.voice or OPENAI_VOICE}
+    if not speech.model:
+        advice = "An operator can set ELEVENLABS_API_KEY, or name a model in `tools.vendors.openai.speak`"
+        raise vendor.failure(f"has no default speech model, since its own end on 6 January 2027. {advice}")
+    how = {"model": speech.model, "voice": speech.voice or OPENAI_VOICE}
     body = {"input": speech.text, "speed": speech.speed, "response_format": speech.format, **how}
     return SpeechRequest("/audio/speech", {}, {"Authorization": f"Bearer {vendor.key}"}, {**body})
 

@@ -1,4 +1,4 @@
-"""Texts as vectors, from this machine or through litellm. Nothing is loaded until one is asked for."""
+"""Texts as vectors, from this machine or from a provider. Nothing is loaded until one is asked for."""
 
 import asyncio
 import contextlib
@@ -14,9 +14,11 @@ from gateway.config.memory import AUTO, EmbeddingModel
 from gateway.core.threads import in_own_thread
 from gateway.features.usage.budgets import OverBudget
 from gateway.features.usage.metering import metered
-from gateway.llm.client import failures
+from gateway.llm.client import failures, native
 from gateway.llm.client.choice import PROVIDER_MODELS
 from gateway.llm.client.client import connection
+from gateway.llm.client.pool import load_sdks
+from gateway.llm.client.providers import native_endpoint
 from gateway.llm.client.sdk import litellm
 from gateway.llm.client.settings import LOCAL, ModelSettings
 from gateway.llm.client.usage import Usage
@@ -138,10 +140,15 @@ class Embedder:
         import numpy as np
 
         estimate = sum(len(text.encode()) for text in texts) // BYTES_PER_TOKEN + 1
-        async with metered(self._ctx, "embedding", self._settings, estimate) as report:
-            response = await litellm().aembedding(**connection(self._settings), input=list(texts), max_retries=0)
-            report(Usage(getattr(response.usage, "prompt_tokens", 0) or estimate))
-        return np.array([row["embedding"] for row in sorted(response.data, key=lambda row: row["index"])], np.float32)
+        await load_sdks(model := self._settings)
+        async with metered(self._ctx, "embedding", model, estimate) as report, asyncio.timeout(model.timeout):
+            if endpoint := native_endpoint(model):
+                answer = await native.post(endpoint, "/embeddings", {"input": list(texts)})
+            else:
+                response = await litellm().aembedding(**connection(model), input=list(texts), max_retries=0)
+                answer = {"data": response.data, "usage": dict(response.usage or {})}
+            report(Usage((answer.get("usage") or {}).get("prompt_tokens") or estimate))
+        return np.array([row["embedding"] for row in sorted(answer["data"], key=lambda row: row["index"])], np.float32)
 
     def _failed(self, error: Exception, texts: Sequence[str]) -> EmbeddingsDown:
         ctx, state = self._ctx, self._state

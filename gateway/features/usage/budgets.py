@@ -19,6 +19,7 @@ from gateway.features.usage.tables import Reservation, UsageRow
 from gateway.hitl.alerts import alert
 from gateway.llm.client.meter import Amount
 from gateway.llm.client.prices import has_price, priced
+from gateway.llm.client.sdk import load_litellm
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.client.usage import Usage
 from gateway.runtime.context import TurnContext
@@ -139,10 +140,13 @@ async def _acquire(services: Services, claim: _Claim, releases: _Releases) -> No
 
 async def _require_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSettings) -> None:
     """`check` finds this for every model that the files name, but not for one that the environment chose."""
-    if any(cap.allowance.usd for cap in caps) and not has_price(model):
+    if not any(cap.allowance.usd for cap in caps) or model.price or model.is_local:
+        return
+    await load_litellm()
+    if not has_price(model):
         detail = f"{model.name} needs `price: {{input: DOLLARS, output: DOLLARS}}`, for a million tokens"
         text = f"A budget is in dollars, so a model of unknown price is not called. {detail}."
-        await ctx.store.write(_alert_once, ctx.project, model.name, text, ctx.seed.id)
+        await ctx.store.write(alert_once, ctx.project, model.name, text, ctx.seed.id)
         raise _counted(ctx, OverBudget("I cannot keep to my budget, since my model's price is not known.", detail))
 
 
@@ -179,10 +183,10 @@ def _warn(tx: Tx, project: Project, cap: Cap, seed: str) -> None:
     if (share := cap.share(spent)) >= WARN_AT:
         state = "is spent, so models are not called until midnight" if share >= 1 else f"has passed {WARN_AT:.0%}"
         text = f"Today's budget of {cap.holder} {state}: {cap.describe(spent)}."
-        _alert_once(tx, project, f"{cap.holder} {cap.describe(Amount())} {share >= 1}", text, seed)
+        alert_once(tx, project, f"{cap.holder} {cap.describe(Amount())} {share >= 1}", text, seed)
 
 
-def _alert_once(tx: Tx, project: Project, subject: str, text: str, seed: str) -> None:
+def alert_once(tx: Tx, project: Project, subject: str, text: str, seed: str) -> None:
     """Once a day for each subject, whichever process notices."""
     key = f"budget {day_of(project, tx.now)} {hashlib.sha256(subject.encode()).hexdigest()[:16]}"
     if not tx.get(InboxEntry, key=key):

@@ -9,6 +9,7 @@ from gateway.agent.loop.turn import Message
 from gateway.features.usage import budgets, ledger
 from gateway.features.usage.caps import day_of
 from gateway.llm.client.client import ChatModel
+from gateway.llm.client.failures import OutOfService
 from gateway.llm.client.meter import Meter, Report
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.client.usage import ModelCall, Usage
@@ -47,8 +48,14 @@ class MeteredModel:
             budgets.reserved(ctx, role, model.settings, most),
             contextlib.aclosing(_meter(ctx, role).reply(model, role, prompt, stream)) as replies,
         ):
-            async for reply in replies:
-                yield reply
+            try:
+                async for reply in replies:
+                    yield reply
+            except OutOfService as error:
+                if model.hasty:  # another model takes over, so nobody would notice
+                    text = f"A model is out of service, and the next one answers in its place. {error}"
+                    await ctx.store.write(budgets.alert_once, ctx.project, f"down {model.name}", text, ctx.seed.id)
+                raise
 
 
 def _meter(ctx: TurnContext, role: str) -> Meter:

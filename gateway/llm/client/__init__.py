@@ -1,1 +1,1 @@
-"""Language models, through litellm."""
+"""Language models, through the OpenAI SDK or litellm."""

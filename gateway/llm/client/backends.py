@@ -1,4 +1,4 @@
-"""What carries one request to a model: litellm, or a program's own function."""
+"""What carries one request to a model: litellm, or a program's own function. `native` has the third way."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -10,9 +10,10 @@ from pydantic_core import to_json, to_jsonable_python
 from gateway.agent.loop.turn import Message
 from gateway.core.secrets import all_storable
 from gateway.core.threads import without_blocking
+from gateway.llm.client.deltas import StreamedCalls
 from gateway.llm.client.failures import CallbackFailed
 from gateway.llm.client.idle_timeout import IdleTimeout
-from gateway.llm.client.sdk import known_facts, litellm
+from gateway.llm.client.sdk import litellm
 from gateway.llm.client.usage import Usage
 
 Options = Mapping[str, Any]
@@ -28,6 +29,12 @@ class ModelRequest:
     tools: list[dict[str, Any]]
     options: Options
 
+    def body(self, stream: bool) -> dict[str, Any]:
+        """In OpenAI's format, less the model's name."""
+        body = {**self.options, "messages": self.messages}
+        body |= {"tools": self.tools} if self.tools else {}
+        return body | ({"stream": True, "stream_options": {"include_usage": True}} if stream else {})
+
 
 @dataclass(frozen=True)
 class Completion:
@@ -37,37 +44,40 @@ class Completion:
 
 
 class Backend(Protocol):
-    facts: Mapping[str, Any]
-    """What litellm lists about the model."""
-
     def complete(self, request: ModelRequest, stream: bool, idle: IdleTimeout) -> AsyncGenerator[str | Completion]:
         """With `stream`, each new piece of text. Last, the whole."""
 
 
 class Litellm:
+    """The backend for providers whose format has to be translated."""
+
     def __init__(self, connection: Mapping[str, Any]) -> None:
-        self.facts: Mapping[str, Any] = known_facts(connection["model"])
         self._connection = {key: value for key, value in connection.items() if value is not None}
 
     async def complete(
         self, request: ModelRequest, stream: bool, idle: IdleTimeout
     ) -> AsyncGenerator[str | Completion]:
-        arguments = {**request.options, **self._connection, "messages": request.messages, "max_retries": 0}
-        arguments |= {"tools": request.tools} if request.tools else {}
-        arguments |= {"stream": True, "stream_options": {"include_usage": True}} if stream else {}
+        # litellm would pass OpenRouter's field on to providers that refuse it.
+        messages = [{key: each[key] for key in each if key != "reasoning_details"} for each in request.messages]
+        arguments = request.body(stream) | self._connection | {"messages": messages, "max_retries": 0}
         incoming = await idle.broken_by(partial(litellm().acompletion, **arguments))
         if not stream:
             yield _completion(incoming)
             return
-        chunks = []
+        chunks, calls = [], StreamedCalls()
         try:
             while chunk := await idle.broken_by(partial(anext, incoming, None)):
                 chunks.append(chunk)
-                if chunk.choices and (more := chunk.choices[0].delta.content):
-                    yield more
+                for delta in (choice.delta for choice in chunk.choices[:1]):
+                    for piece in delta.tool_calls or ():
+                        calls.add(piece.model_dump(exclude_none=True))
+                    if delta.content:
+                        yield delta.content
         finally:
             await incoming.aclose()
-        yield _completion(litellm().stream_chunk_builder(chunks))
+        whole = _completion(litellm().stream_chunk_builder(chunks))
+        whole.message["tool_calls"] = calls.calls  # litellm tells them apart by their index alone
+        yield whole
 
 
 class Callback:
@@ -77,7 +87,6 @@ class Callback:
     """
 
     def __init__(self, name: str, callback: ModelCallback) -> None:
-        self.facts: Mapping[str, Any] = {}
         self._name, self._callback = name, callback
 
     async def complete(
@@ -87,8 +96,7 @@ class Callback:
         if not _is_message(message):
             raise CallbackFailed('it must return a message such as {"role": "assistant", "content": "Hello."}')
         counts, finish_reason = message.pop("usage", None) or {}, message.pop("finish_reason", None)
-        for number, call in enumerate(message.get("tool_calls") or ()):
-            call.update(id=call.get("id") or f"call_{number}", type="function")
+        for call in message.get("tool_calls") or ():
             if not isinstance(arguments := call["function"].get("arguments") or {}, str):
                 call["function"]["arguments"] = to_json(arguments).decode()
         if stream and message.get("content"):

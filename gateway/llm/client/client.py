@@ -1,10 +1,11 @@
-"""One model, with the retries that litellm would otherwise hide."""
+"""One model, with its retries, whichever backend carries its requests."""
 
 import asyncio
 import contextlib
 import itertools
 import logging
-from collections.abc import AsyncGenerator
+import uuid
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -13,13 +14,14 @@ from gateway.agent.loop.prompt import Prompt, size
 from gateway.agent.loop.turn import Item, Message
 from gateway.core.clock import Clock
 from gateway.core.secrets import Secrets
-from gateway.llm.client import failures
+from gateway.llm.client import failures, history, schemas
 from gateway.llm.client.backends import Backend, Completion, ModelRequest, Options
 from gateway.llm.client.failures import texts_in
 from gateway.llm.client.idle_timeout import IdleTimeout
 from gateway.llm.client.prices import priced
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.client.usage import CUT_OFF, FAILED, ModelCall, OnCall, Usage
+from gateway.llm.client.written_calls import before_written_call, has_written_call
 
 log = logging.getLogger(__name__)
 
@@ -27,17 +29,29 @@ ATTEMPTS = 5
 PATIENCE = 45  # seconds without a word from the model, after which no further attempt starts
 ASSUMED_WINDOW = 32_000
 ASSUMED_REPLY = 4096
+MOST_WRITTEN_CALLS = 3
+NOT_A_CALL = (
+    "Your last reply held a tool call written as text, so it was not shown and nothing ran. Call a tool only through "
+    "the tool-calling interface. To show such text to a person, put it in a code block, after a sentence."
+)
 
 
 @dataclass
 class Abilities:
     """What a model can do.
 
-    A model that litellm does not know is taken to call tools and see images, until it refuses.
+    What litellm does not list is assumed, until the model refuses it.
     """
 
-    sees_images: bool
+    sees_images: bool = True
+    window: int | None = None
     calls_tools: bool = True
+    takes_temperature: bool = True
+    takes_any_roles: bool = True
+
+    @classmethod
+    def listed(cls, facts: Mapping[str, Any]) -> Self:
+        return cls(bool(facts.get("supports_vision", not facts)), facts.get("max_input_tokens"))
 
 
 @dataclass(frozen=True)
@@ -74,7 +88,7 @@ class ChatModel:
 
     @property
     def longest_prompt(self) -> int:
-        window: int = self.settings.context_window or self.backend.facts.get("max_input_tokens") or ASSUMED_WINDOW
+        window = self.settings.context_window or self.abilities.window or ASSUMED_WINDOW
         return window - min(self.longest_reply, window // 4)
 
     def using(
@@ -90,36 +104,74 @@ class ChatModel:
         )
 
     async def reply(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+        """A reply that holds a tool call as text is neither shown nor run: the model is asked again."""
+        tools, kept = {tool.name for tool in prompt.tools}, ""
+        for asked in range(MOST_WRITTEN_CALLS):
+            shown = kept
+            async with contextlib.aclosing(self._retried(prompt.note(NOT_A_CALL if asked else ""), stream)) as replies:
+                async for reply in replies:
+                    if not isinstance(reply, str):
+                        message = reply
+                    elif (draft := kept + before_written_call(reply, tools)).strip() and draft != shown:
+                        yield (shown := draft)
+            schemas.restore_names(message, prompt.tools)
+            text = message.get("content") or ""
+            if has_written_call(text, tools):
+                if "tool_calls" not in message:
+                    log.warning("%s wrote a tool call as text.", self.name)
+                    kept = "" if self.restarts else shown
+                    continue
+                text = before_written_call(text, tools)
+            if stream and kept + text != shown and text:
+                yield kept + text
+            yield message | {"content": kept + text} if kept or "content" in message else message
+            return
+        cause = f"{self.name}: it keeps writing tool calls as text. Check that its server parses tool calls"
+        raise (ModelDown if kept else failures.Unavailable)(cause)
+
+    async def _retried(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
         tokens, images, streamed = self._room_for(prompt), self.sees_images, False
         idle = IdleTimeout(self.clock, self.settings.timeout)
+        request = self._request(prompt, tokens, images)
         for attempt in itertools.count(1):
-            request = self._request(prompt, tokens, images)
             try:
                 async with contextlib.aclosing(self._attempt(request, stream, idle)) as replies:
                     async for reply in replies:
                         streamed = True
                         yield reply
                 return
-            except Exception as error:  # litellm's errors have no common base
+            except Exception as error:  # the SDKs' errors have no common base
                 cause = self._cause(error, request)
                 log.warning("Attempt %d at %s", attempt, cause)
                 replaceable = failures.is_replaceable(error) and not streamed
-                pause: float | None = 0
+                failure = failures.OutOfService if failures.is_lasting(error) else failures.Unavailable
                 if failures.is_too_long(error) and not prompt.whole:
                     tokens = min(tokens, size(request.messages)) // 2
-                elif request.tools and failures.refuses_tools(error):
-                    log.error("%s cannot call tools, so it is no longer offered any.", self.name)
-                    self.abilities.calls_tools = False
-                elif any(map(_has_image, request.messages)) and failures.refuses_an_image(error):
+                elif any(map(history.has_image, request.messages)) and failures.refuses_an_image(error):
                     images, self.abilities.sees_images = False, not failures.refuses_all_images(error)
-                elif (self.hasty and replaceable) or (streamed and not self.restarts):
-                    pause = None
                 else:
-                    pause = failures.pause_after(error, attempt)
+                    self._learn_from(error)
+                refused, request = request, self._request(prompt, tokens, images)
+                if streamed and not self.restarts:
+                    pause: float | None = None
+                elif request != refused:
+                    pause = 0
+                else:
+                    pause = None if self.hasty and replaceable else failures.pause_after(error, attempt)
             if pause is None or attempt == ATTEMPTS or idle.seconds + pause > PATIENCE:
-                raise (failures.Unavailable if replaceable else ModelDown)(cause)
+                raise (failure if replaceable else ModelDown)(cause)
             if pause:
                 await self.clock.sleep(pause)
+
+    def _learn_from(self, error: Exception) -> None:
+        if failures.refuses_temperature(error):
+            log.error("%s refuses this `temperature`, so none is sent. Remove it from the settings.", self.name)
+            self.abilities.takes_temperature = False
+        elif failures.refuses_tools(error):
+            log.error("%s cannot call tools, so it is no longer offered any.", self.name)
+            self.abilities.calls_tools = False
+        elif failures.wants_alternating_roles(error):
+            self.abilities.takes_any_roles = False
 
     def _cause(self, error: Exception, request: ModelRequest) -> str:
         # The history may hold the notice of an earlier failure, which would make this one pass for an echo.
@@ -132,13 +184,19 @@ class ChatModel:
         return self.longest_prompt
 
     def _request(self, prompt: Prompt, tokens: int, images: bool) -> ModelRequest:
-        messages = prompt.messages(tokens, mark_stable=_caches_on_request(self.name))
-        tools = [tool.schema for tool in prompt.tools] if self.abilities.calls_tools else []
+        messages = list(history.sendable(prompt.messages(tokens, mark_stable=_caches_on_request(self.name))))
+        if not images:
+            messages = [history.without_images(message) for message in messages]
+        if not self.abilities.takes_any_roles:
+            messages = history.alternating(messages)
+        tools = [schemas.offered(tool) for tool in prompt.tools] if self.abilities.calls_tools else []
         options = {"temperature": self.settings.temperature, "max_tokens": self.settings.max_tokens, **self.options}
+        if not self.abilities.takes_temperature:
+            options["temperature"] = None
         if not tools:
             options |= {"tool_choice": None, "parallel_tool_calls": None}
         options = {key: value for key, value in options.items() if value is not None}
-        return ModelRequest(messages if images else [_without_images(message) for message in messages], tools, options)
+        return ModelRequest(messages, tools, options)
 
     async def _attempt(self, request: ModelRequest, stream: bool, idle: IdleTimeout) -> AsyncGenerator[str | Message]:
         started, text = self.clock.monotonic(), ""
@@ -155,7 +213,7 @@ class ChatModel:
             else:
                 self._report(started, FAILED, Usage())
             raise
-        message = _tidied(self.secrets.mask_all(whole.message))
+        message = _tidied(self.secrets.mask_all(whole.message), whole.finish_reason in ("length", "content_filter"))
         usage = whole.usage if whole.usage.total_tokens else _estimate(request, message)
         finish_reason = whole.finish_reason or ("tool_calls" if "tool_calls" in message else "stop")
         self._report(started, finish_reason, priced(self.settings, usage))
@@ -194,21 +252,14 @@ def _estimate(request: ModelRequest, reply: Message) -> Usage:
     return Usage(size(request.messages) + size(request.tools), size([reply]) if any(reply.values()) else 0)
 
 
-def _tidied(message: Message) -> Message:
-    for call in message.get("tool_calls") or ():
-        call["function"] = {"name": "", "arguments": "{}"} | call["function"]
-    if not message.get("tool_calls"):
+def _tidied(message: Message, cut_short: bool) -> Message:
+    for call in (calls := message.get("tool_calls") or []):
+        # A call that was cut before its arguments must not run as one that has none.
+        empty = "{" if cut_short and call is calls[-1] else "{}"
+        function = {"name": call["function"].get("name") or "", "arguments": call["function"].get("arguments") or empty}
+        call.update(id=call.get("id") or uuid.uuid4().hex[:9], type="function", function=function)
+    if not calls:
         message.pop("tool_calls", None)
         message.setdefault("content", "")
+        message |= {history.CUT_SHORT: True} if cut_short else {}
     return message
-
-
-def _has_image(message: Message) -> bool:
-    return isinstance(content := message.get("content"), list) and any("text" not in part for part in content)
-
-
-def _without_images(message: Message) -> Message:
-    if message["role"] == "system" or not isinstance(message.get("content"), list):
-        return message
-    texts = (part.get("text", "[an image that you cannot see]") for part in message["content"])
-    return message | {"content": "\n".join(texts)}

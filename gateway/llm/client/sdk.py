@@ -36,9 +36,13 @@ def litellm() -> Any:
     return litellm
 
 
+def is_loaded() -> bool:
+    return bool(litellm.cache_info().currsize)
+
+
 async def load_litellm() -> None:
     """In a thread, so that other tasks do not wait for the import."""
-    if not litellm.cache_info().currsize:
+    if not is_loaded():
         await asyncio.to_thread(litellm)
 
 

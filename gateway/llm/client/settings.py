@@ -17,10 +17,11 @@ DEFAULT_TIMEOUT = 55  # so that people hear within a minute of a model that hang
 
 
 class Price(Settings):
-    """A model's price. In dollars for a million tokens."""
+    """A model's price. In dollars for a million tokens. `cached` is for input that the provider's cache served."""
 
     input: Annotated[float, Field(ge=0)]
     output: Annotated[float, Field(ge=0)]
+    cached: Annotated[float, Field(ge=0)] | None = None
 
 
 class ModelSettings(Settings):

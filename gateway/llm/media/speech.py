@@ -17,7 +17,7 @@ from gateway.llm.client.backends import reported_usage
 from gateway.llm.client.client import connection
 from gateway.llm.client.meter import Metering
 from gateway.llm.client.pool import LOCAL_TIMEOUT
-from gateway.llm.client.sdk import litellm
+from gateway.llm.client.sdk import litellm, load_litellm
 from gateway.llm.media.settings import AudioModel, Speaker, Transcriber, Voice
 
 log = logging.getLogger(__name__)
@@ -51,6 +51,7 @@ async def transcribe(model: Transcriber, name: str, audio: bytes, secrets: Secre
         source = model.local_source or DEFAULT_WHISPER
         text = (await in_child(WHISPER, audio, source, seconds=seconds, downloads=True)).decode()
     else:
+        await load_litellm()
         try:
             async with metering("transcription", model, SPOKEN_TOKENS) as report, asyncio.timeout(model.timeout):
                 response = await litellm().atranscription(**connection(model), file=(name, audio))
@@ -67,6 +68,7 @@ async def transcribe(model: Transcriber, name: str, audio: bytes, secrets: Secre
 async def speak(model: Speaker, markdown: str, secrets: Secrets, metering: Metering) -> File | None:
     """None if the model fails. The format is the provider's own choice, since no one format is offered by all."""
     words = await asyncio.to_thread(_spoken, markdown)
+    await load_litellm()
     try:
         async with metering("speech", model, _tokens(words)) as report, asyncio.timeout(model.timeout):
             response = await litellm().aspeech(**connection(model), input=words, voice=model.voice)

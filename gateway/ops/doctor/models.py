@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from channels.findings import Finding
@@ -11,8 +11,10 @@ from gateway.config.memory import AUTO
 from gateway.config.project import Project, Seed
 from gateway.features.search.embeddings import EmbeddingsDown, embedder
 from gateway.llm.client.choice import choose
-from gateway.llm.client.client import question
+from gateway.llm.client.client import ASSUMED_WINDOW, ChatModel, question
 from gateway.llm.client.fallback import answer_of
+from gateway.llm.client.providers import may_be_listed
+from gateway.llm.client.sdk import known_facts
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.local.source import DEFAULT_SOURCE, HubModel
 from gateway.llm.media.settings import AudioModel
@@ -44,6 +46,20 @@ async def examine_model(
     return await examiner.run(f"model {model.name} ({', '.join(dict.fromkeys(roles))})", _ask(runtime, model), _FIX)
 
 
+def ending_models(project: Project, models: Iterable[ModelSettings]) -> list[Outcome]:
+    """Of all that the files name, those for which litellm lists a last day."""
+    embeddings, openai = project.settings.embeddings, project.settings.tools.vendors.openai
+    names = [model.name for model in (*models, embeddings) if model and not model.is_local and model.name != AUTO]
+    names += [f"openai/{name}" for name in (openai.speak, openai.transcribe) if name]
+    return [
+        Outcome(
+            f"model {name}", "warning", f"its provider lists {day} as its last day. Name another model in its place"
+        )
+        for name in dict.fromkeys(names)
+        if (day := known_facts(name).get("deprecation_date"))
+    ]
+
+
 def embedding_seeds(project: Project) -> list[Seed]:
     """Those that search by meaning: one for each embedding model that they may come to."""
     if not (embeddings := project.settings.embeddings):
@@ -73,7 +89,7 @@ def _searches(seed: Seed) -> bool:
     return bool(settings.memory or settings.knowledge or settings.discovery.is_on(capabilities))
 
 
-async def _ask(runtime: Runtime, settings: ModelSettings) -> Finding:
+async def _ask(runtime: Runtime, settings: ModelSettings) -> Finding | list[Finding]:
     """It goes to the pool itself, since a fallback would answer for a model that is down."""
     if isinstance(settings, AudioModel):
         return Finding("skipped", "speech models are not tried: send the seed a voice message")
@@ -84,7 +100,15 @@ async def _ask(runtime: Runtime, settings: ModelSettings) -> Finding:
         await answer_of(model, question("This is a test of the connection.", "Reply with the word OK."))
     except ModelDown as error:
         return Finding("failed", f"{str(error).removeprefix(f'{settings.name}: ')[:400].rstrip('. ')}. {_FIX}")
-    return Finding("ok", "it answers")
+    return [Finding("ok", "it answers"), *(Finding("warning", text) for text in _misfits(model))]
+
+
+def _misfits(model: ChatModel) -> Iterator[str]:
+    settings = model.settings
+    if not model.abilities.takes_temperature:
+        yield f"it refuses `temperature: {settings.temperature}`, so none is sent. Remove `temperature`"
+    if may_be_listed(settings) and not (settings.context_window or model.abilities.window):
+        yield f"its window is not known, so prompts are cut to {ASSUMED_WINDOW:,} tokens. Set `context_window`"
 
 
 def _embedded(source: str) -> Finding:

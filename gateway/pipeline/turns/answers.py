@@ -8,6 +8,7 @@ from gateway.agent.loop.turn import Item, Turn
 from gateway.core.clock import utc
 from gateway.features.usage.metering import metered
 from gateway.llm.client.fallback import NamedModel
+from gateway.llm.client.history import CUT_SHORT
 from gateway.llm.media import speech
 from gateway.llm.media.attachments import CANNOT_SEE
 from gateway.llm.media.images import has_images, without_images
@@ -24,6 +25,11 @@ from gateway.storage.queue import turns
 from gateway.storage.queue.turns import Claim
 
 WITHHELD = "I had an answer, but a safety check held it back."
+
+
+def cut_notice(turn: Turn) -> str:
+    """What follows an answer that the model did not finish, so that it does not pass for a whole one."""
+    return "…\n\n*The model's answer was cut short here.*" if turn.items[-1].message.get(CUT_SHORT) else ""
 
 
 async def note_unseen_images(runtime: Runtime, claim: Claim, turn: Turn) -> Turn:
@@ -67,7 +73,7 @@ class AnswerSteps:
         runtime, claim = self._runtime, self._claim
         if not model.sees_images:
             turn = await note_unseen_images(runtime, claim, turn)
-        screened = await self._screens.output(turn, text)
+        screened, cut = await self._screens.output(turn, text), cut_notice(turn)
         # What people may not see is kept from later turns too, or the model would repeat it.
         unanswered = turn.replace(items=turn.items[:-1])
         if screened.blocked:
@@ -82,7 +88,7 @@ class AnswerSteps:
         steps = (*turn.intent_chain, *screened.steps, final_output_step(screened.text, model.name, now))
         signed = sign_output(turn.seed, screened.text, steps, runtime.keys.output_secret, now)
         links = await GivenLinks(self._ctx, claim.history, turn).clickable(screened.text)
-        reply = Reply(markdown=screened.text, links=links)
+        reply = Reply(markdown=screened.text + cut, links=links)
         await runtime.store.write(endings.answer, claim, turn, reply, signed)
         await answer_aloud(self._ctx, claim, screened.text)
         await middleware.reflect(self._ctx, turn)

@@ -18,6 +18,7 @@ from gateway.hitl.approvals import records
 from gateway.llm.client.fallback import NamedModel
 from gateway.pipeline.inbound.routing import is_admitted, route
 from gateway.pipeline.turns import endings
+from gateway.pipeline.turns.answers import cut_notice
 from gateway.pipeline.turns.guardrails import TurnGuardrails
 from gateway.pipeline.turns.links import GivenLinks
 from gateway.pipeline.turns.triggers import TRIGGERS
@@ -99,6 +100,7 @@ class RunSteps:
         if says_no_post(text):
             await self._store.write(self._end, turn, "quiet")
             return True
+        text += cut_notice(turn) if text else ""
         return await self._submit(turn, await self._screens.output(turn, text), model.name)
 
     async def _submit(self, turn: Turn, screened: GuardrailOutcome, model: str) -> bool:

@@ -17,7 +17,7 @@ from gateway.app.sdk.teams.supervision import MemberRun, TeamSupervisor
 from gateway.core.errors import ConfigError
 from gateway.features.teams.roster import Failed, LimitReached, Shortfall, Utterance
 from gateway.features.teams.strategies import Team
-from gateway.llm.client.sdk import load_litellm
+from gateway.llm.client.pool import load_sdks
 from gateway.storage.db.transaction import new_id
 
 RESTATER = "You are given a team's answer. Restate it in the form that is asked for, and add nothing."
@@ -58,8 +58,8 @@ class Agency:
         if not (isinstance(prompt, str) and prompt.strip()):
             raise ConfigError("The message is empty, or is no text. Give a string with something in it.")
         team_options = replace(self.team_options, shape=Shape(output)) if output else self.team_options
-        if not all(agent.setup.callback for agent in team_options.agents()):
-            await load_litellm()  # now, so that its seconds count against no deadline
+        for setup in (agent.setup for agent in team_options.agents() if not agent.setup.callback):
+            await load_sdks(*(seed.settings.model for seed in setup.project.seeds.values()))  # before the deadline runs
         return await run_team(team_options, Utterance(prompt), None, listener)
 
 

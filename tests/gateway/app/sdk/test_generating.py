@@ -83,7 +83,7 @@ def test_a_wrong_option_is_named_before_anything_runs(options, words):
 
 
 async def test_with_no_model_in_sight_nothing_is_downloaded(monkeypatch):
-    monkeypatch.setattr("gateway.llm.client.choice._ollama_model", AsyncMock(return_value=None))
+    monkeypatch.setattr("gateway.llm.client.ollama.best_model", AsyncMock(return_value=None))
     with pytest.raises(ConfigError, match="OPENAI_API_KEY"):
         await generate_text("Hello.")
 

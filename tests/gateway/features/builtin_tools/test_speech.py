@@ -104,3 +104,8 @@ async def test_bad_recordings_and_spent_credit_are_explained(bench, server):
     assert "give either" in await bench.text("speech_to_text")
     assert "not Base64" in await bench.text("speech_to_text", audio_base64="¿qué?")
     assert "no quota left" in await bench.text("speech_to_text", audio_base64=ENCODED)
+
+
+async def test_no_speech_model_of_openais_is_chosen_unasked(bench, server):
+    bench.vendors(server, "openai")
+    assert "tools.vendors.openai.speak" in await bench.text("text_to_speech", text="Hello") and not server.seen

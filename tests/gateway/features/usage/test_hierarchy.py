@@ -6,6 +6,7 @@ import pytest
 
 from gateway.features.usage.tables import UsageRow
 from tests.fakes import Reply, ToolCall
+from tests.harness.site import address
 
 
 def verdict(complexity):
@@ -97,3 +98,21 @@ async def test_the_fallback_audits_too_while_the_seeds_own_model_is_down(site, r
     await site.ask(room, "ana")
     await room.expect("From the spare.")
     assert calls(site)[2:] == [("auditor", "fake", "error"), ("auditor", "spare", "stop")]
+
+
+async def test_operators_hear_once_of_a_model_that_only_its_fallback_hides(site, room, named):
+    alerts = room.platform.room("alerts")
+    site.config["alerts"] = [address(alerts)]
+    site.seeds["shop"] |= {"models": {"fallback": named("spare")}}
+    await site.start()
+    for _ in range(2):
+        site.model.fail(1, 404)
+        await (turn := await site.ask(room, "ana")).answered()
+    await site.flush(turn)
+    assert ["out of service" in message.text for message in alerts.replies] == [True]
+
+
+async def test_an_answer_that_the_token_limit_cut_is_marked(site, room):
+    await site.start()
+    await site.ask(room, "ana", Reply("Yes, but", finish_reason="length"))
+    assert (await room.expect("cut short")).text.startswith("Yes, but")

@@ -83,3 +83,12 @@ def test_a_mistake_is_bad_usage(seedgate, arguments, advice):
 
 def test_a_tiny_cost_is_not_shown_as_zero():
     assert [dollars(usd) for usd in (0, 0.000015, 0.0002)] == ["$0.00", "$0.00001500", "$0.0002"]
+
+
+@pytest.mark.parametrize(("cached", "read", "share"), [(900, 1000, "90%"), (0, 0, "0%")])
+def test_the_cached_share_is_shown(seedgate, tmp_path, cached, read, share):
+    with project_data.opened(load(tmp_path / "gateway.yaml"), Clock(), writes=True) as data:
+        about = {"seed": "thrifty", "person": "", "tenant": "", "role": "chat", "day": "2027-01-01"}
+        data.store.write_now(ledger.record, ModelCall("m", Usage(read, 1, 0, cached), "stop", 0, 1), "turn", about)
+    head, *_, row = (line.split() for line in seedgate("usage").out.splitlines())
+    assert row[head.index("CACHED")] == share

@@ -1,4 +1,4 @@
-"""The client, through litellm and over the wire."""
+"""The client, through each backend and over the wire."""
 
 import asyncio
 
@@ -59,8 +59,10 @@ class Provider(Model):
         return ModelPool(Secrets([SECRET]), self.clock)._hosted(ModelSettings(**self.settings | settings))
 
 
-@pytest.fixture
-async def provider():
+@pytest.fixture(params=["native", "litellm"])
+async def provider(request, monkeypatch):
+    if request.param == "litellm":
+        monkeypatch.setattr("gateway.llm.client.pool.native_endpoint", lambda _: None)
     async with Provider() as serving:
         yield serving
 

@@ -2,7 +2,8 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from gateway.llm.client.choice import PROVIDER_MODELS, choose, ollama_address
+from gateway.llm.client.choice import PROVIDER_MODELS, choose
+from gateway.llm.client.ollama import ollama_address
 from gateway.llm.client.sdk import known_facts
 
 

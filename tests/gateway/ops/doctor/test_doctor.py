@@ -155,3 +155,13 @@ def test_the_command_exits_1_with_one_json_value(tmp_path, seedgate):
     result = seedgate("doctor", "--json", "-c", str(tmp_path / "gateway.yaml"))
     report = json.loads(result.out)
     assert (result.code, report["ok"]) == (1, False) and "`data_dir`" in report["checks"][0]["detail"]
+
+
+async def test_a_refused_temperature_an_unknown_window_and_a_models_last_day_are_named(site):
+    (await site.desk("telegram")).seed |= {
+        "model": site.model.settings | {"name": "openai/gpt-6.2-sol", "temperature": 0.3},
+        "models": {"fallback": [site.model.settings | {"name": "litellm_proxy/deployed"}]},
+        "voice": {"transcribe": "openai/gpt-transcribe", "speak": "openai/tts-1"},
+    }
+    warnings = "\n".join(having("warning", await doctor(site)))
+    assert "Remove `temperature`" in warnings and "Set `context_window`" in warnings
