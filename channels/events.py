@@ -60,6 +60,7 @@ class Quoted:
     author: User
     text: str
     mine: bool = False
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,19 +1,20 @@
 """The keys of memory and knowledge, and of the embeddings that serve both."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, field_validator
 from yarl import URL
 
 from gateway.core.names import Names, RelativePath, locate
 from gateway.core.settings import AnyCase, Many, OnOrOff, OrOff, Settings
 from gateway.llm.client.sdk import has_provider
 from gateway.llm.client.settings import LOCAL, ModelSettings
+from gateway.llm.media.reader import SUFFIXES
 
 AUTO = "auto"
 TOKENIZER_FILE, ONNX_FILE = "tokenizer.json", "model.onnx"
-DOCUMENT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".html", ".htm", ".pdf")
 
 
 class EmbeddingModel(ModelSettings):
@@ -86,12 +87,31 @@ def _documents(path: Path) -> Path:
         raise ValueError(f"`{path}` cannot be read: {error.strerror}") from None
     if not (is_folder or is_file):
         raise ValueError(f"there is no `{path}`. Name a file or a folder, relative to this file")
-    if is_file and path.suffix.lower() not in DOCUMENT_SUFFIXES:
-        raise ValueError(f"`{path.name}` is no document. The kinds are: {', '.join(DOCUMENT_SUFFIXES)}")
+    if is_file and path.suffix.lower() not in SUFFIXES:
+        raise ValueError(f"`{path.name}` is no document. The kinds are: {', '.join(SUFFIXES)}")
     return path.resolve()
+
+
+def _web_address(address: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@<>]+(/[^\s<>]*)?", address):
+        raise ValueError("write the address under which people open these files, such as https://wiki.example.org/")
+    return address
+
+
+class KnowledgeSource(Settings):
+    """A file or a folder of `knowledge`. With a `url`, its passages are cited with links."""
+
+    bare = "path"
+
+    path: Annotated[RelativePath, AfterValidator(_documents)]
+    url: Annotated[str, AfterValidator(_web_address)] | None = None
+
+
+def _as_text(value: object) -> object:
+    return str(value) if isinstance(value, Path) else value
 
 
 Embeddings = OrOff[EmbeddingModel]
 ChromaServer = Annotated[SecretStr, AfterValidator(_server)]
 MemoryOrOff = OnOrOff[Memory]
-Knowledge = Many[Annotated[RelativePath, AfterValidator(_documents)]]
+Knowledge = Many[Annotated[KnowledgeSource, BeforeValidator(_as_text)]]

@@ -32,6 +32,7 @@ class TurnContext(Services):
     turn: str = ""
     run: ProactiveRun | None = None
     meter: Meter = field(default_factory=Meter, compare=False)
+    cited_links: set[str] = field(default_factory=set, compare=False)  # in the trusted passages that it was shown
 
     @property
     def conversation(self) -> str:

@@ -1,5 +1,6 @@
 """The commands about a project's files: `check`, `schema`, `skills` and `import`. They open no database."""
 
+import asyncio
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -15,7 +16,7 @@ skills = typer.Typer()
 
 
 def check(config: Config = None, as_json: AsJson = False) -> None:
-    """Validate the files, offline. Every fault is listed.
+    """Validate the files, offline. Every fault is listed, and each document in `knowledge` that will not be read.
 
     Example: seedgate check -c gateway.yaml
     """
@@ -25,7 +26,12 @@ def check(config: Config = None, as_json: AsJson = False) -> None:
         if as_json:
             emit({"ok": False, "faults": list(map(str, error.faults)), "warnings": []}, True, "")
         raise
-    for warning in project.warnings:
+    warnings = list(map(str, project.warnings))
+    if any(seed.settings.knowledge for seed in project.seeds.values()):
+        from gateway.features.knowledge.status import problems
+
+        warnings += asyncio.run(problems(project))
+    for warning in warnings:
         print(f"warning: {warning}", file=sys.stderr)
     parts = {
         "seeds": project.seeds,
@@ -33,7 +39,7 @@ def check(config: Config = None, as_json: AsJson = False) -> None:
         "tools": project.code.own,
     }
     summary = " ".join(f"{noun.capitalize()}: {', '.join(names) or 'none'}." for noun, names in parts.items())
-    emit({"ok": True, "faults": [], "warnings": list(map(str, project.warnings))}, as_json, f"No faults. {summary}")
+    emit({"ok": True, "faults": [], "warnings": warnings}, as_json, f"No faults. {summary}")
 
 
 class Kind(StrEnum):

@@ -50,7 +50,7 @@ def test_the_command_works(tmp_path, start):
 async def test_a_child_process_works(tmp_path, monkeypatch):
     write(tmp_path, *FILES)
     monkeypatch.syspath_prepend(tmp_path)
-    assert b"Hello" in await in_child("gateway.llm.media.pdf", samples.pdf("Hello"), "100", seconds=60)
+    assert b"data:image/png" in await in_child("gateway.llm.media.picture", samples.image(), seconds=60)
 
 
 @pytest.mark.parametrize("modules", ["gateway, channels, seeds", ", ".join(FILES)])

@@ -1,5 +1,6 @@
 """A turn: one request and all that follows from it, as plain data that can wait in a row for days."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -120,3 +121,10 @@ class Turn(BaseModel):
     def answer(self) -> str | None:
         last = self.items[-1].message
         return last["content"] if last["role"] == "assistant" and not last.get("tool_calls") else None
+
+
+def earlier_requests(history: Sequence[Sequence[Item]]) -> Iterator[str]:
+    """The newest first."""
+    for items in reversed(history):
+        said = [item.message["content"] for item in items if item.author and isinstance(item.message["content"], str)]
+        yield from said[-1:]

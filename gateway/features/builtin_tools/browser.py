@@ -142,10 +142,12 @@ async def browser_screenshot(
     selector: Selector | None = None,
     format: Literal["png", "jpeg"] = "png",
     quality: Annotated[int, Field(ge=0, le=100)] = 80,
-) -> File:
+) -> list[File | str]:
     """Post a picture of the open page, or of one element, in this chat. `quality` is for jpeg."""
     async with open_page(context) as page:
-        area = {"x": 0.0, "y": 0.0, "width": float(TALLEST_SHOT), "height": float(TALLEST_SHOT)}
+        size = "[document.documentElement.scrollWidth, document.documentElement.scrollHeight]"
+        width, height = await page.evaluate(size if full_page else "[innerWidth, innerHeight]")
+        area = {"x": 0.0, "y": 0.0, "width": width, "height": height}
         if selector:
             if not (box := await page.locator(selector).first.bounding_box()):
                 raise ToolError("that element is not visible.")
@@ -158,7 +160,11 @@ async def browser_screenshot(
             full_page=full_page or bool(selector),
             clip={"x": area["x"], "y": area["y"], "width": width, "height": height},
         )
-        return File(f"page.{format}", picture, f"image/{format}")
+        file = File(f"page.{format}", picture, f"image/{format}")
+        if (width, height) == (area["width"], area["height"]):
+            return [file]
+        whole = f"{area['width']:,.0f} by {area['height']:,.0f} pixels"
+        return [file, f"[clipped: it shows only the first {width:,.0f} by {height:,.0f} of {whole}. Tell the person]"]
 
 
 @contextlib.asynccontextmanager

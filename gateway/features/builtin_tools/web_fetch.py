@@ -1,15 +1,16 @@
 """`web_fetch`."""
 
-import asyncio
-import re
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
+from yarl import URL
 
-from gateway.core.child_process import Unreadable, in_child
-from gateway.core.decoding import media_type
+from gateway.core.child_process import Unreadable
 from gateway.core.tool.definition import ToolError, tool
 from gateway.features.builtin_tools.access import egress_policy
+from gateway.llm.media import reader
+from gateway.llm.media.reader import Kind
+from gateway.llm.media.sections import Source
 from gateway.runtime.context import BuiltInContext
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ ACCEPT = "text/html, text/*;q=0.9, application/json;q=0.9, application/pdf;q=0.8
 
 @tool(category="research", read_only=True, open_world=True)
 async def web_fetch(url: str, context: BuiltInContext, offset: Annotated[int, Field(ge=0)] = 0) -> str:
-    """Read a web page, a text file or a PDF.
+    """Read a web page, a text file, a PDF or an office document.
 
     Args:
         url: A whole http:// or https:// address. Copy one that you were given exactly.
@@ -50,18 +51,14 @@ async def web_fetch(url: str, context: BuiltInContext, offset: Annotated[int, Fi
 
 async def _text_of(response: "Response") -> tuple[str, bool]:
     """The text, and whether that is all of it."""
-    body, charset = response.body, re.sub(r"[^\w-]", "", response.charset or "")[:40]
-    opening = body[:1024].lstrip().lower()
-    if media_type(body) == "application/pdf":
-        if response.cut:
-            raise Unreadable(f"it is larger than {MOST_BYTES:,} bytes")
-        text = (await in_child("gateway.llm.media.pdf", body, str(LONGEST_TEXT), seconds=READING_SECONDS)).decode()
-    elif "html" in response.mime or opening.startswith((b"<!doctype html", b"<html")):
-        page = f"{response.url}\n".encode() + body[:MOST_MARKUP]
-        text = (
-            await in_child("gateway.features.builtin_tools.html_text", page, charset, seconds=READING_SECONDS)
-        ).decode()
-        return text[:LONGEST_TEXT], len(body) <= MOST_MARKUP and len(text) <= LONGEST_TEXT
-    elif "\0" in (text := await asyncio.to_thread(lambda: response.text))[:LONGEST_PART]:
-        raise Unreadable(f"it is not text, but {response.mime}")
-    return text[:LONGEST_TEXT], not response.cut and len(text) < LONGEST_TEXT
+    url, body = str(response.url), response.body
+    source = Source(URL(url).name, body, url, response.mime, response.charset or "")
+    if (kind := reader.kind_of(source)) is Kind.HTML:
+        source = source._replace(data=body[:MOST_MARKUP])
+    elif kind in (Kind.PDF, Kind.OFFICE) and response.cut:
+        raise Unreadable(f"it is larger than {MOST_BYTES:,} bytes")
+    try:
+        text = (await reader.read(source, LONGEST_TEXT, READING_SECONDS)).text_with_caveats
+    except Unreadable as reason:
+        raise Unreadable(f"it is not text, but {response.mime}") if str(reason) == reader.UNKNOWN else reason from None
+    return text, not response.cut and len(source.data) == len(body) and len(text) < LONGEST_TEXT

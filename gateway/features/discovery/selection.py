@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.prompt import Prompt
-from gateway.agent.loop.turn import Item, Message, Turn
+from gateway.agent.loop.turn import Item, Message, Turn, earlier_requests
 from gateway.agent.skills.skill import Skill, cut
 from gateway.agent.skills.snapshot import Snapshot
 from gateway.config.discovery import Profile
@@ -55,13 +55,6 @@ def carried_over(history: Sequence[Sequence[Item]]) -> list[str]:
     names = (call["name"] for items in history[-RECENT_TURNS:] for call in _calls(items))
     newest_first = dict.fromkeys(name for name in reversed([*names]) if name != "discover_capabilities")
     return list(newest_first)[:MOST_CARRIED_OVER]
-
-
-def earlier_requests(history: Sequence[Sequence[Item]]) -> Iterator[str]:
-    """The newest first."""
-    for items in reversed(history[-RECENT_TURNS:]):
-        said = [item.message["content"] for item in items if item.author and isinstance(item.message["content"], str)]
-        yield from said[-1:]
 
 
 def _calls(items: Sequence[Item]) -> Iterator[Message]:
@@ -121,7 +114,8 @@ async def select(
     settings, skills = ctx.seed.settings.discovery, ctx.seed.skills
     profile, found = settings.profile, await finder(ctx, tools, list(skills.for_model.values()))
     matches = await _matches(ctx, found, request)
-    if _is_short(request) and (earlier := next((r for r in earlier_requests(history) if not _is_short(r)), "")):
+    recent = earlier_requests(history[-RECENT_TURNS:])
+    if _is_short(request) and (earlier := next((r for r in recent if not _is_short(r)), "")):
         matches = _interleaved(matches, await _matches(ctx, found, earlier))[: profile.tier1_top_k]
     by_name = {tool.name: tool for tool in tools}
     details = top_matches(matches, by_name, skills, profile)

@@ -2,18 +2,17 @@
 
 import asyncio
 import contextlib
-import hashlib
 import logging
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from sqlmodel import col, select
 
-from gateway.core.child_process import Unreadable
+from gateway.config.memory import KnowledgeSource
 from gateway.features.knowledge import files
-from gateway.features.knowledge.files import Found
+from gateway.features.knowledge.files import Found, Reading
+from gateway.features.knowledge.passages import Cut
 from gateway.features.knowledge.tables import Document, Passage
 from gateway.features.search import entries
 from gateway.features.search.background import BackgroundJob, progress
@@ -36,55 +35,49 @@ class Indexer:
 
     def __init__(self, services: Services, seed: str) -> None:
         self._services, self._seed = services, seed
-        self._digests: dict[str, tuple[Found, str | None]] = {}
-        self._places: Sequence[Path] = ()
+        self._read: dict[str, tuple[Found, str]] = {}  # by this process, with the digest that it found
+        self._sources: Sequence[KnowledgeSource] = ()
         self._fresh_until = 0.0
         self._scanning = BackgroundJob(services, PATIENCE)
-        self.current: set[str] = set()
+        self.current: dict[str, Found] = {}
 
     def start(self, ctx: TurnContext) -> None:
-        places, now = ctx.seed.settings.knowledge, self._services.clock.monotonic()
-        if places != self._places:
-            self.current = set()
-        if self._scanning.is_idle and (places != self._places or now >= self._fresh_until):
-            self._places, self._fresh_until = places, now + FRESH_FOR
+        sources, now = ctx.seed.settings.knowledge, self._services.clock.monotonic()
+        if sources != self._sources:
+            self.current = {}
+        if self._scanning.is_idle and (sources != self._sources or now >= self._fresh_until):
+            self._sources, self._fresh_until = sources, now + FRESH_FOR
             self._scanning.start(partial(self._run, ctx))
 
     async def wait(self) -> None:
         await self._scanning.wait()
 
     async def _run(self, ctx: TurnContext) -> None:
-        await self._scan(self._places)
+        await self._scan()
         await (await index_of(ctx)).keep_up()
 
-    async def _scan(self, places: Sequence[Path]) -> None:
+    async def _scan(self) -> None:
         store, seed = self._services.store, self._seed
-        found = await asyncio.to_thread(files.find, places, self._services.project.path.parent.resolve())
-        stored = {row.file: row.digest for row in await store.read(lambda tx: tx.find(Document, seed=seed))}
-        due = [name for name, file in found.items() if self._digests.get(name) != (file, stored.get(name))]
-        self.current = found.keys() - due
+        found = await asyncio.to_thread(files.find, self._sources, self._services.project.path.parent.resolve())
+        stored = {row.file: row for row in await store.read(lambda tx: tx.find(Document, seed=seed))}
+        self.current = {name: file for name, file in found.items() if self._is_current(file, stored.get(name))}
+        due = {name: file for name, file in found.items() if name not in self.current}
         for name in stored.keys() - found.keys():
-            await store.write(_replace, seed, name, None, ())
+            await store.write(_remove, seed, name)
+        digests = {name: row.digest for name, row in stored.items()}
         with progress(f"Reading the {collection(seed)}", len(due), worth_showing=10) as advance:
-            for name in due:
-                self._digests[name] = found[name], await self._take_in(name, found[name], stored.get(name), places)
-                self.current.add(name)
+            async for name, reading in files.read(due, digests, self._services.secrets.mask):
+                if reading.problem:
+                    log.warning("In the %s, %s.", collection(seed), complaint(name, reading.digest, reading.problem))
+                await store.write(_store, seed, name, due[name].stamp, reading)
+                self._read[name], self.current[name] = (due[name], reading.digest), due[name]
                 advance(1)
 
-    async def _take_in(self, name: str, file: Found, stored: str | None, places: Sequence[Path]) -> str | None:
-        """Returns its digest, or None if it is skipped."""
-        digest, texts = None, []
-        try:
-            data = await asyncio.to_thread(files.contents, file, places)
-            if (digest := await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())) != stored:
-                text, mask = await files.text_of(file.path, data), self._services.secrets.mask
-                texts = await asyncio.to_thread(lambda: files.split(Path(name).stem, mask(text)))
-        except Unreadable as error:
-            log.warning("%s is skipped in the %s: %s.", name, collection(self._seed), error)
-            digest = None
-        if digest != stored:
-            await self._services.store.write(_replace, self._seed, name, digest, texts)
-        return digest
+    def _is_current(self, file: Found, row: Document | None) -> bool:
+        """A file that was skipped is tried again at each start. Another process's copy of one has another stamp."""
+        if not row:
+            return False
+        return bool(row.digest and row.stamp == file.stamp != "") or self._read.get(row.file) == (file, row.digest)
 
 
 @dataclass
@@ -95,6 +88,10 @@ class _Indexers:
 
 def collection(seed: str) -> str:
     return f"knowledge of {seed}"
+
+
+def complaint(file: str, digest: str, problem: str) -> str:
+    return f"{file} is {'read, but mind this' if digest else 'skipped'}: {problem}"
 
 
 async def index_of(ctx: TurnContext) -> Index[Passage]:
@@ -124,22 +121,32 @@ async def _drop_unwanted(services: Services) -> None:
     wanted = [seed.id for seed in project.seeds.values() if seed.settings.knowledge]
     unwanted = select(Document).where(col(Document.seed).not_in(wanted))
     for row in await services.store.read(lambda tx: tx.rows(Document, unwanted)):
-        await services.store.write(_replace, row.seed, row.file, None, ())
+        await services.store.write(_remove, row.seed, row.file)
     indexers.tidied_for = project.digest
 
 
-def _replace(tx: Tx, seed: str, file: str, digest: str | None, texts: Collection[str]) -> None:
-    """A passage that an edit left alone keeps its row, and so its vector."""
-    name, wanted = collection(seed), dict.fromkeys(texts)
-    stored = {row.text: row.id for row in tx.find(Passage, collection=name, file=file)}
-    if gone := [id for text, id in stored.items() if text not in wanted]:
-        entries.remove(tx, Passage, col(Passage.id).in_(gone))
-    entries.add(
-        tx, Passage, name, [{"id": new_id(), "file": file, "text": text} for text in wanted if text not in stored]
-    )
+def _store(tx: Tx, seed: str, file: str, stamp: str, reading: Reading) -> None:
+    if reading.passages is None:
+        tx.update(Document, {"seed": seed, "file": file, "digest": reading.digest}, stamp=stamp)
+        return
+    _set_passages(tx, collection(seed), file, reading.passages)
     tx.delete(Document, seed=seed, file=file)
-    if digest:
-        tx.insert(Document, seed=seed, file=file, digest=digest)
+    tx.insert(Document, seed=seed, file=file, digest=reading.digest, stamp=stamp, problem=reading.problem)
+
+
+def _remove(tx: Tx, seed: str, file: str) -> None:
+    _set_passages(tx, collection(seed), file, ())
+    tx.delete(Document, seed=seed, file=file)
+
+
+def _set_passages(tx: Tx, name: str, file: str, passages: Sequence[Cut]) -> None:
+    """A passage that an edit left alone keeps its row, and so its vector."""
+    wanted = dict.fromkeys(passages)
+    stored = {Cut(row.place, row.text): row.id for row in tx.find(Passage, collection=name, file=file)}
+    if gone := [id for cut, id in stored.items() if cut not in wanted]:
+        entries.remove(tx, Passage, col(Passage.id).in_(gone))
+    new = [{"id": new_id(), "file": file, **cut._asdict()} for cut in wanted if cut not in stored]
+    entries.add(tx, Passage, name, new)
 
 
 @contextlib.asynccontextmanager

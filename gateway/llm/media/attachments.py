@@ -13,6 +13,7 @@ from channels.failures import ChannelError, Refused
 from gateway.agent.loop.turn import Item
 from gateway.core.child_process import Unreadable, slots
 from gateway.core.decoding import media_type
+from gateway.core.people import Actor
 from gateway.core.secrets import Secrets
 from gateway.core.tool.execution import shorten
 from gateway.llm.client.meter import Metering
@@ -77,6 +78,20 @@ class Reader:
                 received.problems.append(f"I could not {what}: {reason}.")
         if (more := len(attachments) - MOST_FILES) > 0:
             received.problems.append(f"I read at most {MOST_FILES} files of a message, so I left out {more} more.")
+        return received
+
+    async def read_earlier(self, posted: Sequence[tuple[Actor, Attachment]]) -> Received:
+        """The newest files of earlier messages. Each keeps its `author`, so that erasing that person reaches it."""
+        received = Received()
+        for author, attachment in posted[-MOST_FILES:]:
+            if attachment.voice:  # its transcript would pass for the requester's own words
+                received.problems.append("I did not listen to an earlier voice note. Forward it to me if it matters.")
+                continue
+            one = await self.read([attachment])
+            received.files += (file.model_copy(update={"author": author}) for file in one.files)
+            received.problems += one.problems
+        if (more := len(posted) - MOST_FILES) > 0:
+            received.problems.append(f"I read the last {MOST_FILES} of the earlier files, and left out {more} more.")
         return received
 
     async def _transcript(self, name: str, attachment: Attachment) -> tuple[str, list[str]]:

@@ -6,7 +6,7 @@ from gateway.agent.loop.turn import Item, Turn
 from gateway.core.child_process import in_child
 
 SECONDS = 20
-TYPES = ("image/png", "image/apng", "image/jpeg", "image/gif", "image/webp")
+TYPES = ("image/png", "image/apng", "image/jpeg", "image/gif", "image/webp", "image/heic")
 
 
 async def read(name: str, data: bytes) -> tuple[Item, list[str]]:

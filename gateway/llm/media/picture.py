@@ -3,13 +3,16 @@
 import base64
 import io
 
+from pi_heif import register_heif_opener
 from PIL import Image, ImageOps
 
 from gateway.core.child_process import TOO_HARD, Unreadable, serve
 
-FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "HEIF")
 LONGEST_SIDE = 1568
 LARGEST_PNG = 1_000_000
+
+register_heif_opener()
 
 
 def data_url(data: bytes) -> bytes:

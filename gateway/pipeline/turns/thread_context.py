@@ -3,13 +3,15 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from channels.events import Message, Quoted, User
+from channels.events import Attachment, Message, Quoted, User
 from channels.failures import ChannelError
 from channels.markdown.parse import parse
 from channels.markdown.plain import plain
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Item
+from gateway.core.people import Actor
 from gateway.core.tool.execution import shorten
 from gateway.pipeline.inbound.routing import is_admitted, route
 from gateway.pipeline.turns.links import OWN_WORDS, text_of
@@ -26,15 +28,26 @@ PATIENCE = 5
 EXCERPT = 80
 
 
-async def thread_context(runtime: Runtime, claim: Claim) -> list[Item]:
+class Earlier(NamedTuple):
+    """What was said before a message, and the files that were posted, each with its poster. The oldest come first."""
+
+    items: list[Item]
+    files: list[tuple[Actor, Attachment]]
+
+
+async def thread_context(runtime: Runtime, claim: Claim) -> Earlier:
     above = await _thread_above(runtime, claim)
-    items = [await _said(runtime, claim, "earlier in this thread", m.author, m.text, m.forwarded) for m in above]
+    where = "earlier in this thread"
+    items = [await _said(runtime, claim, where, m.author, m.text, m.forwarded) for m in above if m.text]
     if (quoted := claim.row.origin.quoted) and quoted.text:
         if quoted.mine:
             items.append(_own_words(quoted, claim.history))
         else:
             items.append(await _said(runtime, claim, "in the message being replied to", quoted.author, quoted.text))
-    return items
+    posts: list[Message | Quoted] = [*above, quoted] if quoted else [*above]
+    posters = {file.handle: (post.author, file) for post in posts for file in post.attachments}
+    account = claim.conversation.account
+    return Earlier(items, [(await identify(runtime, account, user), file) for user, file in posters.values()])
 
 
 async def _thread_above(runtime: Runtime, claim: Claim) -> list[Message]:
@@ -47,7 +60,7 @@ async def _thread_above(runtime: Runtime, claim: Claim) -> list[Message]:
     except (ChannelError, TimeoutError) as error:
         log.warning("The thread above a message in %s could not be read: %s", talk.id, error or "no answer")
         return []
-    return [message for message in above if message.text and message.sent_at.timestamp() > origin.thread_since]
+    return [message for message in above if message.sent_at.timestamp() > origin.thread_since]
 
 
 async def _said(runtime: Runtime, claim: Claim, where: str, user: User, text: str, forwarded: bool = False) -> Item:

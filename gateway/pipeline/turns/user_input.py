@@ -25,7 +25,8 @@ async def open_turn(ctx: TurnContext, claim: Claim, screens: TurnGuardrails) -> 
     if claim.row.turn.items:
         return claim.row.turn
     runtime, seed = ctx.runtime, ctx.seed
-    origin, received = claim.row.origin, await _receive(ctx, claim)
+    origin = claim.row.origin
+    received = await (await _reader(ctx, claim)).read(origin.attachments) if origin.attachments else Received()
     turn = claim.row.turn.replace(request="\n".join(filter(None, (claim.row.turn.request, *received.transcripts))))
     if received.problems and not (turn.request.strip() or received.files):
         await runtime.store.write(endings.fail, runtime.project, claim, "\n".join(received.problems), "unreadable")
@@ -44,29 +45,30 @@ async def open_turn(ctx: TurnContext, claim: Claim, screens: TurnGuardrails) -> 
         text = f"[{system_prompt.speaker(runtime, turn.requester)}] {text}"
     request = Item(message={"role": "user", "content": text}, author=turn.requester, untrusted=origin.untrusted)
     skill = invoked(ctx, seed, origin.skill_command)
+    earlier = await thread_context(runtime, claim)
+    if earlier.files:
+        before = await (await _reader(ctx, claim)).read_earlier(earlier.files)
+        received = Received(before.files + received.files, received.transcripts, before.problems + received.problems)
     opened = turn.replace(
         request=screened.text,
         items=(
-            *await screens.sanitized(turn, [*await thread_context(runtime, claim), *received.items()]),
+            *await screens.sanitized(turn, [*earlier.items, *received.items()]),
             *skill,
             request,
         ),
         suspicious=screened.suspicious,
         intent_chain=(asked, *screened.steps),
     )
-    if origin.attachments:
+    if origin.attachments or earlier.files:
         await runtime.store.write(_keep, claim, opened, received)
     return opened
 
 
-async def _receive(ctx: TurnContext, claim: Claim) -> Received:
-    if not (attachments := claim.row.origin.attachments):
-        return Received()
+async def _reader(ctx: TurnContext, claim: Claim) -> Reader:
     runtime, seed = ctx.runtime, ctx.seed
     model = await runtime.models.get(seed.settings.model or runtime.project.settings.model)
     adapter = runtime.adapters.get(claim.conversation.account)
-    reader = Reader(adapter, runtime.secrets, seed.settings.voice, partial(metered, ctx), model.sees_images)
-    return await reader.read(attachments)
+    return Reader(adapter, runtime.secrets, seed.settings.voice, partial(metered, ctx), model.sees_images)
 
 
 def _keep(tx: Tx, claim: Claim, turn: Turn, received: Received) -> None:

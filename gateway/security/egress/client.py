@@ -1,7 +1,6 @@
 """An HTTP request that passes the egress policy at every hop, and is held to a size and a time."""
 
 import asyncio
-import contextlib
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from gateway.core.clock import format_duration
-from gateway.core.decoding import decode
+from gateway.core.decoding import decode_document
 from gateway.security.egress.policy import BlockedAddress, EgressPolicy, FetchError
 
 __all__ = ["BlockedAddress", "EgressPolicy", "FetchError", "Response", "fetch", "web_address"]
@@ -47,10 +46,7 @@ class Response:
 
     @property
     def text(self) -> str:
-        if self.charset:
-            with contextlib.suppress(LookupError, ValueError):
-                return self.body.decode(self.charset, errors="replace")
-        return decode(self.body, legacy=True, errors="replace")
+        return decode_document(self.body, self.charset)[0]
 
 
 @dataclass(frozen=True)

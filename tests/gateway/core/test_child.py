@@ -21,7 +21,7 @@ async def test_a_child_gets_none_of_the_gateways_secrets(monkeypatch):
 async def test_a_child_that_cannot_be_started_costs_only_its_file(monkeypatch):
     monkeypatch.setattr("sys.executable", "/no/such/python")
     with pytest.raises(Unreadable, match="on my side"):
-        await in_child("gateway.llm.media.pdf", b"", seconds=60)
+        await in_child("gateway.llm.media.picture", b"", seconds=60)
 
 
 async def test_a_long_reply_is_rendered_in_a_child_to_the_same_parts(monkeypatch):

@@ -7,6 +7,7 @@ from gateway.app.console.reports.audit_search import detail, latest
 from gateway.app.console.reports.usage import Spend, budgets
 from gateway.config.project import Project, Seed
 from gateway.features.cognition import mood
+from gateway.features.knowledge.status import Indexed, indexed
 from gateway.features.usage.ledger import Totals, totals
 from gateway.pipeline.accounts.states import account_states
 from gateway.security.guard.rules import RuleSet
@@ -67,6 +68,7 @@ class Profile:
     rules: list[RuleSet]
     flagged: list[str]
     budgets: list[Spend]
+    knowledge: Indexed
 
 
 def profile(tx: Tx, project: Project, seed: Seed) -> Profile:
@@ -80,4 +82,5 @@ def profile(tx: Tx, project: Project, seed: Seed) -> Profile:
         rules=[each for each in (policy.seed, policy.gateway, *tenants) if each.rules],
         flagged=[flag.tool for flag in tx.find(Flag, seed=seed.id)],
         budgets=budgets(tx, project, [seed], [None]),
+        knowledge=indexed(tx, seed.id),
     )

@@ -1,7 +1,10 @@
 """`web_fetch`, once the guard has let it through."""
 
 from channels.markdown.parse import addresses
-from gateway.features.builtin_tools.html_text import extract
+from gateway.llm.media.markup import as_text
+from gateway.llm.media.parsers import parse
+from gateway.llm.media.sections import Source
+from tests.gateway.llm.media.samples import workbook
 
 PAGE = """<!doctype html><meta charset="windows-1252"><title>Menu</title><style>p {}</style><script>track()</script>
 <h2>Today</h2><!-- a note --><p>Crème
@@ -11,7 +14,7 @@ PAGE = """<!doctype html><meta charset="windows-1252"><title>Menu</title><style>
 
 
 def test_a_page_becomes_text_whose_links_count_as_given():
-    text = extract(b"https://cafe.test/menu/today\n" + PAGE.encode("cp1252"), "").decode()
+    text = parse(Source("", PAGE.encode("cp1252"), "https://cafe.test/menu/today"), 999).text
     assert text.splitlines()[:7] == [
         "Menu",
         "## Today",
@@ -25,7 +28,7 @@ def test_a_page_becomes_text_whose_links_count_as_given():
 
 
 def test_deep_nesting_is_no_trouble():
-    assert extract(b"https://a.test\n" + b"<div>" * 3000 + b"deep", "") == b"deep"
+    assert as_text("<div>" * 3000 + "deep") == "deep"
 
 
 async def test_a_page_is_fetched_from_an_allowed_host(bench, server):
@@ -40,6 +43,11 @@ async def test_a_long_text_is_read_in_parts(bench, outside):
     outside.serve("/", "a" * 30_000 + "the end")
     assert (await bench.text("web_fetch", url=outside.url("/"))).endswith("offset 30000]")
     assert await bench.text("web_fetch", url=outside.url("/"), offset=30_000) == "the end"
+
+
+async def test_a_workbook_is_read(bench, outside):
+    outside.serve("/export", workbook(Stock=[["Bolt", 2]]), mime="application/octet-stream")
+    assert (await bench.text("web_fetch", url=outside.url("/export"))).startswith("[sheet Stock]\n| Bolt | 2 |")
 
 
 async def test_what_cannot_be_read_is_explained(bench, outside):

@@ -126,7 +126,7 @@ async def test_the_sender_hears_once_that_the_context_window_cut_a_file(site):
 
 async def test_the_sender_hears_of_pages_and_frames_that_were_left_out(site, desk):
     await site.ask(desk.room, "ana", attachment=File("deed.pdf", pdf("First", "", "Third")))
-    await desk.room.expect('could not read 1 of the pages of "deed.pdf"')
+    await desk.room.expect('About "deed.pdf": I could not read 1 of its pages')
     moving = image("gif", save_all=True, append_images=[Image.new("RGB", (8, 6), "blue")])
     await site.ask(desk.room, "ana", attachment=File("bug.gif", moving))
     await desk.room.expect('only the first frame of "bug.gif"')
@@ -178,3 +178,16 @@ async def test_both_hear_of_a_file_that_the_platform_refuses(site, exporting, pl
     assert "could not be sent" in turn.results[0] and "Posted" not in turn.results[0]
     await desk.room.expect('I could not post "export.csv"')
     site.violations.clear()
+
+
+@pytest.mark.parametrize("platform", ["slack", "discord"])
+async def test_the_newest_files_of_a_thread_are_read_and_the_rest_are_counted(site, platform):
+    desk = await site.desk(platform)
+    await site.start()
+    thread = await desk.room.open_thread(ben := desk.platform.user("ben"))
+    for number in range(6):
+        await desk.room.say(ben, "", thread=thread, attachment=File(f"{number}.txt", f"draft{number}".encode()))
+    turn = await site.ask(desk.room, "ana", thread=thread)
+    await turn.answered()
+    assert [f"draft{number}" in turn.requests[0].transcript for number in range(6)] == [False, *[True] * 5]
+    assert said(desk.room, "left out 1 more")

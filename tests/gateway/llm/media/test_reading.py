@@ -10,8 +10,9 @@ from channels.events import Attachment
 from channels.failures import Unavailable
 from gateway.core.child_process import Unreadable, in_child
 from gateway.core.secrets import Secrets
-from gateway.llm.media import documents, pdf, picture
+from gateway.llm.media import documents, pdf, picture, reader
 from gateway.llm.media.attachments import Reader
+from gateway.llm.media.sections import Source
 from tests.gateway.llm.media import samples
 
 SECRET = "sk-0123456789abcdef"
@@ -20,7 +21,7 @@ TABLE = "name;city;price\nJosé;São Paulo;5 €\nZoë;Köln;“£3”\n"
 
 def archive():
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as zipped:
-        zipped.writestr("word/document.xml", "<p>Hello</p>")
+        zipped.writestr("notes/hello.xml", "<p>Hello</p>")
     return buffer.getvalue()
 
 
@@ -50,19 +51,19 @@ async def content_of(data, name="a.txt"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_however_it_was_saved(encoding, line_end):
-    assert documents.plain_text(TABLE.replace("\n", line_end).encode(encoding)) == TABLE
+    assert reader.plain(Source("a", TABLE.replace("\n", line_end).encode(encoding)), 999).text == TABLE
 
 
 @pytest.mark.parametrize("text", ["£5", "°C,µm,±\n1,2,3", "┌──┐ ✅🎉", "\x1b[31mERROR\x1b[0m", "日本語"])
 def test_valid_utf8_is_never_taken_for_something_else(text):
-    assert documents.plain_text(text.encode()) == text
+    assert reader.plain(Source("a", text.encode()), 999).text == text
 
 
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
         (archive(), "do not know its type"),
-        (b"\0\0\0\x18ftypheic" + bytes(40), "do not know its type"),
+        (b"\0\0\0\x18ftypheic" + bytes(40), "the image is damaged"),
         (random.Random(1).randbytes(4000), "do not know its type"),
         (b"", "it is empty"),
         (b"\xef\xbb\xbf \r\n", "it is empty"),
@@ -104,21 +105,21 @@ async def test_neither_a_name_nor_a_text_can_end_the_frame():
 
 
 async def test_a_pdf_is_known_by_its_bytes_and_read_page_by_page():
-    assert "First page\n\nKey [secret]" in await content_of(samples.pdf("First page", f"Key {SECRET}"), "scan.bin")
+    assert "[page 1]\nOne\n\n[page 2]\nKey [secret]" in await content_of(samples.pdf("One", f"Key {SECRET}"), "a.bin")
 
 
 def test_a_pdf_that_opens_without_a_password_is_read_as_far_as_needed():
-    assert pdf.extract(samples.pdf("First page", "Second", password=""), "5") == b"First"
+    assert pdf.read(samples.pdf("First page", "Second", password=""), 5).text == "[page 1]\nFirst"
 
 
 @pytest.mark.parametrize(("options", "reason"), [({"password": "hunter2"}, "password"), ({}, "no text")])
 def test_a_locked_or_scanned_pdf_says_so(options, reason):
     with pytest.raises(Unreadable, match=reason):
-        pdf.extract(samples.pdf("", **options), "100")
+        pdf.read(samples.pdf("", **options), 100)
 
 
 async def test_a_pdf_that_takes_too_long_is_given_up(monkeypatch):
-    monkeypatch.setattr(documents, "PDF_SECONDS", 0.3)
+    monkeypatch.setattr(documents, "SECONDS", 0.3)
     (problem,) = (await Shelf({"slow.pdf": samples.pdf("x", repeats=1_000_000)}).read()).problems
     assert "too much time or memory" in problem
 
@@ -166,6 +167,16 @@ async def test_an_image_is_known_by_its_bytes(format, sent_as):
     label, part = await content_of(samples.image(format), "notes.txt")
     assert "notes.txt" in label["text"] and part["image_url"]["url"].startswith(f"data:image/{sent_as};base64,")
     assert samples.opened(part["image_url"]["url"]).size == (8, 6)
+
+
+async def test_a_heic_photo_is_sent_as_a_jpeg():
+    _, part = await content_of(samples.HEIC)
+    assert part["image_url"]["url"].startswith("data:image/jpeg;") and samples.opened(part["image_url"]["url"]).size
+
+
+async def test_the_sender_hears_of_a_guessed_encoding():
+    (problem,) = (await Shelf({"guests.csv": "name\nZoë\n".encode("cp1252")}).read()).problems
+    assert problem.startswith('About "guests.csv": it is not valid UTF-8')
 
 
 def test_a_photo_is_turned_upright_and_shrunk_and_loses_its_metadata():

@@ -1,0 +1,64 @@
+"""Tables as text, with each row on one line."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from gateway.llm.media.sections import Section
+
+SEPARATORS = "\t;,|"  # on a tie the first wins, since commas also stand inside numbers
+TOP = 20  # the rows among which the header is looked for
+
+Row = Sequence[str]
+
+
+def markdown_table(cells: Iterable[Row]) -> str:
+    """Titles above the header become lines of their own."""
+    rows = _tidied(cells)
+    width, header = max(map(len, rows), default=0), _header_index(rows)
+    if width < 2:
+        return "\n".join(row[0] for row in rows)
+    padded = [[*row, *[""] * (width - len(row))] for row in (rows[header], ["---"] * width)]
+    lines = [" | ".join(cell.replace("|", r"\|") for cell in row) for row in (*padded, *rows[header + 1 :])]
+    titles = (" ".join(filter(None, row)) for row in rows[:header])
+    return "\n".join((*titles, *(f"| {line} |" for line in lines)))
+
+
+def csv_section(text: str) -> Section:
+    """Separated by commas, whatever the file had. One with unbalanced quotes is left as it is."""
+    if text[:4].lower() == "sep=":  # Excel's hint
+        text = text.partition("\n")[2]
+    top = text[:20_000].split("\n")[:TOP]
+    separator = max(SEPARATORS, key=lambda each: _regularity(top, each))
+    try:
+        rows = _tidied(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return Section(text, header=top[0])
+    csv.writer(written := io.StringIO(), lineterminator="\n").writerows(rows)
+    lines = written.getvalue().split("\n")
+    return Section("\n".join(lines).strip(), header=lines[_header_index(rows)])
+
+
+def _regularity(lines: Sequence[str], separator: str) -> int:
+    """How many lines it splits into the same number of cells. `csv.Sniffer` fails on title rows."""
+    widths = [len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1]
+    return max(map(widths.count, widths), default=0)
+
+
+def _tidied(cells: Iterable[Row]) -> list[Row]:
+    """Without line breaks, empty rows, and empty cells at a row's end."""
+    rows: list[Row] = []
+    for each in cells:
+        row = [" ".join(cell.split()) for cell in each]
+        while row and not row[-1]:
+            row.pop()
+        if row:
+            rows.append(row)
+    return rows
+
+
+def _header_index(rows: Sequence[Row]) -> int:
+    """The first row that is more than half as full as the fullest, or that reaches the last column."""
+    filled = [sum(map(bool, row)) for row in rows[:TOP]]
+    width = max(map(len, rows[:TOP]), default=0)
+    return next((at for at, count in enumerate(filled) if 2 * count > max(filled) or len(rows[at]) == width), 0)
