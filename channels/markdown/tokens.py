@@ -2,18 +2,22 @@
 
 import re
 import threading
+import unicodedata
+from collections.abc import Callable
 
 from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, fence, paragraph, table
 from markdown_it.rules_block.table import escapedSplit, getLine
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 
 DEEPEST_BLOCK = 12
 LONGEST_EARLY_ADDRESS = 500
 MARKUP_AFTER_ADDRESS = re.compile(r"\*\*|~~|`")
 _SCHEME = re.compile(r"(?<![a-z0-9+.-])https?\Z", re.IGNORECASE)
 _END_OF_ADDRESS = re.compile(rf"\s|{MARKUP_AFTER_ADDRESS.pattern}")
+
+_InlineRule = Callable[[StateInline, bool], bool]
 
 
 class _Linkifier(LinkifyIt):
@@ -61,6 +65,29 @@ def _web_address(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _beside_cjk(rule: _InlineRule) -> _InlineRule:
+    """CommonMark wants a space outside `**` when punctuation is inside it. Chinese, Japanese and Korean have none."""
+
+    def tokenize(state: StateInline, silent: bool) -> bool:
+        start, first = state.pos, len(state.delimiters)
+        if not rule(state, silent):
+            return False
+        before, after = (
+            state.src[start - 1] if start else " ",
+            state.src[state.pos] if state.pos < state.posMax else " ",
+        )
+        if state.src[start] != "_" and (_is_cjk(before) or _is_cjk(after)):
+            for delimiter in state.delimiters[first:]:
+                delimiter.open, delimiter.close = not after.isspace(), not before.isspace()
+        return True
+
+    return tokenize
+
+
+def _is_cjk(character: str) -> bool:
+    return unicodedata.east_asian_width(character) in ("W", "F", "H")
+
+
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Stops nesting before markdown-it's own limit, at which it would skip the rest of the text."""
     return state.level >= DEEPEST_BLOCK and (fence(state, start, end, silent) or paragraph(state, start, end, silent))
@@ -94,6 +121,8 @@ class _Readers(threading.local):
         # A line such as "[Note]: restart" would vanish as the definition of a link.
         self.parser.disable("reference")
         self.parser.inline.ruler.at("linkify", _web_address)
+        self.parser.inline.ruler.at("emphasis", _beside_cjk(emphasis.tokenize))
+        self.parser.inline.ruler.at("strikethrough", _beside_cjk(strikethrough.tokenize))
         self.parser.block.ruler.at("table", _whole_table, {"alt": ["paragraph"]})
         self.parser.block.ruler.before("table", "too_deep", _too_deep)
 

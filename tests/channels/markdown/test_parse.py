@@ -136,3 +136,26 @@ def test_code_holds_anything(text):
 def test_the_parser_loads_only_when_needed():
     script = "import sys, channels.content; sys.exit('markdown_it' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("before", "mark", "inside", "after"),
+    [
+        ("", "**", "注意：", "请先付款"),
+        ("これは", "**", "「重要」", "です"),
+        ("", "**", "가격(원)", "은"),
+        ("请看", "**", "“报告”", "一文"),
+        ("", "**", "版本：", "v2"),
+        ("", "*", "注意。", "然后"),
+        ("", "~~", "旧价。", "新价"),
+    ],
+)
+def test_emphasis_needs_no_spaces_in_chinese_japanese_or_korean(before, mark, inside, after):
+    style = {"**": "bold", "*": "italic", "~~": "strike"}[mark]
+    expected = (*[Text(before)] * bool(before), Styled(style, (Text(inside),)), Text(after))
+    assert inlines(f"{before}{mark}{inside}{mark}{after}") == expected
+
+
+@pytest.mark.parametrize("text", ["单价 * 数量 * 税率", "文件_名_称", "a**(b)**c"])
+def test_other_marks_stay_text(text):
+    assert inlines(text) == (Text(text),)
