@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from gateway.core.secrets import storable
 from gateway.core.settings import suggest
+from gateway.core.tool.coercion import coerced
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments, BadArguments
 
@@ -37,6 +38,15 @@ def _fits_in(levels: int, value: object) -> bool:
     return levels > 0 and all(_fits_in(levels - 1, item) for item in items)
 
 
+def _as_meant(given: dict[str, object], tool: Tool) -> dict[str, object]:
+    """What a string turns out to hold has to keep to the same limits."""
+    try:
+        meant = coerced(given, tool.signature.schema)
+        return given if meant == given else parse_arguments(json.dumps(meant, ensure_ascii=False))
+    except RecursionError:
+        raise BadArguments(f"they are nested more than {DEEPEST_ARGUMENTS} levels deep") from None
+
+
 async def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool, Arguments] | str:
     """The tool and its validated arguments, or what to tell the model."""
     if not (tool := tools.get(name)):
@@ -47,6 +57,6 @@ async def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool
         )
         return f"Error: there is no tool `{name}`. {hint}"
     try:
-        return tool, await tool.signature.check(parse_arguments(text))
+        return tool, await tool.signature.check(_as_meant(parse_arguments(text), tool))
     except BadArguments as error:
         return f"Error: the arguments for `{name}` are wrong, so it did not run: {error}"
