@@ -28,13 +28,27 @@ def result_of(answer: types.CallToolResult) -> Result:
                 lines.append(_attach(files, left_out, block.data, block.mime_type))
             case types.EmbeddedResource(resource=types.BlobResourceContents() as resource):
                 lines.append(_attach(files, left_out, resource.blob, resource.mime_type))
-    if not lines and answer.structured_content is not None:
-        lines.append(json.dumps(answer.structured_content, ensure_ascii=False))
+    if (data := answer.structured_content) is not None and not _repeats(lines, data):
+        lines.append(json.dumps(data, ensure_ascii=False))
     text = "\n".join(lines)
     result = Result(text or "Done.", files=tuple(files), notices=tuple(dict.fromkeys(left_out)))
     if answer.is_error:
         return replace(result, text=f"Error: {text or 'the server gave no cause.'}", ending="failed")
     return result
+
+
+def _repeats(lines: list[str], data: object) -> bool:
+    """Whether the text holds the same data, as most servers' does. Some wrap what is not an object in `result`."""
+    values = list(map(_parsed, lines))
+    same = [*lines, *values, lines, values] if lines else []
+    return data in same or any(data == {"result": each} for each in same)
+
+
+def _parsed(line: str) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return line
 
 
 def _attach(files: list[File], left_out: list[str], encoded: str, mime: str | None) -> str:
