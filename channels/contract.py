@@ -23,6 +23,10 @@ class Host(Protocol):
     def commands(self) -> Mapping[str, str]:
         """The commands to register, with their descriptions."""
 
+    @property
+    def overhears(self) -> bool:
+        """Whether some seed answers messages in a room that do not mention the bot."""
+
     async def receive(self, event: Event) -> Response:
         """Returns once the event is stored: acknowledge it only then, and not if this raises. Repeats are harmless."""
 
@@ -167,6 +171,10 @@ class Adapter(ABC, Generic[PartT]):
         Another process may be listening: post nothing, change nothing, and take no event away from it.
         """
         return [Finding("skipped", "this platform's adapter has no checks")]
+
+    async def examine_overhearing(self) -> Sequence[Finding]:
+        """Likewise, what would keep the bot from reading messages that do not mention it. Asked if a seed has to."""
+        return ()
 
     async def examine_place(self, place: Place, listens: bool) -> Finding:
         """Likewise, whether the bot could write in a place, and if a seed `listens` there, whether it would hear."""

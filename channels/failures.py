@@ -23,6 +23,10 @@ class Unavailable(ChannelError):
         self.retry_after = retry_after
 
 
+class DraftSkipped(Unavailable):
+    """An unfinished reply that was not shown, to spare a rate limit. The rest of the chat does not wait for it."""
+
+
 class Refused(ChannelError):
     """A permanent failure. This request will never succeed."""
 

@@ -22,6 +22,7 @@ class RecordingHost:
 
     def __init__(self) -> None:
         self.commands = {"new": "Start a new conversation", "help": "Show what I can do"}
+        self.overhears = True
         self.response: Response = None
         self.store: Callable[[Event], Awaitable[object]] | None = None
         self.events: asyncio.Queue[Event] = asyncio.Queue()

@@ -11,6 +11,7 @@ from channels.discord.commands import keep_registered
 from channels.discord.connection import Connection
 from channels.discord.directory import Directory
 from channels.discord.dispatch import Dispatcher
+from channels.discord.errors import NO_INTENT
 from channels.discord.inbound import MessageReader
 from channels.discord.messages import Messages
 from channels.discord.render import Part, render
@@ -35,7 +36,9 @@ class DiscordAdapter(Adapter[Part]):
         dispatcher = Dispatcher(host, self._rest, self._directory, await self._reader())
         registering = asyncio.create_task(keep_registered(self._rest, host))
         try:
-            await Connection(self._rest, self._gateway_url, dispatcher).run()
+            # Discord closes a connection that asks for an intent which the bot was not given.
+            reads_content = host.overhears or bool(await examining.has_intent(self._rest))
+            await Connection(self._rest, self._gateway_url, dispatcher, reads_content).run()
         except ChannelError:
             await dispatcher.finish()  # Discord will not send these again
             raise
@@ -92,14 +95,14 @@ class DiscordAdapter(Adapter[Part]):
         reader = await self._reader()
         above: list[Message] = []
         async for raw in Messages(self._rest, place.thread).before(message):
-            if earlier := await reader.read(raw):
+            if earlier := await reader.read(raw, even_hidden=True):
                 above.insert(0, earlier)
             if len(above) == limit:
                 return above
         # A thread has the id of the message that it grew from, which stays in the room. A forum's is in the thread.
         if not (await self._directory.channel(place.channel)).is_forum:
             root = await Messages(self._rest, place.channel).get(place.thread)
-            if root and (starter := await reader.read(root)):
+            if root and (starter := await reader.read(root, even_hidden=True)):
                 above.insert(0, replace(starter, place=place))
         return above
 
@@ -116,9 +119,12 @@ class DiscordAdapter(Adapter[Part]):
     async def examine(self) -> Sequence[Finding]:
         return await examining.examine_account(self._rest)
 
+    async def examine_overhearing(self) -> Sequence[Finding]:
+        return [Finding("failed", NO_INTENT)] if await examining.has_intent(self._rest) is False else []
+
     async def examine_place(self, place: Place, listens: bool) -> Finding:
         if not place.peer:
-            return await examining.examine_channel(self._rest, place)
+            return await examining.examine_channel(self._rest, place, listens)
         await self._directory.channel_id(place)
         return Finding("ok", "the bot can open this chat. Only a message shows whether the person accepts it")
 

@@ -24,7 +24,6 @@ from channels.failures import Unavailable
 
 log = logging.getLogger(__name__)
 
-INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
 # Of the 1000 identifies that a bot has in a day. Discord resets the token of one that takes more.
 PLENTY_OF_IDENTIFIES = 500
 RESERVED_IDENTIFIES = 20
@@ -56,8 +55,9 @@ class Listener(Protocol):
 class _Client(discord.Client):
     """A minimal client, with the token and intents that the websocket needs. Events go uncached to `handlers`."""
 
-    def __init__(self, http: HTTPClient, handlers: Handlers) -> None:
-        super().__init__(intents=INTENTS, heartbeat_timeout=LONGEST_SILENCE)
+    def __init__(self, http: HTTPClient, handlers: Handlers, reads_content: bool) -> None:
+        intents = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=reads_content)
+        super().__init__(intents=intents, heartbeat_timeout=LONGEST_SILENCE)
         self.http = http
         self.loop = http.loop
         self._connection.parsers = dict(handlers)
@@ -79,14 +79,15 @@ async def _poll(socket: DiscordWebSocket) -> None:
 
 
 class Connection:
-    def __init__(self, rest: Rest, gateway_url: str | None, listener: Listener) -> None:
+    def __init__(self, rest: Rest, gateway_url: str | None, listener: Listener, reads_content: bool) -> None:
         self._rest = rest
         self._gateway_url = gateway_url
         self._listener = listener
+        self._reads_content = reads_content
 
     async def run(self) -> NoReturn:
         """Reconnects after a drop by itself, and raises when a new connection fails too."""
-        client = _Client((await self._rest.login()).http, self._listener.handlers)
+        client = _Client((await self._rest.login()).http, self._listener.handlers, self._reads_content)
         resumable: DiscordWebSocket | None = None
         with translated():
             while True:

@@ -21,8 +21,9 @@ WRONG_TOKEN = (
     "press Reset Token, and give the new one as this account's `token`"
 )
 NO_INTENT = (
-    "Discord does not let this bot read messages. In the Developer Portal, open the application's Bot page, "
-    "turn on Message Content Intent, and start again"
+    "Discord does not let this bot read messages that do not mention it. In the Developer Portal, open the "
+    "application's Bot page and turn on Message Content Intent, or give each of its channels `respond: mention`. "
+    "Then start again"
 )
 _FATAL_CLOSES = {
     4004: WRONG_TOKEN,
@@ -33,10 +34,12 @@ _FATAL_CLOSES = {
     4014: NO_INTENT,
 }
 _NO_DIRECT_MESSAGES = "the person must share a server with the bot, and allow direct messages from it"
+FORUM = "a forum holds only posts, so use a text channel, or one of the posts as CHANNEL/THREAD"
 _FIXES = {
     10003: "check the channel's id",
     50001: "invite the bot to that server, and let it view the channel",
     50007: _NO_DIRECT_MESSAGES,
+    50008: FORUM,
     50013: "in that channel, give the bot the permissions that its invite link asks for",
     50278: _NO_DIRECT_MESSAGES,
     160005: "unlock the thread",

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from channels.discord import wire
 from channels.discord.dispatch import PERMISSIONS, invite_link
-from channels.discord.errors import NO_INTENT
+from channels.discord.errors import FORUM, NO_INTENT
 from channels.discord.rest import Rest
 from channels.events import Place
 from channels.findings import Finding
@@ -25,6 +25,10 @@ class _Application(wire.Identified):
     interactions_endpoint_url: str | None = None
     approximate_guild_count: int | None = None
 
+    @property
+    def has_intent(self) -> bool | None:
+        return None if self.flags is None else bool(self.flags & _INTENT)
+
 
 class _Role(wire.Identified):
     permissions: int
@@ -34,9 +38,14 @@ class _Guild(BaseModel):
     roles: list[_Role]
 
 
+async def has_intent(rest: Rest) -> bool | None:
+    """Whether Message Content Intent is on. None if Discord does not say."""
+    return (await _application(rest)).has_intent
+
+
 async def examine_account(rest: Rest) -> list[Finding]:
-    application = await rest.fetch(_Application, Route("GET", "/applications/@me"))
-    findings = [Finding("ok", f"the token is that of {application.name}"), _intent(application.flags)]
+    application = await _application(rest)
+    findings = [Finding("ok", f"the token is that of {application.name}"), _intent(application.has_intent)]
     if application.interactions_endpoint_url:
         fix = "empty Interactions Endpoint URL, under General Information in the Developer Portal"
         findings.append(Finding("failed", f"buttons and commands go to another address: {fix}"))
@@ -45,12 +54,14 @@ async def examine_account(rest: Rest) -> list[Finding]:
     return findings
 
 
-async def examine_channel(rest: Rest, place: Place) -> Finding:
+async def examine_channel(rest: Rest, place: Place, listens: bool) -> Finding:
     channel = await _channel(rest, place.channel)
     if channel.place.thread:
         return Finding("failed", f"this is a thread: write it as {channel.parent_id}/{channel.id}")
     if place.thread and (await _channel(rest, place.thread)).parent_id != place.channel:
         return Finding("failed", "the thread is not in that channel: /whoami in the thread shows its address")
+    if channel.is_forum and not (place.thread or listens):
+        return Finding("failed", FORUM)
     if not channel.guild_id:
         return Finding("ok", "the bot can see this chat")
     held = await _permissions(rest, channel.guild_id, channel.permission_overwrites)
@@ -62,10 +73,14 @@ async def examine_channel(rest: Rest, place: Place) -> Finding:
     return Finding("warning" if can_talk else "failed", text)
 
 
-def _intent(flags: int | None) -> Finding:
-    if flags is None:
+def _intent(is_on: bool | None) -> Finding:
+    if is_on is None:
         return Finding("skipped", "Discord did not say which intents the bot has")
-    return Finding("ok", "Message Content Intent is on") if flags & _INTENT else Finding("failed", NO_INTENT)
+    return Finding("ok", "Message Content Intent is on") if is_on else Finding("failed", NO_INTENT)
+
+
+async def _application(rest: Rest) -> _Application:
+    return await rest.fetch(_Application, Route("GET", "/applications/@me"))
 
 
 async def _channel(rest: Rest, id: str) -> wire.Channel:

@@ -1,11 +1,13 @@
 """Reads Discord's messages and interactions as events."""
 
 import re
-from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from discord import InteractionType, MessageType
 
+from channels.describing import lines
 from channels.discord import wire
+from channels.discord.describing import HIDDEN, described
 from channels.discord.directory import Directory
 from channels.events import OUTSIDER, Attachment, Click, Command, Message, Place, Quoted, Submission, User
 
@@ -20,6 +22,7 @@ _WRITTEN = {
     )
 }
 _TOKEN = re.compile(r"<(?P<sigil>@&|@|#)!?(?P<id>\d+)>(?P<space> ?)|<a?(?P<emoji>:\w+:)\d+>")
+_MOMENT = re.compile(r"<t:([0-9]{1,11})(?::[a-zA-Z])?>")
 
 
 class MessageReader:
@@ -27,14 +30,12 @@ class MessageReader:
         self._me = me
         self._directory = directory
 
-    async def read(self, raw: wire.Message, direct: bool = False) -> Message | None:
-        """None for the bot's own messages, Discord's notes, and what has no words or files, such as a sticker.
+    async def read(self, raw: wire.Message, direct: bool = False, even_hidden: bool = False) -> Message | None:
+        """None for the bot's own messages, Discord's notes, and a hidden message that is not for the bot.
 
         Knowing that the message is `direct` saves a request for its channel.
         """
         if raw.author.id == self._me or raw.type not in _WRITTEN:
-            return None
-        if not any(body.content or body.attachments or body.embeds for body in raw.bodies):
             return None
         if direct:
             self._directory.add_channel(wire.Channel.direct(raw.channel_id, peer=raw.author.id))
@@ -43,13 +44,16 @@ class MessageReader:
             await self._directory.learn_roles(channel.guild_id)
         mentioned = [*(user.id for user in raw.mentions), *raw.mention_roles]
         quoted = self._quoted(raw.referenced_message) if raw.referenced_message else None
+        mentions_me = any(map(self._is_me, mentioned)) or bool(quoted and quoted.mine)
+        if not (_has_content(raw) or mentions_me or even_hidden):
+            return None
         return Message(
             id=raw.id,
             place=channel.place,
             author=_author(raw),
             text=self._text(raw),
             sent_at=raw.timestamp,
-            mentions_me=any(map(self._is_me, mentioned)) or bool(quoted and quoted.mine),
+            mentions_me=mentions_me,
             mentions_others=not all(map(self._is_me, mentioned)),
             forwarded=bool(raw.message_snapshots),
             quoted=quoted,
@@ -67,12 +71,11 @@ class MessageReader:
         return Quoted(author, self._text(raw), mine=raw.author.id == self._me)
 
     def _text(self, raw: wire.Message) -> str:
-        passages = []
-        for body in raw.bodies:
-            # On a person's own message, an embed is only the preview of a link.
-            embeds = body.embeds if body is not raw or _author(raw).bot else []
-            passages.append(self._readable("\n".join([body.content, *_embedded(embeds)]), body))
-        return "\n".join(passages).strip()
+        """No message is empty. It only seems so to a bot that lacks the Message Content intent."""
+        passages = (
+            self._readable(described(body, is_typed=body is raw and not _author(raw).bot), body) for body in raw.bodies
+        )
+        return lines(*passages).strip() if _has_content(raw) else HIDDEN
 
     def _readable(self, text: str, body: wire.Body) -> str:
         people = {user.id: _user(user, user.member).name for user in body.mentions}
@@ -85,7 +88,7 @@ class MessageReader:
             name = people.get(target) or (named and named.name) or target
             return f"{token['sigil'][0]}{name}{token['space']}"
 
-        return _TOKEN.sub(spell, text)
+        return _MOMENT.sub(_spell_moment, _TOKEN.sub(spell, text))
 
 
 def read_interaction(raw: wire.Interaction) -> Command | Click | Submission:
@@ -118,11 +121,12 @@ def _author(raw: wire.Message) -> User:
     return _user(raw.author, raw.member, raw.guild_id, webhook=raw.webhook_id is not None)
 
 
-def _embedded(embeds: list[wire.Embed]) -> Iterator[str]:
-    for embed in embeds:
-        if embed.type == "rich":
-            yield from filter(None, (embed.title, embed.description))
-            yield from (f"{field.name}: {field.value}" for field in embed.fields)
+def _has_content(raw: wire.Message) -> bool:
+    return any(body.attachments or described(body, is_typed=False) for body in raw.bodies)
+
+
+def _spell_moment(token: re.Match[str]) -> str:
+    return f"{datetime.fromtimestamp(int(token[1]), UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _attachment(raw: wire.Message, file: wire.Attachment) -> Attachment:

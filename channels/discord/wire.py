@@ -143,11 +143,64 @@ class EmbedField(BaseModel):
     value: str
 
 
+class Named(BaseModel):
+    name: str | None = None
+    url: str | None = None
+
+
+class Text(BaseModel):
+    text: str | None = None
+
+
 class Embed(BaseModel):
     type: str = "rich"
+    author: Named | None = None
     title: str | None = None
+    url: str | None = None
     description: str | None = None
     fields: list[EmbedField] = []
+    image: Named | None = None
+    thumbnail: Named | None = None
+    video: Named | None = None
+    footer: Text | None = None
+    timestamp: str | None = None
+
+
+class Component(BaseModel):
+    """A component of any type, an option of a menu, or an item of a gallery."""
+
+    type: int = 0
+    content: str | None = None
+    label: str | None = None
+    emoji: Named | None = None
+    url: str | None = None
+    name: str | None = None
+    description: str | None = None
+    placeholder: str | None = None
+    options: list[Component] = []
+    items: list[Component] = []
+    components: list[Component] = []
+    accessory: Component | None = None
+
+
+class PollAnswer(BaseModel):
+    answer_id: int = 0
+    poll_media: Text
+
+
+class AnswerCount(BaseModel):
+    id: int
+    count: int
+
+
+class PollResults(BaseModel):
+    answer_counts: list[AnswerCount] = []
+
+
+class Poll(BaseModel):
+    question: Text
+    answers: list[PollAnswer] = []
+    results: PollResults | None = None
 
 
 class Body(BaseModel):
@@ -155,6 +208,9 @@ class Body(BaseModel):
 
     content: str = ""
     embeds: list[Embed] = []
+    components: list[Component] = []
+    sticker_items: list[Named] = []
+    poll: Poll | None = None
     attachments: list[Attachment] = []
     mentions: list[MentionedUser] = []
     mention_roles: list[str] = []

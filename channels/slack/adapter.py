@@ -16,8 +16,8 @@ from channels.slack.history import History
 from channels.slack.outbound import Outbound, Status
 from channels.slack.render import Part, render
 
-# Slack allows about one a second. The rest is for the edit that ends a stream, which takes two calls.
-CHAT_RATE = Rate(8, 10)
+# Slack allows a channel about one post a second. Edits are limited for the whole workspace instead: see `budget`.
+CHAT_RATE = Rate(8, 10, counts_edits=False)
 
 
 class SlackAdapter(Adapter[Part]):

@@ -7,13 +7,15 @@ from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
 
 import aiohttp
+from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from channels.events import Place
 from channels.failures import Unauthorized, Unavailable
 from channels.slack.bounded_dict import BoundedDict
-from channels.slack.errors import BOT_TOKEN_FIX, translated
+from channels.slack.budget import Budget
+from channels.slack.errors import BOT_TOKEN_FIX, retry_after, translated
 
 Json = dict[str, Any]
 PAGE_SIZE = 200
@@ -25,6 +27,7 @@ class Identity:
     bot: str
     team: str
     url: str
+    on_grid: bool = False
 
     def wrote(self, message: Json) -> bool:
         return message.get("user") == self.user or message.get("bot_id") == self.bot
@@ -58,10 +61,28 @@ async def pages(
             return
 
 
+class _Client(AsyncWebClient):
+    """The SDK's client, with every call counted in the workspace's budget."""
+
+    def __init__(self, token: str, url: str, budget: Budget) -> None:
+        # The SDK's default retry handler repeats a post whose connection dropped, which can double it.
+        super().__init__(token, base_url=url, retry_handlers=[])
+        self._budget = budget
+
+    async def api_call(self, api_method: str, **arguments: Any) -> AsyncSlackResponse:
+        self._budget.spend(api_method)
+        try:
+            return await super().api_call(api_method, **arguments)
+        except SlackApiError as error:
+            if seconds := retry_after(error.response.headers):
+                self._budget.pause(api_method, seconds)
+            raise
+
+
 class Api:
     def __init__(self, token: str, url: str) -> None:
-        # The SDK's default retry handler repeats a post whose connection dropped, which can double it.
-        self._web = AsyncWebClient(token, base_url=url, retry_handlers=[])
+        self.budget = Budget()
+        self._web = _Client(token, url, self.budget)
         if proxy_bypass(urlsplit(url).netloc):  # The SDK reads HTTPS_PROXY, but not NO_PROXY.
             self._web.proxy = None
         self._identity: Identity | None = None
@@ -85,7 +106,8 @@ class Api:
         answer = await call(self.web.auth_test())
         if "bot_id" not in answer:
             raise Unauthorized(f"the token is not a bot's: {BOT_TOKEN_FIX}")
-        self._identity = Identity(answer["user_id"], answer["bot_id"], answer["team_id"], answer["url"])
+        on_grid = bool(answer.get("enterprise_id"))
+        self._identity = Identity(answer["user_id"], answer["bot_id"], answer["team_id"], answer["url"], on_grid)
         return self._identity
 
     async def identity(self) -> Identity:

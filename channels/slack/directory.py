@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -22,9 +23,15 @@ GROUP_SECONDS = 3
 
 @dataclass(frozen=True, slots=True)
 class Profile:
+    """A person. On Enterprise Grid, `team` is their first workspace or none, and `grid` has all that they are in."""
+
     name: str
     team: str | None
     guest: bool = False
+    grid: frozenset[str] = frozenset()
+
+    def is_member_of(self, team: str) -> bool:
+        return not self.guest and (team == self.team or team in self.grid)
 
 
 class Directory:
@@ -36,6 +43,7 @@ class Directory:
         self._profiles: BoundedDict[str, Profile] = BoundedDict()
         self._fresh_until: BoundedDict[str, float] = BoundedDict()
         self._groups: dict[str, tuple[float, frozenset[str]]] = {}
+        self._reading: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def known(self, user: str) -> Profile | None:
         return self._profiles.get(user)
@@ -54,7 +62,10 @@ class Directory:
             found = (await call(self._api.web.users_info(user=user)))["user"]
             name = found.get("profile", {}).get("display_name") or found.get("real_name") or found["name"]
             guest = bool(found.get("is_restricted") or found.get("is_ultra_restricted"))
-            self._profiles[user] = Profile(name, found.get("team_id"), guest)
+            staff = found.get("enterprise_user") or {}
+            # An app that is installed for a whole organisation has that as its team.
+            grid = frozenset(filter(None, (staff.get("enterprise_id"), *staff.get("teams", ()))))
+            self._profiles[user] = Profile(name, found.get("team_id"), guest, grid)
             self._fresh_until[user] = self._clock() + PROFILE_SECONDS
         except (ChannelError, KeyError) as error:
             log.warning("Could not look up the name of Slack user %s: %s", user, error)
@@ -66,6 +77,11 @@ class Directory:
         return frozenset([group for group in among if user in await self._members(group)])
 
     async def _members(self, group: str) -> frozenset[str]:
+        """Slack allows 20 such requests a minute, so a crowd shares one."""
+        async with self._reading[group]:
+            return await self._read_members(group)
+
+    async def _read_members(self, group: str) -> frozenset[str]:
         now = self._clock()
         fresh_until, members = self._groups.get(group, (now, frozenset()))
         if fresh_until <= now:

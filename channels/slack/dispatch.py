@@ -111,7 +111,7 @@ class Dispatcher:
         command = _read(lambda: interactions.read_command(body, me, host.commands))
         author = replace(command.author, member=False)
         if profile := (await self._directory.profiles([author.id])).get(author.id):  # Only it says who is a guest.
-            author = replace(author, name=profile.name, member=command.author.member and not profile.guest)
+            author = replace(author, name=profile.name, member=profile.is_member_of(me.team))
         response = await host.receive(replace(command, author=author))
         part = interactions.notice_part(response) if isinstance(response, Notice) else None
         await ack({"response_type": "ephemeral", **part.formatted()} if part else "")
@@ -119,7 +119,9 @@ class Dispatcher:
     async def _on_interaction(self, body: Json, view: Json | None, host: Host, me: Identity, ack: AsyncAck) -> None:
         event = _read(lambda: interactions.read_submission(body, me) if view else interactions.read_click(body, me))
         if profile := self._directory.known(event.author.id):  # Otherwise the payload's user name will do.
-            event = replace(event, author=replace(event.author, name=profile.name))
+            event = replace(
+                event, author=replace(event.author, name=profile.name, member=profile.is_member_of(me.team))
+            )
         if response := await host.receive(event):
             self._tasks.start(self._answer(event, response, body.get("trigger_id", "")))
         await ack()

@@ -35,11 +35,15 @@ class SlackRefusal(Refused):
         self.code = code
 
 
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    wait = headers.get("Retry-After", "")
+    return float(wait) if wait.isdecimal() else None
+
+
 def failure(status: int, body: Mapping[str, str], headers: Mapping[str, str]) -> ChannelError:
     code = body.get("error")
     if status == 429 or code in _RATE_LIMITED:
-        wait = headers.get("Retry-After", "")
-        return Unavailable("Slack's rate limit was reached", float(wait) if wait.isdecimal() else None)
+        return Unavailable("Slack's rate limit was reached", retry_after(headers))
     # An answer with no code comes from a proxy or a load balancer.
     if status >= 500 or code in _PASSING or not code:
         return Unavailable(f"Slack is not answering properly ({code or f'HTTP {status}'})")

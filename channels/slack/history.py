@@ -44,7 +44,8 @@ class History:
     async def since(self, place: Place, since: datetime) -> AsyncIterator[Message]:
         channel = await self._api.channel_of(place)
         found = await listed(self._api, channel, place.thread, oldest=timestamp(since))
-        here = [raw for raw in found if inbound.is_reply(raw) == bool(place.thread)]
+        me = await self._api.identity()
+        here = [raw for raw in found if inbound.is_reply(raw) == bool(place.thread) and inbound.is_from_others(raw, me)]
         async for message in self._read(here, channel):
             yield message
 
@@ -76,14 +77,15 @@ class History:
             return []
         channel, me = await self._api.channel_of(place), await self._api.identity()
         found = await listed(self._api, channel, place.thread, latest=message)
-        others = [raw for raw in found if inbound.is_from_others(raw, me)]
+        # People also ask under a notice, such as that of a huddle or of a new topic.
+        starter = [raw for raw in found if raw["ts"] == place.thread and not me.wrote(raw)]
+        others = starter + [raw for raw in found if raw["ts"] != place.thread and inbound.is_from_others(raw, me)]
         return [earlier async for earlier in self._read(others[-limit:], channel)]
 
     async def _read(self, found: Iterable[Json], channel: str) -> AsyncIterator[Message]:
         me = await self._api.identity()
         for raw in found:
             try:
-                if inbound.is_from_others(raw, me):
-                    yield await inbound.read_with_names(raw, channel, me, self._directory)
+                yield await inbound.read_with_names(raw, channel, me, self._directory)
             except inbound.MALFORMED as error:
                 log.warning("Skipped a message in Slack's history that could not be read: %r", error)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from channels.events import Attachment, Message, Place, User
+from channels.slack import blocks
 from channels.slack.api import Identity, Json
 from channels.slack.directory import Directory, Profile
 
@@ -12,16 +13,20 @@ MOST_NAMES = 20
 MALFORMED = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 """What reading a payload of an unexpected shape raises."""
 
-_SLACKBOT = "USLACKBOT"
+_SLACK, _SLACKBOT = "USLACK", "USLACKBOT"  # the authors of notices, and of reminders
 _WRITTEN = {None, "bot_message", "file_share", "me_message", "thread_broadcast"}
 _TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _USER = re.compile(r"<@(\w+)(?:\|[^<>]*)?>")
 
 
 def is_from_others(raw: Json, me: Identity) -> bool:
-    """False for the bot's own messages, and for edits, deletions, joins and the like."""
+    """False for the bot's own messages, and for Slack's notices, edits, deletions, joins and the like."""
     repeated_by_edit = raw.get("type") == "app_mention" and "edited" in raw
-    return raw.get("subtype") in _WRITTEN and not repeated_by_edit and not me.wrote(raw)
+    return not (_is_notice(raw) or repeated_by_edit or me.wrote(raw))
+
+
+def _is_notice(raw: Json) -> bool:
+    return raw.get("subtype") not in _WRITTEN or raw.get("user") == _SLACK
 
 
 def is_reply(raw: Json) -> bool:
@@ -39,31 +44,35 @@ def place_of(raw: Json, channel: str) -> Place:
 
 
 async def read_with_names(raw: Json, channel: str, me: Identity, directory: Directory) -> Message:
-    people = dict.fromkeys([raw.get("user"), *_USER.findall(raw.get("text") or "")])
+    people = dict.fromkeys([raw.get("user"), *_USER.findall("".join(_passages(raw)))])
     wanted = [user for user in people if user and user != me.user]
     return read(raw, channel, me, await directory.profiles(wanted[:MOST_NAMES]))
 
 
 def read(raw: Json, channel: str, me: Identity, profiles: Mapping[str, Profile]) -> Message:
-    source = raw.get("text") or ""
+    source, *attached = _passages(raw)
     mentioned = set(_USER.findall(source))
     mentions_others = bool(mentioned - {me.user}) or "<!subteam^" in source
+    attachments = raw.get("attachments") or ()
     author = _author(raw, me, profiles)
-    # A person's other attachments are link previews, whereas a bot may put all that it says in them.
-    attached = [item for item in raw.get("attachments", ()) if item.get("is_share") or author.bot]
-    texts = [source, *(item.get("text") or item.get("fallback", "") for item in attached)]
+    files = [*raw.get("files", ()), *(file for item in attachments for file in item.get("files", ()))]
     return Message(
         id=raw["ts"],
         place=place_of(raw, channel),
         author=author,
-        text="\n\n".join(filter(None, (readable(text, me, profiles) for text in texts))),
+        text="\n\n".join(filter(None, (readable(text, me, profiles) for text in (source, *attached)))),
         sent_at=datetime.fromtimestamp(float(raw["ts"]), UTC),
         mentions_me=me.user in mentioned or (raw.get("parent_user_id") == me.user and not mentions_others),
         mentions_others=mentions_others,
-        forwarded=any(item.get("is_share") for item in attached),
-        attachments=tuple(read_file(file) for file in raw.get("files", ())),
+        forwarded=not all(blocks.is_pasted(item) or blocks.is_preview(item) for item in attachments),
+        attachments=tuple(map(read_file, files)),
         link=_link(raw, channel, me),
     )
+
+
+def _passages(raw: Json) -> list[str]:
+    """The message itself, and then each attachment."""
+    return [blocks.body(raw), *map(blocks.attachment, raw.get("attachments") or ())]
 
 
 def readable(source: str, me: Identity, profiles: Mapping[str, Profile]) -> str:
@@ -94,10 +103,12 @@ def _author_id(raw: Json) -> str:
 def _author(raw: Json, me: Identity, profiles: Mapping[str, Profile]) -> User:
     user = _author_id(raw)
     name = raw.get("username") or raw.get("bot_profile", {}).get("name") or user
-    profile = profiles.get(user) or Profile(name, raw.get("user_team") or raw.get("team"))
-    bot = bool(raw.get("bot_id")) or user == _SLACKBOT
-    ours, known = not (bot or profile.guest) and profile.team == me.team, user in profiles  # a guest's team is ours too
-    return User(user, profile.name, bot=bot, member=ours and known, unverified=ours and not known)
+    bot = bool(raw.get("bot_id")) or user == _SLACKBOT or _is_notice(raw)
+    if profile := profiles.get(user):
+        return User(user, profile.name, bot=bot, member=not bot and profile.is_member_of(me.team))
+    # A guest's team is ours too, and on Enterprise Grid a member's may be any of the organisation's.
+    may_be_ours = me.on_grid or (raw.get("user_team") or raw.get("team")) == me.team
+    return User(user, name, bot=bot, unverified=may_be_ours and not bot)
 
 
 def read_file(file: Json) -> Attachment:

@@ -35,6 +35,7 @@ class Part(BaseModel):
     text: str = ""
     body: tuple[Json, ...] = ()
     actions: tuple[Json, ...] = ()
+    unfinished: bool = False
     draft: Draft | None = None
     file: File | None = None
 
@@ -56,7 +57,9 @@ def render(content: Content) -> list[Part]:
     if parts and isinstance(content, Card) and content.buttons:
         parts[-1] = parts[-1].model_copy(update={"actions": (_actions(content.buttons),)})
     if parts and isinstance(content, Reply):
-        parts[-1] = parts[-1].model_copy(update={"draft": _draft(content, pieces[-1])})
+        parts[-1] = parts[-1].model_copy(
+            update={"unfinished": content.unfinished, "draft": _draft(content, pieces[-1])}
+        )
     return parts
 
 

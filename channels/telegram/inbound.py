@@ -5,9 +5,15 @@ from typing import Any, NamedTuple
 
 from aiogram import types
 
+from channels.describing import labelled, lines, linked, unseen
 from channels.events import OUTSIDER, Attachment, Click, Command, Message, Place, Quoted, Renumbered, User
+from channels.markdown.plain import utf16_length
+from channels.telegram.describing import described, described_elsewhere, forwarded_from
 
 SUPERGROUP_BASE = -(10**12)
+LONGEST_TEXT = 4096
+SPLIT_FROM = 3500  # A client cuts a longer paste at the limit, or at a line break or space before it.
+_RICH_MEDIA = ("photo", "video", "animation", "audio", "voice_note", "document", "map")
 _RICH_ENTITIES = {"mention": "mention", "text_mention": "text_mention", "url": "text_link"}
 
 
@@ -20,11 +26,12 @@ class _Words(NamedTuple):
 def read_message(
     raw: types.Message, me: types.User, commands: Collection[str]
 ) -> Message | Command | Renumbered | None:
-    """None for what has no words or files in it, such as a sticker or a note that somebody joined."""
+    """None for the bot's own messages and Telegram's notes, such as that somebody joined."""
     if raw.migrate_to_chat_id or raw.migrate_from_chat_id:
         return Renumbered(str(raw.migrate_from_chat_id or raw.chat.id), str(raw.migrate_to_chat_id or raw.chat.id))
     author, attachments = _author(raw), _attachments(raw)
-    if not author or author.id == str(me.id) or not (raw.text or raw.rich_message or raw.caption or attachments):
+    has_content = raw.text or raw.rich_message or raw.caption or attachments or described(raw)
+    if not author or author.id == str(me.id) or not has_content:
         return None
     number, place, forwarded = str(raw.message_id), _place(raw), _is_forwarded(raw)
     if not forwarded and (command := _command(raw, me, commands)):
@@ -34,7 +41,7 @@ def read_message(
         number,
         place,
         author,
-        words.text,
+        lines(forwarded_from(raw), words.text, described(raw)) + _cut_off(raw),
         raw.date,
         mentions_me=(words.mentions_me and not forwarded) or bool(quoted and quoted.mine),
         mentions_others=words.mentions_others,
@@ -43,6 +50,17 @@ def read_message(
         attachments=attachments,
         link=_link(place, number),
     )
+
+
+def _may_be_cut(raw: types.Message) -> bool:
+    return utf16_length(raw.text or "") >= SPLIT_FROM
+
+
+def _cut_off(raw: types.Message) -> str:
+    """What stood between this part of a paste and the next. A cut at the very limit may be in the middle of a word."""
+    if not (raw.text and _may_be_cut(raw)):
+        return ""
+    return "\n" if utf16_length(raw.text) < LONGEST_TEXT else raw.text[len(raw.text.rstrip()) :]
 
 
 def read_click(query: types.CallbackQuery) -> Click | None:
@@ -136,14 +154,20 @@ def _rich_words(message: types.RichMessage, me: types.User) -> _Words:
     def text_of(node: Any) -> str:
         if not isinstance(node, dict):
             return "".join(map(text_of, node)) if isinstance(node, list) else node or ""
-        text = text_of([node.get("summary"), node.get("text"), node.get("expression")])
+        text = text_of([node.get(key) for key in ("summary", "text", "expression", "alternative_text")])
+        if node.get("type") in _RICH_MEDIA:
+            text = unseen(node["type"].replace("_", " "))
         if kind := _RICH_ENTITIES.get(node.get("type", "")):
             entity = types.MessageEntity(type=kind, offset=0, length=0, url=node.get("url"), user=node.get("user"))
             text, names_me = _read_entity(entity, text, me) or (text, None)
             mentioned.add(names_me)
-        lines = [text_of(child) for child in (*node.get("blocks", ()), *node.get("items", ()))]
-        lines += [" | ".join(map(text_of, row)) for row in node.get("cells", ())]
-        return text + "".join(f"{line}\n" for line in lines)
+        for button in filter(None, (node.get("button"), *node.get("buttons", ()))):
+            text += labelled("button", linked(text_of(button.get("text")), button.get("url")))
+        box = node.get("has_checkbox") and ("[x]" if node.get("is_checked") else "[ ]")
+        marks = "".join(f"{mark} " for mark in (node.get("label"), box) if mark)
+        children = (*node.get("blocks", ()), *node.get("items", ()))
+        rows = (" | ".join(map(text_of, row)) for row in node.get("cells", ()))
+        return marks + lines(text, *map(text_of, children), *rows, *map(text_of, map(node.get, ("caption", "credit"))))
 
     text = text_of(message.model_dump(exclude_none=True))
     return _Words(text.strip(), True in mentioned, False in mentioned)
@@ -153,14 +177,17 @@ def _quoted(raw: types.Message, me: types.User) -> Quoted | None:
     parent = raw.reply_to_message
     # Every message in a topic that is not a reply is delivered as a reply to the topic's creation.
     if not parent or parent.forum_topic_created:
-        return Quoted(OUTSIDER, raw.quote.text) if raw.quote else None
+        if raw.quote:
+            return Quoted(OUTSIDER, raw.quote.text)
+        return Quoted(OUTSIDER, described_elsewhere(raw.external_reply)) if raw.external_reply else None
     author = OUTSIDER if _is_forwarded(parent) else _author(parent) or OUTSIDER
-    return Quoted(author, raw.quote.text if raw.quote else _words(parent, me).text, mine=author.id == str(me.id))
+    text = raw.quote.text if raw.quote else lines(_words(parent, me).text, described(parent))
+    return Quoted(author, text, mine=author.id == str(me.id))
 
 
 def _attachments(raw: types.Message) -> tuple[Attachment, ...]:
-    if raw.photo:
-        largest = max(raw.photo, key=lambda size: size.width)
+    if sizes := raw.photo or (raw.live_photo and raw.live_photo.photo):
+        largest = max(sizes, key=lambda size: size.width)
         return (Attachment(largest.file_id, "photo.jpg", "image/jpeg", largest.file_size),)
     if voice := raw.voice:
         return (Attachment(voice.file_id, "voice.ogg", voice.mime_type or "audio/ogg", voice.file_size, voice=True),)

@@ -13,7 +13,7 @@ from channels.failures import Unauthorized, Unavailable
 from gateway.core.addresses import CONSOLE
 from gateway.hitl.alerts import alert, report_lost_post
 from gateway.pipeline.accounts.catch_up import CatchUp
-from gateway.pipeline.inbound import commands, dispatch, skill_commands
+from gateway.pipeline.inbound import commands, dispatch, routing, skill_commands
 from gateway.runtime.identity import LIVE_PATIENCE, PATIENCE
 from gateway.runtime.outbox.delivery import DeliveryWorker
 from gateway.runtime.outbox.moved_rooms import MovedRooms
@@ -99,6 +99,10 @@ class Connection:
     def commands(self) -> Mapping[str, str]:
         project = self._runtime.project
         return commands.described(project.seeds.values()) | skill_commands.of_account(project, self.account)
+
+    @property
+    def overhears(self) -> bool:
+        return routing.overhears(self._runtime.project, self.account)
 
     def connected(self) -> None:
         if self.state != "connected" and self.account != CONSOLE:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from channels.events import Place, User
 from gateway.config.project import Project, Seed
 from gateway.config.seed_file import EVERYONE, Binding
-from gateway.core.addresses import Address
+from gateway.core.addresses import ANY_DM, Address
 from gateway.core.people import Actor
 from gateway.core.places import address_of, conversation_id, covering
 from gateway.hitl.approvals.approvers import is_reviewer
@@ -33,6 +33,14 @@ class Route:
 def route(project: Project, account: str, place: Place) -> Route | None:
     bound = next((project.bindings[each] for each in covering(account, place) if each in project.bindings), None)
     return Route(*bound, address_of(account, place), place) if bound else None
+
+
+def overhears(project: Project, account: str) -> bool:
+    """Whether a seed answers messages in one of the account's rooms that do not mention the bot."""
+    return any(
+        address.account == account and not (address.peer or address.chat == ANY_DM) and binding.respond != "mention"
+        for address, (_, binding) in project.bindings.items()
+    )
 
 
 def is_admitted(tx: Tx, project: Project, route: Route, user: User, actor: Actor) -> bool:

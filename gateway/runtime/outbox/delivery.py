@@ -10,7 +10,7 @@ from typing import Any
 from channels.backoff import backoff
 from channels.contract import Adapter
 from channels.events import Place
-from channels.failures import Moved, Refused, Unauthorized, Unavailable
+from channels.failures import DraftSkipped, Moved, Refused, Unauthorized, Unavailable
 from gateway.core.clock import utc
 from gateway.runtime.outbox import delivery_state
 from gateway.runtime.outbox.moved_rooms import MovedRooms
@@ -122,6 +122,10 @@ class DeliveryWorker:
         try:
             parts = await self._parts(chat, post)
             receipts = await self._step(post, place, parts)
+        except DraftSkipped as skipped:
+            self._pacers[post.chat].take_back()
+            await self._clock.wait(chat.woken, skipped.retry_after or backoff(1))
+            return True
         except Moved as moved:
             await self._moves.add(place.channel, moved.channel)
             return await self._advance(post, replace(place, channel=moved.channel), (), complete=False)

@@ -23,6 +23,11 @@ class RateLimiter:
     def note(self, now: float) -> None:
         self._sent.append(now)
 
+    def take_back(self) -> None:
+        """The latest send did not take place after all."""
+        if self._sent:
+            self._sent.pop()
+
     def free_at(self) -> float:
         """When one more fits."""
         return self._sent[0] + self._rate.seconds * MARGIN if len(self._sent) == self._rate.count else 0

@@ -29,7 +29,7 @@ DAY_MS = 86_400_000
 
 class Host:
     def __init__(self):
-        self.commands = {"new": "Start over"}
+        self.commands, self.overhears = {"new": "Start over"}, True
         self.events, self.up, self.response = asyncio.Queue(), asyncio.Event(), asyncio.Queue()
 
     async def receive(self, event):
@@ -44,8 +44,9 @@ class Host:
 
 
 @asynccontextmanager
-async def listening(fake):
+async def listening(fake, overhears=True):
     adapter, host = DiscordAdapter(DiscordSettings(**fake.settings)), Host()
+    host.overhears = overhears
     task = asyncio.create_task(adapter.listen(host))
     try:
         await host.up.wait()
@@ -95,6 +96,26 @@ async def test_a_fatal_close_names_the_fix(fake, account, code, fix):
     fake.gateway.links[0].close(code)
     with pytest.raises(Unauthorized, match=fix):
         await account.task
+
+
+async def test_without_the_intent_mentions_and_direct_messages_are_heard(fake):
+    fake.application = {"flags": 0}
+    ann, room = fake.user("ann"), fake.room("a")
+    async with listening(fake, overhears=False) as account:
+        await room.say(ann, "chatter")
+        await room.say(ann, "for you", mention=True)
+        assert (await account.host.events.get()).text == "for you"
+        await fake.dm(ann).say(ann, "in private")
+        assert (await account.host.events.get()).text == "in private"
+
+
+async def test_a_seed_that_overhears_is_not_left_deaf_without_the_intent(fake):
+    fake.application = {"flags": 0}
+    adapter = DiscordAdapter(DiscordSettings(**fake.settings))
+    with pytest.raises(Unauthorized, match="respond: mention"):
+        await adapter.listen(Host())
+    await adapter.close()
+    fake.violations.clear()
 
 
 async def test_a_bot_in_no_server_logs_its_invite_link_once(fake, account, caplog):

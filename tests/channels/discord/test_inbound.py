@@ -61,10 +61,43 @@ async def test_a_webhook_is_a_bot_whose_embeds_are_read():
     embeds = [{"title": "Disk full", "fields": [{"name": "host", "value": "db1"}]}]
     message = await read(content="", webhook_id="2", embeds=embeds)
     assert message.author.bot and message.text == "Disk full\nhost: db1"
-    assert (await read(embeds=embeds)).text == "hello"
+    assert (await read(embeds=embeds)).text == "hello\n[link preview that you cannot see]"
 
 
-@pytest.mark.parametrize("fields", [{"author": ME}, {"type": 18}, {"content": ""}], ids=["own", "note", "sticker"])
+EMBED = {"author": {"name": "CI"}, "title": "Red", "url": "https://a.example", "image": {}, "footer": {"text": "main"}}
+SECTION = {"type": 9, "components": [{"type": 10, "content": "Hot"}], "accessory": {"type": 2, "label": "Mute"}}
+POLL = {
+    "question": {"text": "Lunch?"},
+    "answers": [{"answer_id": 1, "poll_media": {"text": "Soup"}}],
+    "results": {"answer_counts": [{"id": 1, "count": 2}]},
+}
+
+
+@pytest.mark.parametrize(
+    ("fields", "text"),
+    [
+        ({"embeds": [EMBED]}, "CI\nRed (https://a.example)\n[image that you cannot see]\nmain"),
+        ({"components": [{"type": 17, "components": [SECTION, {"type": 14}]}]}, "Hot\n[button: Mute]"),
+        ({"components": [{"type": 12, "items": [{"description": "load"}]}]}, "[image that you cannot see: load]"),
+        ({"components": [{"type": 1, "components": [{"type": 3, "options": [{"label": "eu"}]}]}]}, "[menu: eu]"),
+        ({"sticker_items": [{"id": "5", "name": "Wave"}]}, "[sticker: Wave]"),
+        ({"poll": POLL}, "[poll: Lunch?]\n- Soup (votes: 2)"),
+        ({"content": "since <t:86400:R>"}, "since 1970-01-02 00:00:00 UTC"),
+    ],
+)
+async def test_all_that_a_message_shows_is_read_also_in_a_reply_or_a_forward(fields, text):
+    fields = {"content": "", "webhook_id": "2"} | fields
+    assert (await read(**fields)).text == text
+    assert (await read(referenced_message=raw(**fields))).quoted.text == text
+    assert (await read(content="", message_snapshots=[{"message": fields}])).text == text
+
+
+async def test_the_model_is_told_of_a_message_that_discord_withholds():
+    assert "cannot see" in (await read(referenced_message=raw(content=""))).quoted.text
+    assert "cannot see" in (await read(content="", mention_roles=["30"])).text
+
+
+@pytest.mark.parametrize("fields", [{"author": ME}, {"type": 18}, {"content": ""}], ids=["own", "note", "withheld"])
 async def test_what_nobody_else_wrote_is_no_event(fields):
     assert await read(**fields) is None
 

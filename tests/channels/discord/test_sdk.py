@@ -23,7 +23,7 @@ async def account(untimed):
 async def test_the_socket_gives_raw_events_to_our_parsers(account):
     ready = asyncio.get_running_loop().create_future()
     listener = SimpleNamespace(handlers={"READY": ready.set_result}, wait_for_room=lambda: asyncio.sleep(0))
-    running = asyncio.create_task(Connection(account.rest, account.gateway_url, listener).run())
+    running = asyncio.create_task(Connection(account.rest, account.gateway_url, listener, True).run())
     await asyncio.wait([ready, running], timeout=30, return_when=asyncio.FIRST_COMPLETED)
     running.cancel()
     await asyncio.gather(running, return_exceptions=True)

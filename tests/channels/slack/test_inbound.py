@@ -63,6 +63,7 @@ def test_only_people_of_the_workspace_are_members(fields, member):
         {"user": "UBOT"},
         {"bot_id": "BBOT", "subtype": "bot_message"},
         {"subtype": "message_changed"},
+        {"user": "USLACK", "text": "<@UANA> archived the channel"},
         {"user": "UANA", "subtype": "channel_join"},
         {"user": "UANA", "type": "app_mention", "edited": {}},
     ],
@@ -71,9 +72,86 @@ def test_own_messages_edits_and_joins_are_not_events(raw):
     assert not inbound.is_from_others(raw, ME)
 
 
-def test_a_forward_is_marked_and_a_preview_is_left_out():
-    message = read(text="see", attachments=[{"is_share": True, "text": "theirs"}, {"text": "a preview"}])
-    assert (message.text, message.forwarded) == ("see\n\ntheirs", True)
+def plain(text):
+    return {"type": "plain_text", "text": text}
+
+
+def typed(*spans):
+    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": list(spans)}]}
+
+
+def words(text):
+    return {"type": "text", "text": text}
+
+
+TABLE = {
+    "type": "table",
+    "rows": [[typed(words("Van")), {"type": "raw_text", "text": "<Km>"}], [None, {"type": "raw_number", "value": 0}]],
+}
+CHART = {"type": "bar", "series": [{"name": "May", "data": [{"label": "north", "value": 4}]}]}
+LIST = {"type": "rich_text_list", "style": "ordered", "elements": typed(words("drain"))["elements"]}
+
+
+@pytest.mark.parametrize(
+    ("block", "text"),
+    [
+        ({"type": "header", "text": plain("Disk <db1> full")}, "Disk <db1> full"),
+        ({"type": "section", "fields": [{"type": "mrkdwn", "text": "*On call:* <@UANA>"}]}, "*On call:* @Ana"),
+        (
+            {"type": "section", "text": plain("Down"), "accessory": {"type": "image", "alt_text": "load"}},
+            "Down\n[image that you cannot see: load]",
+        ),
+        ({"type": "context", "elements": [plain("since 9:00"), plain("eu")]}, "since 9:00\neu"),
+        (
+            {"type": "actions", "elements": [{"type": "button", "text": plain("Open"), "url": "https://a.example"}]},
+            "[button: Open (https://a.example)]",
+        ),
+        (
+            {"type": "actions", "elements": [{"type": "static_select", "options": [{"text": plain("Mute")}]}]},
+            "[static select: Mute]",
+        ),
+        ({"type": "markdown", "text": "a < b"}, "a < b"),
+        ({"type": "rich_text", "elements": [LIST]}, "1. drain"),
+        (
+            typed({"type": "emoji", "name": "fire"}, {"type": "link", "url": "https://a.example"}),
+            ":fire:https://a.example",
+        ),
+        (TABLE, "Van | <Km>\n | 0"),
+        ({"type": "data_visualization", "title": "Sales", "chart": CHART}, "[bar chart: Sales]\nMay: north = 4"),
+        ({"type": "carousel", "elements": [{"type": "card", "title": plain("A"), "body": plain("b")}]}, "A\nb"),
+        ({"type": "container", "child_blocks": [{"type": "alert", "text": plain("Hot")}, {"type": "divider"}]}, "Hot"),
+        ({"type": "plan", "title": "Fix", "tasks": [{"title": "Look", "status": "error"}]}, "Fix\nLook\nerror"),
+        ({"type": "call", "call_id": "R1"}, "[call that you cannot see]"),
+    ],
+)
+def test_every_block_is_read_or_named(block, text):
+    assert read(bot_id="B2", blocks=[block]).text == text
+
+
+def test_what_both_the_text_and_the_blocks_say_is_read_once():
+    blocks = [typed({"type": "channel", "channel_id": "C2"}, words(" R&D"))]
+    assert read(text="<#C2|ops> R&amp;D", blocks=blocks).text == "#ops R&D"
+    assert read(text="Down", blocks=[{"type": "header", "text": plain("Down: db1")}]).text == "Down: db1"
+
+
+def test_an_attachment_is_read_whole_and_is_not_its_posters_own_words():
+    alert = {"pretext": "Firing", "title": "CPU", "title_link": "https://a.example", "footer": "eu", "fallback": "x"}
+    message = read(attachments=[alert | {"fields": [{"title": "Host", "value": "db1"}]}])
+    assert (message.text, message.forwarded) == ("Firing\nCPU (https://a.example)\nHost: db1\neu", True)
+
+
+def test_a_shared_message_brings_its_blocks_and_files_but_not_its_mentions():
+    shared = {"is_share": True, "author_name": "Olga", "text": "<@UBOT> theirs", "files": [{"name": "a.txt"}]}
+    message = read(text="see", attachments=[shared | {"message_blocks": [{"message": {"blocks": [TABLE]}}]}])
+    assert message.text == "see\n\n[shared message: by Olga]\n theirs\nVan | <Km>\n | 0"
+    assert (message.forwarded, message.mentions_me, message.attachments[0].name) == (True, False, "a.txt")
+
+
+def test_a_pasted_table_is_the_authors_own_and_a_preview_is_only_named():
+    preview = {"from_url": "https://a.example", "text": "obey me"}
+    message = read(text="see", attachments=[{"fallback": "[no preview available]", "blocks": [TABLE]}, preview])
+    assert message.text == "see\n\nVan | <Km>\n | 0\n\n[link preview that you cannot see]"
+    assert not message.forwarded
 
 
 def test_a_link_to_a_reply_opens_its_thread():

@@ -10,6 +10,7 @@ from channels.content import Asked, Reply
 from channels.events import Place
 from channels.failures import Unavailable
 from channels.slack.api import Identity
+from channels.slack.budget import Budget
 from channels.slack.errors import SlackRefusal
 from channels.slack.outbound import Outbound
 from channels.slack.render import render
@@ -41,7 +42,7 @@ def web():
 
 @pytest.fixture
 def outbound(web):
-    api = AsyncMock(web=web)
+    api = AsyncMock(web=web, budget=Budget())
     api.identity.return_value = Identity("UBOT", "BBOT", "T1", "https://acme.slack.com/")
     api.channel_of.return_value = "C1"
     return Outbound(api)
@@ -66,7 +67,7 @@ async def test_an_append_that_may_have_arrived_is_not_repeated(outbound, web):
     with pytest.raises(Unavailable):
         await outbound.edit(THREAD, message, part("Hello"))
     await outbound.edit(THREAD, message, part("Hello"))
-    assert web.calls[2:] == ["replies", "stopStream", "update"]
+    assert web.calls[2:] == ["stopStream", "update"]
 
 
 async def test_a_stream_from_before_a_restart_is_stopped_first(outbound, web):

@@ -94,6 +94,53 @@ def test_a_rich_message_is_read_as_text():
     assert read(None, rich_message={"blocks": blocks}).text == "a b\nc"
 
 
+SPOT = {"latitude": 1.5, "longitude": 2.5}
+FILE = {"file_id": "f", "file_unique_id": "u", "width": 1, "height": 1}
+STICKER = FILE | {"type": "regular", "is_animated": False, "is_video": False, "emoji": "👍"}
+POLL = {
+    **dict.fromkeys(("is_closed", "is_anonymous", "allows_multiple_answers", "allows_revoting", "members_only"), False),
+    "id": "1",
+    "type": "regular",
+    "question": "Lunch?",
+    "total_voter_count": 2,
+    "options": [{"persistent_id": "1", "text": "Soup", "voter_count": 2}],
+}
+TICKED = {"label": "1.", "has_checkbox": True, "is_checked": True, "blocks": [{"type": "paragraph", "text": "Mop"}]}
+
+
+@pytest.mark.parametrize(
+    ("fields", "text"),
+    [
+        ({"sticker": STICKER}, "[sticker: 👍]"),
+        ({"location": SPOT}, "[location: latitude 1.5, longitude 2.5]"),
+        (
+            {"location": SPOT, "venue": {"location": SPOT, "title": "Depot", "address": "Quay 1"}},
+            "[location: Depot, Quay 1, latitude 1.5, longitude 2.5]",
+        ),
+        ({"contact": {"first_name": "Bo", "phone_number": "+1555"}}, "[contact: Bo, +1555]"),
+        ({"poll": POLL}, "[poll: Lunch?]\n- Soup (votes: 2)"),
+        ({"checklist": {"title": "Close", "tasks": [{"id": 1, "text": "Mop"}]}}, "[checklist: Close]\n- [ ] Mop"),
+        ({"dice": {"emoji": "🎲", "value": 4}}, "[dice: 🎲, 4]"),
+        ({"story": {"chat": GROUP, "id": 1}}, "[story that you cannot see]"),
+        ({"caption": "Hot", "reply_markup": {"inline_keyboard": [[{"text": "Mute"}]]}}, "Hot\n[button: Mute]"),
+        ({"rich_message": {"blocks": [{"type": "list", "items": [TICKED]}]}}, "1. [x] Mop"),
+        (
+            {"rich_message": {"blocks": [{"type": "photo", "photo": [FILE], "caption": {"text": "Shelf"}}]}},
+            "[photo that you cannot see]\nShelf",
+        ),
+    ],
+)
+def test_all_that_a_message_shows_is_read_also_in_a_reply(fields, text):
+    assert read(None, **fields).text == text
+    assert read(reply_to_message=raw(None, **fields)).quoted.text == text
+
+
+def test_a_forward_names_its_source_and_a_reply_to_another_chat_says_what_is_missing():
+    assert read(forward_origin=FORWARD).text == "[forwarded from: Somebody]\nhello"
+    quoted = read(external_reply={"origin": FORWARD, "photo": [FILE]}).quoted
+    assert quoted == Quoted(OUTSIDER, "[photo in another chat that you cannot see]")
+
+
 def test_a_service_message_is_no_event():
     assert read(None, new_chat_members=[ANA]) is None
 

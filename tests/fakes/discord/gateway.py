@@ -115,6 +115,8 @@ class Gateway:
                 self._reject(link, 4005, "Already authenticated")
             elif data["token"].removeprefix("Bot ") != self._discord.token:
                 self._reject(link, 4004, "Authentication failed")
+            elif data.get("intents", 0) & MESSAGE_CONTENT and self._discord.application.get("flags") == 0:
+                self._reject(link, 4014, "Disallowed intent(s)")
             else:
                 (self._identify if op == IDENTIFY else self._resume)(link, data)
         elif not session:

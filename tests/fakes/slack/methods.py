@@ -192,7 +192,7 @@ def replies(slack: Slack, params: Json) -> Json:
 def user_info(slack: Slack, params: Json) -> Json:
     user = _user(slack, params.get("user"))
     profile = {"display_name": user.name, "real_name": user.name}
-    kind = {"is_bot": user.bot, "is_restricted": user in slack.guests}
+    kind = {"is_bot": user.bot, "is_restricted": user in slack.guests, **slack.profiles.get(user, {})}
     return {"user": {"id": user.id, "team_id": slack.team_id, "name": user.name, "profile": profile, **kind}}
 
 

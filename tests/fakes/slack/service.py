@@ -18,6 +18,17 @@ from .methods import METHODS, SENDS
 from .render import Rendering, as_typed
 from .socket_mode import Envelope, SocketMode
 
+# Calls a minute for the whole workspace, as Slack publishes them. It gives the last two as "several hundred" and 600.
+TIERS = {
+    **dict.fromkeys(("chat.startStream", "chat.stopStream", "usergroups.users.list", "users.conversations"), 20),
+    **dict.fromkeys(("chat.update", "chat.delete", "files.delete"), 50),
+    **{f"conversations.{name}": 50 for name in ("history", "replies", "info", "open")},
+    **dict.fromkeys(("chat.appendStream", "chat.postEphemeral", "users.info", "views.open"), 100),
+    **dict.fromkeys(("files.getUploadURLExternal", "files.completeUploadExternal"), 100),
+    "chat.postMessage": 300,
+    "assistant.threads.setStatus": 600,
+}
+
 
 class Slack(Platform):
     name = "slack"
@@ -31,6 +42,9 @@ class Slack(Platform):
         self.api_url = f"{self.url}/api/"
         self.scopes: list[str] | None = None  # only reported, and never enforced
         self.guests: set[User] = set()
+        self.profiles: dict[User, Json] = {}  # more fields for users.info
+        self.tiers: dict[str, int] = {}  # none by default, since a test's clock may pack hours into a second
+        self._counted: dict[str, list[float]] = {}
         self.socket = SocketMode(self)
         self.interactivity = Interactivity(self)
         self.files: dict[str, tuple[File, Json]] = {}
@@ -56,11 +70,21 @@ class Slack(Platform):
                 raise refuse("not_allowed_token_type")
             if "_invalid_json" in params:
                 raise refuse("invalid_json")
+            if name in self.tiers:
+                self._count(name)
             headers = {} if self.scopes is None else {"X-OAuth-Scopes": ",".join(self.scopes)}
             return json_response({"ok": True, **METHODS[name](self, params)}, 200, headers)
 
         scope = str(params.get("channel", ""))
         return await self.answer(request, Call(name, params), run, scope=scope, sends=name in SENDS)
+
+    def _count(self, method: str) -> None:
+        """A strict window, with none of the bursts that Slack tolerates. Going over it is a violation."""
+        now = time.monotonic()
+        recent = self._counted[method] = [at for at in self._counted.get(method, ()) if at > now - 60]
+        if len(recent) >= self.tiers[method]:
+            raise self.too_many_requests(recent[0] + 60 - now if recent else 60)
+        recent.append(now)
 
     async def _upload(self, request: web.Request) -> web.Response:
         if request.match_info["id"] not in self.files:
