@@ -152,7 +152,8 @@ async def test_a_message_that_was_deleted_is_sent_again_under_a_new_key(chat):
     assert await chat.deliver() == ["new"] and len(chat.keys) == 2
 
 
-async def test_it_gives_up_after_a_day_and_says_so(chat):
+async def test_it_gives_up_after_a_day_and_says_so(chat, monkeypatch):
+    monkeypatch.setattr(Lease, "held", True)  # as it would be, had the day not passed at once
     await chat.post("late")
     await chat.fail_once(Unavailable("down"))
     chat.mishaps.append(Unavailable("still down"))
