@@ -23,7 +23,7 @@ class Example:
     @property
     def file(self):
         """Where to save it, if its first line is a comment such as `# seeds/support.yaml`."""
-        named = re.match(r"# (\S+\.(?:yaml|py))\n", self.text)
+        named = re.match(r"# (\S+\.(?:yaml|py|md))\n", self.text)
         return named and named[1]
 
 

@@ -13,7 +13,7 @@ from tests.manual import examples, put
 def recipes():
     """The files of each, by the name of its seed. A recipe begins with its gateway.yaml."""
     found = []
-    for example in examples("yaml", "python", pages=["recipes"]):
+    for example in examples("yaml", "python", "text", pages=["recipes"]):
         if example.file == "gateway.yaml":
             found.append({})
         found[-1][example.file] = example.text
@@ -38,7 +38,7 @@ async def card_in(chat):
 
 
 def test_every_recipe_is_tried_below():
-    assert list(recipes()) == ["support", "oncall", "digest"]
+    assert list(recipes()) == ["support", "oncall", "digest", "helpdesk"]
 
 
 async def test_a_large_refund_runs_after_two_people_other_than_its_requester_approve(site):
@@ -93,3 +93,16 @@ async def test_the_digest_is_posted_once_the_editor_approves(site):
 
     await card.click(editor, "Approve")
     await group.expect("The lamp arrived broken")
+
+
+async def test_the_help_desk_is_shown_the_handbook_with_its_link_and_keeps_it_for_a_follow_up(site):
+    slack = await site.connect("slack")
+    room = slack.room("help")
+    await follow(site, "helpdesk", slack, {"C0HELP": room.id})
+    await site.runtime.settle()
+
+    thread = await room.open_thread(slack.user("ana"))
+    for question in ("How do I install the VPN?", "Even abroad?"):
+        turn = await site.ask(room, "ana", text=question, thread=thread)
+        await turn.answered()
+        assert "[From handbook/it/vpn.md, <https://wiki.example.org/it/vpn.md>]" in turn.requests[0].transcript
