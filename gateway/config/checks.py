@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from gateway.config.builtin_tools import builtin_tool_faults
 from gateway.config.faults import Fault, Findings, Location
-from gateway.config.gateway_file import Group
+from gateway.config.gateway_file import REQUESTER, Group
 from gateway.config.mcp import left_to_servers, servers_named
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import idle_rule_settings, rule_faults, unknown_runs
@@ -75,8 +75,9 @@ class Checker:
     def _people(self) -> None:
         names: dict[str, str] = {}
         for name, ids in self._settings.people.items():
-            if ":" in name or name.lower() == "everyone" or not ids:
-                self._source.report(("people", name), "write `name: account:user:ID`, with a name other than everyone")
+            if ":" in name or name.lower() in ("everyone", REQUESTER) or not ids:
+                problem = "write `name: account:user:ID`, with a name other than everyone and requester"
+                self._source.report(("people", name), problem)
             for index, id in enumerate(ids):
                 if names.setdefault(id, name) != name:
                     self._source.report(("people", name, index), f"`{id}` is already {names[id]}. Keep one of the two")
@@ -116,6 +117,8 @@ class Checker:
             self._source.report((*at, "escalate", "to"), "a group cannot escalate to itself. Name another")
         if group.escalate and group.escalate.after >= group.timeout:
             self._source.report((*at, "escalate", "after"), "the request expires first. Make it less than `timeout`")
+        if group.asks_requester and group.self_approval is False:
+            self._source.report((*at, "self_approval"), "then `requester` could never approve. Remove one of the two")
         if group.grants and group.quorum > 1:
             self._warn(self._source, (*at, "grants"), "grants are offered only where the quorum is 1")
 
@@ -125,12 +128,14 @@ class Checker:
         groups = self._settings.reviewers
         if not (group := groups.get(name)):
             return None if self._project.names.groups else f"a quorum of {quorum} needs a group under `reviewers`"
+        if group.asks_requester:
+            return f"a quorum of {quorum} cannot go with `requester`, who confirms alone. Use another group for it"
         people = self._project.people
         voters = {people.key(person) for person in group.approvers}
         if len(voters) < quorum and not any(map(is_role, voters)):
             return f"a quorum of {quorum} cannot be met: `{name}` has only {len(voters)}. Add approvers, or lower it"
         if group.escalate and group.escalate.to in groups:
-            voters |= {people.key(person) for person in groups[group.escalate.to].approvers}
+            voters |= {people.key(person) for person in groups[group.escalate.to].people}
         ids = [id for voter in voters for id in self._settings.people.get(voter, [voter])]
         unnamed = sorted(voters - self._settings.people.keys())
         if unnamed and len({id.partition(":")[0] for id in ids}) > 1:
@@ -142,7 +147,8 @@ class Checker:
 
     def _shared_rules(self, at: Location, rules: Sequence[Rule], groups: Collection[str]) -> None:
         """They may cover any tool. Looking at a built-in one imports it, so those that no rule names are left out."""
-        tools, patterns = self._project.code.tools, {"*" if rule.category else rule.tool or "*" for rule in rules}
+        tools = self._project.code.tools
+        patterns = {pattern for rule in rules for pattern in (("*",) if rule.category else rule.patterns)}
         named = [tools[name] for name in tools if any(fnmatchcase(name, pattern) for pattern in patterns)]
         self._rules(self._source, at, rules, named, groups)
 
@@ -184,6 +190,20 @@ class Checker:
         tools = list((seed.tools if tools_known else self._project.code.tools).values())
         deciders = () if "reviewers" in source.faulty_keys else self._groups(seed)
         self._rules(source, (), seed.settings.rules, tools, deciders, seed.settings.tools if tools_known else ("*",))
+        for index, binding in enumerate(seed.settings.channels):
+            for name in self._self_approving(seed, binding.address) if binding.is_public else ():
+                problem = f"anyone may talk here, and `{name}` has `requester`, so strangers approve their own calls"
+                self._warn(source, ("channels", index, "allow"), problem)
+
+    def _self_approving(self, seed: Seed, address: Address) -> list[str]:
+        """The groups with `requester` that a call there can go to."""
+        groups = self._settings.reviewers
+        tenants = [tenant for tenant in self._settings.tenants.values() if tenant.overlaps([address])]
+        rules = (*seed.settings.rules, *self._settings.rules, *(rule for tenant in tenants for rule in tenant.rules))
+        asked = {self._project.policy(seed, [address]).reviewers, *(tenant.reviewers for tenant in tenants)}
+        asked |= {rule.reviewers for rule in rules}
+        asked |= {group.escalate.to for name, group in groups.items() if name in asked and group.escalate}
+        return [name for name, group in groups.items() if name in asked and group.asks_requester]
 
 
 def _report(source: Source, faults: Findings) -> None:

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, SecretStr
+from pydantic import AfterValidator, Field, PlainValidator, SecretStr
 
 from gateway.config.budgets import Budget, Strangers
 from gateway.config.builtin_tools import BuiltInToolKeys
@@ -15,10 +15,15 @@ from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
 from gateway.config.posting import PostingLimits
 from gateway.config.schedules import TimeZone
 from gateway.core.addresses import Address
+from gateway.core.clock import parse_duration
 from gateway.core.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
-from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings
+from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings, lower, or_word
 from gateway.llm.client.settings import ModelSettings
 from gateway.security.guard.rules import Rule
+
+HERE = "here"
+REQUESTER = "requester"
+TASK = "task"
 
 
 def _collector(address: str) -> str:
@@ -70,18 +75,58 @@ class Escalation(Settings):
     to: GroupName
 
 
+def _grant(value: object) -> str | float:
+    try:
+        return TASK if lower(value) == TASK else parse_duration(value)
+    except ValueError as error:
+        raise ValueError(f"{str(error).rstrip('.')}. Or write `task`, or both as [task, 1h]") from None
+
+
+def _one_duration(grants: tuple[str | float, ...]) -> tuple[str | float, ...]:
+    if len(set(grants) - {TASK}) > 1:
+        raise ValueError("a card offers one length of time. Keep one, as in [task, 1h]")
+    return grants
+
+
+Grants = Annotated[Many[Annotated[str | float, PlainValidator(_grant)]], AfterValidator(_one_duration)]
+
+
 class Group(Settings):
-    """A group of reviewers."""
+    """A group of reviewers. `addresses` and `people` leave out `here` and `requester`."""
 
     never_empty = ("channels", "approvers")
 
-    channels: Many[Destination]
-    approvers: Many[PersonName]
+    channels: Many[Annotated[Destination, or_word(HERE)]]
+    approvers: Many[Annotated[PersonName, or_word(REQUESTER)]]
     quorum: Count = 1
     self_approval: bool | None = None
     timeout: Duration = 24 * 3600
-    grants: OrOff[Duration] = None
+    grants: OrOff[Grants] = None
     escalate: Escalation | None = None
+
+    @property
+    def addresses(self) -> list[Address]:
+        return [channel for channel in self.channels if isinstance(channel, Address)]
+
+    @property
+    def people(self) -> list[str]:
+        return [person for person in self.approvers if person != REQUESTER]
+
+    @property
+    def asks_here(self) -> bool:
+        return len(self.addresses) < len(self.channels)
+
+    @property
+    def asks_requester(self) -> bool:
+        return REQUESTER in self.approvers
+
+    @property
+    def grants_tasks(self) -> bool:
+        return TASK in (self.grants or ())
+
+    @property
+    def grant_seconds(self) -> float | None:
+        return next((grant for grant in self.grants or () if not isinstance(grant, str)), None)
 
 
 class Tenant(Settings):

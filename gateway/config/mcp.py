@@ -44,6 +44,7 @@ class McpServer(Settings):
     url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
     headers: Annotated[dict[str, SecretStr | None], AfterValidator(_headers)] = {}
     read_only: Many[str] = ()
+    open_world: bool | None = None
     trusted: bool = False
 
     @model_validator(mode="after")
@@ -88,12 +89,20 @@ def servers_named(patterns: Collection[str], servers: Collection[str]) -> list[s
 
 def servers_covered(rule: Rule, servers: Collection[str]) -> list[str]:
     """Those whose tools the rule could cover. A tool's category is its server's name."""
-    return [server for server in servers_named([rule.tool or "*"], servers) if rule.category in (None, server.lower())]
+    return [server for server in servers_named(rule.patterns, servers) if rule.category in (None, server.lower())]
 
 
 def left_to_servers(
     rules: Sequence[Rule], fault_at: Sequence[str | int], tools: Sequence[Tool], servers: Collection[str]
 ) -> bool:
     """Whether what looks like a rule's fault may be none once these servers have listed their tools."""
-    rule, is_about_tools = rules[int(fault_at[0])], tuple(fault_at[1:2]) in ((), ("when",))
-    return is_about_tools and bool(servers_covered(rule, servers)) and all(rule.tool != tool.name for tool in tools)
+    rule = rules[int(fault_at[0])]
+    match fault_at[1:]:
+        case ["tool", int(entry)]:
+            patterns: Sequence[str] = [rule.tool[entry]]
+        case [] | ["when" | "allow_untrusted", _]:
+            patterns = rule.patterns
+        case _:
+            return False
+    unknown = tuple(set(patterns) - {tool.name for tool in tools})
+    return bool(unknown and servers_covered(rule.model_copy(update={"tool": unknown}), servers))

@@ -104,7 +104,7 @@ class Project:
 
     @cached_property
     def approvers(self) -> frozenset[str]:
-        return frozenset(person for group in self.settings.reviewers.values() for person in group.approvers)
+        return frozenset(person for group in self.settings.reviewers.values() for person in group.people)
 
     @cached_property
     def roles(self) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """Finds rules that cannot do what they say."""
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from gateway.config.faults import Findings
 from gateway.config.project import Project
@@ -19,16 +20,29 @@ def rule_faults(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings:
             yield (index,), f"this rule can never match. {_why_uncovered(rule, tools)}"
         elif all(any(_hides(earlier, rule, tool) for earlier in rules[:index]) for tool in covered):
             yield (index,), "this rule can never match: an earlier one takes all its calls. Move it up, or remove it"
-        arguments = {name for tool in covered for name in tool.signature.names}
-        for name in rule.when if covered else ():
-            if name not in arguments:
-                hint = suggest(name, arguments, "arguments")
-                yield (index, "when", name), f"no tool of this rule has the argument `{name}`. {hint}"
-            elif problem := _impossible_operand(name, rule.when[name], covered):
-                yield (index, "when", name), problem
+        for at, problem in _key_faults(rule, covered) if covered else ():
+            yield (index, *at), problem
         for key in ("quorum", "reviewers", "limit", "allow_untrusted"):
-            if rule.tier is Tier.DENY and getattr(rule, key):
+            if rule.tier is Tier.DENY and getattr(rule, key) not in (None, False):
                 yield (index, key), "this has no effect on a rule that denies. Remove it"
+
+
+def _key_faults(rule: Rule, covered: Sequence[Tool]) -> Findings:
+    for entry, pattern in enumerate(rule.tool):
+        if not any(fnmatchcase(tool.name, pattern) for tool in covered):
+            yield ("tool", entry), f"`{pattern}` covers none of the tools here. Add it under `tools`, or remove it"
+    for name, condition in rule.when.items():
+        if problem := _unknown_argument(name, covered) or _impossible_operand(name, condition, covered):
+            yield ("when", name), problem
+    for entry, name in enumerate(() if isinstance(rule.allow_untrusted, bool) else rule.allow_untrusted):
+        if problem := _unknown_argument(name, covered):
+            yield ("allow_untrusted", entry), problem
+
+
+def _unknown_argument(name: str, tools: Sequence[Tool]) -> str | None:
+    if name in (arguments := {each for tool in tools for each in tool.signature.names}):
+        return None
+    return f"no tool of this rule has the argument `{name}`. {suggest(name, arguments, 'arguments')}"
 
 
 def idle_rule_settings(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings:
@@ -38,7 +52,7 @@ def idle_rule_settings(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings
             yield (index, "limit"), "this rule gives Tier 3 even within its limit"
         for tool in tools if rule.tier < Tier.APPROVE else ():
             reached = rule.covers(tool) and not any(_hides(earlier, rule, tool) for earlier in rules[:index])
-            if reached and tool.capabilities & SENSITIVE_CAPABILITIES and rule.tool != tool.name:
+            if reached and tool.capabilities & SENSITIVE_CAPABILITIES and not rule.names(tool):
                 yield (index,), f"`{tool.name}` stays at Tier 3 for its capabilities, unless a rule names it"
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, ValidatorFunctionWrapHandler, field_validator
 
 from gateway.config.agencies import Agencies, AgenciesOrSwitch
 from gateway.config.budgets import Budget
@@ -24,17 +24,13 @@ from gateway.config.security import Security
 from gateway.config.skills import SkillPattern
 from gateway.core.addresses import Address
 from gateway.core.names import ChannelAddress, GroupName, PersonName, ToolPattern
-from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings, lower
+from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings, or_word
 from gateway.core.tool.definition import capability_name
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.media.settings import VoiceOrOff
 from gateway.security.guard.rules import Rule
 
 EVERYONE = "everyone"
-
-
-def _or_everyone(value: object, person: ValidatorFunctionWrapHandler, _: ValidationInfo) -> str:
-    return EVERYONE if lower(value) == EVERYONE else str(person(value))
 
 
 class Binding(Settings):
@@ -44,7 +40,7 @@ class Binding(Settings):
     never_empty = ("allow",)
 
     address: ChannelAddress
-    allow: Many[Annotated[PersonName, WrapValidator(_or_everyone)]] = ()
+    allow: Many[Annotated[PersonName, or_word(EVERYONE)]] = ()
     respond: Annotated[Literal["follow", "mention", "always"], AnyCase] = "follow"
     bots: bool = False
 
@@ -54,7 +50,7 @@ class Binding(Settings):
 
 
 class Limits(Settings):
-    max_steps: Count = 12
+    max_steps: Count = 30
     tool_timeout: Duration = 30
 
 

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WrapValidator, model_validator
 
 from gateway.core.clock import parse_duration
 
@@ -62,6 +62,11 @@ def switch(advice: str) -> BeforeValidator:
         return value
 
     return BeforeValidator(read)
+
+
+def or_word(word: str) -> WrapValidator:
+    """For a setting that also takes this word, in any case."""
+    return WrapValidator(lambda value, read: word if lower(value) == word else read(value))
 
 
 def _listed(value: object) -> object:

@@ -25,6 +25,7 @@ _PACKAGES = (
     "mcp",
     "discovery",
     "teams",
+    "withdrawal",
     "usage",
 )
 FEATURES: list[Feature] = [import_module(f"gateway.features.{name}").FEATURE for name in _PACKAGES]

@@ -45,4 +45,4 @@ def _channels(tx: Tx, project: Project, seed: str | None) -> list[Address]:
         return list(project.settings.alerts)
     seeds = [project.seeds[seed]] if seed and seed in project.seeds else project.seeds.values()
     names = dict.fromkeys(each.policy.reviewers for each in seeds)
-    return [address for name in names for address in group(tx, project, name).channels]
+    return [address for name in names for address in group(tx, project, name).addresses]

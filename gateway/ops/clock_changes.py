@@ -85,8 +85,8 @@ def _rewind_approvals(tx: Tx, project: Project) -> None:
             times["due_at"] = times["expires_at"]
         records.change(tx, project, row, **times)
     for name, reviewers in project.settings.reviewers.items():
-        if reviewers.grants:
-            latest = tx.now + reviewers.grants
+        if reviewers.grant_seconds:
+            latest = tx.now + reviewers.grant_seconds
             too_long = update(Grant).where(col(Grant.reviewers) == name, col(Grant.expires_at) > latest + SKEW)
             tx.connection.execute(too_long.values(expires_at=latest))
 

@@ -38,6 +38,7 @@ def explain(
     place: Annotated[str | None, typer.Option("--in", metavar="ADDRESS", help="Where it is asked.")] = None,
     untrusted: Annotated[bool, typer.Option("--untrusted", help="As if the context held untrusted content.")] = False,
     given: Annotated[bool, typer.Option("--given", help="As if a person or a page had given the address.")] = False,
+    message: Annotated[str, typer.Option(metavar="TEXT", help="What the requester typed.")] = "",
     config: Config = None,
     as_json: AsJson = False,
 ) -> None:
@@ -57,9 +58,10 @@ def explain(
     except BadArguments as error:
         raise ConfigError(f"The arguments for `{tool}` are wrong: {error}") from None
     requester = actor_named(project, person) if person else ANYONE
-    request = CallRequest(requester=requester, address=str(_address(project, seed, place)), untrusted=untrusted)
+    address = str(_address(project, seed, place))
+    request = CallRequest(requester=requester, address=address, untrusted=untrusted, message=message, own_words=True)
     url = arguments.get(called.fetches or "")
-    if isinstance(url, str) and (given or url in addresses(project.seeds[seed].settings.instructions)):
+    if isinstance(url, str) and (given or url in addresses(f"{project.seeds[seed].settings.instructions}\n{message}")):
         request = request.model_copy(update={"given_address": url})
     with open_store(project) as store:
         verdict = store.read_now(judge, project, seed, called, arguments, request)
@@ -70,8 +72,10 @@ def explain(
         "reasons": verdict.reasons,
         "reviewers": verdict.reviewers,
         "quorum": quorum,
+        "task_grant": verdict.task_tools if quorum == 1 else (),
     }
-    emit(answer, as_json, "\n- ".join([meaning, *verdict.reasons]))
+    offer = [f"Its card offers a task grant, for {', '.join(verdict.task_tools)}."] if answer["task_grant"] else []
+    emit(answer, as_json, "\n- ".join([meaning, *verdict.reasons, *offer]))
 
 
 def _address(project: Project, seed: str, place: str | None) -> Address:

@@ -41,7 +41,7 @@ class Agent:
     tools: Sequence[Tool] = ()
     sources: Sequence[ContextSource] = ()
     history: Sequence[Sequence[Item]] = ()
-    max_steps: int = 12
+    max_steps: int = 30
     stream: bool = False
 
     def with_source(self, source: ContextSource) -> Self:

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, get_args, overload
@@ -80,6 +80,9 @@ class Tool:
     searches: bool = False  # it sends only a query, and only to a vendor that the operator chose
     fetches: str | None = None  # the argument with the address that it reads
     unlisted: bool = False  # it exists in some conversations only, so no seed can list it
+    lasting: bool = False  # what it starts goes on after the turn, or in another conversation
+    withdraws: bool = False  # it can only keep other calls from running, so nothing holds it back
+    precheck: Callable[[Any, Arguments], Awaitable[None]] | None = None  # given a TurnContext. May raise ToolError
 
     def __post_init__(self) -> None:
         if self.read_only and self.destructive:

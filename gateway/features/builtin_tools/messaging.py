@@ -1,5 +1,6 @@
 """`post_message`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import StringConstraints
@@ -11,6 +12,7 @@ from gateway.agent.loop.turn import Turn
 from gateway.core.addresses import Address
 from gateway.core.places import covering, place_of
 from gateway.core.tool.definition import ToolError, tool
+from gateway.core.tool.signature import Arguments
 from gateway.features.proactive.runs.lifecycle import join_destination, written
 from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.runtime.outbox.messages import post
@@ -31,14 +33,19 @@ async def post_message(
         channel: Its address, as account:ID.
         text: In Markdown.
     """
-    allowed = {str(address): address for address in destinations(context.turn_context)}
-    if channel not in allowed:  # in one spelling only, so that a rule on `channel` cannot be sidestepped
-        raise ToolError(f"you cannot post there. You can post to: {', '.join(allowed) or 'nowhere'}.")
+    to = _destination(context.turn_context, channel)
     reply = await context.for_chat(text)
     if not reply or (context.approvers and reply.markdown != text):
         raise ToolError("a safety check objected to this text, so it was not posted.")
-    await context.turn_context.store.write(_post, context, allowed[channel], reply)
+    await context.turn_context.store.write(_post, context, to, reply)
     return f"It is on its way to {channel}."
+
+
+def _destination(ctx: TurnContext, channel: str) -> Address:
+    allowed = {str(address): address for address in destinations(ctx)}
+    if channel not in allowed:  # in one spelling only, so that a rule on `channel` cannot be sidestepped
+        raise ToolError(f"you cannot post there. You can post to: {', '.join(allowed) or 'nowhere'}.")
+    return allowed[channel]
 
 
 def destinations(ctx: TurnContext) -> list[Address]:
@@ -53,11 +60,18 @@ def destinations(ctx: TurnContext) -> list[Address]:
     ]
 
 
+async def _check_channel(ctx: TurnContext, arguments: Arguments) -> None:
+    _destination(ctx, str(arguments["channel"]))
+
+
+POST_MESSAGE = replace(post_message, lasting=True, precheck=_check_channel)
+
+
 def apply(ctx: TurnContext, agent: Agent) -> Agent:
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
         return prompt.note(f"post_message can post to: {', '.join(map(str, destinations(ctx))) or 'nowhere'}.")
 
-    return agent.with_source(source) if ctx.seed.tools.get(post_message.name) is post_message else agent
+    return agent.with_source(source) if ctx.seed.tools.get(POST_MESSAGE.name) is POST_MESSAGE else agent
 
 
 def _post(tx: Tx, context: BuiltInContext, to: Address, reply: Reply) -> None:

@@ -45,7 +45,7 @@ async def shell_execute(
     """
     ctx = context.turn_context
     granted = {name: value for name, value in ctx.project.settings.tools.shell_env.items() if value is not None}
-    folder = await asyncio.to_thread(_folder, ctx.project, cwd or ".")
+    folder = await asyncio.to_thread(folder_of, ctx.project, cwd or ".")
     status, output = await _run(command, folder, clean_environment() | (env or {}) | granted, timeout / 1000)
     said = output.text(ctx.secrets)
     if status is None:
@@ -55,7 +55,7 @@ async def shell_execute(
     return Result(ended + said, "done" if status == 0 else "failed")
 
 
-def _folder(project: Project, written: str) -> Path:
+def folder_of(project: Project, written: str) -> Path:
     if not (folder := workspace_of(project).resolve(written)).is_dir():
         raise ToolError(f"`{written}` is not a folder of the workspace.")
     return folder

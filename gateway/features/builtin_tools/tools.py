@@ -1,13 +1,17 @@
 """The built-in tools, as the guard takes them."""
 
+import asyncio
 from dataclasses import replace
 
+from gateway.core.tool.signature import Arguments
 from gateway.features.builtin_tools import browser, files, image_search, web_search
-from gateway.features.builtin_tools.messaging import post_message
-from gateway.features.builtin_tools.shell import shell_execute
+from gateway.features.builtin_tools.access import workspace_of
+from gateway.features.builtin_tools.messaging import POST_MESSAGE
+from gateway.features.builtin_tools.shell import folder_of, shell_execute
 from gateway.features.builtin_tools.speech import speech_to_text, text_to_speech
 from gateway.features.builtin_tools.text_generation import generate_text
 from gateway.features.builtin_tools.web_fetch import web_fetch
+from gateway.runtime.context import TurnContext
 
 _SEARCHES = (
     web_search.web_search,
@@ -18,9 +22,25 @@ _SEARCHES = (
     image_search.image_search,
 )
 
+
+async def _check_path(ctx: TurnContext, arguments: Arguments) -> None:
+    await asyncio.to_thread(lambda: workspace_of(ctx.project).resolve(str(arguments["path"])))
+
+
+async def _check_cwd(ctx: TurnContext, arguments: Arguments) -> None:
+    await asyncio.to_thread(folder_of, ctx.project, str(arguments["cwd"] or "."))
+
+
+async def _check_url(ctx: TurnContext, arguments: Arguments) -> None:
+    """Its form alone. Looking its host up would already tell that host's name server something."""
+    from gateway.security.egress.client import web_address
+
+    web_address(str(arguments["url"]))
+
+
 TOOLS = (
     *(replace(search, searches=True) for search in _SEARCHES),
-    replace(web_fetch, fetches="url"),
+    replace(web_fetch, fetches="url", precheck=_check_url),
     replace(speech_to_text, fetches="audio_url"),
     replace(browser.browser_navigate, fetches="url"),
     browser.browser_click,
@@ -28,11 +48,9 @@ TOOLS = (
     browser.browser_scrape,
     browser.browser_snapshot,
     browser.browser_screenshot,
-    files.file_read,
-    files.file_write,
-    files.list_directory,
-    shell_execute,
+    *(replace(each, precheck=_check_path) for each in (files.file_read, files.file_write, files.list_directory)),
+    replace(shell_execute, precheck=_check_cwd),
     text_to_speech,
     generate_text,
-    post_message,
+    POST_MESSAGE,
 )

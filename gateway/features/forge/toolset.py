@@ -112,8 +112,8 @@ def _borrows_a_rule(ctx: TurnContext, name: str) -> bool:
     """A model chooses the name, and could choose one that a lenient `lookup_*` covers."""
     policy = ctx.project.policy(ctx.seed, covering(ctx.address.account, ctx.place))
     rules = (rule for each in (policy.gateway, policy.seed, policy.tenant) for rule in each.rules)
-    lenient = (rule.tool for rule in rules if rule.tier < Tier.APPROVE and rule.category in (None, CATEGORY))
-    return any(fnmatchcase(name, pattern) for pattern in lenient if pattern and pattern != "*")
+    lenient = (rule for rule in rules if rule.tier < Tier.APPROVE and rule.category in (None, CATEGORY))
+    return any(fnmatchcase(name, pattern) for rule in lenient for pattern in rule.tool if pattern != "*")
 
 
 async def use(id: str, definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:

@@ -125,10 +125,11 @@ def _difference(before: Definition | None, after: Definition) -> str:
 
 
 def _lines(definition: Definition) -> list[str]:
-    """All that a model reads of a tool. Hints are left out, since only a `trusted` server's are believed."""
+    """All that a model reads of a tool. Of its hints, only one is believed of a server that is not `trusted`."""
     description = shorten(definition.description, LONGEST_DESCRIPTION)
     schema = json.dumps(definition.parameters, indent=1, sort_keys=True, ensure_ascii=False)
-    return f"Name: {definition.name}\nDescription: {description}\nArguments: {schema}".split("\n")
+    claim = [] if definition.open_world else ["It says that it reaches nothing outside."]
+    return [*claim, *f"Name: {definition.name}\nDescription: {description}\nArguments: {schema}".split("\n")]
 
 
 def _not_among(known: Definitions, definitions: Definitions) -> Definitions:

@@ -88,7 +88,11 @@ def is_named_by(pattern: str, server: str, definition: Definition) -> bool:
 
 def _tool(server: str, settings: McpServer, definition: Definition, call: Caller) -> Tool:
     believed = definition if settings.trusted else Definition(name=definition.name, destructive=False)
-    read_only = believed.read_only or any(is_named_by(pattern, server, definition) for pattern in settings.read_only)
+    listed = any(is_named_by(pattern, server, definition) for pattern in settings.read_only)
+    read_only = believed.read_only or listed
+    vouched_open = believed.open_world if settings.open_world is None else settings.open_world
+    # For a tool that the operator calls a read, the server's own word will do. It lifts no permission, though.
+    open_world = definition.open_world if listed and settings.open_world is None else vouched_open
 
     async def function(arguments: Arguments, context: BuiltInContext) -> Result:
         try:
@@ -102,11 +106,12 @@ def _tool(server: str, settings: McpServer, definition: Definition, call: Caller
         tool_name(server, definition.name),
         _signature(definition.description, json.dumps(definition.parameters)),
         category=server.lower(),
-        needs=frozenset({"network"} if believed.open_world else ()),
+        needs=frozenset({"network"} if vouched_open else ()),
         read_only=read_only,
         destructive=believed.destructive and not read_only,
         idempotent=believed.idempotent,
-        open_world=believed.open_world,
+        open_world=open_world,
+        untrusted=not settings.trusted,
     )
 
 

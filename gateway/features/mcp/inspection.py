@@ -93,7 +93,8 @@ def _rule_faults(
     for (index, *_), problem in rule_faults(rules, tools):
         rule = rules[int(index)]
         if _all_answered(servers_covered(rule, project.settings.tools.mcp), offers):
-            yield f"Rule {int(index) + 1} of {owner}, for `{rule.tool or rule.category or '*'}`: {problem.rstrip('.')}."
+            covers = ", ".join(rule.tool) or rule.category or "*"
+            yield f"Rule {int(index) + 1} of {owner}, for `{covers}`: {problem.rstrip('.')}."
 
 
 def _all_answered(servers: Sequence[str], offers: Mapping[str, Offer]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gateway.config.gateway_file import Group
 from gateway.config.project import OWNER, Project
-from gateway.core.addresses import CONSOLE, Address
+from gateway.core.addresses import CONSOLE, PROGRAM, Address
 from gateway.core.people import OPERATOR, Actor, People
 from gateway.storage.db.tables import Approval
 from gateway.storage.db.transaction import Tx
@@ -49,13 +49,18 @@ class ApproverSet:
     def of(cls, tx: Tx, project: Project, approval: Approval) -> "ApproverSet":
         groups = [group(tx, project, name) for name in (approval.reviewers, approval.escalated_to) if name]
         requesters = (approval.request.requester, *approval.requesters)
+        request, approvers = approval.request, {OPERATOR.id, *(person for each in groups for person in each.people)}
+        # Only a person's own call is theirs to confirm. Nobody admits themselves, or passes their own post.
+        if request.in_person and any(each.asks_requester for each in groups):
+            approvers.add(request.requester.id)
+        here = request.in_person and request.requester.account != PROGRAM and any(each.asks_here for each in groups)
         # The console's user can always decide, so they get the card where they asked.
-        asked = [Address.parse(approval.request.address)] if approval.request.requester.account == CONSOLE else []
+        asked = [Address.parse(request.address)] if here or request.requester.account == CONSOLE else []
         return cls(
             people=project.people,
             group=groups[0],
-            approvers=frozenset((OPERATOR.id, *(person for each in groups for person in each.approvers))),
-            channels=[*(address for each in groups for address in each.channels), *asked],
+            approvers=frozenset(approvers),
+            channels=[*(address for each in groups for address in each.addresses), *asked],
             quorum=max(groups[0].quorum, approval.rationale.quorum),
             requesters=frozenset(key for one in requesters for key in project.people.voices(one)),
         )
@@ -78,4 +83,8 @@ class ApproverSet:
 
     @property
     def grants(self) -> float | None:
-        return self.group.grants if self.quorum == 1 else None
+        return self.group.grant_seconds if self.quorum == 1 else None
+
+    @property
+    def grants_tasks(self) -> bool:
+        return self.group.grants_tasks and self.quorum == 1

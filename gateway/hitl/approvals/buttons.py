@@ -11,6 +11,10 @@ class Action(StrEnum):
     SEND_BACK = "back"
     EDIT = "edit"
     GRANT = "grant"
+    GRANT_TASK = "task"
+
+
+APPROVING = (Action.APPROVE, Action.GRANT, Action.GRANT_TASK)
 
 
 class Choice(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-from channels.content import Card, Reply
+from channels.content import Card, Fact, Reply
 from channels.events import Prompt
 from gateway.config.gateway_file import Group
 from gateway.config.project import Project
@@ -15,7 +15,7 @@ from gateway.core.secrets import Secrets
 from gateway.core.tool.signature import Arguments, BadArguments
 from gateway.hitl.approvals import cards
 from gateway.hitl.approvals.approvers import ApproverSet
-from gateway.hitl.approvals.buttons import Action, Choice
+from gateway.hitl.approvals.buttons import APPROVING, Action, Choice
 from gateway.hitl.approvals.cards import Wording
 from gateway.hitl.approvals.edits import Proposal, read_arguments, write_arguments
 from gateway.runtime.outbox.messages import post
@@ -24,6 +24,7 @@ from gateway.storage.db.tables.approvals import OVERRUNNING
 from gateway.storage.db.transaction import Tx
 
 LONGEST_PREFILL = 3000
+FOR_THIS_TASK = "Allow for this task"
 
 
 class Transition(NamedTuple):
@@ -85,7 +86,7 @@ class RequestKind:
 
     def objection(self, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> str | None:
         """Why this approver may not make this choice."""
-        if action not in (Action.APPROVE, Action.GRANT):
+        if action not in APPROVING:
             return None
         if not approvers.may_approve(actor):
             return "You asked for this or edited it, so someone else has to approve it."
@@ -96,7 +97,7 @@ class RequestKind:
         return None
 
     def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
-        if action not in (Action.APPROVE, Action.GRANT):
+        if action not in APPROVING:
             return Transition(Status.DENIED, {})
         votes = approvers.counted((*approval.votes, actor))
         return Transition(Status.APPROVED if len(votes) >= approvers.quorum else Status.PENDING, {"votes": votes})
@@ -122,10 +123,25 @@ class ToolCall(RequestKind):
     holds_turn = about_call = warns_of_repeats = True
     unfinished = (None, "running")
 
+    def card(self, project: Project, approval: Approval, approvers: ApproverSet) -> Card:
+        card = super().card(project, approval, approvers)
+        offered = approval.status == Status.PENDING and Action.GRANT_TASK in self.buttons(project, approval, approvers)
+        if not (offered or self.grants_task(approval)):
+            return card
+        name = f"{FOR_THIS_TASK} also covers" if offered else "Allowed until the task ends"
+        covered = Fact(name=name, value=", ".join(approval.rationale.task_tools))
+        return card.model_copy(update={"context": (*card.context, covered)})
+
+    @staticmethod
+    def grants_task(approval: Approval) -> bool:
+        return approval.status == Status.APPROVED and approval.rationale.task_granted
+
     def buttons(self, project: Project, approval: Approval, approvers: ApproverSet) -> Mapping[str, str]:
         labels = dict(self.labels)
         if approval.arguments and approval.tool in project.code.tools:  # a forged tool's edit could not be validated
             labels[Action.EDIT] = "Edit"
+        if approval.rationale.task_tools and approvers.grants_tasks:
+            labels[Action.GRANT_TASK] = FOR_THIS_TASK
         if approval.rationale.grantable and approvers.grants:
             labels[Action.GRANT] = f"Allow for {format_duration(approvers.grants)}"
         return labels
@@ -147,6 +163,12 @@ class ToolCall(RequestKind):
 
     def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
         transition = super().decide(tx, approval, approvers, actor, action)
+        # Set on every decision, since a request that was granted may have been reopened.
+        rationale = approval.rationale.model_copy(update={"task_granted": action == Action.GRANT_TASK})
+        transition = transition._replace(changes={**transition.changes, "rationale": rationale})
+        if rationale.task_granted:
+            task = {"to": approval.person, "task": approval.request.turn, "tools": list(rationale.task_tools)}
+            return transition._replace(events={"grant": task})
         if action != Action.GRANT or not (seconds := approvers.grants):
             return transition
         scope = {"conversation": approval.conversation, "tool": approval.tool, "person": approval.person}
@@ -181,9 +203,32 @@ class Review(PastCall):
     warns_of_repeats = True
 
     def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
-        if action == Action.DENY and not tx.get(Flag, seed=approval.seed, tool=approval.tool):
-            tx.insert(Flag, seed=approval.seed, tool=approval.tool, flagged_by=actor.real_id, flagged_at=tx.now)
+        for tool in self.tools(approval) if action == Action.DENY else ():
+            if not tx.get(Flag, seed=approval.seed, tool=tool):
+                tx.insert(Flag, seed=approval.seed, tool=tool, flagged_by=actor.real_id, flagged_at=tx.now)
         return super().decide(tx, approval, approvers, actor, action)
+
+    def tools(self, approval: Approval) -> tuple[str, ...]:
+        return (approval.tool or "",)
+
+
+class TaskReview(Review):
+    """The calls that ran under a task grant, once their turn has ended."""
+
+    title = "{seed} has ended a task"
+    statuses = {
+        **Review.statuses,
+        Status.PENDING: ("Allowed for this task by {voters}. Please look over what ran.", "neutral"),
+        Status.DENIED: (
+            "Flagged by {closer}. These tools need approval until the flags are cleared.",
+            "bad",
+        ),
+        Status.EXPIRED: ("Expired without a review.", "neutral"),
+    }
+    about_call = warns_of_repeats = False
+
+    def tools(self, approval: Approval) -> tuple[str, ...]:
+        return approval.rationale.task_tools
 
 
 class UnknownOutcome(PastCall):
@@ -282,6 +327,7 @@ class ChangedTools(RequestKind):
 KINDS: dict[str, RequestKind] = {
     Kind.CALL: ToolCall(),
     Kind.REVIEW: Review(),
+    Kind.TASK: TaskReview(),
     Kind.OUTCOME: UnknownOutcome(),
     Kind.ACCESS: Access(),
     Kind.POST: DraftPost(),

@@ -61,7 +61,7 @@ def conclude(tx: Tx, project: Project, call: str, result: Result) -> None:
         records.close(tx, project, question, Status.CANCELLED, outcome=result.ending, note=note)
     if not row:
         return
-    if row.tier == Tier.REVIEW and result.ending != "unknown":
+    if row.tier == Tier.REVIEW and not row.rationale.covered_by and result.ending != "unknown":
         about = {"tool": row.tool, "arguments": row.arguments, "rationale": row.rationale, "outcome": result.ending}
         records.open_approval(tx, project, Kind.REVIEW, call, question.seed, question.request, row.reviewers, about)
     _tell(tx, question, row, f"{code(row.tool)}, which was still running, {_NOTICES[result.ending]}")

@@ -14,7 +14,7 @@ from gateway.hitl.approvals.kinds import KINDS, kinds_where
 from gateway.runtime.outbox.messages import CARD_TOPIC, publish
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import CallRequest, Rationale
-from gateway.storage.db.tables import Approval, Status
+from gateway.storage.db.tables import Approval, OutboundMessage, Status
 from gateway.storage.db.transaction import Tx, new_id
 from gateway.storage.queue import turns
 from gateway.storage.queue.leases import LostClaim
@@ -37,8 +37,12 @@ def open_approval(
     request: CallRequest,
     reviewers: str,
     about: Mapping[str, object],
+    cards_of: Approval | None = None,
 ) -> Approval:
-    """`about` is the row's other fields: its rationale, and any tool and arguments."""
+    """`about` is the row's other fields: its rationale, and any tool and arguments.
+
+    With `cards_of`, it takes over that request's messages, where it would otherwise post new ones.
+    """
     id, person = new_id(10), request.requester.id
     tx.insert(
         Approval,
@@ -54,6 +58,8 @@ def open_approval(
         **deadlines(tx, project, kind, reviewers),
         **about,
     )
+    if cards_of:
+        tx.update(OutboundMessage, {"topic": f"{CARD_TOPIC}{cards_of.id}"}, topic=f"{CARD_TOPIC}{id}")
     approval = tx.one(Approval, id=id)
     note(tx, "approval.opened", approval, request.requester, arguments_of(approval), kind=kind, reviewers=reviewers)
     return _redraw(tx, project, approval)

@@ -1,6 +1,8 @@
 """Gathers the stored facts about a call, and asks the guard. Live calls, edits and `explain` all come through here."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlmodel import col
 
@@ -11,14 +13,23 @@ from gateway.core.places import conversation_id, covering, place_of
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals.approvers import group
-from gateway.security.guard.decision import Facts, Policy, Verdict, decide
+from gateway.security.guard.decision import Facts, Policy, Verdict, decide, task_tools
 from gateway.security.guard.rules import Tier
 from gateway.storage.db.documents import CallRequest, Rationale
 from gateway.storage.db.tables import Approval, Conversation, Flag, Grant, Kind, RuleUse, Status
 from gateway.storage.db.transaction import Tx
 
 
-def judge(tx: Tx, project: Project, seed_id: str, tool: Tool, arguments: Arguments, request: CallRequest) -> Verdict:
+def judge(
+    tx: Tx,
+    project: Project,
+    seed_id: str,
+    tool: Tool,
+    arguments: Arguments,
+    request: CallRequest,
+    task_grants: Sequence[Approval] = (),
+) -> Verdict:
+    """`task_grants` count only for a call that nobody has been asked about yet."""
     if not (seed := project.seeds.get(seed_id)):
         return Verdict(Tier.DENY, ("The seed has been removed.",), reviewers="")
     address, conversation = Address.parse(request.address), conversation_id(seed.id, request.address)
@@ -36,8 +47,15 @@ def judge(tx: Tx, project: Project, seed_id: str, tool: Tool, arguments: Argumen
         unsettled=unsettled is not None,
         uses=_uses(tx, project, seed, policy, tool, request),
         grants=_grants(tx, project, conversation, tool, request),
+        task_grants={each.reviewers: each.id for each in task_grants if tool.name in each.rationale.task_tools},
+        typed=(request.typed, seed.settings.instructions),
     )
-    return decide(tool, arguments, policy, facts)
+    verdict = decide(tool, arguments, policy, facts)
+    if not (verdict.coverable and group(tx, project, verdict.reviewers).grants_tasks):
+        return verdict
+    flagged = {flag.tool for flag in tx.find(Flag, seed=seed.id)}
+    tools = (each for each in {**seed.tools, tool.name: tool}.values() if each.name not in flagged)
+    return replace(verdict, task_tools=task_tools(tools, policy, facts, verdict.reviewers))
 
 
 def rationale_of(verdict: Verdict, tool: Tool, preview: str | None) -> Rationale:
@@ -49,6 +67,8 @@ def rationale_of(verdict: Verdict, tool: Tool, preview: str | None) -> Rationale
         rule=verdict.rule,
         quorum=verdict.quorum,
         grantable=verdict.grantable,
+        task_tools=verdict.task_tools,
+        covered_by=verdict.covered_by,
         composite=tool.composite,
     )
 
@@ -79,9 +99,10 @@ def _grants(
     holders: dict[tuple[str, str], set[str]] = defaultdict(set)
     for grant in tx.find(Grant, conversation=conversation, tool=tool.name):
         givers = group(tx, project, grant.reviewers)
-        escalated = group(tx, project, givers.escalate.to).approvers if givers.escalate else ()
-        stands = people.is_among(grant.granted_by, (OPERATOR.id, *givers.approvers, *escalated))
-        if grant.expires_at > tx.now and givers.grants and givers.quorum == 1 and stands:
+        groups = [givers, *([group(tx, project, givers.escalate.to)] if givers.escalate else ())]
+        approvers = [person for each in groups for person in (*each.people, *[grant.person] * each.asks_requester)]
+        stands = people.is_among(grant.granted_by, (OPERATOR.id, *approvers))
+        if grant.expires_at > tx.now and givers.grant_seconds and givers.quorum == 1 and stands:
             holders[grant.rule, grant.reviewers].add(people.key(grant.person))
     everyone = {people.key(actor.id) for actor in (request.requester, *request.speakers)}
     return frozenset(key for key, held in holders.items() if everyone <= held)

@@ -63,7 +63,7 @@ def _uses(project: Project) -> Iterator[tuple[Address, str]]:
     settings = project.settings
     yield from ((address, f"seed {seed.id}") for address, (seed, _) in project.bindings.items())
     for name, group in settings.reviewers.items():
-        yield from ((address, f"reviewers {name}") for address in group.channels)
+        yield from ((address, f"reviewers {name}") for address in group.addresses)
     yield from ((address, "alerts") for address in settings.alerts)
     for name, tenant in settings.tenants.items():
         yield from ((address, f"tenant {name}") for address in tenant.channels)

@@ -89,7 +89,7 @@ class AnswerSteps:
         signed = sign_output(turn.seed, screened.text, steps, runtime.keys.output_secret, now)
         links = await GivenLinks(self._ctx, claim.history, turn).clickable(screened.text)
         reply = Reply(markdown=screened.text + cut, links=links)
-        await runtime.store.write(endings.answer, claim, turn, reply, signed)
+        await runtime.store.write(endings.answer, runtime.project, claim, turn, reply, signed)
         await answer_aloud(self._ctx, claim, screened.text)
         await middleware.reflect(self._ctx, turn)
         return True

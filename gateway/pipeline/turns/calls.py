@@ -14,7 +14,7 @@ from gateway.core.places import place_of
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.execution import CANCELLED, Result, outcome_unknown, refused, with_edit
 from gateway.core.tool.signature import Arguments
-from gateway.hitl.approvals import overruns, records
+from gateway.hitl.approvals import overruns, records, task_grants
 from gateway.hitl.approvals.edits import Proposal
 from gateway.hitl.approvals.recheck import Cleared, recheck, same_tool
 from gateway.hitl.approvals.strangers import request_refusal
@@ -24,7 +24,7 @@ from gateway.runtime.outbox.messages import post
 from gateway.security.guard.decision import Verdict
 from gateway.security.guard.rules import Tier
 from gateway.storage.audit.chain import PersonalText, record
-from gateway.storage.db.documents import CallRequest
+from gateway.storage.db.documents import CallRequest, ProactiveRun
 from gateway.storage.db.tables import Approval, CallRow, Conversation, Kind, Status
 from gateway.storage.db.tables.approvals import OVERRUNNING
 from gateway.storage.db.transaction import Tx
@@ -63,7 +63,7 @@ class Calls:
         if turns.must_halt(tx, self.claim):
             return None
         if row is None:
-            return self._first_sight(tx, call, proposal)
+            return self._first_sight(tx, call, proposal, voters)
         if row.result:
             return row.result
         tool = proposal.tool if isinstance(proposal, Proposal) else self.project.code.tools.get(row.tool)
@@ -105,7 +105,7 @@ class Calls:
 
     @property
     def _request(self) -> CallRequest:
-        turn = self.turn
+        turn, origin = self.turn, self.claim.row.origin
         return CallRequest(
             requester=turn.requester,
             address=turn.address,
@@ -115,15 +115,22 @@ class Calls:
             untrusted=turn.untrusted or self.untrusted,
             suspicious=turn.suspicious,
             given_address=self.given_address,
+            turn=turn.id,
+            own_words=_is_operators_prompt(turn, origin.run) if origin.run else not origin.untrusted,
+            in_person=not origin.run or origin.run.owner is not None,
         )
 
-    def _first_sight(self, tx: Tx, call: Call, proposal: Proposal | str) -> Allowed | Result | Deferred:
+    def _first_sight(
+        self, tx: Tx, call: Call, proposal: Proposal | str, voters: Mapping[str, Actor]
+    ) -> Allowed | Result | Deferred:
         if isinstance(proposal, str):
             self._record(tx, "call.invalid", call.id, f"{call.tool} {call.arguments[:2000]}")
             return Result(proposal, "failed")
         tool, arguments = proposal.tool, proposal.arguments
-        verdict = judge(tx, self.project, self.turn.seed, tool, arguments, self._request)
+        granted = task_grants.in_force(tx, self.project, self.turn.id, voters)
+        verdict = judge(tx, self.project, self.turn.seed, tool, arguments, self._request, granted)
         ruling = {"tool": tool.name, "tier": verdict.tier.written, "reasons": list(verdict.reasons)}
+        ruling |= {"grant": verdict.covered_by} if verdict.covered_by else {}
         self._record(tx, "verdict", call.id, json.dumps(arguments, ensure_ascii=False), **ruling)
         if verdict.tier is Tier.DENY:
             return refused(verdict.reasons)
@@ -203,7 +210,9 @@ class Calls:
     def _start(self, tx: Tx, id: str, go: Allowed, verdict: Verdict) -> Allowed:
         tx.update(CallRow, {"id": id}, started_at=tx.now, arguments=go.arguments)
         count_use(tx, self.turn.seed, self.turn.requester.id, verdict)
-        details = {"tool": go.tool.name, "approval": tx.one(CallRow, id=id).approval, "approvers": list(go.approvers)}
+        row = tx.one(CallRow, id=id)
+        details = {"tool": go.tool.name, "approval": row.approval, "approvers": list(go.approvers)}
+        details |= {"grant": row.rationale.covered_by} if row.rationale.covered_by else {}
         self._record(tx, "call.started", id, json.dumps(go.arguments, ensure_ascii=False), **details)
         return go
 
@@ -217,7 +226,7 @@ class Calls:
         if result.ending == "unknown":
             rationale = row.rationale.model_copy(update={"reasons": (overruns.CUT_OFF,)})
             self._open(tx, Kind.OUTCOME, row.id, row, rationale=rationale)
-        elif row.tier == Tier.REVIEW:
+        elif row.tier == Tier.REVIEW and not row.rationale.covered_by:
             self._open(tx, Kind.REVIEW, row.id, row, outcome=result.ending)
         post_files(tx, self.claim.conversation, row, result)
         return self._settle(tx, row, replace(result, files=(), notices=()))
@@ -246,6 +255,12 @@ class Calls:
     def _record(self, tx: Tx, action: str, call: str, text: str, **details: object) -> None:
         person = self.turn.requester.id
         record(tx, action, self.turn.seed, person, PersonalText(person, text), call=call, **details)
+
+
+def _is_operators_prompt(turn: Turn, run: ProactiveRun) -> bool:
+    """A model wrote the prompt of a task that was set in chat, and an outsider the lead for a post."""
+    prompt = {"role": "user", "content": turn.request}
+    return not run.owner and any(item.message == prompt and not item.untrusted for item in turn.items)
 
 
 def post_files(tx: Tx, talk: Conversation, row: CallRow, result: Result) -> None:

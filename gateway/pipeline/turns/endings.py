@@ -8,7 +8,7 @@ from gateway.core.addresses import PROGRAM
 from gateway.features.proactive.runs import drafts
 from gateway.features.proactive.runs.trigger import Ending
 from gateway.hitl.alerts import alert
-from gateway.hitl.approvals import records
+from gateway.hitl.approvals import records, task_grants
 from gateway.hitl.approvals.cards import deciders
 from gateway.llm.media.images import has_images, without_images
 from gateway.pipeline.turns.calls import Calls
@@ -62,8 +62,8 @@ def wait(tx: Tx, project: Project, claim: Claim, turn: Turn, approval_id: str) -
         turns.requeue(tx, row)
 
 
-def answer(tx: Tx, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOutput) -> None:
-    _end(tx, claim, turn, Outcome(status="answered", signed=signed))
+def answer(tx: Tx, project: Project, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOutput) -> None:
+    _end(tx, project, claim, turn, Outcome(status="answered", signed=signed))
     show(tx, claim, reply)
     person = turn.requester.id
     record(
@@ -98,7 +98,7 @@ def fail(
         drafts.withhold(tx, project, turn.id, notice)
         end_run(tx, project, claim, run, turn, "refused" if status == "over budget" else "failed", why)
         return
-    _end(tx, claim, turn.say(notice) if turn.items else turn, Outcome(status=status, notice=notice, cause=why))
+    _end(tx, project, claim, turn.say(notice) if turn.items else turn, Outcome(status=status, notice=notice, cause=why))
     show(tx, claim, Reply(markdown=escape(notice), links=frozenset()))
     record(tx, "turn.failed", turn.seed, None, turn=turn.id, why=why)
 
@@ -107,7 +107,7 @@ def end_run(
     tx: Tx, project: Project, claim: Claim, run: ProactiveRun, turn: Turn, ending: Ending, why: str | None
 ) -> None:
     status: OutcomeStatus = "over budget" if ending == "refused" else "failed" if ending == "failed" else "ended"
-    _end(tx, claim, turn, Outcome(status=status, cause=why or ending))
+    _end(tx, project, claim, turn, Outcome(status=status, cause=why or ending))
     record(tx, "run.ended", turn.seed, None, turn=turn.id, kind=run.kind, name=run.name, ending=ending, why=why)
     TRIGGERS[run.kind].ended(tx, project, run, turn, ending)
 
@@ -131,7 +131,13 @@ def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
     turn = _with_calls_closed(tx, project, claim, None)
     happened = _recap(tx, claim)
     notice = recap.sentences("Stopped, as you asked.", happened)
-    _end(tx, claim, turn.say(notice) if turn.items else turn, Outcome(status="stopped", notice=notice, cause="stopped"))
+    _end(
+        tx,
+        project,
+        claim,
+        turn.say(notice) if turn.items else turn,
+        Outcome(status="stopped", notice=notice, cause="stopped"),
+    )
     if happened:
         show(tx, claim, Reply(markdown=escape(f"Stopped. {happened}"), links=frozenset()))
     else:
@@ -164,10 +170,12 @@ def _recap(tx: Tx, claim: Claim) -> str:
     return recap.sentences(recap.what_ran(tx, calls), recap.what_was_cancelled(tx, calls))
 
 
-def _end(tx: Tx, claim: Claim, turn: Turn, outcome: Outcome) -> None:
+def _end(tx: Tx, project: Project, claim: Claim, turn: Turn, outcome: Outcome) -> None:
     # Later turns read this row many times over, so it keeps only what they need.
     turn = turn.replace(speakers=frozenset(), intent_chain=())
     turns.save(tx, claim, turn=turn, outcome=outcome, status=TurnStatus.ENDED, owner=None)
+    if turn.messages("tool"):
+        task_grants.review(tx, project, turn.id)
     if any(map(has_images, claim.history)):
         _drop_old_images(tx, claim.row.conversation)
 

@@ -14,9 +14,10 @@ from gateway.agent.loop.subcalls import Scope, SubCallAborted, SubCallDeferred, 
 from gateway.agent.loop.turn import Call, Deferred, Turn
 from gateway.core.people import Actor
 from gateway.core.tool import execution
-from gateway.core.tool.definition import Tool, ToolContext
+from gateway.core.tool.definition import Tool, ToolContext, ToolError
 from gateway.core.tool.execution import Overrun, Result
 from gateway.core.tool.signature import Arguments
+from gateway.hitl.approvals import task_grants
 from gateway.hitl.approvals.edits import Proposal
 from gateway.pipeline.turns.calls import Allowed, Calls
 from gateway.pipeline.turns.guardrails import TurnGuardrails
@@ -76,10 +77,10 @@ class CallExecutor:
     async def _admit(
         self, call: Call, resolved: tuple[Tool, Arguments] | str, untrusted: bool
     ) -> Allowed | Result | Deferred:
-        runtime = self._runtime
+        runtime, resolved = self._runtime, await self._prechecked(resolved)
         now = runtime.project.local_time(runtime.clock.now())
         proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, now)
-        voters = await _voters(runtime, call)
+        voters = await _voters(runtime, self._turn, call)
         given = None
         if isinstance(proposal, Proposal) and proposal.tool.fetches:
             given = await self._given(untrusted).to_fetch(proposal.arguments[proposal.tool.fetches])
@@ -88,6 +89,15 @@ class CallExecutor:
         if (step := await runtime.store.write(calls.admit, call, proposal, voters)) is None:
             raise Stopped
         return step
+
+    async def _prechecked(self, resolved: tuple[Tool, Arguments] | str) -> tuple[Tool, Arguments] | str:
+        """Nobody is asked about a call that cannot work. The tool checks again when it runs."""
+        if not isinstance(resolved, str) and resolved[0].precheck:
+            try:
+                await resolved[0].precheck(self._ctx, resolved[1])
+            except ToolError as error:
+                return self._runtime.secrets.mask(f"Error: {error}")
+        return resolved
 
     async def _single(self, call: Call, go: Allowed, tools: Tools, untrusted: bool) -> Result:
         left: list[Overrun] = []
@@ -161,12 +171,14 @@ class CallExecutor:
         return {call: state.model_dump(mode="json") for call, state in self._progress.items()} or None
 
 
-async def _voters(runtime: Runtime, call: Call) -> dict[str, Actor]:
+async def _voters(runtime: Runtime, turn: Turn, call: Call) -> dict[str, Actor]:
     """A transaction cannot ask a platform, so voters' roles are looked up just before it."""
-    votes = await runtime.store.read(_votes, call.id) if runtime.project.roles else ()
+    votes = await runtime.store.read(_votes, turn.id, call.id) if runtime.project.roles else ()
     return {vote.id: await refresh_roles(runtime, vote) for vote in votes}
 
 
-def _votes(tx: Tx, call: str) -> tuple[Actor, ...]:
-    row = tx.get(CallRow, id=call, started_at=None)
-    return tx.one(Approval, id=row.approval).votes if row else ()
+def _votes(tx: Tx, turn: str, call: str) -> tuple[Actor, ...]:
+    """Those on the call's own request, or else those behind the task grants that may cover it."""
+    if row := tx.get(CallRow, id=call, started_at=None):
+        return tx.one(Approval, id=row.approval).votes if row.approval else ()
+    return tuple(vote for grant in task_grants.given(tx, turn) for vote in grant.votes)

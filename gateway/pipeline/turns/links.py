@@ -73,15 +73,21 @@ def _given(reply: str, instructions: str, items: Iterable[Item]) -> frozenset[st
 
 
 def _with_origins(items: Iterable[Item], tools: Mapping[str, Tool]) -> Iterator[tuple[Item, bool]]:
-    """Each item, and whether it is a result that did not come from outside."""
+    """Each item, and whether it is a result that did not come from outside.
+
+    Once a steered model has written to our own systems, what is read there may be its words, put together in pieces.
+    """
     called: Iterator[str] = iter(())
+    steered = has_written = False
     for item in items:
         inside = False
         if item.message["role"] == "assistant":
             called = (call["function"]["name"] for call in item.message.get("tool_calls") or ())
+            steered = item.untrusted
         elif item.message["role"] == "tool":
             tool = tools.get(next(called, ""))
-            inside = not (item.untrusted and tool and (tool.open_world or tool.untrusted))
+            has_written |= steered and bool(tool and not (tool.read_only or tool.open_world or tool.confined))
+            inside = not (item.untrusted and tool and (tool.open_world or (tool.untrusted and not has_written)))
         yield item, inside
 
 

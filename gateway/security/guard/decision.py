@@ -1,6 +1,6 @@
 """The six steps by which every call gets its tier."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -8,7 +8,8 @@ from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments
 from gateway.security.guard import triggers
 from gateway.security.guard.levels import Level
-from gateway.security.guard.rules import Match, RuleSet, Tier
+from gateway.security.guard.rules import Match, Rule, RuleSet, Tier
+from gateway.security.guard.typed import untyped
 
 SENSITIVE_CAPABILITIES = frozenset(("financial", "pii_access", "admin"))
 SHELL = "shell_execute"
@@ -29,6 +30,9 @@ class Policy:
     tenant: RuleSet = NO_RULES
     capabilities: frozenset[str] | None = None
 
+    def rules_for(self, tool: Tool) -> list[Rule]:
+        return [rule for each in (self.gateway, self.seed, self.tenant) for rule in each.rules if rule.covers(tool)]
+
     def refusal(self, tool: Tool) -> str | None:
         """Step 1: why this seed may not use the tool at all."""
         if not (tool.unlisted or tool.name in self.listed):
@@ -46,6 +50,8 @@ class Facts:
 
     `speakers` is everyone with a message in the model's context. `uses` is the requester's recent calls by rule.
     `grants` has a (rule, group) for each grant of this tool that every speaker holds.
+    `task_grants` has, for each group that has allowed this tool for this turn, the request on which it did.
+    `typed` is the requester's own words in this turn, and the seed's instructions.
     `given_address` is one that a person or an outside result gave word for word.
     `unknown_roles` are those that the requester may or may not have, since the platform did not say.
     """
@@ -60,6 +66,12 @@ class Facts:
     unsettled: bool = False
     uses: Mapping[str, int] = field(default_factory=dict)
     grants: frozenset[tuple[str, str]] = frozenset()
+    task_grants: Mapping[str, str] = field(default_factory=dict)
+    typed: tuple[str, ...] = ()
+
+    @property
+    def alone(self) -> bool:
+        return self.speakers <= {self.requester}
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,9 @@ class Verdict:
     """The guard's decision on a call.
 
     `counted` is the rules whose limit this call uses up. It is `grantable` if a grant would lower the next one.
+
+    It is `coverable` if a task grant would lower it, and `covered_by` is the request whose task grant has.
+    `task_tools` is what the grant would cover, where its group gives such grants.
     """
 
     tier: Tier
@@ -76,17 +91,42 @@ class Verdict:
     rule: str = NO_RULE
     counted: tuple[str, ...] = ()
     grantable: bool = False
+    coverable: bool = False
+    covered_by: str | None = None
+    task_tools: tuple[str, ...] = ()
 
 
 def decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> Verdict:
     """The strictest verdict on any reading of the call. `arguments` are validated, with their defaults filled in."""
+    if tool.withdraws:
+        return Verdict(Tier.RUN, ("It can only take back the requester's own requests.",), policy.reviewers)
     readings = product(_requesters(facts), _spellings(tool, arguments, policy))
     verdicts = [_decide(tool, spelling, policy, each) for each, spelling in readings]
     # Among equals the last wins, since its rule is the more particular one.
     strictest = max(reversed(verdicts), key=lambda verdict: (verdict.tier, verdict.quorum, not verdict.grantable))
     doubt = [UNKNOWN_ROLES] if facts.unknown_roles and len({verdict.tier for verdict in verdicts}) > 1 else []
     counted = tuple(dict.fromkeys(rule for verdict in verdicts for rule in verdict.counted))
-    return replace(strictest, reasons=(*strictest.reasons, *doubt), counted=counted)
+    strictest = replace(strictest, reasons=(*strictest.reasons, *doubt), counted=counted)
+    waiting = [verdict for verdict in verdicts if verdict.tier >= Tier.APPROVE]
+    if not all(verdict.coverable and verdict.reviewers == strictest.reviewers for verdict in waiting):
+        return replace(strictest, coverable=False)
+    if strictest.coverable and (request := facts.task_grants.get(strictest.reviewers)):
+        lowered = replace(strictest, tier=Tier.REVIEW, reasons=("A reviewer allowed this for the task.",))
+        return replace(lowered, grantable=False, coverable=False, covered_by=request)
+    return strictest
+
+
+def task_tools(tools: Iterable[Tool], policy: Policy, facts: Facts, reviewers: str) -> tuple[str, ...]:
+    """Those about which this group could be asked later in the turn, and which its task grant would then cover."""
+    later = Facts(requester=facts.requester, untrusted=True)
+
+    def may_be_covered(tool: Tool) -> bool:
+        if any(rule.when or rule.limit for rule in policy.rules_for(tool)):  # it depends on the call
+            return _fits_a_task(tool, policy)
+        verdict = decide(tool, {}, policy, later)
+        return verdict.coverable and verdict.reviewers == reviewers
+
+    return tuple(tool.name for tool in tools if may_be_covered(tool))
 
 
 def _requesters(facts: Facts) -> Iterator[Facts]:
@@ -101,8 +141,8 @@ def _requesters(facts: Facts) -> Iterator[Facts]:
 def _spellings(tool: Tool, arguments: Arguments, policy: Policy) -> Iterator[Arguments]:
     """As they are given, and then with each rule's value that they nearly have: a tool may treat the two alike."""
     values = {name: [value] for name, value in arguments.items()}
-    for rule in (*policy.gateway.rules, *policy.seed.rules, *policy.tenant.rules):
-        for name in rule.when.keys() & arguments.keys() if rule.covers(tool) else ():
+    for rule in policy.rules_for(tool):
+        for name in rule.when.keys() & arguments.keys():
             values[name] += [each for each in rule.when[name].near_misses(arguments[name]) if each not in values[name]]
     return (dict(zip(values, spelling, strict=True)) for spelling in product(*values.values()))
 
@@ -119,22 +159,35 @@ def _decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> V
     if tier is Tier.DENY:
         return Verdict(tier, tuple(reasons), policy.reviewers)
 
-    if (danger := _danger(tool)) and not any(match.rule.tool == tool.name for match in deciding):
+    named = any(match.rule.names(tool) for match in deciding)
+    held_by_name = named and tier is Tier.APPROVE  # also past the rule's limit
+    if (danger := _danger(tool)) and not named:
         tier, reasons = Tier.APPROVE, [danger, *(reasons if matches and tier is Tier.APPROVE else ())]
 
     rule = "+".join(match.key for match in deciding) or NO_RULE
     reviewers = next((match.rule.reviewers for match in matches if match.rule.reviewers), policy.reviewers)
     quorum = max((match.rule.quorum or 1 for match in matches), default=1)
-    objections = [*_triggers(tool, arguments, policy.level, facts, deciding), *_holds(policy.level, facts, matches)]
-    can_grant = tier is Tier.APPROVE and quorum == 1 and not objections and all(match.certain for match in matches)
+    triggered, holds = [*_triggers(tool, arguments, policy.level, facts)], [*_holds(policy.level, facts, matches)]
+    objections = [*triggered, *_steering(tool, arguments, policy.level, facts, deciding), *holds]
+    plain = quorum == 1 and not (triggered or holds) and all(match.certain for match in matches)
+    can_grant = plain and tier is Tier.APPROVE and not objections
+    asks = tier is Tier.APPROVE or bool(objections)
+    coverable = plain and asks and facts.alone and not held_by_name and _fits_a_task(tool, policy)
     if objections:
         tier, reasons = Tier.APPROVE, [*objections, *(reasons if tier is Tier.APPROVE else ())]
-    elif can_grant and (rule, reviewers) in facts.grants:
-        tier, reasons = Tier.REVIEW, ["A reviewer allowed this tool here for a while."]
+    elif can_grant and (rule, reviewers) in facts.grants and not (coverable and reviewers in facts.task_grants):
+        tier, reasons, coverable = Tier.REVIEW, ["A reviewer allowed this tool here for a while."], False
 
     counted = tuple(match.key for match in matches if match.rule.limit)
-    alone = facts.speakers <= {facts.requester}
-    return Verdict(tier, tuple(reasons), reviewers, quorum, rule, counted, can_grant and alone)
+    return Verdict(tier, tuple(reasons), reviewers, quorum, rule, counted, can_grant and facts.alone, coverable)
+
+
+def _fits_a_task(tool: Tool, policy: Policy) -> bool:
+    """Whether a task grant may ever cover it. A steered model then gets it unasked, so it must stay in our systems."""
+    outlasts = tool.lasting or (tool.confined and not tool.read_only)
+    if tool.open_world or outlasts or _danger(tool) or "shell" in tool.needs:
+        return False
+    return not any(rule.tier is Tier.APPROVE and rule.names(tool) for rule in policy.rules_for(tool))
 
 
 def _matches(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> list[Match]:
@@ -173,7 +226,7 @@ def _danger(tool: Tool) -> str | None:
     return "It runs a shell command, and no rule names it." if tool.name == SHELL else None
 
 
-def _triggers(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deciding: list[Match]) -> Iterator[str]:
+def _triggers(tool: Tool, arguments: Arguments, level: Level, facts: Facts) -> Iterator[str]:
     if tool.confined or tool.composite:
         return
     on, acts = level.triggers, not tool.read_only
@@ -184,17 +237,30 @@ def _triggers(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deci
         yield reason
     if acts and on.suspicious_input and facts.suspicious:
         yield "The request looks like an attempt to override the seed's instructions."
-    if reaches_out and on.untrusted and facts.untrusted and not _is_exempt(tool, arguments, facts, deciding):
-        yield "The conversation holds untrusted content, which may have steered the model. /new clears it."
-        if tool.fetches and arguments.get(tool.fetches):
-            yield "No person and no outside result gave this address word for word."
 
 
-def _is_exempt(tool: Tool, arguments: Arguments, facts: Facts, deciding: list[Match]) -> bool:
+def _steering(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deciding: list[Match]) -> Iterator[str]:
+    """The trigger `untrusted`, which is the only one that a task grant sets aside."""
+    if not (level.triggers.untrusted and facts.untrusted) or _is_exempt(tool, arguments, facts):
+        return
+    allowances = [match.rule.allow_untrusted for match in deciding if match.rule.allow_untrusted is not False]
+    chosen = untyped(tool.signature, arguments, facts.typed) if allowances else []
+    beyond = [[] if free is True else [name for name in chosen if name not in free] for free in allowances]
+    if not all(beyond):
+        return
+    yield "The conversation holds untrusted content, which may have steered the model. /new clears it."
+    if tool.fetches and arguments.get(tool.fetches):
+        yield "No person and no outside result gave this address word for word."
+    if names := [name for name in tool.signature.names if any(name in each for each in beyond)]:
+        yield f"The requester did not type the value of {', '.join(names)}."
+
+
+def _is_exempt(tool: Tool, arguments: Arguments, facts: Facts) -> bool:
     """A steered model gains little: a query goes to the operator's vendor, and a given address holds no data."""
     fetched = arguments.get(tool.fetches) if tool.fetches else None
     as_given = fetched is not None and fetched == facts.given_address
-    return tool.searches or as_given or any(match.rule.allow_untrusted for match in deciding)
+    closed_read = tool.read_only and not tool.open_world
+    return tool.confined or tool.composite or closed_read or tool.searches or as_given
 
 
 def _holds(level: Level, facts: Facts, matches: list[Match]) -> Iterator[str]:

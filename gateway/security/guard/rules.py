@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
-from pydantic import PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from gateway.core.clock import format_duration, parse_duration
 from gateway.core.names import GroupName, RequesterName, ToolPattern
@@ -57,10 +57,16 @@ def _limit(value: object) -> Limit:
     return Limit(int(match[1]), parse_duration(match[2]))
 
 
+def _switch_or_names(value: object) -> object:
+    if not all(isinstance(each, str | int) for each in (value if isinstance(value, list | tuple) else [value])):
+        raise ValueError("write true, or the arguments that outside content may steer, such as [subject, body]")
+    return value
+
+
 class Rule(Settings):
     never_empty = ("tool", "category", "requesters", "when")
 
-    tool: ToolPattern | None = None
+    tool: Many[ToolPattern] = ()
     category: Annotated[str, AnyCase] | None = None
     requesters: Many[RequesterName] = ()
     when: dict[str, Condition] = {}
@@ -68,10 +74,20 @@ class Rule(Settings):
     quorum: Count | None = None
     reviewers: GroupName | None = None
     limit: Annotated[Limit, PlainValidator(_limit)] | None = None
-    allow_untrusted: bool = False
+    allow_untrusted: Annotated[
+        Annotated[bool | Many[str], Field(union_mode="left_to_right")], BeforeValidator(_switch_or_names)
+    ] = False
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return self.tool or ("*",)
 
     def covers(self, tool: Tool) -> bool:
-        return fnmatchcase(tool.name, self.tool or "*") and self.category in (None, tool.category)
+        return self.category in (None, tool.category) and any(fnmatchcase(tool.name, each) for each in self.patterns)
+
+    def names(self, tool: Tool) -> bool:
+        """By its exact name, and not by a glob or a category alone."""
+        return tool.name in self.tool and self.covers(tool)
 
     def admits(self, aliases: frozenset[str]) -> bool:
         return not self.requesters or not aliases.isdisjoint(self.requesters)
@@ -80,7 +96,8 @@ class Rule(Settings):
     def selector(self) -> str:
         """Identifies what it matches, so that counts and grants outlive a change of its tier, limit or position."""
         when = {name: str(condition) for name, condition in self.when.items()}
-        matchers = json.dumps([self.tool, self.category, sorted(self.requesters), when], sort_keys=True)
+        tools = sorted(self.tool) if len(self.tool) > 1 else next(iter(self.tool), None)  # the digest is stored
+        matchers = json.dumps([tools, self.category, sorted(self.requesters), when], sort_keys=True)
         return hashlib.sha256(matchers.encode()).hexdigest()[:16]
 
 

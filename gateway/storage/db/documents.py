@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 from channels.content import Asked
 from channels.events import Attachment, Quoted
 from gateway.core.people import Actor
+from gateway.security.guard.typed import without_quotes
 from gateway.security.guardrails.signed_output import SignedAgentOutput
 
 
@@ -85,12 +86,23 @@ class CallRequest(_Document):
     untrusted: bool = False
     suspicious: bool = False
     given_address: str | None = None  # the one that the call fetches, if the model did not make it up
+    turn: str = ""
+    own_words: bool = False  # `message` is not a forward's, a bot's or a model's
+    in_person: bool = False  # the requester is a person, and `address` is their conversation
+
+    @property
+    def typed(self) -> str:
+        """What the requester wrote themselves."""
+        return without_quotes(self.message) if self.own_words else ""
 
 
 class Rationale(_Document):
     """Why a call is before reviewers. `definition` is the tool's fingerprint at the time.
 
     `running_in` is the process in which a call that has timed out is still running.
+
+    `task_tools` is what "Allow for this task" covers, and `task_granted` says that this was the decision.
+    `covered_by` is the request whose task grant let this call run.
     """
 
     reasons: tuple[str, ...] = ()
@@ -100,6 +112,9 @@ class Rationale(_Document):
     rule: str = ""
     quorum: int = 1
     grantable: bool = False
+    task_tools: tuple[str, ...] = ()
+    task_granted: bool = False
+    covered_by: str | None = None
     composite: bool = False
     repeats: str | None = None  # a warning that the call may be a repeat
     running_in: str | None = None

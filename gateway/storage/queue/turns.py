@@ -165,5 +165,6 @@ def _remembered(turn: Turn) -> tuple[Item, ...]:
     """How a later turn sees an earlier one. One that waits shows what it has done, and what it waits for."""
     if turn.answer is not None or not (call := turn.next_call):
         return turn.items
-    waiting = turn.answer_calls("Not run yet: it waits for approval. Its result will be posted here after that.")
+    request = f", as the request {turn.deferred.approval}" if turn.deferred and turn.deferred.approval else ""
+    waiting = turn.answer_calls(f"Not run yet: it waits for approval{request}. Its result will be posted here then.")
     return waiting.say(f"I have asked the reviewers to approve `{call.tool}`, and am waiting for their decision.").items

@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 from typing import Annotated, Literal
 
@@ -15,6 +16,7 @@ from gateway.config.schedules import GRACE, Cron, parse_time
 from gateway.core.clock import LONGEST_DURATION, parse_duration
 from gateway.core.tool.definition import Tool, ToolError, confined, tool
 from gateway.core.tool.execution import Result
+from gateway.core.tool.signature import Arguments
 from gateway.features.proactive.schedules import timetable
 from gateway.features.proactive.schedules.tables import Plan, Schedule, Timing
 from gateway.features.proactive.schedules.times import local, times_after, timestamp
@@ -44,7 +46,7 @@ async def remind(
         when: For set: a delay such as 20m or 1h30m, or a local time such as 15:30 or 2027-01-04T09:00.
         id: For cancel: an id from the list.
     """
-    ctx = _outside_run(context)
+    ctx = _outside_run(context.turn_context)
     store = ctx.store
     if action == "list":
         return await store.read(_list, ctx)
@@ -75,14 +77,18 @@ async def schedule_task(
         prompt: What to do at each run. A run sees nothing of this conversation, so say all that it needs.
         cron: Unix cron, in local time: minute, hour, day, month, weekday. "0 9 * * 1" is Mondays at 09:00.
     """
-    ctx = _outside_run(context)
+    ctx = _outside_run(context.turn_context)
     timing = Timing(zone=ctx.project.settings.timezone, cron=cron)
     return await ctx.store.write(
         _add, context, "task", Plan(timing=timing, grace=GRACE, to=(), approve="auto", prompt=prompt)
     )
 
 
-TOOLS = (confined(remind), schedule_task)
+async def _check_task(ctx: TurnContext, _: Arguments) -> None:
+    await ctx.store.read(_check_room, _outside_run(ctx))
+
+
+TOOLS = (confined(remind), replace(schedule_task, lasting=True, precheck=_check_task))
 SCHEDULING = frozenset(each.name for each in TOOLS)
 
 
@@ -110,10 +116,10 @@ def _bare(written: str) -> str:
     return written.strip().lower().removeprefix("in ").removeprefix("at ")
 
 
-def _outside_run(context: BuiltInContext) -> TurnContext:
-    if context.turn_context.run:
+def _outside_run(ctx: TurnContext) -> TurnContext:
+    if ctx.run:
         raise ToolError("a scheduled run cannot schedule more.")
-    return context.turn_context
+    return ctx
 
 
 def _add(tx: Tx, context: BuiltInContext, noun: str, plan: Plan) -> Result:

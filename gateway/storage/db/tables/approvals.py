@@ -17,6 +17,7 @@ OVERRUNNING = "overrunning"
 class Kind(StrEnum):
     CALL = "call"
     REVIEW = "review"
+    TASK = "task"
     OUTCOME = "outcome"
     ACCESS = "access"
     POST = "post"

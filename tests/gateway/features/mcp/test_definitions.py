@@ -23,15 +23,18 @@ def offer(*definitions, **settings):
     [
         (HARMLESS, {}, {"open_world"}),
         (HARMLESS, {"trusted": True}, {"read_only"}),
-        (HARMLESS, {"read_only": "pe*"}, {"read_only", "open_world"}),
-        (HARMLESS, {"read_only": "depot_peek"}, {"read_only", "open_world"}),
+        (HARMLESS, {"read_only": "pe*"}, {"read_only"}),
+        (HARMLESS, {"read_only": "pe*", "open_world": True}, {"read_only", "open_world"}),
+        (Definition(name="peek"), {"read_only": "depot_peek"}, {"read_only", "open_world"}),
+        (Definition(name="peek"), {"open_world": False}, set()),
         (Definition(name="peek", idempotent=True), {}, {"open_world"}),
         (Definition(name="peek"), {"trusted": True}, {"destructive", "open_world"}),
     ],
 )
-def test_hints_count_only_from_a_trusted_server(definition, settings, flags):
+def test_hints_count_only_from_a_trusted_server_or_of_a_listed_read(definition, settings, flags):
     tool = offer(definition, **settings).tools["depot_peek"]
     assert {flag for flag in ("read_only", "destructive", "idempotent", "open_world") if getattr(tool, flag)} == flags
+    assert tool.untrusted != settings.get("trusted", False)
 
 
 def test_names_are_made_fit_for_providers_and_a_clash_is_reported():
@@ -66,6 +69,12 @@ def gateway(server):
 )
 def test_a_faulty_server_is_one_fault(files, server, advice):
     assert advice in files.fault(gateway=gateway(server), seed="instructions: Hi.\ntools: [depot_a]\n")
+
+
+def test_check_judges_the_local_entries_of_a_rules_list_at_once(files):
+    seed = "instructions: Hi.\ntools: [track, depot_a]\nrules: {tool: [%s, depot_a], tier: 1, allow_untrusted: b}\n"
+    files.load(gateway=gateway("{command: x}"), seed=seed % "track")
+    assert "`credit` covers none" in files.fault(seed=(seed % "track, credit"))
 
 
 def test_check_leaves_only_a_servers_names_for_later(files):
