@@ -50,23 +50,40 @@ class Button(_Frozen):
 
 
 class Fact(_Frozen):
-    """One line of a card. A `quoted` value is somebody else's text, and is shown inert."""
+    """One line of a card. A `quoted` value is somebody else's text, and is shown inert.
+
+    `remark` is the gateway's word on the value, such as where it came from. `language` is for colouring a long one.
+    """
 
     name: str
     value: str
     quoted: bool = True
     link: str | None = None
+    remark: str | None = None
+    language: Literal["", "diff", "yaml"] = ""
 
     def blocks(self) -> Document:
         name: Inline = Styled("bold", (Text(f"{self.name}:"),))
+        remark = (Text(" "), Styled("italic", (Text(f"({self.remark})"),))) if self.remark else ()
         if self.quoted and ("\n" in self.value or len(self.value) > LONGEST_INLINE_VALUE):
-            return Paragraph((name,)), CodeBlock(self.value)
+            return Paragraph((name, *remark)), CodeBlock(self.value, self.language)
         value: Inline = Code(self.value) if self.quoted else Text(self.value)
-        return (Paragraph((name, Text(" "), Link(self.link, (value,)) if self.link else value)),)
+        return (Paragraph((name, Text(" "), Link(self.link, (value,)) if self.link else value, *remark)),)
+
+
+class Mention(_Frozen):
+    """A user or a role to notify, by the account's own id. `name` is for a platform that does not fill it in."""
+
+    id: str
+    name: str
+    role: bool = False
 
 
 class Card(_Frozen):
-    """A question for reviewers. All of it is shown, and the buttons come last."""
+    """A question for reviewers. All of it is shown, and the buttons come last.
+
+    `mentions` go at the top of its first message, where an adapter can notify people. Nothing else notifies anyone.
+    """
 
     kind: Literal["card"] = "card"
     title: str
@@ -76,6 +93,8 @@ class Card(_Frozen):
     context: tuple[Fact, ...] = ()
     status: str
     buttons: tuple[Button, ...] = ()
+    mentions: tuple[Mention, ...] = ()
+    details: tuple[Fact, ...] = ()  # for the operator, so only the console and the command line get any
 
     def document(self) -> Document:
         icon = {"waiting": "⏳", "good": "✅", "bad": "⛔", "neutral": "▫️"}[self.tone]
@@ -85,6 +104,7 @@ class Card(_Frozen):
             *_lines(self.arguments),
             *_lines(self.context),
             Paragraph((Styled("bold", (Text(self.status),)),)),
+            *_lines(self.details),
         )
 
 

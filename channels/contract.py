@@ -157,6 +157,10 @@ class Adapter(ABC, Generic[PartT]):
         """Whether the whole team may read a room. Only then does what a seed remembers of it reach other rooms."""
         return False
 
+    async def room_name(self, room: str) -> str | None:
+        """A room's name as people write it, such as #support. Cards show it, if the room `is_public`."""
+        return None
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         """Raises `Refused` rather than read more than `limit` bytes."""
         raise Refused("this platform has no files")

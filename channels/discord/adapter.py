@@ -112,6 +112,10 @@ class DiscordAdapter(Adapter[Part]):
     async def is_public(self, room: str) -> bool:
         return await self._directory.is_public(room)
 
+    async def room_name(self, room: str) -> str | None:
+        name = (await self._directory.channel(room)).name
+        return f"#{name}" if name else None
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         channel, message, file = attachment.handle.split("/")
         return await Messages(self._rest, channel).download(message, file, limit)

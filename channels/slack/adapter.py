@@ -87,6 +87,10 @@ class SlackAdapter(Adapter[Part]):
         found = (await call(self._api.web.conversations_info(channel=room)))["channel"]
         return found.get("is_private") is False and not found.get("is_mpim")
 
+    async def room_name(self, room: str) -> str | None:
+        name = (await call(self._api.web.conversations_info(channel=room)))["channel"].get("name")
+        return f"#{name}" if name else None
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         return await files.download(self._api, attachment, limit)
 

@@ -4,7 +4,7 @@ import html
 
 from pydantic import BaseModel, ConfigDict
 
-from channels.content import Button, Card, Content, File, Reply
+from channels.content import Button, Card, Content, File, Mention, Reply
 from channels.markdown.plain import plain, utf16_length
 from channels.markdown.split import split
 from channels.markdown.tree import Document
@@ -56,6 +56,8 @@ def render(content: Content) -> list[Part]:
     parts = [Part(text=_escaped(piece), body=(rich_text(piece),)) for piece in pieces]
     if parts and isinstance(content, Card) and content.buttons:
         parts[-1] = parts[-1].model_copy(update={"actions": (_actions(content.buttons),)})
+    if parts and isinstance(content, Card) and content.mentions:
+        parts[0] = parts[0].model_copy(update={"body": (_mentioning(content.mentions), *parts[0].body)})
     if parts and isinstance(content, Reply):
         parts[-1] = parts[-1].model_copy(
             update={"unfinished": content.unfinished, "draft": _draft(content, pieces[-1])}
@@ -83,6 +85,14 @@ def _draft(reply: Reply, piece: Document) -> Draft | None:
         return None
     markdown = stream_text(piece)
     return Draft(markdown=markdown, recipient=reply.asked.user) if utf16_length(markdown) <= STREAM_LIMIT else None
+
+
+def _mentioning(mentions: tuple[Mention, ...]) -> Json:
+    elements: list[Json] = []
+    for each in mentions:
+        kind = "usergroup" if each.role else "user"
+        elements += [{"type": kind, f"{kind}_id": each.id}, {"type": "text", "text": " "}]
+    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": elements}]}
 
 
 def _actions(buttons: tuple[Button, ...]) -> Json:

@@ -5,6 +5,8 @@ import logging
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from aiogram.methods import GetChat
+
 from channels.contract import Adapter, Host, Rate, WebhookAnswer
 from channels.events import Attachment, Place
 from channels.findings import Finding
@@ -78,6 +80,9 @@ class TelegramAdapter(Adapter[Part]):
     async def is_public(self, room: str) -> bool:
         """Telegram has no team to hide a group from, so all groups count alike. Tenants keep them apart."""
         return True
+
+    async def room_name(self, room: str) -> str | None:
+        return (await self._client.call(GetChat(chat_id=room))).title
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         return await self._client.download(attachment, limit)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from channels.content import Button, Card, Content, File
+from channels.content import Button, Card, Content, File, Mention
 from channels.markdown import tree
 from channels.markdown.plain import DIVIDER, inline_text, item_marker, table_text, utf16_length
 from channels.markdown.split import split
@@ -55,12 +55,19 @@ def render(content: Content) -> list[Part]:
     if isinstance(content, File):
         empty = tree.Paragraph((tree.Code(content.name), tree.Text(" is an empty file.")))
         return [Part(file=content)] if content.data else render_document((empty,))
-    parts = render_document(content.document())
+    mentions = content.mentions if isinstance(content, Card) else ()
+    parts = render_document(_mentioning(mentions) + content.document())
     if isinstance(content, Card):
         parts[-1] = parts[-1].model_copy(update={"buttons": content.buttons})
     elif content.asked:
         parts[0] = parts[0].model_copy(update={"reply_to": content.asked.message})
     return parts
+
+
+def _mentioning(mentions: tuple[Mention, ...]) -> tree.Document:
+    """A link to a user notifies them, whether or not they have a username."""
+    links = [tree.Link(f"tg://user?id={each.id}", (tree.Text(each.name),)) for each in mentions if not each.role]
+    return (tree.Paragraph(tuple(node for link in links for node in (tree.Text(", "), link))[1:]),) if links else ()
 
 
 def render_document(document: tree.Document) -> list[Part]:

@@ -24,6 +24,7 @@ from channels.markdown.tree import (
 )
 
 _STYLE_TAGS = {"bold": "strong", "italic": "em", "strike": "s"}
+_DIFF_TAGS = {"+": "ins", "-": "del"}
 _SCHEMES = ("http://", "https://", "mailto:")
 _PAGE_HEADINGS = 2  # h1 and h2 belong to the page around a message
 _joined = Markup().join
@@ -39,6 +40,7 @@ def card_html(card: Card) -> Markup:
         Markup('<p class="summary">{}</p>').format(card.summary) if card.summary else "",
         _facts("arguments", card.arguments),
         _facts("context", card.context),
+        _tag("details", _tag("summary", "Details") + _facts("details", card.details)) if card.details else "",
         Markup('<p class="status">{}</p>').format(card.status),
         Markup('<div class="buttons">{}</div>').format(_joined(map(_button, card.buttons))) if card.buttons else "",
     )
@@ -108,7 +110,14 @@ def _facts(kind: str, facts: Sequence[Fact]) -> Markup:
 
 def _value(fact: Fact) -> Markup:
     """`bdi` keeps right-to-left text from reordering what stands beside it."""
-    return _link(fact.link, _tag("bdi", fact.value) if fact.quoted else escape(fact.value))
+    text = _diff(fact.value) if fact.language == "diff" else escape(fact.value)
+    remark = _tag("small", fact.remark) if fact.remark else ""
+    return _link(fact.link, _tag("bdi", text) if fact.quoted else text) + remark
+
+
+def _diff(text: str) -> Markup:
+    lines = text.split("\n")
+    return Markup("\n").join(_tag(_DIFF_TAGS[line[0]], line) if line[:1] in _DIFF_TAGS else line for line in lines)
 
 
 def _button(button: Button) -> Markup:

@@ -38,6 +38,8 @@ class Actor(BaseModel):
 OPERATOR = Actor(id=f"{CONSOLE}:user:operator", name="operator")
 """Whoever has the console's token or the command line. The two are one voter."""
 
+_RUNS = {"schedule": "the schedule {}", "webhook": "the webhook {}", "posting": "the assistant itself"}
+
 
 def is_role(person: str) -> bool:
     return ":role:" in person
@@ -69,8 +71,16 @@ class People:
     def is_among(self, actor: Actor, persons: Collection[str]) -> bool:
         return not self.aliases(actor).isdisjoint(persons)
 
+    def name(self, actor: Actor) -> str:
+        """For a card: their name in `people`, or else the one that they have chosen."""
+        if actor.by_operator:
+            return f"the operator as {self.key(actor.id)}"
+        if actor.account in _RUNS and actor.name == actor.id and ":user:" not in actor.id:
+            return _RUNS[actor.account].format(actor.user)
+        return self._names.get(actor.id, actor.name)
+
     def label(self, actor: Actor) -> str:
-        """For a card. Anyone can choose a display name, so it never stands without the id."""
+        """For the operator. Anyone can choose a display name, so it never stands without the id."""
         if actor.by_operator:
             return f"the operator as {self.key(actor.id)}"
         if actor.id in self._names:

@@ -108,4 +108,4 @@ class Session(ABC):
         if card.buttons and (before is None or before.buttons != card.buttons):  # an edit makes new buttons
             self.show(card_pieces(card, self.how_to_decide(card, list(self.cards).index(key) + 1)))
         elif before is None or before.status != card.status:
-            self.show(status_pieces(card))
+            self.show(status_pieces(card, before))

@@ -28,24 +28,39 @@ def card_pieces(card: Card, footer: str) -> list[Piece]:
     rows: list[list[Piece]] = [
         [piece(f"bold {tone}", card.title)],
         [piece("bold", card.summary or "")],
-        *([piece("", f"  {fact.name}: "), piece(CODE, _hanging(fact))] for fact in card.arguments),
-        *([piece(QUIET, f"{fact.name}: "), piece("", _hanging(fact))] for fact in card.context),
+        *([piece("", f"  {_label(fact)}"), piece(CODE, _hanging(fact))] for fact in card.arguments),
+        *map(_context_row, card.context),
         [piece(tone, card.status)],
         [piece("bold", footer)],
     ]
+    return _behind_bar(rows, tone)
+
+
+def status_pieces(card: Card, before: Card | None) -> list[Piece]:
+    """With the lines that came with the new status, such as why a call failed."""
+    tone, news = _TONES[card.tone], [fact for fact in card.context if before and fact not in before.context]
+    return _behind_bar([[piece(tone, f"{card.title}: {card.status}")], *map(_context_row, news)], tone)
+
+
+def _behind_bar(rows: list[list[Piece]], tone: str) -> list[Piece]:
     pieces: list[Piece] = []
     for row in (row for row in rows if row[-1][1]):
         pieces += [(tone, "\n│ "), *((style, text.replace("\n", "\n│ ")) for style, text in row)]
     return [(tone, "│ "), *pieces[1:]]
 
 
-def status_pieces(card: Card) -> list[Piece]:
-    return [piece(_TONES[card.tone], f"│ {card.title}: {card.status}")]
+def _context_row(fact: Fact) -> list[Piece]:
+    return [piece(QUIET, _label(fact)), piece("", _hanging(fact))]
+
+
+def _label(fact: Fact) -> str:
+    """The remark comes before the value, which could otherwise end in one of its own."""
+    return f"{fact.name} ({fact.remark}): " if fact.remark else f"{fact.name}: "
 
 
 def _hanging(fact: Fact) -> str:
-    """Further lines of a value are indented, or they could pass for facts of their own."""
-    return fact.value.replace("\n", "\n      ")
+    """The lines of a long value are indented, or they could pass for facts of their own."""
+    return f"\n{fact.value}".replace("\n", "\n      ") if "\n" in fact.value else fact.value
 
 
 def _block(block: Block) -> Iterator[Piece]:

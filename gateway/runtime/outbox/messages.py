@@ -1,8 +1,8 @@
 """Putting things in the outbox, and changing them there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from channels.content import Content, Reply
+from channels.content import Card, Content, Mention, Reply
 from channels.events import Place
 from gateway.core.addresses import Address
 from gateway.core.places import address_of, place_of
@@ -48,25 +48,42 @@ def post(
     tx.signals.append(DeliveryDue(account, chat))
 
 
-def revise(tx: Tx, topic: str, content: Content) -> list[Address]:
-    """Change every copy of a topic. Returns where they are."""
+def revise(tx: Tx, topic: str, content: Content) -> list[OutboundMessage]:
+    """Change every copy of a topic. Returns them as they were."""
     copies = tx.find(OutboundMessage, topic=topic)
     for copy in copies:
-        if copy.content != content:
+        if copy.content != (revised := _mentioning(content, _mentions(copy.content))):
             # A copy that failed was reported, and waits for `outbox retry`. A draft that failed was not.
             status = Delivery.FAILED if copy.status == Delivery.FAILED and not copy.draft else Delivery.DUE
-            changes = {"content": content, "draft": _is_draft(content), "revision": copy.revision + 1}
+            changes = {"content": revised, "draft": _is_draft(content), "revision": copy.revision + 1}
             tx.update(OutboundMessage, {"id": copy.id}, **changes, status=status, due_since=tx.now)
             tx.signals.append(DeliveryDue(copy.account, copy.chat))
-    return [Address(copy.account, copy.chat, copy.place.thread) for copy in copies]
+    return copies
 
 
-def publish(tx: Tx, topic: str, content: Content, to: Iterable[Address], *, seed: str, person: str) -> None:
-    """Change every copy of a topic, and add one wherever there is none yet."""
-    present = revise(tx, topic, content)
+def publish(
+    tx: Tx,
+    topic: str,
+    content: Content,
+    to: Iterable[Address],
+    *,
+    seed: str,
+    person: str,
+    mentions: Mapping[Address, Iterable[Mention]] | None = None,
+) -> None:
+    """Change every copy of a topic, and add one wherever there is none yet.
+
+    Nobody is mentioned twice on one account. An edit notifies nobody, so a further mention takes a further copy.
+    """
+    copies = revise(tx, topic, content)
+    present = [Address(copy.account, copy.chat, copy.place.thread) for copy in copies]
+    mentioned = {(copy.account, each.id) for copy in copies for each in _mentions(copy.content)}
     for address in dict.fromkeys(to):
-        if address not in present:
-            post(tx, address.account, place_of(address), content, topic=topic, seed=seed, person=person)
+        due = tuple(each for each in (mentions or {}).get(address, ()) if (address.account, each.id) not in mentioned)
+        mentioned |= {(address.account, each.id) for each in due}
+        if due or address not in present:
+            copy = _mentioning(content, due)
+            post(tx, address.account, place_of(address), copy, topic=topic, seed=seed, person=person)
 
 
 def retry(tx: Tx, actor: str, id: int | None) -> list[int]:
@@ -78,6 +95,16 @@ def retry(tx: Tx, actor: str, id: int | None) -> list[int]:
         tx.update(OutboundMessage, {"id": row.id}, status=Delivery.DUE, due_since=tx.now)
         record(tx, "post.retried", row.seed, actor, post=row.id)
     return [row.id for row in failed]
+
+
+def _mentions(content: Content) -> tuple[Mention, ...]:
+    return content.mentions if isinstance(content, Card) else ()
+
+
+def _mentioning(content: Content, mentions: tuple[Mention, ...]) -> Content:
+    """A card keeps its mentions for as long as it has buttons, since it may change before it has been delivered."""
+    asks = isinstance(content, Card) and content.buttons
+    return content.model_copy(update={"mentions": mentions}) if asks and mentions else content
 
 
 def _is_draft(content: Content) -> bool:

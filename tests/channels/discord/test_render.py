@@ -1,6 +1,6 @@
 import pytest
 
-from channels.content import Asked, Button, Card, File, Reply
+from channels.content import Asked, Button, Card, Fact, File, Mention, Reply
 from channels.discord.markup import markup
 from channels.discord.render import Part, render
 from channels.markdown.tree import Code, CodeBlock, Heading, Link, List, Paragraph, Quote, Styled, Text
@@ -77,3 +77,13 @@ def test_a_sixth_button_starts_a_row():
 def test_a_file_survives_json():
     (part,) = render(File(name="a.bin", data=b"\xff\x00"))
     assert Part.model_validate_json(part.model_dump_json()) == part
+
+
+def test_only_the_first_part_of_a_long_card_may_mention_and_only_whom_it_names():
+    mentions = (Mention(id="11", name="ravi"), Mention(id="22", name="leads", role=True))
+    arguments = (Fact(name="text", value="<@33> " * 900),)
+    first, *others = render(Card(title="Note", tone="waiting", status="Open", arguments=arguments, mentions=mentions))
+    assert first.text.startswith("<@11> <@&22>\n") and all(len(part.text) <= 2000 for part in (first, *others))
+    nobody = {"parse": [], "replied_user": False}
+    assert first.payload()["allowed_mentions"] == nobody | {"users": ["11"], "roles": ["22"]}
+    assert others and all(part.payload()["allowed_mentions"] == nobody for part in others)

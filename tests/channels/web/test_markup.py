@@ -65,3 +65,9 @@ def test_every_field_of_a_card_stays_text(text):
     assert [tag for tag, _ in shown.tags] == [tag for tag, _ in card("plain").tags]
     assert shown.text == text * 12
     assert shown.tags[-1][1]["data-press"] == text
+
+
+def test_a_diff_is_marked_line_by_line_and_stays_text_like_its_remark():
+    fact = Fact(name="old → new", value="  <i>\n- <b>\n+ <u>", language="diff", remark="<s>")
+    html = card_html(Card(title="Edit", tone="waiting", status="Open", arguments=(fact,)))
+    assert "<bdi>  &lt;i&gt;\n<del>- &lt;b&gt;</del>\n<ins>+ &lt;u&gt;</ins></bdi><small>&lt;s&gt;</small>" in html

@@ -53,10 +53,12 @@ def _element(element: Json, path: str, seen: set[str]) -> None:
 
 
 def _rich_text(node: Json, path: str) -> None:
-    """Elements that mention someone are refused too, since the adapter must never send one."""
+    """A broadcast is refused too, since the adapter must never send one."""
     kind = node.get("type", "")
     if kind in ("text", "link"):
         _string(node.get("text" if kind == "text" else "url"), 12000, path)
+    elif kind in ("user", "usergroup"):
+        _string(node.get(f"{kind}_id"), 255, path)
     elif kind.startswith("rich_text"):
         for item, where in _items(node.get("elements"), 10000, f"{path}/elements"):
             _rich_text(item, where)

@@ -149,7 +149,7 @@ def open_conversation(slack: Slack, params: Json) -> Json:
 @method("conversations.info")
 def conversation_info(slack: Slack, params: Json) -> Json:
     chat = _chat(slack, params)
-    return {"channel": {"id": chat.id, "is_private": chat.id in slack.private}}
+    return {"channel": {"id": chat.id, "name": chat.name, "is_private": chat.id in slack.private}}
 
 
 @method("users.conversations")

@@ -70,6 +70,10 @@ class Rendering:
                 return markdown.visible(node["text"], lambda prose: _unescape(_TOKEN.sub(self._token, prose)))
             case "plain_text":
                 return _unescape(node["text"])
+            case "user":
+                return self._mrkdwn(f"<@{node['user_id']}>")
+            case "usergroup":
+                return self._mrkdwn(f"<!subteam^{node['usergroup_id']}>")
             case "text" | "link":
                 return node.get("text") or node["url"]
             case "rich_text_section" | "rich_text_preformatted" | "rich_text_quote":
