@@ -85,7 +85,7 @@ async def _parsed(sources: Sequence[Source], enough: int, seconds: float) -> lis
 def plain(source: Source, enough: int) -> Document:
     """Text and CSV."""
     text, doubt = decode_document(source.data, source.charset)
-    if "\0" in text or text.count("\ufffd") > len(text) / 10:
+    if text.count("\0") + text.count("\ufffd") > len(text) / 20:
         raise Unreadable(UNKNOWN)
     if not (text.strip() or source.url):
         raise Unreadable("it is empty")

@@ -18,10 +18,12 @@ def markdown_table(cells: Iterable[Row]) -> str:
     width, header = max(map(len, rows), default=0), _header_index(rows)
     if width < 2:
         return "\n".join(row[0] for row in rows)
-    padded = [[*row, *[""] * (width - len(row))] for row in (rows[header], ["---"] * width)]
-    lines = [" | ".join(cell.replace("|", r"\|") for cell in row) for row in (*padded, *rows[header + 1 :])]
-    titles = (" ".join(filter(None, row)) for row in rows[:header])
-    return "\n".join((*titles, *(f"| {line} |" for line in lines)))
+    rows[header : header + 1] = [[*rows[header], *[""] * (width - len(rows[header]))], ["---"] * width]
+    return "\n".join(row[0] if at < header and len(row) == 1 else _line(row) for at, row in enumerate(rows))
+
+
+def _line(row: Row) -> str:
+    return "| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |"
 
 
 def csv_section(text: str) -> Section:
@@ -58,7 +60,6 @@ def _tidied(cells: Iterable[Row]) -> list[Row]:
 
 
 def _header_index(rows: Sequence[Row]) -> int:
-    """The first row that is more than half as full as the fullest, or that reaches the last column."""
-    filled = [sum(map(bool, row)) for row in rows[:TOP]]
-    width = max(map(len, rows[:TOP]), default=0)
-    return next((at for at, count in enumerate(filled) if 2 * count > max(filled) or len(rows[at]) == width), 0)
+    """The first row that is more than half as full as the fullest. A header's corner is often empty, so it counts."""
+    filled = [1 + sum(map(bool, row[1:])) for row in rows[:TOP]]
+    return next((at for at, count in enumerate(filled) if 2 * count > max(filled)), 0)

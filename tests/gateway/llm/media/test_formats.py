@@ -97,6 +97,7 @@ def test_an_old_workbook_reads_like_a_new_one():
         'name;cost\r\n\r\n"Bolt\r\nM4";1,5\r\n;\r\n',
         "\ufeffsep=;\nname;cost\nBolt M4;1,5",
         "name\tcost\nBolt M4\t1,5",
+        "name;cost\nBolt M4\0;1,5",
     ],
 )
 def test_a_csv_reads_the_same_however_it_was_saved(text):
@@ -105,6 +106,11 @@ def test_a_csv_reads_the_same_however_it_was_saved(text):
 
 def test_a_title_is_not_taken_for_a_csvs_header():
     assert read("Stock, May\n\nname;cost\nBolt;1\n", "a.csv").sections[0].header == "name,cost"
+
+
+def test_a_row_above_the_header_keeps_its_columns():
+    text = read(samples.workbook(A=[["Who", None, "Sales"], [None, "Town", "May", "June"], ["Ida", "Oslo", 1, 2]])).text
+    assert text.split("\n")[1:4] == ["| Who |  | Sales |", "|  | Town | May | June |", "| --- | --- | --- | --- |"]
 
 
 def test_a_word_file_keeps_links_and_rows():
