@@ -23,7 +23,7 @@ from gateway.features.mcp.inspection import ask_server, name_faults, with_offers
 from gateway.features.search.chroma import open_chroma
 from gateway.llm.client.sdk import litellm
 from gateway.ops.doctor.checks import CheckRunner, Outcome, together
-from gateway.ops.doctor.models import embedding_seeds, examine_embeddings, examine_model, models_in_use
+from gateway.ops.doctor.models import embedding_seeds, ending_models, examine_embeddings, examine_model, models_in_use
 from gateway.runtime.factory import build_runtime, open_adapters
 from gateway.runtime.runtime import Runtime
 from gateway.storage import project_data
@@ -139,7 +139,7 @@ async def examine(project: Project, secrets: Secrets, seconds: float) -> list[Ou
     if embedding_seeds(project) or not all(model.is_local for model in models):
         litellm()  # like the adapters' SDKs, it is imported before any check's time starts to run
     async with _scratch_runtime(project, secrets) as runtime:
-        return await together(
+        return ending_models(project, models) + await together(
             [
                 examine_database(examiner, project),
                 *(examine_account(examiner, project, name, adapter) for name, adapter in runtime.adapters.items()),

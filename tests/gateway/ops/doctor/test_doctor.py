@@ -165,3 +165,4 @@ async def test_a_refused_temperature_an_unknown_window_and_a_models_last_day_are
     }
     warnings = "\n".join(having("warning", await doctor(site)))
     assert "Remove `temperature`" in warnings and "Set `context_window`" in warnings
+    assert "openai/tts-1: its provider lists 2027-01-06" in warnings and "gpt-transcribe" not in warnings
