@@ -70,6 +70,9 @@ class Message:
     `place` is where the answer belongs. `id` is unique in `place.channel`, and the same on every delivery.
     `text` is as people read it: the bot's own mention removed, other mentions as @name, escapes undone.
     `mentions_me` is also true of a reply to the bot.
+
+    With `may_continue`, the gateway waits a moment for the author's next message there, and joins the two if their
+    `album` is the same or both have none. The texts of a paste are joined with nothing between them.
     """
 
     id: str
@@ -83,6 +86,8 @@ class Message:
     quoted: Quoted | None = None
     attachments: tuple[Attachment, ...] = ()
     link: str | None = None
+    album: str | None = None
+    may_continue: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,6 +49,8 @@ def read_message(
         quoted=quoted,
         attachments=attachments,
         link=_link(place, number),
+        album=raw.media_group_id,
+        may_continue=bool(raw.media_group_id) or _may_be_cut(raw),
     )
 
 

@@ -22,7 +22,8 @@ from gateway.llm.media.settings import Voice
 
 log = logging.getLogger(__name__)
 
-MOST_FILES = 5
+MOST_FILES = 10  # a whole album
+MOST_EARLIER_FILES = 5
 MOST_MEGABYTES = 20
 MOST_IN_MEMORY = 16
 DOWNLOAD_SECONDS = 60
@@ -83,15 +84,15 @@ class Reader:
     async def read_earlier(self, posted: Sequence[tuple[Actor, Attachment]]) -> Received:
         """The newest files of earlier messages. Each keeps its `author`, so that erasing that person reaches it."""
         received = Received()
-        for author, attachment in posted[-MOST_FILES:]:
+        for author, attachment in posted[-MOST_EARLIER_FILES:]:
             if attachment.voice:  # its transcript would pass for the requester's own words
                 received.problems.append("I did not listen to an earlier voice note. Forward it to me if it matters.")
                 continue
             one = await self.read([attachment])
             received.files += (file.model_copy(update={"author": author}) for file in one.files)
             received.problems += one.problems
-        if (more := len(posted) - MOST_FILES) > 0:
-            received.problems.append(f"I read the last {MOST_FILES} of the earlier files, and left out {more} more.")
+        if (more := len(posted) - MOST_EARLIER_FILES) > 0:
+            received.problems.append(f"I read the last {MOST_EARLIER_FILES} earlier files, and left out {more} more.")
         return received
 
     async def _transcript(self, name: str, attachment: Attachment) -> tuple[str, list[str]]:

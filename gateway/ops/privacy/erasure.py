@@ -28,6 +28,7 @@ from gateway.storage.db.tables import (
     CallRow,
     ConsoleMessage,
     Grant,
+    MessagePart,
     Note,
     OutboundMessage,
     TurnRow,
@@ -76,6 +77,7 @@ def sweeps(project: Project, quoted: Quotes, now: float) -> list[BatchUpdate]:
 
     return [
         *of_features(starts_turns=True),
+        deleting(MessagePart, owns(MessagePart.person)),
         deleting(Grant, owns(Grant.person)),
         for_each(TurnRow, owns(TurnRow.person), partial(own_rows.delete_turn, project)),
         for_each(

@@ -29,6 +29,7 @@ from gateway.storage.db.tables import (
     Delivery,
     Grant,
     InboxEntry,
+    MessagePart,
     Note,
     OutboundMessage,
     PostedMessage,
@@ -67,6 +68,7 @@ def expiring(before: float) -> list[BatchUpdate]:
         for_each(Approval, settled & blanked & ~holds(Approval.request, '"message":""'), _drop_message),
         deleting(OutboundMessage, (col(OutboundMessage.created_at) < before) & _post_is_settled()),
         deleting(ConsoleMessage, col(ConsoleMessage.created_at) < before),
+        deleting(MessagePart, col(MessagePart.received_at) < before),  # as of an account that was removed
         deleting(PostedMessage, col(PostedMessage.at) < before),
         deleting(AuditText, recorded),
         *(

@@ -20,6 +20,7 @@ from gateway.storage.db.tables import (
     CallRow,
     Delivery,
     Grant,
+    MessagePart,
     OutboundMessage,
     Process,
     Status,
@@ -47,6 +48,7 @@ class Cancelled:
 
 def cancel_open_work(tx: Tx, project: Project, taken_at: str) -> Cancelled:
     tx.delete(Process)
+    tx.delete(MessagePart)
     # What was said before the restore may have been answered, so catch-up must not read it.
     heard = col(AccountState.first_heard).is_not(None)
     tx.connection.execute(update(AccountState).where(heard).values(first_heard=tx.now, heard_until=tx.now))

@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import partial
 
 from channels.backoff import backoff
-from channels.events import Event, Message, Renumbered, Response
+from channels.events import Event, Message, Place, Renumbered, Response
 from channels.failures import Unauthorized, Unavailable
 from gateway.core.addresses import CONSOLE
 from gateway.hitl.alerts import alert, report_lost_post
 from gateway.pipeline.accounts.catch_up import CatchUp
 from gateway.pipeline.inbound import commands, dispatch, routing, skill_commands
+from gateway.pipeline.inbound.parts import Joiner
 from gateway.runtime.identity import LIVE_PATIENCE, PATIENCE
 from gateway.runtime.outbox.delivery import DeliveryWorker
 from gateway.runtime.outbox.moved_rooms import MovedRooms
@@ -35,6 +36,7 @@ class Connection:
         self._runtime, self._store, self.account = runtime, runtime.store, account
         self._moves = MovedRooms(runtime, account)
         self._catch_up = CatchUp(runtime, account, self._moves, partial(self._take, patience=PATIENCE))
+        self._joiner = Joiner(runtime, account, self._receive, hears=lambda: self.state == "connected")
         self._tasks: list[asyncio.Task[None]] = []
         self._faults = Counter[int]()
         self.delivery = DeliveryWorker(runtime, account, self._moves, self._on_lost)
@@ -42,7 +44,8 @@ class Connection:
 
     async def start(self) -> None:
         await self._moves.load()
-        self._tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._catch_up.run())]
+        await self._joiner.load()
+        self._tasks = [asyncio.create_task(job()) for job in (self._listen, self._catch_up.run, self._joiner.run)]
 
     async def stop_listening(self) -> None:
         for task in self._tasks:
@@ -108,6 +111,7 @@ class Connection:
         if self.state != "connected" and self.account != CONSOLE:
             log.info("%s is connected.", self.account)
         self.state, self.detail = "connected", ""
+        self._joiner.wait_afresh()
         self._catch_up.note_gap()
 
     def disconnected(self, reason: str) -> None:
@@ -116,6 +120,14 @@ class Connection:
         self.state, self.detail = "down", self._runtime.secrets.mask(reason)
 
     async def receive(self, event: Event) -> Response:
+        if isinstance(event, Message) and self._is_served(event.place) and await self._joiner.hold(event):
+            return None
+        return await self._receive(event)
+
+    def _is_served(self, place: Place) -> bool:
+        return routing.route(self._runtime.project, self.account, self._moves.inward(place)) is not None
+
+    async def _receive(self, event: Event) -> Response:
         try:
             if isinstance(event, Message):
                 await self._catch_up.before(event)

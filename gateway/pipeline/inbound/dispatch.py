@@ -26,11 +26,20 @@ async def receive(
 ) -> Response:
     """`room` is the platform's own id, for a room that has moved: it counts its messages from 1 again."""
     event, room = all_storable((event, room))
-    key = f"{account} {room or event.place.channel} {event.id}"
+    key = inbox_key(account, event, room)
     if isinstance(event, Message):
         await _receive_message(runtime, account, event, key, patience)
         return None
     return await _respond(runtime, account, event, key)
+
+
+def inbox_key(account: str, event: Message | Command | Click | Submission, room: str | None = None) -> str:
+    return f"{account} {room or event.place.channel} {event.id}"
+
+
+def without_secrets(runtime: Runtime, message: Message) -> Message:
+    quoted = message.quoted and replace(message.quoted, text=runtime.secrets.mask(message.quoted.text))
+    return replace(message, text=runtime.secrets.mask(message.text), quoted=quoted)
 
 
 async def _respond(runtime: Runtime, account: str, event: Command | Click | Submission, key: str) -> Response:
@@ -55,12 +64,10 @@ async def _runs_skill(runtime: Runtime, account: str, command: Command, actor: A
 async def _receive_message(
     runtime: Runtime, account: str, message: Message, key: str, patience: float = LIVE_PATIENCE
 ) -> None:
-    project, mask = runtime.project, runtime.secrets.mask
-    follows_threads = runtime.adapters[account].follows_threads
+    project, follows_threads = runtime.project, runtime.adapters[account].follows_threads
     here = route(project, account, message.place)
     if here and messages.may_concern(here, message, follows_threads):
-        quoted = message.quoted and replace(message.quoted, text=mask(message.quoted.text))
-        masked = replace(message, text=mask(message.text), quoted=quoted)
+        masked = without_secrets(runtime, message)
         author = await identify(runtime, account, message.author, patience)
         in_doubt = not author.unknown_roles.isdisjoint(here.binding.allow or project.approvers)
         in_doubt |= message.author.unverified and not here.binding.allow

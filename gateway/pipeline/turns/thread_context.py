@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from channels.describing import unseen
 from channels.events import Attachment, Message, Quoted, User
 from channels.failures import ChannelError
 from channels.markdown.parse import parse
@@ -36,9 +37,11 @@ class Earlier(NamedTuple):
 
 
 async def thread_context(runtime: Runtime, claim: Claim) -> Earlier:
-    above = await _thread_above(runtime, claim)
+    above, items = await _thread_above(runtime, claim), []
+    if above is None:
+        above, items = [], [Item(message={"role": "user", "content": unseen("earlier part of this thread")})]
     where = "earlier in this thread"
-    items = [await _said(runtime, claim, where, m.author, m.text, m.forwarded) for m in above if m.text]
+    items += [await _said(runtime, claim, where, m.author, m.text, m.forwarded) for m in above if m.text]
     if (quoted := claim.row.origin.quoted) and quoted.text:
         if quoted.mine:
             items.append(_own_words(quoted, claim.history))
@@ -50,7 +53,8 @@ async def thread_context(runtime: Runtime, claim: Claim) -> Earlier:
     return Earlier(items, [(await identify(runtime, account, user), file) for user, file in posters.values()])
 
 
-async def _thread_above(runtime: Runtime, claim: Claim) -> list[Message]:
+async def _thread_above(runtime: Runtime, claim: Claim) -> list[Message] | None:
+    """None if it cannot be read."""
     origin, talk = claim.row.origin, claim.conversation
     if origin.thread_since is None or talk.account not in runtime.adapters:
         return []
@@ -59,7 +63,7 @@ async def _thread_above(runtime: Runtime, claim: Claim) -> list[Message]:
             above = await runtime.adapters[talk.account].thread_above(talk.place, origin.asked.message, MOST_ABOVE)
     except (ChannelError, TimeoutError) as error:
         log.warning("The thread above a message in %s could not be read: %s", talk.id, error or "no answer")
-        return []
+        return None
     return [message for message in above if message.sent_at.timestamp() > origin.thread_since]
 
 

@@ -8,7 +8,7 @@ from gateway.storage.db.tables.audit import AuditEntry, AuditText
 from gateway.storage.db.tables.outbox import ConsoleMessage, Delivery, OutboundMessage, PostedMessage
 from gateway.storage.db.tables.pauses import Pause
 from gateway.storage.db.tables.processes import AccountState, Note, Process
-from gateway.storage.db.tables.turns import CallRow, Conversation, InboxEntry, TurnRow, TurnStatus
+from gateway.storage.db.tables.turns import CallRow, Conversation, InboxEntry, MessagePart, TurnRow, TurnStatus
 
 __all__ = [
     "AccountState",
@@ -24,6 +24,7 @@ __all__ = [
     "Grant",
     "InboxEntry",
     "Kind",
+    "MessagePart",
     "Note",
     "OutboundMessage",
     "Pause",

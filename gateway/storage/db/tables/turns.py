@@ -5,11 +5,11 @@ from enum import StrEnum
 from sqlalchemy import Index
 from sqlmodel import Field
 
-from channels.events import Place
+from channels.events import Message, Place
 from gateway.agent.loop.turn import Turn
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Arguments
-from gateway.storage.db.columns import Row, json_field
+from gateway.storage.db.columns import Row, json_field, serial_key
 from gateway.storage.db.documents import Origin, Outcome, PromptAddition, Rationale
 
 
@@ -20,6 +20,19 @@ class InboxEntry(Row, table=True):
 
     key: str = Field(primary_key=True)
     received_at: float
+
+
+class MessagePart(Row, table=True):
+    """A picture of an album or a piece of a long paste, for the moment in which it waits for the others."""
+
+    __tablename__ = "message_parts"
+
+    id: int = serial_key()
+    key: str
+    account: str
+    person: str
+    received_at: float
+    message: Message = json_field(Message)
 
 
 class Conversation(Row, table=True):

@@ -85,10 +85,10 @@ async def test_files_that_are_too_large_or_too_many_are_not_downloaded():
     assert (await shelf.read(size=20_000_001)).problems == ['I could not read "big.txt": it is larger than 20 MB.']
     assert not shelf.downloaded
 
-    shelf = Shelf({f"{number}.txt": b"x" for number in range(7)})
+    shelf = Shelf({f"{number}.txt": b"x" for number in range(12)})
     received = await shelf.read()
-    assert len(received.files) == len(shelf.downloaded) == 5
-    assert received.problems == ["I read at most 5 files of a message, so I left out 2 more."]
+    assert len(received.files) == len(shelf.downloaded) == 10
+    assert received.problems == ["I read at most 10 files of a message, so I left out 2 more."]
 
 
 async def test_a_long_text_is_cut_and_a_secret_at_the_cut_is_masked():

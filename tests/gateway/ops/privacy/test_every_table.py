@@ -23,7 +23,16 @@ NEVER_EXPIRES = NO_TEXT | {
     "notes": "keys, settings and ids",
 }
 WITH_THEIR_TURN = {"calls"}
-ENDED_BY_RESTORE = {"accounts", "approvals", "calls", "grants", OutboundMessage.__tablename__, "processes", "turns"}
+ENDED_BY_RESTORE = {
+    "accounts",
+    "approvals",
+    "calls",
+    "grants",
+    "message_parts",
+    OutboundMessage.__tablename__,
+    "processes",
+    "turns",
+}
 NO_OPEN_WORK = {
     "admissions",
     "audit",
