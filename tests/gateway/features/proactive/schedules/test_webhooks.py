@@ -1,12 +1,13 @@
 """POST /hooks/SEED/NAME, and the bundled digest. Both need the console's port."""
 
 import hmac
+from urllib.parse import urlencode
 
 import aiohttp
 import pytest
 import yaml
 
-from gateway.app.console.webhooks import LARGEST_PAYLOAD
+from gateway.app.console.webhooks import ALERTS, LARGEST_PAYLOAD
 from gateway.storage.db.tables import TurnRow
 from gateway.storage.queue import pauses
 from tests.fakes import ToolCall
@@ -92,6 +93,39 @@ async def test_a_wrong_secret_a_large_payload_and_a_flood_are_refused(site, hook
     await site.settle()
     await site.advance(61)
     assert await deliver(b"x" * LARGEST_PAYLOAD) == 202
+
+
+def from_github(body, event, id="72d3162e"):
+    return signature(body) | {"X-GitHub-Event": event, "X-GitHub-Delivery": id}
+
+
+async def test_githubs_ping_starts_no_run_and_its_form_is_read_with_the_events_name(site, hook):
+    _, script, deliver = hook
+    assert await deliver(b"{}", from_github(b"{}", "ping")) == 200 and not site.rows(TurnRow)
+    form = urlencode({"payload": '{"title": "1+1 & más"}'}).encode()
+    assert (
+        await deliver(form, from_github(form, "issues") | {"Content-Type": "application/x-www-form-urlencoded"}) == 202
+    )
+    await site.settle()
+    assert 'GitHub event: issues\n{"title": "1+1 & más"}' in script.requests[0].transcript
+
+
+async def test_each_delivery_of_githubs_that_is_refused_is_reported(site, hook):
+    desk, _, deliver = hook
+    bodies = {"one": b"1", "two": b"2", "three": b"3", "large": b"x" * (LARGEST_PAYLOAD + 1)}
+    assert [await deliver(body, from_github(body, "push", id)) for id, body in bodies.items()] == [202, 202, 429, 413]
+    await desk.reviews.expect("push delivery three: it was past `max_per_minute`")
+    await desk.reviews.expect("push delivery large: it is larger than 256 KB")
+
+
+async def test_a_flood_of_wrong_signatures_is_logged_in_full_and_posted_in_part(site, hook, caplog):
+    desk, _, deliver = hook
+    for number in range(ALERTS.count + 2):
+        assert await deliver(b"{}", from_github(b"other", "see evil.example", str(number))) == 401
+    await site.runtime.settle()
+    await site.settle()
+    assert len(desk.reviews.replies) == ALERTS.count and "only logged" in desk.reviews.replies[-1].text
+    assert caplog.text.count("signature does not match") == ALERTS.count + 2 and "evil" not in caplog.text
 
 
 async def test_the_bundled_digest_is_reviewed_in_the_inbox_and_posted_in_its_room(site, console):
