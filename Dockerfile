@@ -1,3 +1,6 @@
+FROM node:24-bookworm-slim AS node
+
+
 FROM python:3.11-slim-bookworm AS build
 
 RUN python -m venv /opt/seedgate
@@ -11,10 +14,22 @@ RUN pip install --no-deps --no-build-isolation .
 
 FROM python:3.11-slim-bookworm
 
-# The embedded model needs libgomp, and backups need a pg_dump at least as new as the server.
+# The embedded model needs libgomp, and the git MCP server needs git. Backups need a pg_dump at least as new as the
+# server: Debian's is old, so the newest comes from the PostgreSQL project's own repository.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends libgomp1 postgresql-client \
+    && apt-get install --yes --no-install-recommends ca-certificates git libgomp1 postgresql-common \
+    && /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y \
+    && apt-get install --yes --no-install-recommends postgresql-client \
     && rm -rf /var/lib/apt/lists/*
+
+# Most MCP servers are started with npx or uvx.
+COPY --from=node /usr/local/bin/node /usr/local/bin/
+COPY --from=node /usr/local/lib/node_modules/npm /usr/local/lib/node_modules/npm
+RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm \
+    && ln -s ../lib/node_modules/npm/bin/npx-cli.js /usr/local/bin/npx \
+    && pip install --no-cache-dir "uv>=0.14,<0.15" \
+    && pg_dump --version && npx --version && uvx --version
+
 RUN useradd --uid 10001 --create-home seedgate \
     && install -d -o seedgate -g seedgate -m 700 /project /project/.seedgate
 COPY --from=build /opt/seedgate /opt/seedgate
