@@ -32,6 +32,13 @@ def dump(url: str, namespace: str, target: Path) -> None:
     _run(["pg_dump", "--format=custom", *what, *where], environment)
 
 
+def dump_version() -> int:
+    """The major version of `pg_dump`, which refuses a server that is newer."""
+    if not (found := re.search(r"\d+", _run(["pg_dump", "--version"], {}))):
+        raise ActionError("`pg_dump --version` does not name a version.")
+    return int(found[0])
+
+
 def load(connection: Connection, source: Path, revision: str, metadata: MetaData) -> None:
     """Replace the tables with those of a dump, inside the caller's transaction.
 
@@ -77,7 +84,7 @@ def continue_numbering(connection: Connection, name: str) -> None:
         connection.execute(select(func.setval(func.pg_get_serial_sequence(name, key), highest)))
 
 
-def _run(command: list[str], given: dict[str, str]) -> None:
+def _run(command: list[str], given: dict[str, str]) -> str:
     environment = clean_environment() | {name: value for name, value in os.environ.items() if name.startswith("PG")}
     try:
         ended = subprocess.run(command, env=environment | given, capture_output=True, text=True, errors="replace")
@@ -86,3 +93,4 @@ def _run(command: list[str], given: dict[str, str]) -> None:
         raise ActionError(f"`{command[0]}` is not on the PATH. {advice}") from None
     if ended.returncode:
         raise ActionError(ended.stderr.strip() or f"{command[0]} ended with code {ended.returncode}.")
+    return ended.stdout
