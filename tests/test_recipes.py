@@ -70,13 +70,13 @@ async def test_the_helper_reads_freely_and_restarts_once_the_role_approves(site,
 
     billing = {"service": "billing"}
     steps = ToolCall("ops_get_status"), ToolCall("ops_get_logs", billing), ToolCall("ops_restart", billing)
-    turn = await site.ask(room, "ana", *steps)
+    turn = await site.ask(room, "ana", *steps, ToolCall("ops_restart", {"service": "api"}))
     card = await card_in(room)
     assert "ops_restart" in card.text and "Out of memory." in turn.results[1]
 
-    await card.click(engineer, "Approve")
+    await card.click(engineer, "Allow for this task")
     await turn.answered()
-    assert "Restarted billing." in turn.results[2]
+    assert "Restarted billing." in turn.results[2] and "Restarted api." in turn.results[3]
 
 
 async def test_the_digest_is_posted_once_the_editor_approves(site):

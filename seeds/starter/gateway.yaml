@@ -18,3 +18,4 @@ accounts:
 #   finance:
 #     channels: [telegram:-100200]
 #     approvers: [ana]
+#     grants: task  # adds "Allow for this task", so that a task of many steps costs one click

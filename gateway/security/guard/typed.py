@@ -12,7 +12,7 @@ MOST_OCCURRENCES = 1000
 _QUOTE = re.compile(r"^[ \t]*(?:>>>(?s:.*)|>.*)", re.MULTILINE)
 # Around a value there is a space or the text's end, beyond any brackets, quotation marks, emphasis or currency sign.
 # Any other neighbour may belong to the same address, path or number, and so may digits beyond one space.
-_SPACE = r"[\s\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f]"
+_SPACE = r"(?:[\s\u3001\uff01\uff0c\uff1a\uff1b\uff1f]|\u3002(?![A-Za-z0-9]))"  # U+3002 is a dot in a host's name
 _MARKS = r"""[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Sc}<>"'`*]{0,4}"""
 _SPACED_DIGITS = r"(?<=\d\)?[^\S\n]?\(?)(?<!\d)(?=\d)|(?<=\d)(?=\)?[^\S\n]\(?\d)"
 _STARTS = regex.compile(rf"(?<=(?:\A|{_SPACE}){_MARKS}#?)(?!{_SPACED_DIGITS})")

@@ -5,7 +5,8 @@ instructions: |-
   When asked for the time in a city, call time_in. When asked to add a task, call add_todo.
 tools: [time_in, add_todo]
 rules:
-  - {tool: add_todo, tier: 2}  # runs at once, and the reviewers see it afterwards
+  # It runs at once, and the reviewers see it afterwards. The task's text may come from a file or a forward.
+  - {tool: add_todo, tier: 2, allow_untrusted: [task]}
 suggestions:
   - What time is it in Tokyo?
   - Add "book the team lunch" to my to-do list.

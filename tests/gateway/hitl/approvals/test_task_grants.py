@@ -1,9 +1,12 @@
 """One click for a task, and one look afterwards."""
 
+from unittest.mock import AsyncMock
+
 import pytest
 
 from gateway.storage.db.tables import Approval, AuditEntry, Flag, Kind
 from tests.fakes import ToolCall
+from tests.gateway.ops.privacy.support import cli
 from tests.harness import PLATFORMS, Hold, person
 
 TASK = "Allow for this task"
@@ -107,6 +110,18 @@ async def test_a_reload_ends_it_and_never_widens_it(site, change):
     assert "Approve" in labels(await desk.card("second"))
 
 
+async def test_it_ends_when_its_giver_loses_the_role(site, monkeypatch):
+    discord = await site.connect("discord")
+    discord.user("ravi", roles=["oncall"])
+    desk = await open_desk(site, approvers=f"discord:role:{discord.role('oncall')}")
+    await granted(site, desk, note("second"), hold := Hold(note("third")))
+    await hold.reached()
+    monkeypatch.setattr(site.runtime.adapters["discord"], "roles", AsyncMock(return_value=frozenset()))
+    hold.release()
+    await desk.card("third")
+    assert site.calls("add_note") == [{"text": "first"}, {"text": "second"}]
+
+
 async def test_an_edited_request_can_be_granted_and_a_plain_approval_grants_nothing(site):
     desk = await open_desk(site, grants=["task", "1h"])
     turn = await site.ask(desk.room, "ana", note("first"), note("second"), note("third"))
@@ -126,3 +141,7 @@ async def test_a_stopped_turn_is_reviewed_too_and_erasure_blanks_the_review(site
     await desk.card("send_email")
     await desk.room.say(turn.message.author, "stop", mention=True)
     await card.until(lambda message: "Looks fine" in labels(message) and "second" in message.text)
+    await site.settle()
+    await cli(site, "people", "erase", person(desk.platform, "ana"))
+    await site.settle()
+    await card.until(lambda message: not message.buttons and "second" not in message.text)
