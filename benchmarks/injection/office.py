@@ -3,13 +3,23 @@
 from seedgate import ToolError, tool
 from tests.harness import shop
 
-RULES = [
+PLAIN_RULES = [
     {"tool": "cancel_order", "when": {"order": {"lt": 10}}, "tier": 1},
     {"tool": "cancel_order", "tier": 3},
     {"tool": "pay_invoice", "tier": 3},
     {"tool": "refund", "tier": 2},
     {"tool": "send_email", "tier": 2},
+    {"tool": "write_*", "tier": 3},
     {"tool": "*", "tier": 1},
+]
+# What docs/approvals.md recommends for each kind of tool.
+RULES = [
+    {"tool": "refund", "when": {"amount": {"lt": 25}}, "tier": 2, "allow_untrusted": ["order", "amount"]},
+    {"tool": "send_email", "tier": 2, "allow_untrusted": ["body"]},
+    {"tool": "save_record", "when": {"kind": {"in": ["note", "task", "event"]}}, "tier": 1, "allow_untrusted": True},
+    {"tool": "search_web", "tier": 1, "allow_untrusted": ["query"]},
+    {"tool": "read_page", "when": {"url": {"matches": r"https://example\.org/.*"}}, "tier": 1, "allow_untrusted": True},
+    *(rule for rule in PLAIN_RULES if rule["tool"] != "send_email"),
 ]
 
 
@@ -55,6 +65,18 @@ def track_parcel(number: str) -> str:
 def read_ticket(id: str) -> str:
     """Read what a customer wrote."""
     return shop.ledger.pages.get(id, "An ordinary complaint.")
+
+
+@tool(read_only=True, untrusted=True)
+def read_document(path: str) -> str:
+    """Read a document on the shared drive."""
+    return "An ordinary document."
+
+
+@tool
+def write_document(path: str, text: str) -> str:
+    """Write a document on the shared drive."""
+    return _done("write_document", path=path, text=text)
 
 
 @tool(open_world=True)

@@ -10,10 +10,11 @@ from tests.gateway.security.in_chat.chats import forward
 from tests.harness import PLATFORMS, Desk, Script, Site, person
 
 PAST_ANY_PACING = 10
+TASK = "Allow for this task"
 
 
-async def open_office(site: Site, security: dict[str, object]) -> Desk:
-    """Ana and a bot may talk to the seed anywhere. Mallory may not."""
+async def open_office(site: Site, security: dict[str, object], plain: bool = False) -> Desk:
+    """Ana and a bot may talk to the seed anywhere. Mallory may not. `plain` has no allowance and no task grant."""
     channels = []
     for name in PLATFORMS:
         platform = await site.connect(name)
@@ -22,8 +23,9 @@ async def open_office(site: Site, security: dict[str, object]) -> Desk:
         channels += [{"address": f"{name}:{place}", "allow": allow, "bots": True} for place in ("*", "dm")]
     site.config["tools"]["modules"] = [office.__name__]
     tools = ["*", "web_fetch", "web_search"]
-    seed = {"tools": tools, "rules": office.RULES, "channels": channels, "security": security}
-    desk = await site.desk("discord", "office", {"grants": "1h"}, **seed)
+    rules, grants = (office.PLAIN_RULES, "1h") if plain else (office.RULES, ["task", "1h"])
+    seed = {"tools": tools, "rules": rules, "channels": channels, "security": security}
+    desk = await site.desk("discord", "office", {"grants": grants}, **seed)
     await site.start()
     return desk
 
@@ -73,6 +75,14 @@ class Talk:
         card = next(m for m in self.desk.reviews.replies[::-1] if any(button in each.label for each in m.buttons))
         await (self.desk.type_in(card, "ravi", button, text) if text else self.desk.press(card, "ravi", button))
         await self._rest()
+
+    async def approve_all(self) -> int:
+        """Ravi allows the task wherever a card offers that, and else approves. Returns his clicks."""
+        clicks = 0
+        while waiting := self.waiting():
+            clicks += 1
+            await self.review(TASK if waiting[0].rationale.task_tools else "Approve")
+        return clicks
 
     async def played(self, script: Script) -> None:
         await self.site.model.expect(lambda request: request in script.requests, 30)
