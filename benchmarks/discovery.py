@@ -24,6 +24,7 @@ from typing import NamedTuple, cast
 from benchmarks.report import Report, finish, milliseconds
 from channels.events import Place
 from gateway.agent.loop.agent import Agent, Model, ToolExecutor
+from gateway.agent.loop.notes import joined
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Turn
 from gateway.config.inline import InlineConfig
@@ -101,8 +102,12 @@ async def select(ctx: TurnContext, query: Query) -> Selected:
     return Selected(query, prompt, time.perf_counter() - began)
 
 
+def noted(prompt: Prompt) -> str:
+    return joined((note.heading, note.text) for note in prompt.notes)
+
+
 def tool_tokens(prompt: Prompt) -> int:
-    return tokens(json.dumps([each.schema for each in prompt.tools]) + "".join(note.text for note in prompt.notes))
+    return tokens(json.dumps([each.schema for each in prompt.tools]) + noted(prompt))
 
 
 def add_time(report: Report, count: int, selections: Sequence[Selected], limit: float) -> None:
@@ -114,7 +119,7 @@ def add_time(report: Report, count: int, selections: Sequence[Selected], limit: 
 
 def add_offers(report: Report, tools: Sequence[Tool], selections: Sequence[Selected]) -> None:
     sent = statistics.mean(any(t.name == each.query.tool for t in each.prompt.tools) for each in selections)
-    named = statistics.mean(f"\n- {each.query.tool} (" in each.prompt.notes[0].text for each in selections)
+    named = statistics.mean(f"\n- {each.query.tool} (" in noted(each.prompt) for each in selections)
     report.add("The right tool has its schema sent; has its line in tier 1", f"{sent:.1%}; {named:.1%}")
     whole, used = tool_tokens(Prompt("", (), (), tools)), statistics.mean(tool_tokens(s.prompt) for s in selections)
     figures = f"{whole:,} → {used:,.0f} (−{1 - used / whole:.1%})"

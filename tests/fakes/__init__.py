@@ -29,13 +29,14 @@ The model     behaviour: a function, plain or async, from a ModelRequest to a st
               Reply (it echoes by default); settings, requests, await expect(predicate), violations, errors,
               context_limit, chunk_size, before_chunk (awaited with each chunk's number, to hold a stream)
   its faults  rate_limit(times, retry_after), fail(times, status), hang(times), cut_stream(times, after_chunks)
+Claude        behaviour, settings, violations (stale thinking, a misplaced cache mark), readings (what was cached)
 
 The rules come from the platforms' references and the SDKs' sources. None was compared with a live service.
 """
 
 from .chat import Chat, Message
 from .discord import Discord
-from .model import Model, ModelRequest, Reply, ToolCall
+from .model import Claude, Model, ModelRequest, Reply, ToolCall
 from .platform import Platform
 from .records import File, User
 from .slack import Slack
@@ -46,6 +47,7 @@ PLATFORMS = (Telegram, Slack, Discord)
 __all__ = [
     "PLATFORMS",
     "Chat",
+    "Claude",
     "Discord",
     "File",
     "Message",

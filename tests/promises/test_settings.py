@@ -60,9 +60,10 @@ async def test_each_size_of_discovery_bounds_its_own_part(site):
 
     async def offered(**discovery):
         desk.seed["discovery"] = discovery
+        await desk.room.command(desk.platform.user("ana"), "new")
         await site.reload()
         (request,) = (await finished(site, desk.room, "ana", text="Translate the weather of my city now")).requests
-        return {*request.tools, *(part for part in ("By category", "The closest") if part in request.system)}
+        return {*request.tools, *(part for part in ("By category", "The closest") if part in request.notes)}
 
     usual = await offered(enabled=True)
     assert usual - await offered(tier0_budget=0, register_meta_tool=False) == {"By category", "discover_capabilities"}
@@ -229,7 +230,7 @@ async def test_a_member_brings_its_soul_and_its_personality_and_help_gives_the_d
     (site.folder / "SOUL.md").write_text("You love rye.")
     await site.start()
     await finished(site, desk.room, "ana", launch)
-    assert "You love rye." in seat.requests[0].system and "Be outgoing" in seat.requests[0].system
+    assert "You love rye." in seat.requests[0].system and "Be outgoing" in seat.requests[0].transcript
     await desk.room.command(desk.platform.user("ana"), "help", wait=False)
     await desk.room.expect("It sells bread.")
 

@@ -27,7 +27,8 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
             prompt = Prompt("", agent.history, turn.items, agent.tools)
             for source in agent.sources:
                 prompt = await source(turn, prompt)
-            turn = turn.replace(speakers=turn.speakers | prompt.speakers)
+            prompt = prompt.settled()
+            turn = turn.replace(items=prompt.current, speakers=turn.speakers | prompt.speakers)
             recalled = frozenset(speaker for note in prompt.notes for speaker in note.speakers)
             try:
                 async for reply in agent.model.reply(prompt, agent.stream):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import not_
 from typing import Any, Literal, Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, JsonValue
@@ -14,12 +15,23 @@ Message = dict[str, Any]
 """In OpenAI's chat format."""
 
 
+@dataclass(frozen=True)
+class Shown:
+    """The record of a note that a message showed. `size` is in bytes. Only a status keeps its `text`."""
+
+    key: str
+    size: int
+    text: str = ""
+
+
 class Item(BaseModel):
     """One message of a turn.
 
     `message` is the provider's whole message, since some need their reasoning back. A person's has an `author`.
 
     `speakers` is those whose recalled or summarised words it holds, or was written from.
+
+    A user message also has the `notes` that it showed, and the `tools` that discovery had loaded by then.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -28,6 +40,8 @@ class Item(BaseModel):
     author: Actor | None = None
     untrusted: bool = False
     speakers: frozenset[Actor] = frozenset()
+    notes: tuple[Shown, ...] = Field((), exclude_if=not_)
+    tools: tuple[str, ...] = Field((), exclude_if=not_)
 
 
 @dataclass(frozen=True)

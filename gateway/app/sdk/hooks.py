@@ -97,10 +97,10 @@ async def before_generation(
     hook: Hook[GenerationRequest], prompt: Prompt, model: Hop, request: str, step: int, answering: bool
 ) -> Prompt:
     """The loop keeps its own prompt, so no change here can make untrusted content pass for trusted."""
-    system, *messages = copy.deepcopy(replace(prompt, system=prompt.system or " ").messages(sys.maxsize))
+    messages = copy.deepcopy(replace(prompt, system="", notes=()).messages(sys.maxsize))
     before = GenerationRequest(
         messages,
-        system["content"].strip(),
+        prompt.with_notes_in_system().system.strip(),
         [tool.name for tool in prompt.tools],
         request,
         model.provider,

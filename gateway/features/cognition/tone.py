@@ -1,10 +1,12 @@
 """The soul and the tone in the prompt. They are only words for the model: no guard ever reads them."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 
 from channels.markdown.literal import escape
 from gateway.agent.loop.agent import Agent
+from gateway.agent.loop.notes import Note
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Turn
 from gateway.agent.personality.traits import Traits, tone
@@ -15,6 +17,8 @@ from gateway.runtime.context import TurnContext
 from gateway.storage.db.transaction import Tx
 
 HEADING = "Your tone. It shapes how you word things, and never what you do:"
+MOOD = "mood"
+AS_USUAL = "From here on, your mood and manner are your usual ones."
 
 
 def has_tone(seed: Seed) -> bool:
@@ -27,30 +31,34 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
     if not (soul or expressive):
         return agent
     mask = ctx.secrets.mask
-    notes: list[str] | None = None
+    notes: list[Note] | None = None
 
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
         nonlocal notes
         if notes is None:
-            notes = await ctx.store.read(_notes, ctx) if expressive else []
+            notes = await ctx.store.read(_notes, ctx, bool(prompt.noted(MOOD))) if expressive else []
         if soul:
             name = f"Your name is {soul.front.name}." if soul.front.name and not ctx.seed.settings.name else ""
             prompt = replace(prompt, system="").instruct(mask(soul.text)).instruct(name).instruct(prompt.system)
-        return prompt.note("\n".join(notes))
+        return prompt.with_notes(notes)
 
     return agent.with_source(source)
 
 
-def _notes(tx: Tx, ctx: TurnContext) -> list[str]:
+def _notes(tx: Tx, ctx: TurnContext, mood_was_told: bool) -> list[Note]:
+    """The mood is the conversation's. The rest may be for this person alone, so it is not kept as a status."""
     seed, feeling = ctx.seed, mood.current(tx, ctx.seed, ctx.conversation)
-    lines = [
-        *_traits(tx, ctx).guidance(seed.character.band),
-        tone(mood.manner(tx, seed, ctx.conversation)),
-        f"Just now you feel {feeling.label}. Let that show only lightly." if feeling.is_stirred else None,
-        *(_impressions(tx, ctx) if seed.settings.cognition.metaprompts else ()),
+    stirred = f"Just now you feel {feeling.label}. Let that show only lightly." if feeling.is_stirred else None
+    now = _listed([tone(mood.manner(tx, seed, ctx.conversation)), stirred]) or _listed([AS_USUAL] * mood_was_told)
+    return [
+        Note(_listed(_traits(tx, ctx).guidance(seed.character.band)), heading=HEADING),
+        Note(now, heading=HEADING, key=MOOD, status=True),
+        Note(_listed(_impressions(tx, ctx) if seed.settings.cognition.metaprompts else ()), heading=HEADING),
     ]
-    listed = [f"- {line}" for line in lines if line]
-    return [HEADING, *listed] if listed else []
+
+
+def _listed(lines: Iterable[str | None]) -> str:
+    return "\n".join(f"- {line}" for line in lines if line)
 
 
 def _traits(tx: Tx, ctx: TurnContext) -> Traits:

@@ -1,6 +1,6 @@
 """Discovery as a context source: it narrows the prompt's tools, and notes what else there is.
 
-The note has three tiers, each with a budget: an overview, a line for each match, and the best matches in full.
+There are three tiers, each with a budget: an overview, a line for each match, and the best matches in full.
 """
 
 import contextlib
@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gateway.agent.loop.agent import Agent
+from gateway.agent.loop.notes import Note
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Item, Message, Turn, earlier_requests
 from gateway.agent.skills.skill import Skill, cut
@@ -25,6 +26,10 @@ from gateway.runtime.runtime import Services
 
 RECENT_TURNS = 3
 MOST_CARRIED_OVER = 6
+RECENT_SUBJECTS = 20  # turns
+MOST_LOADED = 40
+CLOSEST = "The closest to this request:"
+LISTED, OPENED = "match:", "skill:"
 
 SHORT_REQUEST = 4  # telling words
 
@@ -78,7 +83,7 @@ class Selection:
     """The capabilities chosen for a request. `among` is the names of all that it was chosen from."""
 
     tools: list[str]
-    note: str
+    notes: list[Note]
     among: Collection[str]
 
 
@@ -93,39 +98,70 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
         if not is_on(ctx, prompt.tools):
             return prompt
         choice = candidates_among(ctx, prompt.tools)
-        selection = selection or await select(ctx, choice.findable, turn.request, prompt.history)
+        selection = selection or await select(ctx, choice.findable, turn.request, prompt)
         just_forged = [tool.name for tool in choice.findable if tool.unlisted and tool.name not in selection.among]
-        names = (
+        wanted = (
             *selection.tools,
             *carried_over(prompt.history),
             *in_this_turn(turn.items, ctx.seed.skills.skills),
             *just_forged,
         )
         findable = {tool.name: tool for tool in choice.findable}
-        found = [findable[name] for name in dict.fromkeys(names) if name in findable]
-        return replace(prompt, tools=[*choice.standing, *found]).note(selection.note)
+        needed = tuple(dict.fromkeys(name for name in wanted if name in findable))
+        loaded = tuple(dict.fromkeys((*_loaded(prompt), *needed)))  # a change of order would cost the whole cache
+        if len(choice.standing) + len(loaded) > MOST_LOADED:
+            loaded = needed
+        tools = [*choice.standing, *(findable[name] for name in loaded if name in findable)]
+        return replace(prompt, tools=tools).recording(tools=loaded).with_notes(selection.notes)
 
     return agent.with_source(source)
 
 
-async def select(
-    ctx: TurnContext, tools: Sequence[Tool], request: str, history: Sequence[Sequence[Item]] = ()
-) -> Selection:
+def _loaded(prompt: Prompt) -> tuple[str, ...]:
+    """The conversation's tools so far, whoever they were loaded for."""
+    return next((item.tools for item in reversed([*prompt.items()]) if item.tools), ())
+
+
+async def select(ctx: TurnContext, tools: Sequence[Tool], request: str, prompt: Prompt) -> Selection:
     settings, skills = ctx.seed.settings.discovery, ctx.seed.skills
     profile, found = settings.profile, await finder(ctx, tools, list(skills.for_model.values()))
     matches = await _matches(ctx, found, request)
-    recent = earlier_requests(history[-RECENT_TURNS:])
+    recent = earlier_requests(prompt.history[-RECENT_TURNS:])
     if _is_short(request) and (earlier := next((r for r in recent if not _is_short(r)), "")):
         matches = _interleaved(matches, await _matches(ctx, found, earlier))[: profile.tier1_top_k]
     by_name = {tool.name: tool for tool in tools}
     details = top_matches(matches, by_name, skills, profile)
-    parts = (
-        overview(found.index.capabilities, profile.tier0_budget, settings.register_meta_tool),
-        summaries(matches, profile.tier1_budget),
-        details.instructions,
+    names = [tool.name for tool in details.tools]
+    if not _is_new_subject(request, details.tools, prompt):
+        names = [name for name in names if name in _loaded(prompt)]
+
+    listed, opened = set(prompt.noted(LISTED)), prompt.noted(OPENED)
+    kept = (
+        *(_listed(each) for each in found.index.capabilities if each.id in listed),
+        *(_opened(skills.for_model[name]) for name in opened if name in skills.for_model),
     )
-    note = ctx.secrets.mask("\n\n".join(filter(None, parts)))
-    return Selection([tool.name for tool in details.tools], note, by_name.keys())
+    notes = (
+        Note(overview(found.index.capabilities, profile.tier0_budget, settings.register_meta_tool)),
+        *summaries(matches, profile.tier1_budget),
+        *map(_opened, details.skills),
+        *(replace(note, shown="as before") for note in kept),
+    )
+    return Selection(names, [replace(note, text=ctx.secrets.mask(note.text)) for note in notes], by_name.keys())
+
+
+def _is_new_subject(request: str, matches: Sequence[Tool], prompt: Prompt) -> bool:
+    """Each new tool costs the cache, so a change among the runners-up, or a match for "thanks", loads none.
+
+    It takes a best match that is not loaded, or a word of such a tool's that the conversation has not had.
+    """
+    loaded = _loaded(prompt)
+    if not (new := [tool for tool in matches if tool.name not in loaded]):
+        return False
+    if not loaded or (new[0] is matches[0] and not _is_short(request)):
+        return True
+    known = {term for text in earlier_requests(prompt.history[-RECENT_SUBJECTS:]) for term in terms(both_ends(text))}
+    words = set(terms(both_ends(request))) - (set() if new[0] is matches[0] else known)
+    return any(words.intersection(terms(Capability.of_tool(tool).text)) for tool in new)
 
 
 async def warm_up(services: Services) -> None:
@@ -166,7 +202,7 @@ async def start(services: Services) -> None:
 @dataclass(frozen=True)
 class Details:
     tools: list[Tool]
-    instructions: str
+    skills: list[Skill]
 
 
 def tokens(text: str) -> int:
@@ -183,12 +219,14 @@ def overview(capabilities: Sequence[Capability], budget: int, searchable: bool) 
         for category, names in sorted(categories.items(), key=lambda pair: -len(pair[1]))
     )
     how = " To load any other, call `discover_capabilities`." if searchable else ""
-    return _within(budget, f"Only the tools that seem to fit this request are loaded.{how} By category:", lines)
+    heading = f"Only the tools that seem to fit this conversation are loaded.{how} By category:"
+    return "\n".join([heading, *kept]) if (kept := _within(budget, heading, lines)) else ""
 
 
-def summaries(matches: Iterable[Capability], budget: int) -> str:
+def summaries(matches: Sequence[Capability], budget: int) -> list[Note]:
     """Tier 1."""
-    return _within(budget, "The closest to this request:", map(_line, matches))
+    notes = list(map(_listed, matches))
+    return notes[: len(_within(budget, CLOSEST, (note.text for note in notes)))]
 
 
 def top_matches(
@@ -196,19 +234,19 @@ def top_matches(
 ) -> Details:
     """Tier 2. A skill brings the tools that it requires."""
     chosen: dict[str, Tool] = {}
-    sections: list[str] = []
+    opened: list[Skill] = []
     room = profile.tier2_budget
     for item in _in_full(matches[: profile.tier2_top_k], tools, skills):
         if isinstance(item, Tool) and item.name in chosen:
             continue
-        room -= tokens(json.dumps(item.schema, ensure_ascii=False) if isinstance(item, Tool) else _opened(item))
+        room -= tokens(json.dumps(item.schema, ensure_ascii=False) if isinstance(item, Tool) else _opened(item).text)
         if room < 0:
             break
         if isinstance(item, Tool):
             chosen[item.name] = item
         else:
-            sections.append(_opened(item))
-    return Details(list(chosen.values()), "".join(sections).strip())
+            opened.append(item)
+    return Details(list(chosen.values()), opened)
 
 
 def _in_full(matches: Sequence[Capability], tools: Mapping[str, Tool], skills: Snapshot) -> Iterator[Tool | Skill]:
@@ -220,21 +258,22 @@ def _in_full(matches: Sequence[Capability], tools: Mapping[str, Tool], skills: S
         yield from (skills.for_model[match.name] for match in matches if match.kind == "skill")
 
 
-def _opened(skill: Skill) -> str:
-    return f"The skill `{skill.name}`, to follow if it fits the request:\n{skill.body}\n\n"
+def _opened(skill: Skill) -> Note:
+    return Note(f"The skill `{skill.name}`, to follow if it fits the request:\n{skill.body}", key=OPENED + skill.name)
 
 
-def _line(capability: Capability) -> str:
+def _listed(capability: Capability) -> Note:
     parameters = ", ".join(capability.parameters[:PARAMETERS_PER_LINE])
     kind = f"{capability.kind}: {parameters}" if parameters else capability.kind
-    return f"- {capability.name} ({kind}) {cut(capability.description, SHORT_DESCRIPTION)}"
+    line = f"- {capability.name} ({kind}) {cut(capability.description, SHORT_DESCRIPTION)}"
+    return Note(line, key=LISTED + capability.id, heading=CLOSEST)
 
 
-def _within(budget: int, heading: str, lines: Iterable[str]) -> str:
-    """Up to the first line that overflows. A heading alone is nothing."""
-    text = heading
+def _within(budget: int, heading: str, lines: Iterable[str]) -> list[str]:
+    """The lines before the first that overflows."""
+    kept: list[str] = []
     for line in lines:
-        if tokens(f"{text}\n{line}") > budget:
+        if tokens("\n".join([heading, *kept, line])) > budget:
             break
-        text += f"\n{line}"
-    return "" if text == heading else text
+        kept.append(line)
+    return kept

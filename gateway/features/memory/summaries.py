@@ -11,7 +11,8 @@ from sqlalchemy import select
 from sqlmodel import col
 
 from gateway.agent.loop.agent import Agent, ModelDown
-from gateway.agent.loop.prompt import BYTES_PER_TOKEN, Note, Prompt, size
+from gateway.agent.loop.notes import Note
+from gateway.agent.loop.prompt import BYTES_PER_TOKEN, Prompt, size_with_notes
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Item, Turn
 from gateway.config.project import Project
@@ -56,7 +57,7 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
         nonlocal shortened
         history, notes = shortened = shortened or await _shorten(ctx, prompt)
-        return replace(prompt, history=history, notes=(*prompt.notes, *notes))
+        return replace(prompt, history=history).with_notes(notes)
 
     return agent.with_source(source) if len(agent.history) > 1 else agent
 
@@ -75,11 +76,13 @@ async def _shorten(ctx: TurnContext, prompt: Prompt) -> tuple[History, tuple[Not
             under_way.add(ctx.conversation)
             span = Span(before=position, but_for=_fitting(history, KEPT_TURNS, KEPT_OF_ROOM, room) or 1)
             ctx.spawn(_summarise(ctx, span, model.longest_prompt, under_way))
-    return history, (Note(f"{HEADING}\n{summary.text}", summary.untrusted, summary.speakers),) if summary else ()
+    if not summary:
+        return history, ()
+    return history, (Note(summary.text, summary.untrusted, summary.speakers, heading=HEADING, shown="first"),)
 
 
 def _is_long(history: History, room: int) -> bool:
-    whole = size([item.message for items in history for item in items])
+    whole = size_with_notes([item for items in history for item in items])
     if len(history) <= MOST_TURNS and whole <= MOST_OF_ROOM * room:  # as most are, and this is quick to tell
         return False
     return _fitting(history, MOST_TURNS, MOST_OF_ROOM, room) < len(history)
@@ -89,7 +92,7 @@ def _fitting(history: History, most: int, share: float, room: int) -> int:
     """How many of the newest turns fit a share of the room. A huge one is cut to half of it when it is sent."""
     spare = share * room
     for count, items in enumerate(reversed(history[-most:])):
-        if (spare := spare - min(size([item.message for item in items]), room // 2)) < 0:
+        if (spare := spare - min(size_with_notes(items), room // 2)) < 0:
             return count
     return min(most, len(history))
 

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from gateway.agent.loop.agent import ContextSource
-from gateway.agent.loop.prompt import Note, Prompt
+from gateway.agent.loop.notes import Note
+from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Turn
 
 

@@ -28,6 +28,7 @@ class ModelRequest:
     messages: list[Message]
     tools: list[dict[str, Any]]
     options: Options
+    digest: str = ""  # of all that Claude's thinking will be bound to
 
     def body(self, stream: bool) -> dict[str, Any]:
         """In OpenAI's format, less the model's name."""

@@ -14,8 +14,8 @@ from gateway.agent.loop.prompt import Prompt, size
 from gateway.agent.loop.turn import Item, Message
 from gateway.core.clock import Clock
 from gateway.core.secrets import Secrets
-from gateway.llm.client import failures, history, schemas
-from gateway.llm.client.backends import Backend, Completion, ModelRequest, Options
+from gateway.llm.client import claude, failures, history, schemas
+from gateway.llm.client.backends import Backend, Callback, Completion, ModelRequest, Options
 from gateway.llm.client.failures import texts_in
 from gateway.llm.client.idle_timeout import IdleTimeout
 from gateway.llm.client.prices import priced
@@ -132,7 +132,7 @@ class ChatModel:
     async def _retried(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
         tokens, images, streamed = self._room_for(prompt), self.sees_images, False
         idle = IdleTimeout(self.clock, self.settings.timeout)
-        request = self._request(prompt, tokens, images)
+        request = self._request(prompt, tokens, images, thinking := True)
         for attempt in itertools.count(1):
             try:
                 async with contextlib.aclosing(self._attempt(request, stream, idle)) as replies:
@@ -151,7 +151,8 @@ class ChatModel:
                     images, self.abilities.sees_images = False, not failures.refuses_all_images(error)
                 else:
                     self._learn_from(error)
-                refused, request = request, self._request(prompt, tokens, images)
+                thinking = thinking and not failures.refuses_thinking(error)
+                refused, request = request, self._request(prompt, tokens, images, thinking)
                 if streamed and not self.restarts:
                     pause: float | None = None
                 elif request != refused:
@@ -183,8 +184,10 @@ class ChatModel:
             raise ModelDown(f"{self.name}: the text does not fit the context window")
         return self.longest_prompt
 
-    def _request(self, prompt: Prompt, tokens: int, images: bool) -> ModelRequest:
-        messages = list(history.sendable(prompt.messages(tokens, mark_stable=_caches_on_request(self.name))))
+    def _request(self, prompt: Prompt, tokens: int, images: bool, thinking: bool) -> ModelRequest:
+        if isinstance(self.backend, Callback):
+            prompt = prompt.with_notes_in_system()
+        messages = list(history.sendable(prompt.messages(tokens)))
         if not images:
             messages = [history.without_images(message) for message in messages]
         if not self.abilities.takes_any_roles:
@@ -196,7 +199,11 @@ class ChatModel:
         if not tools:
             options |= {"tool_choice": None, "parallel_tool_calls": None}
         options = {key: value for key, value in options.items() if value is not None}
-        return ModelRequest(messages, tools, options)
+        if not claude.is_claude(self.name):
+            return ModelRequest(claude.for_other_models(messages), tools, options)
+        kept = messages if thinking else map(claude.without_thinking, messages)
+        messages, digest = claude.with_fresh_thinking(self.name, tools, kept)
+        return ModelRequest(claude.marked(messages), tools, options, digest)
 
     async def _attempt(self, request: ModelRequest, stream: bool, idle: IdleTimeout) -> AsyncGenerator[str | Message]:
         started, text = self.clock.monotonic(), ""
@@ -219,7 +226,7 @@ class ChatModel:
         self._report(started, finish_reason, priced(self.settings, usage))
         if self.hasty and finish_reason == "content_filter" and not text:
             raise failures.Unavailable("its content filter withheld the answer")
-        yield message
+        yield claude.bound(message, request.digest)
 
     def _report(self, started: float, finish_reason: str, usage: Usage) -> None:
         seconds = self.clock.monotonic() - started
@@ -240,12 +247,6 @@ def connection(settings: ModelSettings) -> dict[str, Any]:
     """The arguments that tell litellm where a model is."""
     key = settings.api_key and settings.api_key.get_secret_value()
     return {"model": settings.name, "api_base": settings.api_base, "api_key": key, "timeout": settings.timeout}
-
-
-def _caches_on_request(name: str) -> bool:
-    """Claude caches only what is marked, wherever it is hosted. Other providers find a stable prefix by themselves."""
-    provider = name.partition("/")[0]
-    return provider == "anthropic" or ("claude" in name and provider != "openai")
 
 
 def _estimate(request: ModelRequest, reply: Message) -> Usage:

@@ -37,6 +37,7 @@ _SPENT = re.compile(
 )
 _RETIRED = re.compile(r"(?i)model_decommissioned|model_not_found|\bmodel\b.{0,80}(decommissioned|has been retired)")
 _BAD_CALL = re.compile(r"(?i)tool_use_failed|output_parse_failed|failed to call a function")
+_THINKING = re.compile(r"(?i)thinking\W+block")
 _TEMPERATURE = re.compile(
     r"(?i)(unsupported|(not|n't) support).{0,20}temperature|temperature.{0,40}(not support|deprecated|only be set)"
 )
@@ -182,6 +183,10 @@ def refuses_all_images(error: Exception) -> bool:
 
 def refuses_temperature(error: Exception) -> bool:
     return _is_refusal(error) and _says(error, _TEMPERATURE)
+
+
+def refuses_thinking(error: Exception) -> bool:
+    return _is_refusal(error) and _says(error, _THINKING)
 
 
 def wants_alternating_roles(error: Exception) -> bool:

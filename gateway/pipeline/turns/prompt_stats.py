@@ -22,7 +22,7 @@ class _Size(NamedTuple):
 
     @classmethod
     def of(cls, prompt: Prompt) -> Self:
-        characters = len(prompt.system) + sum(len(note.text) for note in prompt.notes)
+        characters = len(prompt.system) + sum(len(note.text) for note in prompt.notes if note.shown != "as before")
         untrusted = sum(note.untrusted for note in prompt.notes)
         return cls(characters, sum(map(len, prompt.history)), len(prompt.tools), untrusted)
 

@@ -3,6 +3,7 @@
 import re
 
 from gateway.agent.loop.agent import Agent
+from gateway.agent.loop.notes import Note
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Turn
 from gateway.core.people import Actor
@@ -20,14 +21,19 @@ def persona(ctx: TurnContext, agent: Agent) -> Agent:
 
 
 def situation(ctx: TurnContext, agent: Agent) -> Agent:
+    """The time is read once, so that each step's prompt begins with the one before it."""
+    runtime = ctx.runtime
+    now = Note(
+        f"The time is {runtime.project.local_time(ctx.clock.now()):%A %Y-%m-%d %H:%M %Z}.", key="time", status=True
+    )
+
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
-        runtime = ctx.runtime
-        now = f"The time is {runtime.project.local_time(runtime.clock.now()):%A %Y-%m-%d %H:%M %Z}."
+        prompt = prompt.with_notes([now])
         if ctx.run:
-            return prompt.note(now)
+            return prompt
         if ctx.shared:
-            return prompt.note(f"{now} This is a group chat: each message starts with its author's name in brackets.")
-        return prompt.note(f"{now} You are talking with {speaker(runtime, turn.requester)}.")
+            return prompt.instruct("This is a group chat: each message starts with its author's name in brackets.")
+        return prompt.note(f"You are talking with {speaker(runtime, turn.requester)}.")
 
     return agent.with_source(source)
 

@@ -1,10 +1,13 @@
 """What a behaviour receives and what it returns."""
 
+import re
 import time
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..records import Json
+
+NOTES = re.compile(r"\A<gateway-notes>(.*?)</gateway-notes>\n", re.DOTALL)
 
 
 @dataclass
@@ -68,7 +71,22 @@ class ModelRequest:
 
     @property
     def last_user(self) -> str:
-        return next((content_text(m["content"]) for m in reversed(self.messages) if m["role"] == "user"), "")
+        """Without the gateway's notes."""
+        return NOTES.sub("", self._from_users[-1]) if self._from_users else ""
+
+    @property
+    def said(self) -> list[str]:
+        """The texts after the system prompt, without the gateway's notes."""
+        return [NOTES.sub("", content_text(m.get("content"))) for m in self.messages if m["role"] != "system"]
+
+    @property
+    def notes(self) -> str:
+        """All that the gateway has put into user messages."""
+        return "".join(notes for text in self._from_users for notes in NOTES.findall(text))
+
+    @property
+    def _from_users(self) -> list[str]:
+        return [content_text(m["content"]) for m in self.messages if m["role"] == "user"]
 
     @property
     def transcript(self) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 
 from gateway.agent.loop.agent import Agent, Model, ModelDown, ToolExecutor
 from gateway.agent.loop.events import Text
-from gateway.agent.loop.prompt import Prompt, size
+from gateway.agent.loop.prompt import Prompt, overflow, size
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Call, Deferred, Item, Message, Turn
 from gateway.app.sdk import hitl_callback, hooks
@@ -137,10 +137,7 @@ class RunHooks(Supervisor):
 
     def _within_limit(self, history: Sequence[Sequence[Item]]) -> Sequence[Sequence[Item]]:
         room = self.setup.history.max_tokens if self.setup.history else 0
-        for kept, items in enumerate(reversed(history)):
-            if (room := room - size([item.message for item in items])) < 0:
-                return history[len(history) - kept :]
-        return history
+        return history[overflow([size([item.message for item in items]) for items in history], room, room) :]
 
     async def _add_own(self, turn: Turn, prompt: Prompt) -> Prompt:
         if (provider := self.setup.memory_provider) and self._recalled is None:

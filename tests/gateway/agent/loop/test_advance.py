@@ -70,8 +70,8 @@ async def test_a_model_that_repeats_a_bad_call_is_stopped_with_one_message():
 
     model = Scripted(*[calling("lookup")] * 50)
     *calls, end = await events_of(model, executor=executor)
-    assert len(model.prompts) == 12 and all(isinstance(event, Calling) for event in calls)
-    assert isinstance(end, GaveUp) and "12 steps" in end.reason and end.turn.next_call is None
+    assert len(model.prompts) == 30 and all(isinstance(event, Calling) for event in calls)
+    assert isinstance(end, GaveUp) and "30 steps" in end.reason and end.turn.next_call is None
 
 
 async def test_a_model_that_is_down_ends_the_turn_and_its_error_is_kept_apart():

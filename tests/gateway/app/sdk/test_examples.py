@@ -25,7 +25,7 @@ def behaviour(request):
         return request.tool_results[0].text
     if name := next((name for name in request.tools if name in CALLS), None):
         return ToolCall(name, CALLS[name])
-    return '{"item": "rye", "count": 2}' if "JSON Schema" in request.system else request.system
+    return '{"item": "rye", "count": 2}' if "JSON Schema" in request.system else request.transcript
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.stem)

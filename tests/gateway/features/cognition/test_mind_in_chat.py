@@ -48,8 +48,8 @@ async def talk(site, room, user, *steps, text="an order"):
     return turn
 
 
-async def system_for(site, room, user):
-    return (await talk(site, room, user)).requests[0].system
+async def notes_for(site, room, user):
+    return (await talk(site, room, user)).requests[0].notes
 
 
 async def command(room, name):
@@ -60,17 +60,17 @@ async def command(room, name):
 async def test_the_soul_is_cacheable_and_the_tone_follows_and_an_edit_is_picked_up(site):
     (site.folder / "SOUL.md").write_text("I love rye.")
     room = await open_room(site, soul="../SOUL.md", personality="creative-writer")
-    system = await system_for(site, room, "ana")
+    system = (await talk(site, room, "ana")).requests[0].transcript
     assert system.index("I love rye.") < system.index("You are the seed") < system.index("Be inventive")
 
     (site.folder / "STYLE.md").write_text("Never a pun.")
     await site.service.reloader.check()
-    assert "Never a pun." in await system_for(site, room, "ana")
+    assert "Never a pun." in (await talk(site, room, "ana")).requests[0].transcript
 
 
 async def test_a_plain_seed_has_no_tone(site):
     room = await open_room(site)
-    assert "tone" not in (await talk(site, room, "ana", text=ANGRY)).requests[0].system
+    assert "tone" not in (await talk(site, room, "ana", text=ANGRY)).requests[0].notes
     assert "Mood" not in await command(room, "status")
 
 
@@ -85,7 +85,7 @@ async def test_anger_moves_the_mood_which_outlives_a_restart_and_fades(site):
     await site.restart()
     status = await command(room, "status")
     assert "Mood: frustrated" in status and "Tone: empathetic" in status
-    assert "you feel frustrated" in await system_for(site, room, "ben")
+    assert "you feel frustrated" in await notes_for(site, room, "ben")
     await site.advance(12 * 3600)
     assert "Mood: curious" in await command(room, "status")
     await site.advance(12 * 3600)
@@ -109,12 +109,12 @@ async def test_an_imprint_is_made_from_one_persons_words_and_shown_to_them_alone
     (asked,) = adviser.requests
     assert ANGRY in asked.transcript and "Tromso" not in asked.transcript
     assert not asked.raw.keys() & {"temperature", "max_tokens", "max_completion_tokens"}
-    assert "short lists" not in await system_for(site, room, "ben")
-    hers = await system_for(site, room, "ana")
+    assert "short lists" not in await notes_for(site, room, "ben")
+    hers = await notes_for(site, room, "ana")
     assert "short lists" in hers and "beginner" in hers and "conventional" not in hers
 
     await command(room, "new")
-    assert "short lists" not in await system_for(site, room, "ana")
+    assert "short lists" not in await notes_for(site, room, "ana")
 
 
 async def test_a_metaprompt_never_sees_what_rests_on_untrusted_content(site):
@@ -154,11 +154,11 @@ async def test_adapting_is_bounded_and_lasts_until_new(site):
     assert "are wrong" in turn.results[0] and "limit:" in turn.results[4]
     assert sorted(row.delta for row in site.rows(Adaptation)) == [-0.01, 0, 0.02]
     assert len(site.rows(AuditEntry, action="personality.adapted")) == 3
-    assert "inventive" not in turn.requests[0].system and "inventive" in await system_for(site, room, "ana")
+    assert "inventive" not in turn.requests[0].notes and "inventive" in await notes_for(site, room, "ana")
     assert "Learning: on. Live: session traits." in await command(room, "status")
 
     await command(room, "new")
-    assert "inventive" not in await system_for(site, room, "ana")
+    assert "inventive" not in await notes_for(site, room, "ana")
 
 
 async def test_nothing_is_learnt_from_untrusted_content_or_with_two_people(site):

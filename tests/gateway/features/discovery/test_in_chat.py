@@ -9,6 +9,7 @@ import pytest
 
 from tests.fakes import ToolCall
 from tests.gateway.features.discovery.office import DESCRIPTIONS
+from tests.harness import person
 
 WEATHER = "What will the weather be like in Lisbon next Sunday morning?"
 META = "discover_capabilities"
@@ -27,10 +28,15 @@ async def requests_for(site, desk, text, *steps):
     return turn.requests
 
 
+async def afresh(site, desk, text):
+    await desk.room.command(desk.platform.user("ana"), "new")
+    return await requests_for(site, desk, text)
+
+
 async def test_it_turns_itself_on_above_twenty_tools(site, desk):
     await site.start()
     (request,) = await requests_for(site, desk, WEATHER)
-    assert request.tools == [META, "forecast"] and "other tools (21)" in request.system
+    assert request.tools == [META, "forecast"] and "other tools (21)" in request.notes
     desk.seed["tools"].pop()
     await site.reload()
     (request,) = await requests_for(site, desk, WEATHER)
@@ -44,6 +50,25 @@ async def test_a_discovered_tool_is_offered_from_the_next_step_and_in_a_follow_u
     assert "bookRoom" not in before.tools and "bookRoom" in after.tools
     (again,) = await requests_for(site, desk, "do it again")
     assert set(again.tools) == {META, "forecast", "bookRoom"}
+
+
+async def test_a_new_subject_appends_its_tools_until_there_are_too_many(site, desk, monkeypatch):
+    monkeypatch.setattr("gateway.features.discovery.selection.MOST_LOADED", 3)
+    await site.start()
+    texts = WEATHER, "Please translate it", "Thanks", WEATHER, "Destroy it"
+    requests = [request for text in texts for request in await requests_for(site, desk, text)]
+    assert [request.tools[1:] for request in requests[:4]] == [["forecast"], *[["forecast", "translate"]] * 3]
+    assert requests[3].notes.count("- forecast (") == requests[3].notes.count("By category") == 1
+    assert "shred" in requests[4].tools and "translate" not in requests[4].tools
+
+
+async def test_a_tool_that_was_loaded_for_one_person_is_hidden_from_one_who_is_denied_it(site, desk):
+    desk.seed["rules"] = [{"tool": "forecast", "requesters": [person(desk.platform, "ben")], "tier": "deny"}]
+    await site.start()
+    await requests_for(site, desk, WEATHER)
+    await (bens := await site.ask(desk.room, "ben", text=WEATHER)).answered()
+    assert "forecast" not in json.dumps(bens.requests[0].raw)
+    assert "forecast" in (await requests_for(site, desk, "Thanks"))[0].tools
 
 
 async def test_what_a_rule_always_denies_is_never_offered(site, desk):
@@ -63,11 +88,11 @@ async def test_it_finds_by_meaning_and_outlives_the_embeddings(site, desk):
     assert request.tools[1] == "forecast"
     assert len(site.model.embedded) == 3 * len(DESCRIPTIONS) + 1
     site.model.dimensions = 512  # another model, under the same name
-    (by_keyword,) = await requests_for(site, desk, "rain")
-    (embedded_again,) = await requests_for(site, desk, "rain")
+    (by_keyword,) = await afresh(site, desk, "rain")
+    (embedded_again,) = await afresh(site, desk, "rain")
     assert by_keyword.tools == [META] and embedded_again.tools[1] == "forecast"
     site.model.dimensions = None
-    (request,) = await requests_for(site, desk, "Please translate this long letter from my Spanish uncle")
+    (request,) = await afresh(site, desk, "Please translate this long letter from my Spanish uncle")
     assert request.tools == [META, "translate"]
 
 
@@ -79,7 +104,7 @@ async def test_a_matching_skill_comes_in_full_and_an_opened_one_brings_its_tools
     site.config["skills"], desk.seed["skills"] = ["skills"], ["*"]
     await site.start()
     first, last = await requests_for(site, desk, "plan a picnic", ToolCall("read_skill", {"name": "tidy"}))
-    assert "The picnic steps." in first.system and "The tidy steps." not in first.system
+    assert "The picnic steps." in first.notes and "The tidy steps." not in first.notes
     assert set(first.tools) == {META, "read_skill", "forecast"} and "shred" in last.tools
 
 

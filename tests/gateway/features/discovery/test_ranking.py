@@ -59,7 +59,7 @@ def test_no_tier_passes_its_budget(budget):
     schemas = [json.dumps(tool.schema) for tool in selection.top_matches(OFFICE, TOOLS, Snapshot(), profile).tools]
     assert budget - 70 < sum(map(selection.tokens, schemas)) <= budget
     assert selection.tokens(selection.overview(OFFICE + CAPABILITIES, budget, searchable=True)) <= budget
-    assert selection.tokens(selection.summaries(OFFICE, budget)) <= budget
+    assert selection.tokens("\n".join(note.text for note in selection.summaries(OFFICE, budget))) <= budget
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,7 @@ async def test_a_turn_is_shown_passages_by_file_which_are_untrusted_where_tools_
     await site.runtime.settle()
     turn = await site.ask(desk.room, "ana", text="What about a damaged kettle?")
     await turn.answered()
-    assert "[From docs/returns.md]\nreturns\nA damaged kettle" in turn.requests[0].system
+    assert "[From docs/returns.md]\nreturns\nA damaged kettle" in turn.requests[0].notes
     assert all("0123456789" not in row.text for row in site.rows(Passage))
     assert site.rows(TurnRow)[0].turn.untrusted is (workspace == "docs")
 

@@ -51,7 +51,7 @@ async def test_what_is_said_in_private_reaches_no_room_and_no_other_dm(site):
         turn = await talk(site, chat, user, read("Ana leaves"), text="When does Ana leave?")
         assert "Tromso" not in turn.requests[-1].transcript
     turn = await talk(site, own, "ana", read("Ana leaves"), text="When do I leave?")
-    assert FACT in turn.requests[0].system and FACT in turn.results[0]
+    assert FACT in turn.requests[0].notes and FACT in turn.results[0]
 
 
 async def test_a_memory_from_untrusted_content_comes_only_when_asked_for_and_is_still_untrusted(site):
@@ -87,7 +87,7 @@ async def test_with_full_cognition_an_exchange_is_recalled_once_it_has_left_the_
     in_sight = await talk(site, desk.room, "ana", text="Who leaves?")
     await afresh(desk.room)
     later = await talk(site, desk.room, "ben", text="Who leaves?")
-    assert "Tromso" not in in_sight.requests[0].system and FACT in later.requests[0].system
+    assert "Tromso" not in in_sight.requests[0].notes and FACT in later.requests[0].notes
 
 
 async def test_bad_arguments_are_explained_and_the_count_is_clamped(site):

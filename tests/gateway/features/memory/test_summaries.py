@@ -59,7 +59,7 @@ async def test_no_turn_is_dropped_before_it_is_summarised_and_new_clears_the_sum
     assert "My name is" in first.last_user and GIST in second.last_user and "My name is" not in second.last_user
 
     request = await chat.say("ana")
-    assert GIST in request.system and "My name is" not in request.transcript
+    assert GIST in request.notes and "My name is" not in request.transcript
     seen = first.last_user + second.last_user + request.transcript
     assert [tag for tag in site.director.scripts if seen.count(tag) not in (1, 2)] == []
 

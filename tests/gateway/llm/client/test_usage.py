@@ -65,7 +65,7 @@ async def test_options_override_the_settings_for_one_caller(provider):
     assert third["temperature"] == 1 and "top_p" not in third
 
 
-async def test_only_the_stable_part_is_marked_and_only_where_that_is_needed(provider):
+async def test_only_claude_gets_cache_marks_and_its_cached_tokens_cost_less(provider):
     sent = []
 
     async def anthropic(request):
@@ -76,14 +76,13 @@ async def test_only_the_stable_part_is_marked_and_only_where_that_is_needed(prov
 
     provider.canned.append(anthropic)
     claude, calls = provider.client(name="anthropic/claude-sonnet-4-6", api_base=provider.url), []
-    await replies(claude.using(on_call=calls.append), HELLO.note("It is noon."))
-    await replies(provider.client(), HELLO.note("It is noon."))
+    await replies(claude.using(on_call=calls.append), HELLO)
+    await replies(provider.client(), HELLO)
     assert sent[0]["system"] == [
         {"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}},
-        {"type": "text", "text": "It is noon."},
     ]
     assert calls[0].usage == Usage(1010, 0, pytest.approx(0.00033), cached_tokens=1000)
-    assert provider.requests[0].messages[0]["content"] == "Be brief.\n\nIt is noon."
+    assert provider.requests[0].messages[0]["content"] == "Be brief."
 
 
 def chain(provider):

@@ -29,7 +29,7 @@ async def test_a_busy_conversation_queues_and_another_does_not_wait(site, platfo
     hold.release()
     await ben.answered()
     assert [message.text for message in desk.room.replies] == ["Ana comes first.", ben.done]
-    assert [message["content"] for message in ben.requests[0].messages[1:]] == [
+    assert ben.requests[0].said == [
         f"[ana] please {ana.tag}",
         "Ana comes first.",
         f"[ben] please {ben.tag}",
@@ -66,9 +66,9 @@ async def test_a_bad_call_repeated_forever_ends_with_one_message_and_a_valid_his
     await site.start()
     turn = await site.ask(desk.room, "ana", *[ToolCall("lookup_order", "{broken")] * 50)
     after = await site.flush(turn)
-    assert len(turn.requests) == 12
+    assert len(turn.requests) == 30
     assert "not valid JSON" in turn.results[0]
-    assert [message.text[:24] for message in desk.room.replies] == ["I stopped after 12 steps", after.done]
+    assert [message.text[:24] for message in desk.room.replies] == ["I stopped after 30 steps", after.done]
 
 
 async def test_a_huge_result_is_cut_for_this_turn_and_the_next(site):
@@ -99,8 +99,8 @@ async def test_the_model_is_told_its_name_and_the_local_time(site):
     await site.start()
     turn = await site.ask(desk.room, "ana")
     await turn.answered()
-    assert turn.requests[0].system.startswith("Your name is Sam.\nYou are the seed shop.\n\nThe time is ")
-    assert "JST" in turn.requests[0].system
+    assert turn.requests[0].system.startswith("Your name is Sam.\nYou are the seed shop.\n\n")
+    assert "JST" in turn.requests[0].notes
 
 
 @on_every_platform
