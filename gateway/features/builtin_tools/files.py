@@ -1,6 +1,8 @@
-"""`file_read`, `file_write` and `list_directory`. They are plain functions, so each runs in a thread."""
+"""`file_read`, `file_write` and `list_directory`. Whatever touches the disk runs in a thread."""
 
+import asyncio
 import base64
+import io
 import os
 import re
 from collections import deque
@@ -8,25 +10,31 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal
 
 from pydantic import Field
 
+from gateway.core.child_process import Unreadable
 from gateway.core.clock import iso
-from gateway.core.decoding import encoding_of
+from gateway.core.decoding import decode_document, encoding_of
+from gateway.core.secrets import Secrets
 from gateway.core.tool.definition import ToolError, tool
 from gateway.features.builtin_tools.access import MARGIN, workspace_of
+from gateway.llm.media import reader
+from gateway.llm.media.reader import Kind
+from gateway.llm.media.sections import Source
 from gateway.runtime.context import BuiltInContext
 from gateway.security.workspace import Workspace, explained
 
 MOST_BYTES = 70_000  # in Base64, this still fits a result
+LARGEST_DOCUMENT, LONGEST_DOCUMENT, READING_SECONDS = 20_000_000, 1_000_000, 20
 MOST_LISTED = 1000
 MOST_VISITED = 50_000
 SAMPLE = 1 << 20  # the bytes by which an encoding is told
 
 
 @tool(category="system", needs=["files:read"], read_only=True, untrusted=True)
-def file_read(
+async def file_read(
     path: str,
     context: BuiltInContext,
     encoding: Literal["utf-8", "utf-16", "latin-1", "cp1252", "ascii", "base64"] | None = None,
@@ -34,7 +42,7 @@ def file_read(
     lines: Annotated[int, Field(ge=1)] | None = None,
     from_end: bool = False,
 ) -> str:
-    """Read a file of the workspace.
+    """Read a file of the workspace. A PDF, an office document or an email is given as text.
 
     Args:
         path: Relative to the workspace.
@@ -43,10 +51,40 @@ def file_read(
         from_end: Read the end of the file, and not its start.
     """
     ctx, most = context.turn_context, min(max_bytes, MOST_BYTES)
-    with workspace_of(ctx.project).open(path, "rb") as file:
-        size, head = os.fstat(file.fileno()).st_size, file.read(SAMPLE)
-        file.seek(max(size - most - MARGIN, 0) if from_end else 0)
-        window = ctx.secrets.mask_bytes(file.read(most + MARGIN))
+    workspace = await asyncio.to_thread(workspace_of, ctx.project)
+    converted = None if encoding else await _as_text(workspace, path)
+
+    def read() -> str:
+        with workspace.open(path, "rb") if converted is None else io.BytesIO(converted) as file:
+            return _excerpt(file, path, ctx.secrets, encoding, most, lines, from_end)
+
+    return await asyncio.to_thread(read)
+
+
+async def _as_text(workspace: Workspace, path: str) -> bytes | None:
+    """None for a file that is text already. That stays as it is, HTML too, since the model may write it back."""
+
+    def document() -> Source | None:
+        with workspace.open(path, "rb") as file:
+            kind = reader.kind_of(Source(path, file.read(1024)))
+        is_document = kind in (Kind.PDF, Kind.OFFICE, Kind.MAIL)
+        return Source(path, workspace.read(path, LARGEST_DOCUMENT)) if is_document else None
+
+    if not (source := await asyncio.to_thread(document)):
+        return None
+    try:
+        text = (await reader.read(source, LONGEST_DOCUMENT, READING_SECONDS)).text_with_caveats
+    except Unreadable as reason:
+        raise ToolError(f"`{path}` cannot be read: {reason}. The encoding base64 gives its bytes.") from None
+    return (text + "\n[cut: the rest is too long to read]" * (len(text) >= LONGEST_DOCUMENT)).encode()
+
+
+def _excerpt(
+    file: BinaryIO, path: str, secrets: Secrets, encoding: str | None, most: int, lines: int | None, from_end: bool
+) -> str:
+    head, size = file.read(SAMPLE), file.seek(0, os.SEEK_END)
+    file.seek(max(size - most - MARGIN, 0) if from_end else 0)
+    window = secrets.mask_bytes(file.read(most + MARGIN))
     codec = encoding or encoding_of(head, legacy=True)
     if wide := re.match("utf-(16|32)", codec, re.IGNORECASE):  # the file's end has no BOM to give the byte order
         unit, big = int(wide[1]) // 8, head.startswith((b"\xfe\xff", b"\0"))
@@ -58,9 +96,9 @@ def file_read(
     rows = text.splitlines(keepends=True)
     shown = "".join(rows[-lines:] if from_end else rows[:lines]) if lines else text
     if len(window) > most and shown == text:
-        return (
-            f"{shown}\n[cut: the file has {size:,} bytes, and these are its {'last' if from_end else 'first'} {most:,}]"
-        )
+        shown += f"\n[cut: the file has {size:,} bytes, and these are its {'last' if from_end else 'first'} {most:,}]"
+    if not (encoding or codec.lower().startswith("utf")) and (doubt := decode_document(head)[1]):
+        shown += f"\n[About this file: {doubt}]"
     return shown or "The file is empty."
 
 

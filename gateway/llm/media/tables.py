@@ -30,15 +30,25 @@ def csv_section(text: str) -> Section:
     """Separated by commas, whatever the file had. One with unbalanced quotes is left as it is."""
     if text[:4].lower() == "sep=":  # Excel's hint
         text = text.partition("\n")[2]
-    top = text[:20_000].split("\n")[:TOP]
-    separator = max(SEPARATORS, key=lambda each: _regularity(top, each))
+    source = text.split("\n")
+    separator = max(SEPARATORS, key=lambda each: _regularity(text[:20_000].split("\n")[:TOP], each))
+    reader = csv.reader((f"{line}\n" for line in source), delimiter=separator, skipinitialspace=True, strict=True)
+    rows, lines, start = [], [], 0
     try:
-        rows = _tidied(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True))
+        for cells in reader:
+            for row in _tidied([cells]):
+                rows.append(row)
+                # With commas, it stays as it was typed: one that was left unquoted may be part of a sentence.
+                lines.append(" ".join(source[start : reader.line_num]) if separator == "," else _with_commas(row))
+            start = reader.line_num
     except csv.Error:
-        return Section(text, header=top[0])
-    csv.writer(written := io.StringIO(), lineterminator="\n").writerows(rows)
-    lines = written.getvalue().split("\n")
-    return Section("\n".join(lines).strip(), header=lines[_header_index(rows)])
+        return Section(text, header=source[0])
+    return Section("\n".join(lines), header=lines[_header_index(rows)] if rows else "")
+
+
+def _with_commas(row: Row) -> str:
+    csv.writer(line := io.StringIO(), lineterminator="").writerow(row)
+    return line.getvalue()
 
 
 def _regularity(lines: Sequence[str], separator: str) -> int:

@@ -19,6 +19,7 @@ class GivenLinks:
         self, ctx: TurnContext, history: Sequence[Sequence[Item]], turn: Turn, untrusted: bool = False
     ) -> None:
         self._instructions, self._untrusted = ctx.seed.settings.instructions, untrusted or turn.untrusted
+        self._cited = ctx.cited_links
         self._tools = ctx.runtime.project.code.tools  # and so no forged one
         self._items = [item for items in (*history, turn.items) for item in items] if self._untrusted else []
 
@@ -26,7 +27,8 @@ class GivenLinks:
         """None means all of them: nothing untrusted is in the context."""
         if not self._untrusted:
             return None
-        return await asyncio.to_thread(given_links, text, self._instructions, self._items, self._tools)
+        given = await asyncio.to_thread(given_links, text, self._instructions, self._items, self._tools)
+        return given.union(url for url in self._cited if url in text)
 
     async def to_fetch(self, url: object) -> str | None:
         """The address, if it matters that it was given, and it was."""

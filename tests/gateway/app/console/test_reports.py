@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from gateway.app.console.reports import lists, turns
 from gateway.app.console.reports.usage import chart
+from gateway.features.knowledge.indexing import keep_up
 from gateway.features.proactive.schedules.tables import Schedule
 from gateway.storage.audit.chain import record
 from gateway.storage.db.tables import AuditEntry, TurnRow
@@ -14,6 +15,7 @@ from tests.fakes.model import ToolCall
 from tests.gateway.app.console.busy import PAGES, decide, make_busy, text_of
 from tests.gateway.app.console.support import REFUND, shop
 from tests.gateway.features.forge.smith import LOOK, compose
+from tests.manual import put
 
 
 async def every_page(console, path):
@@ -143,3 +145,15 @@ async def test_a_trace_is_put_together_from_what_is_signed(console):
     for statement in ("UPDATE calls SET approval = NULL", "UPDATE turns SET person = 'web:user:ben', created_at = 0"):
         await console.site.runtime.store.write(lambda tx, sql: tx.connection.exec_driver_sql(sql), statement)
     assert "approval.denied" in before and text_of(await console.page(f"/turns/{row.id}")) == before
+
+
+async def test_a_seed_shows_which_of_its_files_are_indexed(console):
+    put(console.site.folder, "docs/returns.md", "Thirty days.")
+    put(console.site.folder, "docs/<b>plan.dwg", "AC1032")
+    shop(console.site, knowledge="../docs")
+    await console.start()
+    await keep_up(console.site.runtime.services)
+    await console.site.runtime.settle()
+    page = await console.page("/seeds/shop")
+    assert "files indexed: 1, passages: 1, files skipped: 1" in page and "<b>plan" not in page
+    assert "plan.dwg skipped files of its type are not read docs/returns.md indexed" in text_of(page)

@@ -65,6 +65,12 @@ async def test_a_conversation_browses_by_itself_and_inside_the_egress_policy(sit
     assert [file.name for reply in desk.room.replies for file in reply.files] == ["page.jpeg", "page.png"]
     assert json.loads(clicked) == {"url": f"{home}order?who=Ana", "title": "Thanks"}
 
+    outside.serve("/tall", '<p style="height: 12000px">Long', mime="text/html")
+    _, whole, visible = await browse(
+        desk.room, ("navigate", {"url": f"{home}tall"}), ("screenshot", {"full_page": True}), ("screenshot", {})
+    )
+    assert "clipped" in whole and "by 10,000 of" in whole and "clipped" not in visible
+
     with socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.1", 0))
         outside.serve("/probes", PROBES.format(inside=inside.url(), udp=udp.getsockname()[1]), mime="text/html")

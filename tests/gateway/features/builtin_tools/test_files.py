@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.gateway.features.builtin_tools.bench import KEY
+from tests.gateway.llm.media.samples import workbook
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +31,17 @@ async def test_writing_appending_and_reading_parts(bench):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 async def test_text_is_read_as_it_was_saved(bench, encoding):
     bench.put("files/a.txt", "Grüße: 5 €".encode(encoding))
-    assert await bench.text("file_read", path="a.txt") == "Grüße: 5 €"
+    text, _, note = (await bench.text("file_read", path="a.txt")).partition("\n")
+    assert text == "Grüße: 5 €" and ("I guessed" in note) is (encoding == "cp1252")
+
+
+async def test_a_document_is_read_as_text_and_a_page_as_it_is(bench):
+    bench.put("files/a.xlsx", workbook(Stock=[["Name", "Count"], ["Bolt", 2]]))
+    bench.put("files/a.html", "<p>One</p>")
+    bench.put("files/a.pdf", "%PDF-1.7")
+    assert await bench.text("file_read", path="a.xlsx", lines=1, from_end=True) == "| Bolt | 2 |"
+    assert await bench.text("file_read", path="a.html") == "<p>One</p>"
+    assert "the PDF is damaged" in await bench.text("file_read", path="a.pdf")
 
 
 async def test_what_is_not_a_text_file_is_refused_at_once(bench):

@@ -93,7 +93,7 @@ def test_an_old_workbook_reads_like_a_new_one():
 @pytest.mark.parametrize(
     "text",
     [
-        'name,cost\n"Bolt\nM4","1,5"\n',
+        'name,cost\nBolt M4,"1,5"\n,\n',
         'name;cost\r\n\r\n"Bolt\r\nM4";1,5\r\n;\r\n',
         "\ufeffsep=;\nname;cost\nBolt M4;1,5",
         "name\tcost\nBolt M4\t1,5",
@@ -102,6 +102,10 @@ def test_an_old_workbook_reads_like_a_new_one():
 )
 def test_a_csv_reads_the_same_however_it_was_saved(text):
     assert read(text, "a.CSV").text == 'name,cost\nBolt M4,"1,5"'
+
+
+def test_a_csv_with_commas_loses_only_the_line_breaks_in_its_cells():
+    assert read('1,Yes, we can,\n2,"No,\nsorry",\n', "a.csv").text == '1,Yes, we can,\n2,"No, sorry",'
 
 
 def test_a_title_is_not_taken_for_a_csvs_header():
