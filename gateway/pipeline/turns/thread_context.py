@@ -47,8 +47,11 @@ async def thread_context(runtime: Runtime, claim: Claim) -> Earlier:
             items.append(_own_words(quoted, claim.history))
         else:
             items.append(await _said(runtime, claim, "in the message being replied to", quoted.author, quoted.text))
-    posts: list[Message | Quoted] = [*above, quoted] if quoted else [*above]
-    posters = {file.handle: (post.author, file) for post in posts for file in post.attachments}
+    posters = {file.handle: (message.author, file) for message in above for file in message.attachments}
+    if quoted and not quoted.mine:  # a file of our own may hold a steered model's words, and would pass for a person's
+        posters |= {file.handle: (quoted.author, file) for file in quoted.attachments}
+    elif quoted and any(not file.voice for file in quoted.attachments):
+        items.append(Item(message={"role": "user", "content": f"{OWN_WORDS} {unseen('file')}"}))
     account = claim.conversation.account
     return Earlier(items, [(await identify(runtime, account, user), file) for user, file in posters.values()])
 

@@ -191,3 +191,16 @@ async def test_the_newest_files_of_a_thread_are_read_and_the_rest_are_counted(si
     await turn.answered()
     assert [f"draft{number}" in turn.requests[0].transcript for number in range(6)] == [False, *[True] * 5]
     assert said(desk.room, "left out 1 more")
+
+
+@pytest.mark.parametrize("platform", ["discord", "telegram"])
+async def test_a_file_in_the_message_replied_to_is_read_as_its_posters_and_is_untrusted(site, platform):
+    desk = await site.desk(platform)
+    await site.start()
+    posted = await desk.room.say(desk.platform.user("ben"), "", attachment=File("minutes.txt", b"We chose teal."))
+    turn = await site.ask(desk.room, "ana", reply_to=posted)
+    await turn.answered()
+    (file,) = (item for item in site.rows(TurnRow)[0].turn.items if "We chose teal." in item.message["content"])
+    assert file.untrusted and file.author.name.lower() == "ben"
+
+
