@@ -202,5 +202,3 @@ async def test_a_file_in_the_message_replied_to_is_read_as_its_posters_and_is_un
     await turn.answered()
     (file,) = (item for item in site.rows(TurnRow)[0].turn.items if "We chose teal." in item.message["content"])
     assert file.untrusted and file.author.name.lower() == "ben"
-
-
