@@ -10,7 +10,10 @@ PROGRAM = "python"
 ANY_ROOM = "*"
 ANY_DM = "dm"
 ACCOUNT_NAME = r"[\w.-]+"
-_ADDRESS = re.compile(rf"({ACCOUNT_NAME}):((?:user:)?[^\s:/]+)(?:/([^\s:/]+))?")
+ID = r"(?:[!#@$][^\s:]+:[^\s/]+|[^\s:/]+)"
+"""An id has no colon, unless it starts with a sign and ends in its server's name, as on a federated platform."""
+
+_ADDRESS = re.compile(rf"({ACCOUNT_NAME}):((?:user:)?{ID})(?:/({ID}))?")
 
 
 class Address(NamedTuple):

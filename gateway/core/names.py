@@ -10,10 +10,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
-from gateway.core.addresses import ACCOUNT_NAME, PROGRAM, Address
+from gateway.core.addresses import ACCOUNT_NAME, ID, PROGRAM, Address
 from gateway.core.settings import nearest, one_name, suggest
 
-_PERSON = re.compile(rf"({ACCOUNT_NAME}) ?: ?(user|role) ?: ?([^\s:/]+)", re.IGNORECASE)
+_PERSON = re.compile(rf"({ACCOUNT_NAME}) ?: ?(user|role) ?: ?({ID})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ class Actor(BaseModel):
 
     @property
     def user(self) -> str:
-        return self.id.rpartition(":")[2]
+        return self.id.split(":", 2)[-1]
 
 
 OPERATOR = Actor(id=f"{CONSOLE}:user:operator", name="operator")
