@@ -5,8 +5,9 @@ from collections.abc import Callable
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from channels.markdown.html import document_html
 from channels.markdown.parse import parse
-from channels.web.markup import card_html, document_html
+from channels.web.markup import card_html
 from gateway.app.console.views import Snapshot
 from gateway.core.clock import iso
 from gateway.core.text import visible

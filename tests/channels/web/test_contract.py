@@ -10,10 +10,11 @@ from channels.conformance.driver import Shown
 from channels.conformance.suite import Fixtures, Interacting, Sending
 from channels.content import Card
 from channels.events import Command, Message, Place, User
+from channels.markdown.html import document_html
 from channels.platforms import AccountSettings, Platform
 from channels.web.adapter import WebAdapter
 from channels.web.inbound import typed
-from channels.web.markup import card_html, document_html
+from channels.web.markup import card_html
 
 
 class MemoryBoard:

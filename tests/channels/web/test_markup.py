@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from channels.content import Button, Card, Fact
+from channels.markdown.html import document_html
 from channels.markdown.parse import parse
-from channels.web.markup import card_html, document_html
+from channels.web.markup import card_html
 
 TAGS = {"p", "h3", "h4", "h5", "h6", "pre", "code", "blockquote", "ul", "ol", "li", "div", "table", "tr", "th", "td"}
 TAGS |= {"hr", "strong", "em", "s", "a"}
