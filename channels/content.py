@@ -47,6 +47,7 @@ class Button(_Frozen):
     label: str
     value: str
     style: Literal["primary", "danger", "plain"] = "plain"
+    asks_text: bool = False  # a press is answered with a prompt, so a reply that names the button may bring the text
 
 
 class Fact(_Frozen):

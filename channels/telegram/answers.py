@@ -6,9 +6,9 @@ from collections.abc import Coroutine
 
 from aiogram import types
 from aiogram.methods import AnswerCallbackQuery
-from pydantic import BaseModel
 
 from channels.backoff import backoff
+from channels.choices import Question
 from channels.contract import Host
 from channels.events import Click, Notice, Place, Prompt
 from channels.failures import ChannelError, Unavailable
@@ -26,14 +26,6 @@ MOST_IN_FLIGHT = 1000
 PATIENCE_SECONDS = 3
 SENT_DIRECTLY = "The full answer is for you alone, so it is in our direct chat."
 NO_DIRECT_CHAT = "The full answer is for you alone. Send me a direct message, and then try again."
-
-
-class Question(BaseModel):
-    """A stored prompt: who was asked, and for what."""
-
-    user: str
-    value: str
-    place: Place
 
 
 class Responder:
