@@ -12,8 +12,11 @@ from channels.content import Content
 from channels.events import Attachment, Event, Message, Place, Response
 from channels.failures import Refused
 from channels.findings import Finding
+from channels.notes import Notes
 
 PartT = TypeVar("PartT", bound=BaseModel)
+
+ANY_ROOM = "*"
 
 
 class Host(Protocol):
@@ -27,11 +30,18 @@ class Host(Protocol):
     def overhears(self) -> bool:
         """Whether some seed answers messages in a room that do not mention the bot."""
 
+    @property
+    def rooms(self) -> Collection[str]:
+        """The rooms that the config names now, as it writes them, and `ANY_ROOM` if a seed answers in all."""
+
     async def receive(self, event: Event) -> Response:
         """Returns once the event is stored: acknowledge it only then, and not if this raises. Repeats are harmless."""
 
-    def connected(self) -> None:
-        """Events flow. Say so after every reconnection too, so that what was missed is fetched."""
+    def connected(self, *, caught_up: bool = False) -> None:
+        """Events flow. Say so after every reconnection too, so that what was missed is fetched.
+
+        An adapter that has gone on from a stored cursor has missed nothing, and is `caught_up`.
+        """
 
     def disconnected(self, reason: str) -> None:
         """Events have stopped, and the adapter is reconnecting."""
@@ -114,6 +124,10 @@ class Adapter(ABC, Generic[PartT]):
     async def close(self) -> None: ...
 
     # What follows is optional.
+
+    def use_notes(self, notes: Notes) -> None:
+        """Called once, before anything else. Unlike the host's notes, these can be reached without `listen`."""
+        return
 
     def chat_rate(self, place: Place) -> Rate | None:
         return None

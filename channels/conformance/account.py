@@ -2,13 +2,15 @@
 
 import asyncio
 import uuid
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from channels.content import Content
+from channels.contract import ANY_ROOM, Adapter
 from channels.events import Event, Place, Response
 from channels.failures import Unavailable
+from channels.notes import MemoryNotes
 from channels.platforms import Platform
 
 PATIENCE = 15
@@ -23,6 +25,7 @@ class RecordingHost:
     def __init__(self) -> None:
         self.commands = {"new": "Start a new conversation", "help": "Show what I can do"}
         self.overhears = True
+        self.rooms: Collection[str] = [ANY_ROOM]
         self.response: Response = None
         self.store: Callable[[Event], Awaitable[object]] | None = None
         self.events: asyncio.Queue[Event] = asyncio.Queue()
@@ -37,7 +40,7 @@ class RecordingHost:
         self.events.put_nowait(event)
         return self.response
 
-    def connected(self) -> None:
+    def connected(self, *, caught_up: bool = False) -> None:
         self.connections.put_nowait(None)
 
     def disconnected(self, reason: str) -> None:
@@ -64,10 +67,15 @@ class RecordingHost:
 
 class Account:
     def __init__(self, platform: Platform, settings: Mapping[str, str]) -> None:
-        self._connect = partial(platform.connect, platform.settings.model_validate(settings), None)
+        self._make = partial(platform.connect, platform.settings.model_validate(settings), None)
         self._listening: asyncio.Task[None] | None = None
+        self.notes, self.host = MemoryNotes(), RecordingHost()
         self.adapter = self._connect()
-        self.host = RecordingHost()
+
+    def _connect(self) -> Adapter[Any]:
+        adapter = self._make()
+        adapter.use_notes(self.notes)
+        return adapter
 
     async def listen(self) -> None:
         """Returns once events flow, or raises what stopped the adapter."""
@@ -86,7 +94,7 @@ class Account:
             await asyncio.sleep(0.01)
 
     async def restart(self) -> None:
-        """Go on with a new adapter, which has only the host's notes."""
+        """Go on with a new adapter, which has only the notes."""
         await self.close()
         self.adapter = self._connect()
         await self.listen()

@@ -12,6 +12,7 @@ from gateway.core.clock import Clock
 from gateway.core.secrets import Secrets
 from gateway.llm.client.backends import ModelCallback
 from gateway.llm.client.pool import ModelPool
+from gateway.runtime.account_notes import AccountNotes
 from gateway.runtime.runtime import Runtime
 from gateway.storage import project_data
 from gateway.storage.project_data import Storage
@@ -31,6 +32,8 @@ def build_runtime(
 ) -> Runtime:
     """Every runtime is put together here. A `callback` answers for every model. Close it afterwards."""
     secrets.add([data.keys.secret, data.keys.output_secret])
+    for name, adapter in (adapters or {}).items():
+        adapter.use_notes(AccountNotes(data.store, name))
     lease, models = Lease(data.store, clock, serves), ModelPool(secrets, clock, callback)
     return Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters or {}, folder)
 

@@ -5,13 +5,14 @@ import contextlib
 import os
 import tempfile
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from channels.contract import Adapter
 from channels.findings import Finding
+from gateway.config.named_places import named_places
 from gateway.config.project import Project
 from gateway.core.addresses import Address
 from gateway.core.clock import Clock
@@ -33,12 +34,12 @@ from gateway.storage.db.store import Store
 from gateway.storage.db.transaction import Tx
 
 AT_ONCE = 4  # the running gateway shares the platform's rate limits
-_FIX = "Check the network, any proxy, and the account's `api_url`"
+_FIX = "Check the network, any proxy, and the server's address in the account's settings"
 
 
 async def examine_account(examiner: CheckRunner, project: Project, name: str, adapter: Adapter[Any]) -> list[Outcome]:
     uses: dict[Address, list[str]] = defaultdict(list)
-    for address, use in _uses(project):
+    for address, use in named_places(project):
         if address.account == name and not address.is_wildcard:
             uses[address].append(use)
     slots = asyncio.Semaphore(AT_ONCE)
@@ -57,19 +58,6 @@ async def examine_account(examiner: CheckRunner, project: Project, name: str, ad
 
 def _subject(address: Address, uses: Sequence[str]) -> str:
     return f"{address} ({', '.join(dict.fromkeys(uses))})"
-
-
-def _uses(project: Project) -> Iterator[tuple[Address, str]]:
-    settings = project.settings
-    yield from ((address, f"seed {seed.id}") for address, (seed, _) in project.bindings.items())
-    for name, group in settings.reviewers.items():
-        yield from ((address, f"reviewers {name}") for address in group.addresses)
-    yield from ((address, "alerts") for address in settings.alerts)
-    for name, tenant in settings.tenants.items():
-        yield from ((address, f"tenant {name}") for address in tenant.channels)
-    for seed in project.seeds.values():
-        for poster in (*seed.settings.schedules, *seed.settings.webhooks, seed.settings.posting):
-            yield from ((address, f"posts of {seed.id}") for address in (poster.to if poster else ()))
 
 
 # The database and the audit chain's key. Nothing is created, migrated or written.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import update
 from sqlmodel import col
 
+from channels.notes import CURSOR
 from gateway.config.project import Project
 from gateway.core.people import OPERATOR
 from gateway.core.tool.execution import Result
@@ -12,6 +13,7 @@ from gateway.features import Delete
 from gateway.features.registry import decisions
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.kinds import KINDS
+from gateway.runtime.account_notes import note_key
 from gateway.runtime.outbox.messages import CARD_TOPIC
 from gateway.storage.audit.chain import record
 from gateway.storage.db.tables import (
@@ -21,6 +23,7 @@ from gateway.storage.db.tables import (
     Delivery,
     Grant,
     MessagePart,
+    Note,
     OutboundMessage,
     Process,
     Status,
@@ -52,6 +55,8 @@ def cancel_open_work(tx: Tx, project: Project, taken_at: str) -> Cancelled:
     # What was said before the restore may have been answered, so catch-up must not read it.
     heard = col(AccountState.first_heard).is_not(None)
     tx.connection.execute(update(AccountState).where(heard).values(first_heard=tx.now, heard_until=tx.now))
+    for account in tx.find(AccountState):
+        tx.delete(Note, key=note_key(account.name, CURSOR))
     for table, how in decisions(lambda table: table.restore):
         if isinstance(how, Delete):
             tx.delete(table)

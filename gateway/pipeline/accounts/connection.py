@@ -3,18 +3,20 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
 from channels.backoff import backoff
 from channels.events import Event, Message, Place, Renumbered, Response
 from channels.failures import Unauthorized, Unavailable
-from gateway.core.addresses import CONSOLE
+from gateway.config.named_places import named_places
+from gateway.core.addresses import ANY_DM, CONSOLE
 from gateway.hitl.alerts import alert, report_lost_post
 from gateway.pipeline.accounts.catch_up import CatchUp
 from gateway.pipeline.inbound import commands, dispatch, routing, skill_commands
 from gateway.pipeline.inbound.parts import Joiner
+from gateway.runtime.account_notes import note_key
 from gateway.runtime.identity import LIVE_PATIENCE, PATIENCE
 from gateway.runtime.outbox.delivery import DeliveryWorker
 from gateway.runtime.outbox.moved_rooms import MovedRooms
@@ -107,12 +109,18 @@ class Connection:
     def overhears(self) -> bool:
         return routing.overhears(self._runtime.project, self.account)
 
-    def connected(self) -> None:
+    @property
+    def rooms(self) -> Collection[str]:
+        named = (address for address, _ in named_places(self._runtime.project) if address.account == self.account)
+        return {address.chat for address in named if not (address.peer or address.chat == ANY_DM)}
+
+    def connected(self, *, caught_up: bool = False) -> None:
         if self.state != "connected" and self.account != CONSOLE:
             log.info("%s is connected.", self.account)
         self.state, self.detail = "connected", ""
         self._joiner.wait_afresh()
-        self._catch_up.note_gap()
+        if not caught_up:
+            self._catch_up.note_gap()
 
     def disconnected(self, reason: str) -> None:
         if self.state != "down":
@@ -153,7 +161,7 @@ class Connection:
         return await dispatch.receive(self._runtime, self.account, configured, event.place.channel, patience)
 
     async def remember(self, key: str, value: str) -> None:
-        await self._store.write(Tx.remember, f"account {self.account} {key}", value)
+        await self._store.write(Tx.remember, note_key(self.account, key), value)
 
     async def recall(self, key: str) -> str | None:
-        return await self._store.read(Tx.recall, f"account {self.account} {key}")
+        return await self._store.read(Tx.recall, note_key(self.account, key))
