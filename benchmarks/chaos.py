@@ -1,6 +1,6 @@
-"""Turns on three platforms, through kills, dropped connections and 429s. It counts what was lost and what was doubled.
+"""Turns through kills, dropped connections and 429s. It counts what was lost and what was doubled.
 
-python -m benchmarks.chaos [--database URL]
+python -m benchmarks.chaos [--database URL] [--synapse]
 """
 
 import argparse
@@ -8,7 +8,7 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from sqlalchemy import inspect
@@ -21,12 +21,15 @@ from gateway.storage.db.store import Store
 from gateway.storage.db.tables import AccountState, Delivery, OutboundMessage, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import leases
-from tests.fakes import PLATFORMS, Chat
+from tests.fakes import PLATFORMS, Chat, Platform
+from tests.synapse import server
 
 MOST_UNANSWERED = 40
 SENT_IN_OUTAGE = 10
 TURNS_PER_FAULT = 10
 RESUMES_WITHIN = 15
+PEOPLE = [f"user{number}" for number in range(16)]
+ROOMS = [f"room{number}" for number in range(4)]
 
 
 class Storm:
@@ -105,7 +108,7 @@ def _is_idle(tx: Tx) -> bool:
 
 
 def stats(tickets: list[Ticket], ran: Counter[str]) -> Report:
-    names = [platform.name for platform in PLATFORMS]
+    names = sorted({ticket.chat.platform.name for ticket in tickets}, reverse=True)
     report = Report(*(name.title() for name in names))
 
     def row(measure: str, count: Callable[[Ticket], int], target: str = "", held_on: list[str] = names) -> None:
@@ -118,7 +121,9 @@ def stats(tickets: list[Ticket], ran: Counter[str]) -> Report:
     row("Repeated side effects", lambda ticket: max(ran[ticket.id] - 1, 0), "0")
     row("Side effects missing, and not reported as unknown", partial(_is_missing, ran), "0")
     row("Unknown outcomes", lambda ticket: "unknown" in ticket.outcomes)
-    row("Doubled replies", lambda ticket: len(ticket.outcomes[1:]), "0 on Slack and Discord", ["slack", "discord"])
+    held_on = [name for name in names if name != "telegram"]  # which cannot recognise a repeated send
+    target = f"0 on {' and '.join(map(str.title, held_on))}"
+    row("Doubled replies", lambda ticket: len(ticket.outcomes[1:]), target, held_on)
     return report
 
 
@@ -126,11 +131,13 @@ def _is_missing(ran: Counter[str], ticket: Ticket) -> bool:
     return ticket.kind != "chat" and not ran[ticket.id] and "unknown" not in ticket.outcomes
 
 
-async def measure(turns: int, kills: int, seed: int, database: str | None = None) -> Report:
+async def measure(
+    turns: int, kills: int, seed: int, database: str | None = None, kinds: Sequence[Callable[[], Platform]] = PLATFORMS
+) -> Report:
     rng = random.Random(seed)
-    async with open_site(*PLATFORMS) as site, asyncio.TaskGroup() as group:
-        chats = [direct_chat(platform, f"user{n}") for platform in site.platforms for n in range(16)]
-        chats += [platform.room(f"room{n}") for platform in site.platforms for n in range(4)]
+    async with open_site(*kinds) as site, asyncio.TaskGroup() as group:
+        chats = [direct_chat(platform, name) for platform in site.platforms for name in PEOPLE]
+        chats += [platform.room(name) for platform in site.platforms for name in ROOMS]
         tickets = draw_tickets(rng, chats, turns)
         site.model.behaviour, site.model.before_chunk = play_model, lambda number: asyncio.sleep(0.02)
         site.configure(database=database, tools=["charge", "refund"], rules=[{"tool": "charge", "tier": 1}])
@@ -146,12 +153,21 @@ async def measure(turns: int, kills: int, seed: int, database: str | None = None
         verified = await asyncio.wait_for(verifier.child.wait(), PATIENCE) == 0
         report = stats(tickets, effects(site))
 
-    report.add("Audit chain", "verifies" if verified else "is broken", "", "", target="verifies", met=verified)
+    blank = [""] * (len(kinds) - 1)
+    report.add("Audit chain", "verifies" if verified else "is broken", *blank, target="verifies", met=verified)
     if database and kills:
         slowest = max(storm.resumed_in)
         title, target = f"Work resumes after a kill, slowest of {kills}", f"≤ {RESUMES_WITHIN} s"
-        report.add(title, f"{slowest:.1f} s", "", "", target=target, met=slowest <= RESUMES_WITHIN)
+        report.add(title, f"{slowest:.1f} s", *blank, target=target, met=slowest <= RESUMES_WITHIN)
     return report
+
+
+async def measure_on_synapse(turns: int, kills: int, seed: int, database: str | None = None) -> Report:
+    from benchmarks.homeserver import Homeserver  # it needs the extra `matrix`
+
+    server.install()
+    with server.Synapse.running() as synapse:
+        return await measure(turns, kills, seed, database, [partial(Homeserver, synapse, PEOPLE, ROOMS)])
 
 
 def _has_tables(url: str) -> bool:
@@ -165,12 +181,13 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--database", metavar="URL", help="an empty Postgres database, which two processes will share")
+    parser.add_argument("--synapse", action="store_true", help="play on a real Matrix homeserver, not on the fakes")
     given = parser.parse_args()
     if not 0 <= given.kills <= given.turns // (3 * SENT_IN_OUTAGE) or given.turns < 3 * SENT_IN_OUTAGE:
         parser.error(f"give at least {3 * SENT_IN_OUTAGE} turns, and as many for each kill")
     if given.database and _has_tables(given.database):
         parser.error("that database has tables in it. Give an empty one: the benchmark leaves its data there")
-    finish(measure(given.turns, given.kills, given.seed, given.database))
+    finish((measure_on_synapse if given.synapse else measure)(given.turns, given.kills, given.seed, given.database))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,3 @@
+from tests.synapse.server import install
+
+install()
