@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-deps
 LOCK := uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate \
-	pyproject.toml --extra postgres --group build
+	pyproject.toml --extra matrix --extra postgres --group build
 
 .PHONY: run test lint lock
 
@@ -10,8 +10,11 @@ run: .venv/installed
 	@$(BIN)/seedgate run
 
 # With bytecode, whatever the environment says: each worker and each child process would compile everything again.
+# The Matrix tests share one Synapse, so they run apart. If it cannot be installed they are skipped, except in CI.
 test: .venv/installed-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -rfEs
+	-$(BIN)/python -m tests.synapse
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -rfEs -m "not synapse"
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -rfEs -m synapse tests/channels/matrix
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

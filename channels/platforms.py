@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from channels.contract import Adapter
 
 GROUP = "seedgate.platforms"
-BUILT_IN = ("telegram", "slack", "discord")
+BUILT_IN = ("telegram", "slack", "discord", "matrix")
 
 
 class AccountSettings(BaseModel):

@@ -21,6 +21,7 @@ TEMPLATE = Path(__file__).parent.with_name("seeds") / "starter"  # not imported,
 BUNDLED_FOLDER = Path(".seedgate", "starter")
 ON_PLATFORMS = "seeds/support.yaml"
 ENV_FILE = ".env"
+BARE_VALUE = re.compile(r"[\w.:/+=~@-]+", re.ASCII)  # what needs no quotes there
 SCHEMAS = {kind: f"schemas/{kind}.schema.json" for kind in FILES}
 IGNORE_FILE, IGNORED = ".gitignore", f"{ENV_FILE}\n.seedgate/\n"
 
@@ -84,10 +85,14 @@ def _write_secrets(file: Path, secrets: Mapping[str, str]) -> Path:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with open(file, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as opened:
-            opened.writelines(f"{variable}={value}\n" for variable, value in secrets.items())
+            opened.writelines(f"{variable}={_quoted(value)}\n" for variable, value in secrets.items())
     except OSError as error:
         raise ActionError(f"{file} cannot be written: {error.strerror}.") from None
     return file
+
+
+def _quoted(value: str) -> str:
+    return value if BARE_VALUE.fullmatch(value) else "'" + re.sub(r"['\\]", r"\\\g<0>", value) + "'"
 
 
 def _answered(gateway: str, answers: Answers) -> str:

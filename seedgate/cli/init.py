@@ -1,12 +1,11 @@
 """`init`."""
 
-import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
-from pydantic import TypeAdapter, ValidationError
+from pydantic import SecretStr, TypeAdapter, ValidationError
 
 from channels import platforms
 from gateway.config.faults import shown
@@ -15,7 +14,7 @@ from gateway.config.variables import read_environment
 from gateway.llm.client.choice import PROVIDER_MODELS
 from seedgate.cli.common import AsJson
 from seedgate.cli.output import emit
-from seedgate.starter import ENV_FILE, Answers, refuse_if_taken, write_starter
+from seedgate.starter import BARE_VALUE, ENV_FILE, Answers, refuse_if_taken, write_starter
 
 NONE = "none"
 _PROVIDERS = {variable.split("_")[0].lower(): variable for variable in PROVIDER_MODELS if "TOGETHERAI" not in variable}
@@ -71,12 +70,23 @@ class _Interview:
         if self._has_env_file:
             typer.echo(f"  Your {ENV_FILE} is left as it is. Add {variable} to it, then edit gateway.yaml.")
             return False
-        while typed := typer.prompt(f"  {variable} (Enter to skip)", "", hide_input=True, show_default=False).strip():
-            if re.fullmatch(r"[\w.:/+=~-]+", typed, re.ASCII):
+        question, is_hidden = f"  {variable} (Enter to skip)", variable not in _plain_variables()
+        while typed := typer.prompt(question, "", hide_input=is_hidden, show_default=False).strip():
+            if variable.endswith("_PASSWORD") or BARE_VALUE.fullmatch(typed):
                 self._typed[variable] = typed
                 return True
             typer.echo("  That holds a space, a quote or another stray character. Paste the token alone.")
         return False
+
+
+def _plain_variables() -> set[str]:
+    """Those of the platforms that hold no secret, such as a server's address."""
+    return {
+        variable
+        for platform in filter(None, map(platforms.find, platforms.BUILT_IN))
+        for key, variable in platform.environment.items()
+        if SecretStr not in (kind := platform.settings.model_fields[key].annotation, *get_args(kind))
+    }
 
 
 def _choose(question: str, options: list[str], default: str, several: bool) -> list[str]:

@@ -52,6 +52,13 @@ def test_the_answers_make_a_project_and_the_tokens_go_to_a_private_file(folder, 
     assert TOKEN not in result.out + result.err
 
 
+def test_only_secrets_are_hidden_and_a_password_may_hold_anything(folder, typing):
+    password = r"""it's a #"pass" \' ${word}"""
+    assert typing("", "matrix", "https://example.org", "@sam:example.org", password, "").hidden == [password]
+    settings = load(folder / "gateway.yaml").accounts["matrix"].settings
+    assert (settings.user, settings.password.get_secret_value()) == ("@sam:example.org", password)
+
+
 def test_an_existing_env_file_is_used_and_left_alone(folder, typing):
     (folder / ".env").write_text(mine := f"TELEGRAM_BOT_TOKEN={TOKEN}\n")
     assert "Add DISCORD_BOT_TOKEN to it" in typing("", "telegram discord", "").out
