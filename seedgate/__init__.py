@@ -1,4 +1,4 @@
-"""AI agents in a team's Slack, Discord and Telegram, with people in charge of what they do."""
+"""AI agents in a team's Slack, Discord, Telegram and Matrix, with people in charge of what they do."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

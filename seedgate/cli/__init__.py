@@ -14,7 +14,7 @@ from seedgate.cli.registry import Commands
 
 app = typer.Typer(
     name="seedgate",
-    help="AI agents in a team's Slack, Discord and Telegram, with people in charge of what they do.",
+    help="AI agents in a team's Slack, Discord, Telegram and Matrix, with people in charge of what they do.",
     epilog="Example: seedgate init && seedgate run",
     cls=Commands,
     no_args_is_help=True,
