@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from channels.discord import wire
 from channels.discord.dispatch import PERMISSIONS, invite_link
-from channels.discord.errors import FORUM, NO_INTENT
+from channels.discord.errors import FORUM
 from channels.discord.rest import Rest
 from channels.events import Place
 from channels.findings import Finding
@@ -76,7 +76,8 @@ async def examine_channel(rest: Rest, place: Place, listens: bool) -> Finding:
 def _intent(is_on: bool | None) -> Finding:
     if is_on is None:
         return Finding("skipped", "Discord did not say which intents the bot has")
-    return Finding("ok", "Message Content Intent is on") if is_on else Finding("failed", NO_INTENT)
+    off = "off, so the bot reads only direct messages and those that mention it"
+    return Finding("ok", f"Message Content Intent is {'on' if is_on else off}")
 
 
 async def _application(rest: Rest) -> _Application:

@@ -16,6 +16,7 @@ from gateway.config.named_places import named_places
 from gateway.config.project import Project
 from gateway.core.addresses import Address
 from gateway.core.clock import Clock
+from gateway.core.errors import ActionError
 from gateway.core.places import place_of
 from gateway.core.secrets import Secrets
 from gateway.core.threads import in_own_thread
@@ -25,6 +26,7 @@ from gateway.features.search.chroma import open_chroma
 from gateway.llm.client.sdk import litellm
 from gateway.ops.doctor.checks import CheckRunner, Outcome, together
 from gateway.ops.doctor.models import embedding_seeds, ending_models, examine_embeddings, examine_model, models_in_use
+from gateway.pipeline.inbound.routing import overhears
 from gateway.runtime.factory import build_runtime, open_adapters
 from gateway.runtime.runtime import Runtime
 from gateway.storage import project_data
@@ -46,13 +48,23 @@ async def examine_account(examiner: CheckRunner, project: Project, name: str, ad
 
     async def examine_place(address: Address) -> list[Outcome]:
         async with slots:
-            check = adapter.examine_place(place_of(address), listens=address in project.bindings)
-            return await examiner.run(_subject(address, uses[address]), check, _FIX)
+            return await examiner.run(_subject(address, uses[address]), check(address), _FIX)
+
+    async def check(address: Address) -> Finding:
+        """A place in which a seed can answer, such as a forum, may still take no post."""
+        listens = address in project.bindings
+        found = await adapter.examine_place(place_of(address), listens=listens)
+        if listens and len(uses[address]) > 1 and found.status != "failed":
+            as_destination = await adapter.examine_place(place_of(address), listens=False)
+            return as_destination if as_destination.status == "failed" else found
+        return found
 
     own = await examiner.run(f"account {name}", adapter.examine(), _FIX)
     if all(outcome.status == "failed" for outcome in own):
         untried = Finding("skipped", "its account has to work first")
         return own + [examiner.outcome(_subject(address, uses[address]), untried) for address in uses]
+    if overhears(project, name):
+        own += await examiner.run(f"account {name}", adapter.examine_overhearing(), _FIX)
     return own + await together(map(examine_place, uses))
 
 
@@ -65,7 +77,28 @@ async def examine_database(examiner: CheckRunner, project: Project) -> list[Outc
     fix = "Check `data_dir` and its disk, or restore a backup"
     if project.settings.database:
         fix = "Check the address and password in `database`, and that the server is running"
-    return await examiner.run("database", in_own_thread(partial(_examine, project)), fix)
+    outcomes = await examiner.run("database", in_own_thread(partial(_examine, project)), fix)
+    if project.settings.database and outcomes[0].status != "failed":
+        outcomes += await examiner.run("backups", in_own_thread(partial(_examine_pg_dump, project)), fix)
+    return outcomes
+
+
+def _examine_pg_dump(project: Project) -> Finding:
+    from gateway.storage.backups.postgres import dump_version  # it needs the `postgres` extra
+
+    with contextlib.closing(project_data.database_of(project)) as database, database.engine.connect() as connection:
+        server = int(connection.exec_driver_sql("SHOW server_version_num").scalar_one()) // 10_000
+    harm = "Until then backups fail, and so does the next upgrade, which begins with one"
+    try:
+        client = dump_version()
+    except ActionError as error:
+        return Finding("warning", f"{error} {harm}")
+    if client < server:
+        fix = f"Install Postgres's client programs in version {server} or later"
+        return Finding(
+            "failed", f"pg_dump {client} is older than the server, which is Postgres {server}. {fix}. {harm}"
+        )
+    return Finding("ok", f"pg_dump {client} can back up Postgres {server}")
 
 
 def _examine(project: Project) -> Finding:

@@ -12,7 +12,7 @@ from gateway.core.secrets import Secrets
 from gateway.features.registry import load
 from gateway.ops.doctor.checks import CheckRunner
 from gateway.ops.doctor.diagnose import examine
-from tests.harness.site import PLATFORMS, Site, address
+from tests.harness.site import PLATFORMS, SIGNING_KEY, Site, address
 from tests.seedgate.cli.invoking import seedgate
 
 __all__ = ["seedgate"]
@@ -102,10 +102,42 @@ async def test_discord_s_intent_endpoint_and_permissions(site):
     excepted = {"id": discord.bot.id, "allow": str(SEND_MESSAGES), "deny": "0"}
     discord.overwrites = {desk.room.id: [excepted, muted], desk.reviews.id: [muted]}
     outcomes = await doctor(site)
-    intent, endpoint, channel = having("failed", outcomes)
+    endpoint, intent, channel = having("failed", outcomes)
     assert "Message Content Intent" in intent and "Interactions Endpoint URL" in endpoint
     assert channel.startswith(address(desk.reviews)) and "Send Messages" in channel
     assert "lacks Attach Files in #shop:" in having("warning", outcomes)[0]
+
+
+async def test_discord_needs_no_intent_where_seeds_answer_only_mentions(site):
+    desk = await site.desk("discord")
+    desk.platform.application = {"flags": 0}
+    desk.seed["channels"] = [{"address": address(desk.room), "respond": "mention"}, "discord:dm"]
+    assert not having("failed", await doctor(site))
+
+
+async def test_a_seed_may_answer_in_a_forum_but_nothing_can_be_sent_to_one(site):
+    desk = await site.desk("discord")
+    desk.platform.forums |= {desk.room, desk.reviews}
+    (refused,) = having("failed", await doctor(site))
+    assert refused.startswith(address(desk.reviews)) and "a forum holds only posts" in refused
+    site.config["alerts"] = [address(desk.room)]
+    assert len(having("failed", await doctor(site))) == 2
+
+
+async def test_pg_dump_is_compared_with_the_server(site, postgres_url, tmp_path, monkeypatch):
+    async def backups():
+        return next(each for each in await doctor(site) if each.subject == "backups")
+
+    site.seed("a")
+    site.config["database"] = postgres_url
+    monkeypatch.setenv("SEEDGATE_SIGNING_KEY", SIGNING_KEY)
+    assert (await backups()).status == "ok"
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert (await backups()).status == "warning"
+    (tmp_path / "pg_dump").write_text("#!/bin/sh\necho 'pg_dump (PostgreSQL) 12.4 (Debian 12.4-1)'")
+    (tmp_path / "pg_dump").chmod(0o700)
+    old = await backups()
+    assert old.status == "failed" and "pg_dump 12 is older than the server" in old.detail
 
 
 async def test_each_model_is_asked_once_and_no_fallback_hides_a_failure(site):
