@@ -57,11 +57,13 @@ class Rate:
     """A rate limit.
 
     At most `count` sends and edits in any `seconds`. Without `counts_edits`, only a draft's edits are held to it.
+    Without `counts_drafts`, they are spaced out by it, and take nothing from the count.
     """
 
     count: int
     seconds: float
     counts_edits: bool = True
+    counts_drafts: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from channels.slack.outbound import Outbound, Status
 from channels.slack.render import Part, render
 
 # Slack allows a channel about one post a second. Edits are limited for the whole workspace instead: see `budget`.
-CHAT_RATE = Rate(8, 10, counts_edits=False)
+CHAT_RATE = Rate(8, 10, counts_edits=False, counts_drafts=False)
 
 
 class SlackAdapter(Adapter[Part]):

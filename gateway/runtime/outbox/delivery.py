@@ -110,7 +110,7 @@ class DeliveryWorker:
         else:
             free_at = max(pacer.free_at(), self._account_pacer.free_at())
         if free_at <= now:
-            pacer.note(now)
+            pacer.note(now, edits_draft=post.draft and bool(post.receipts))
             pacer.last_by_wall_clock = self._clock.now()
             self._account_pacer.note(now)
         return free_at - now

@@ -14,18 +14,17 @@ class RateLimiter:
         self._rate = rate or Rate(1, 0)
         self.counts_edits = self._rate.counts_edits
         self._sent: deque[float] = deque(maxlen=self._rate.count)
+        self.last = 0.0
         self.last_by_wall_clock = 0.0  # to compare with stored times, and never to wait for
 
-    @property
-    def last(self) -> float:
-        return self._sent[-1] if self._sent else 0
-
-    def note(self, now: float) -> None:
-        self._sent.append(now)
+    def note(self, now: float, edits_draft: bool = False) -> None:
+        self.last = now
+        if self._rate.counts_drafts or not edits_draft:
+            self._sent.append(now)
 
     def take_back(self) -> None:
         """The latest send did not take place after all."""
-        if self._sent:
+        if self._sent and self._sent[-1] == self.last:
             self._sent.pop()
 
     def free_at(self) -> float:
