@@ -10,6 +10,7 @@ from channels.slack.api import Identity, Json
 from channels.slack.directory import Directory, Profile
 
 MOST_NAMES = 20
+SPLIT_AT = range(3500, 4100)  # Slack cuts a longer text at about 4,000 characters, at a line break if it can.
 MALFORMED = (AttributeError, LookupError, OverflowError, TypeError, ValueError)
 """What reading a payload of an unexpected shape raises."""
 
@@ -56,17 +57,20 @@ def read(raw: Json, channel: str, me: Identity, profiles: Mapping[str, Profile])
     attachments = raw.get("attachments") or ()
     author = _author(raw, me, profiles)
     files = [*raw.get("files", ()), *(file for item in attachments for file in item.get("files", ()))]
+    texts = [readable(text, me, profiles) for text in (source, *attached)]
+    may_continue = len(texts[0]) in SPLIT_AT
     return Message(
         id=raw["ts"],
         place=place_of(raw, channel),
         author=author,
-        text="\n\n".join(filter(None, (readable(text, me, profiles) for text in (source, *attached)))),
+        text="\n\n".join(filter(None, texts)) + "\n" * may_continue,
         sent_at=datetime.fromtimestamp(float(raw["ts"]), UTC),
         mentions_me=me.user in mentioned or (raw.get("parent_user_id") == me.user and not mentions_others),
         mentions_others=mentions_others,
         forwarded=not all(blocks.is_pasted(item) or blocks.is_preview(item) for item in attachments),
         attachments=tuple(map(read_file, files)),
         link=_link(raw, channel, me),
+        may_continue=may_continue,
     )
 
 

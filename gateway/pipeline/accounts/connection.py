@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from channels.backoff import backoff
-from channels.events import Event, Message, Place, Renumbered, Response
+from channels.events import Click, Command, Event, Message, Place, Renumbered, Response, Submission
 from channels.failures import Unauthorized, Unavailable
 from gateway.config.named_places import named_places
 from gateway.core.addresses import ANY_DM, CONSOLE
@@ -38,7 +38,7 @@ class Connection:
         self._runtime, self._store, self.account = runtime, runtime.store, account
         self._moves = MovedRooms(runtime, account)
         self._catch_up = CatchUp(runtime, account, self._moves, partial(self._take, patience=PATIENCE))
-        self._joiner = Joiner(runtime, account, self._receive, hears=lambda: self.state == "connected")
+        self._joiner = Joiner(runtime, account, self._take_joined, hears=lambda: self.state == "connected")
         self._tasks: list[asyncio.Task[None]] = []
         self._faults = Counter[int]()
         self.delivery = DeliveryWorker(runtime, account, self._moves, self._on_lost)
@@ -128,14 +128,6 @@ class Connection:
         self.state, self.detail = "down", self._runtime.secrets.mask(reason)
 
     async def receive(self, event: Event) -> Response:
-        if isinstance(event, Message) and self._is_served(event.place) and await self._joiner.hold(event):
-            return None
-        return await self._receive(event)
-
-    def _is_served(self, place: Place) -> bool:
-        return routing.route(self._runtime.project, self.account, self._moves.inward(place)) is not None
-
-    async def _receive(self, event: Event) -> Response:
         try:
             if isinstance(event, Message):
                 await self._catch_up.before(event)
@@ -157,6 +149,24 @@ class Connection:
         if isinstance(event, Renumbered):
             await self._moves.add(event.old, event.new)
             return None
+        if isinstance(event, Message) and self._is_served(event.place) and await self._joiner.hold(event):
+            return None
+        return await self._dispatch(event, patience)
+
+    def _is_served(self, place: Place) -> bool:
+        return routing.route(self._runtime.project, self.account, self._moves.inward(place)) is not None
+
+    async def _take_joined(self, message: Message) -> None:
+        try:
+            await self._dispatch(message, LIVE_PATIENCE)
+        except (Unavailable, StoreDown):
+            raise
+        except Exception as error:
+            log.exception("%s: a message in several parts could not be taken in", self.account)
+            if not await self._set_aside(message, error):
+                raise
+
+    async def _dispatch(self, event: Message | Command | Click | Submission, patience: float) -> Response:
         configured = replace(event, place=self._moves.inward(event.place))
         return await dispatch.receive(self._runtime, self.account, configured, event.place.channel, patience)
 

@@ -27,9 +27,10 @@ _Sender = tuple[Place, str]
 
 @dataclass
 class _Waiting:
+    first: str
     last: Message
-    count: int
-    until: float
+    count: int = 0
+    until: float = 0
 
     def is_continued_by(self, message: Message) -> bool:
         alike = (message.album, message.forwarded) == (self.last.album, self.last.forwarded)
@@ -52,7 +53,7 @@ class Joiner:
             if await self._store.read(_was_taken, self._account, parts[0]):
                 await self._store.write(_forget, self._account, parts)
             else:
-                self._waiting[sender] = _Waiting(parts[-1], len(parts), 0)
+                self._waiting[sender] = _Waiting(parts[0].id, parts[-1], len(parts))
         self.wait_afresh()
 
     def wait_afresh(self) -> None:
@@ -64,23 +65,33 @@ class Joiner:
     async def hold(self, message: Message) -> bool:
         """Returns whether the message is a part, and so has been dealt with. Any other goes on at once."""
         sender = _sender(message)
+        for above in [key for key, waiting in self._waiting.items() if waiting.first == message.place.thread]:
+            if message.id != message.place.thread:  # a reply must not overtake the start of its thread
+                async with self._lock:
+                    await self._finish(above)
         if not (message.may_continue or sender in self._waiting):
             return False
         async with self._lock:
-            if (waiting := self._waiting.get(sender)) and not waiting.is_continued_by(message):
-                await self._finish(sender)
-                waiting = None
-            if not (waiting or message.may_continue):
+            if await self._store.read(_is_repeat, self._account, message):
+                return True
+            waiting = self._waiting.get(sender)
+            if waiting and message.sent_at < waiting.last.sent_at:  # it was missed, and comes from history
                 return False
-            author = await identify(self._runtime, self._account, message.author)
-            part = without_secrets(self._runtime, all_storable(message))
-            if await self._store.write(_keep, self._account, part, author.id, waiting is None):
-                count = waiting.count + 1 if waiting else 1
-                self._waiting[sender] = _Waiting(part, count, self._clock.monotonic() + QUIET)
-                self._changed.set()
-                if not part.may_continue or count >= MOST_PARTS:
-                    await self._finish(sender)
+            if waiting and not waiting.is_continued_by(message):
+                await self._finish(sender)
+            if not (message.may_continue or sender in self._waiting):
+                return False
+            await self._add(sender, without_secrets(self._runtime, all_storable(message)))
         return True
+
+    async def _add(self, sender: _Sender, part: Message) -> None:
+        author = await identify(self._runtime, self._account, part.author)
+        waiting = self._waiting.get(sender) or _Waiting(part.id, part)
+        await self._store.write(_keep, self._account, part, author.id, waiting.count == 0)
+        self._waiting[sender] = _Waiting(waiting.first, part, waiting.count + 1, self._clock.monotonic() + QUIET)
+        self._changed.set()
+        if not part.may_continue or waiting.count + 1 >= MOST_PARTS:
+            await self._finish(sender)
 
     async def run(self) -> None:
         while True:
@@ -105,7 +116,7 @@ class Joiner:
         if parts := (await self._store.read(_stored, self._account)).get(sender):  # unless they have been erased
             await self._take(joined(parts))
             await self._store.write_until_stored(_forget, self._account, parts)
-        del self._waiting[sender]
+        self._waiting.pop(sender, None)
 
 
 def joined(parts: Sequence[Message]) -> Message:
@@ -114,6 +125,7 @@ def joined(parts: Sequence[Message]) -> Message:
     return replace(
         parts[0],
         text="\n".join(dict.fromkeys(texts)) if parts[0].album else "".join(texts).strip(),
+        sent_at=parts[-1].sent_at,
         mentions_me=any(part.mentions_me for part in parts),
         mentions_others=any(part.mentions_others for part in parts),
         quoted=next((part.quoted for part in parts if part.quoted), None),
@@ -123,16 +135,21 @@ def joined(parts: Sequence[Message]) -> Message:
 
 
 def _sender(message: Message) -> _Sender:
-    return message.place, message.author.id
+    """Where each top-level message is answered in a thread of its own, the parts were still written in one place."""
+    starts_thread = message.place.thread == message.id
+    return replace(message.place, thread=None) if starts_thread else message.place, message.author.id
 
 
-def _keep(tx: Tx, account: str, part: Message, person: str, is_first: bool) -> bool:
-    """Returns False for a repeat. The first part's own key is left for the whole message."""
+def _keep(tx: Tx, account: str, part: Message, person: str, is_first: bool) -> None:
+    """The first part's key in the inbox is left for the whole message."""
     key = inbox_key(account, part)
-    if not (first_time(tx, f"{key} part") and (is_first or first_time(tx, key))):
-        return False
     tx.insert(MessagePart, key=key, account=account, person=person, message=part, received_at=tx.now)
-    return True
+    first_time(tx, f"{key} part" if is_first else key)
+
+
+def _is_repeat(tx: Tx, account: str, message: Message) -> bool:
+    key = inbox_key(account, message)
+    return tx.get(InboxEntry, key=(key, f"{key} part")) is not None
 
 
 def _stored(tx: Tx, account: str) -> dict[_Sender, list[Message]]:

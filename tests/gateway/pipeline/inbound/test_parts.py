@@ -1,4 +1,4 @@
-"""An album, and a paste that Telegram's client splits, are one message each."""
+"""An album, and a paste that the client splits, are one message each."""
 
 import pytest
 
@@ -90,3 +90,32 @@ async def test_a_long_message_with_no_sequel_is_answered_after_a_moment(site, ro
     await script.message.until(lambda message: message.acked_in is not None)
     await wait_out(site)
     await script.answered()
+
+
+@pytest.mark.parametrize("missed", [0, 1, 2])
+async def test_slack_s_pieces_are_answered_once_under_the_first_however_many_an_outage_hid(site, missed):
+    desk, script = await site.desk("slack"), site.director.script()
+    await site.start()
+    pieces = []
+    for number, text in enumerate(("a" * 3900, script.tag)):
+        if number == 2 - missed:
+            await site.crash()
+        pieces.append(await desk.room.say(desk.platform.user("ana"), text, mention=number == 0))
+        if site.service:
+            await pieces[-1].until(lambda message: message.acked_in is not None)
+    if missed:
+        await site.start()
+    script.message = pieces[0]
+    assert (await script.answered()).thread == pieces[0].id
+    await site.restart()
+    await site.flush(script)
+    assert sorted(site.rows(TurnRow), key=lambda row: row.position)[0].turn.request == f"{'a' * 3900}\n{script.tag}"
+    assert len(site.rows(TurnRow)) == 2
+
+
+async def test_a_reply_does_not_overtake_the_long_message_that_began_its_thread(site):
+    desk = await site.desk("slack")
+    await site.start()
+    first = await site.ask(desk.room, "ana", text="a" * 3900)
+    await (await site.follow(first, "ben", mention=False)).answered()
+    assert first.answers
