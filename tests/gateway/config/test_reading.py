@@ -108,7 +108,7 @@ def test_a_file_that_cannot_be_read_says_why(files, content, fix):
 
 def test_a_merged_key_can_be_overridden(files):
     first, second = files.seed("rules:\n- &r {tool: credit, tier: 2}\n- {<<: *r, tool: track}").settings.rules
-    assert (first.tool, second.tool, second.tier) == ("credit", "track", 2)
+    assert (first.tool, second.tool, second.tier) == (("credit",), ("track",), 2)
 
 
 def test_names_and_choices_match_in_any_letter_case(files):
