@@ -78,6 +78,7 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
             say(f"\nOpen the console:  {link}\n")  # not through the log, which would mask the token
         if code:
             say(f"To become the owner, who approves requests, send the bot:  /pair {code}")
-            say(f"On Slack, that is:  /seedgate pair {code}\n")
+            say(f"On Slack, that is:  /seedgate pair {code}")
+            say(f"On Matrix:  !pair {code}\n")
         await stop.wait()
         log.info("Stopping.")
