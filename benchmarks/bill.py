@@ -59,6 +59,7 @@ async def converse(equipped: bool) -> Sequence[str]:
                 requests.append(as_read(request))
             if equipped and not ("Mei owns" in requests[-1] and "[From docs" in requests[-1]):
                 raise SystemExit("Nothing was recalled or retrieved, so the figures would mean nothing.")
+            await site.stop()
             return requests
 
 

@@ -3,22 +3,23 @@
 from collections.abc import AsyncGenerator
 
 from gateway.agent.loop.agent import Agent, ModelDown
+from gateway.agent.loop.batches import next_batch, run_batch
 from gateway.agent.loop.events import Answered, Calling, Event, GaveUp, Text, Waiting
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.reasoning import without_reasoning
-from gateway.agent.loop.turn import Deferred, Item, Turn
+from gateway.agent.loop.turn import Item, Turn
 
 
 async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
     """Take a turn as far as it can go: to its answer, or to a call that has to wait."""
     while turn.answer is None:
-        if call := turn.next_call:
-            yield Calling(turn, call)
-            result = await agent.executor(turn, call)
-            if isinstance(result, Deferred):
-                yield Waiting(turn.replace(deferred=result), result.approval)
+        if calls := await next_batch(turn, agent):
+            for call in calls:
+                yield Calling(turn, call)
+            turn = await run_batch(turn, calls, agent)
+            if turn.deferred:
+                yield Waiting(turn, turn.deferred.approval)
                 return
-            turn = turn.add_result(call, result)
         elif turn.steps >= agent.max_steps:
             reason = f"I stopped after {agent.max_steps} steps without an answer."
             yield GaveUp(turn, reason, advice="Try a smaller request.")

@@ -1,6 +1,6 @@
 """What the loop works with. New behaviour wraps one of these, and leaves the loop as it is."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -34,7 +34,10 @@ ContextSource = Callable[[Turn, Prompt], Awaitable[Prompt]]
 
 @dataclass(frozen=True)
 class Agent:
-    """A model, a tool executor and the sources of its context. `history` is earlier turns' items."""
+    """A model, a tool executor and the sources of its context.
+
+    `history` is earlier turns' items. `concurrent_tools` names those whose calls may run at the same time.
+    """
 
     model: Model
     executor: ToolExecutor
@@ -43,6 +46,7 @@ class Agent:
     history: Sequence[Sequence[Item]] = ()
     max_steps: int = 30
     stream: bool = False
+    concurrent_tools: Callable[[], Awaitable[Collection[str]]] | None = None
 
     def with_source(self, source: ContextSource) -> Self:
         return replace(self, sources=(*self.sources, source))

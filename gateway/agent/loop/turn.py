@@ -1,7 +1,7 @@
 """A turn: one request and all that follows from it, as plain data that can wait in a row for days."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from operator import not_
 from typing import Any, Literal, Self
 
@@ -49,12 +49,15 @@ class Call:
     """A tool call that the model asked for.
 
     `id` is ours, and never changes. `arguments` is the model's text, which may not even be JSON.
+
+    The executor calls `on_start` once the guard has let a read through, and the next read may then follow it.
     """
 
     id: str
     provider_id: str
     tool: str
     arguments: str
+    on_start: Callable[[], None] = field(default=lambda: None, compare=False, repr=False)
 
 
 class Deferred(BaseModel):
@@ -122,14 +125,25 @@ class Turn(BaseModel):
         return len(self.messages("assistant"))
 
     @property
-    def next_call(self) -> Call | None:
-        """The first call without a result. They are matched by order, since providers' ids can repeat."""
+    def open_calls(self) -> list[Call]:
+        """Those without a result. They are matched by order, since providers' ids can repeat."""
         calls = [call for message in self.messages("assistant") for call in message.get("tool_calls") or ()]
         done = len(self.messages("tool"))
-        if done == len(calls):
-            return None
-        function = calls[done]["function"]
-        return Call(f"{self.id}-{done}", calls[done]["id"], function["name"], function["arguments"])
+        return [
+            Call(f"{self.id}-{number}", call["id"], call["function"]["name"], call["function"]["arguments"])
+            for number, call in enumerate(calls[done:], done)
+        ]
+
+    @property
+    def next_call(self) -> Call | None:
+        return next(iter(self.open_calls), None)
+
+    def before_results(self) -> Self:
+        """As it stood when the model wrote this step's calls."""
+        items = list(self.items)
+        while items and items[-1].message["role"] == "tool":
+            items.pop()
+        return self.replace(items=tuple(items))
 
     @property
     def answer(self) -> str | None:

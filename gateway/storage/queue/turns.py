@@ -14,6 +14,7 @@ from gateway.storage.queue.leases import LostClaim, is_alive
 from gateway.storage.queue.pauses import is_paused
 
 REMEMBERED_TURNS = 100
+DROPPED_AT_ONCE = 20
 SUSPECT_AFTER = 3
 RUNNABLE = (TurnStatus.RUNNING, TurnStatus.QUEUED)
 OPEN = (*RUNNABLE, TurnStatus.WAITING, TurnStatus.HELD)
@@ -28,11 +29,11 @@ _HALTING = (
 _ALL_HALTING = _HALTING.where(TurnRow.status == TurnStatus.RUNNING)
 _ONE_HALTING = _HALTING.where(TurnRow.id == bindparam("id"))
 _HISTORY = (
-    select(col(TurnRow.turn))
+    select(col(TurnRow.position), col(TurnRow.turn))
     .where(TurnRow.conversation == bindparam("conversation"))
     .where(col(TurnRow.position).between(bindparam("first"), bindparam("last")))
     .order_by(col(TurnRow.position).desc())
-    .limit(REMEMBERED_TURNS)
+    .limit(bindparam("most"))
 )
 
 
@@ -116,8 +117,7 @@ def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim
     changes = {"status": TurnStatus.RUNNING, "owner": process, "epoch": row.epoch + 1, "interruptions": interruptions}
     tx.update(TurnRow, {"id": row.id, "epoch": row.epoch}, **changes)
     talk = tx.one(Conversation, id=conversation)
-    earlier = tx.values(_HISTORY, conversation=conversation, first=talk.cleared + 1, last=row.position - 1)
-    history = [_remembered(turn) for turn in reversed(earlier) if turn.items]
+    history = _history(tx, talk, before=row.position)
     paused = is_paused(tx, talk.seed)
     return Claim(row, talk, row.epoch + 1, interruptions, history, has_followers=len(queue) > 1, paused=paused)
 
@@ -159,6 +159,15 @@ def _next_position(tx: Tx, conversation: str) -> int:
     tx.update(Conversation, {"id": conversation}, counter=position)
     tx.signals.append(TurnQueued(conversation))
     return position
+
+
+def _history(tx: Tx, talk: Conversation, before: int) -> list[tuple[Item, ...]]:
+    """The last `REMEMBERED_TURNS` at least. Older ones go many at a time, so that prompts keep their beginning."""
+    most = REMEMBERED_TURNS + DROPPED_AT_ONCE
+    span = {"conversation": talk.id, "first": talk.cleared + 1, "last": before - 1, "most": most}
+    rows = tx.connection.execute(_HISTORY, span).all()[::-1]
+    first = (rows[0].position // DROPPED_AT_ONCE + 1) * DROPPED_AT_ONCE if len(rows) == most else 0
+    return [_remembered(turn) for position, turn in rows if position >= first and turn.items]
 
 
 def _remembered(turn: Turn) -> tuple[Item, ...]:

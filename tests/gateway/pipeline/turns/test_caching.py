@@ -7,6 +7,7 @@ import pytest
 
 from gateway.features.memory.tables import MemoryRow
 from gateway.storage.db.tables import TurnRow
+from gateway.storage.queue import turns
 from tests.fakes import Claude, ToolCall
 
 FACT = "The key is under the heron"
@@ -71,6 +72,15 @@ async def test_what_a_seed_may_no_longer_read_leaves_the_conversation(site, reca
     await site.reload()
     request = await talk(site, recalling.room, text="Thanks")
     assert "heron" not in request.transcript and "nine pounds" not in request.transcript
+
+
+async def test_a_long_history_loses_its_oldest_turns_many_at_a_time(site, monkeypatch):
+    monkeypatch.setattr(turns, "REMEMBERED_TURNS", 4)
+    monkeypatch.setattr(turns, "DROPPED_AT_ONCE", 4)
+    desk = await site.desk("telegram")
+    await site.start()
+    requests = [await talk(site, desk.room) for _ in range(14)]
+    assert breaks(requests) == 2 and min(len(request.messages) for request in requests[4:]) >= 2 + 2 * 4
 
 
 # Claude
