@@ -27,8 +27,9 @@ def read(data: bytes, enough: int) -> Document:
         return workbooks.xls(data, enough)
     if archive and "xl/workbook.xml" in archive.namelist():
         sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
-        bare = unpacked <= workbooks.LARGEST_LOADED and any(map(_BARE_FORMULA.search, sheets))
-        return workbooks.xlsx(data, unpacked, enough, bare)
+        streams = unpacked > workbooks.LARGEST_LOADED
+        bare = not streams and any(map(_BARE_FORMULA.search, sheets))
+        return workbooks.xlsx(data, enough, streams=streams, has_bare_formulas=bare)
     if kind == "pptx":
         from gateway.llm.media import slides
 

@@ -9,16 +9,17 @@ from gateway.llm.media.sections import Document, Section, first
 from gateway.llm.media.tables import markdown_table
 
 LARGEST_LOADED = 8_000_000  # bytes of XML. Loading is slow, but streaming shows neither links nor hidden rows
+MOST_CELLS = 500_000  # between a sheet's corners, all of which a loaded sheet makes, however empty
 STREAMED = "it is so large that I read it without its links, and with any hidden rows and columns"
 NOT_CALCULATED = "some formulas were saved without their results, so I see only the formulas"
 
 
-def xlsx(data: bytes, unpacked: int, enough: int, has_bare_formulas: bool) -> Document:
+def xlsx(data: bytes, enough: int, *, streams: bool, has_bare_formulas: bool) -> Document:
     import openpyxl
 
-    streams = unpacked > LARGEST_LOADED
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=streams, data_only=True)
-    has_bare_formulas = has_bare_formulas and not streams
+    if not streams and any(sheet.max_row * sheet.max_column > MOST_CELLS for sheet in book.worksheets):
+        return xlsx(data, enough, streams=True, has_bare_formulas=False)
     formulas = openpyxl.load_workbook(io.BytesIO(data)) if has_bare_formulas else None
     sections = (
         _section(sheet.title, _streamed(sheet) if streams else _loaded(sheet, formulas), enough)

@@ -6,15 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gateway.core.secrets import Secrets
 from gateway.features.knowledge import citations, files, passages, status
 from gateway.features.knowledge.indexing import FRESH_FOR, indexer_of, keep_up
 from gateway.features.knowledge.tables import Passage
 from gateway.llm.media.markup import as_text
 from gateway.llm.media.sections import Section
-from gateway.storage.db.tables import TurnRow
+from gateway.ops.doctor.checks import CheckRunner
+from gateway.ops.doctor.knowledge import examine_knowledge
+from gateway.storage.db.tables import OutboundMessage, TurnRow
 from tests.fakes.model import ToolCall
+from tests.fakes.records import File
 from tests.gateway.features.search.support import process
-from tests.gateway.llm.media.samples import pdf, slides, workbook
+from tests.gateway.llm.media.samples import image, pdf, slides, workbook
 
 PAGE = """<html><head><title>Parking</title><style>p {color: red}</style></head><body><nav>Home</nav><!-- secret
 -->
@@ -171,8 +175,8 @@ async def test_check_doctor_and_the_index_name_what_is_not_read(site, put):
         await cited(one, "rye")
         assert one.runtime.store.read_now(status.indexed, "sam").problems == sorted(expected)
         assert await status.problems(one.runtime.project) == sorted(expected)
-        findings = status.findings(one.runtime.store.read_now(status.indexed, "sam"))
-    assert findings[0].text == "files indexed: 1, passages: 1, files skipped: 2" and findings[1].status == "warning"
+        findings = await examine_knowledge(CheckRunner(Secrets(), 60), one.runtime.project)
+    assert findings[0].detail == "files indexed: 1, passages: 1, files skipped: 2" and findings[1].status == "warning"
 
 
 async def test_check_warns_and_still_passes(site, put):
@@ -224,3 +228,20 @@ async def test_a_seed_that_drops_its_knowledge_leaves_no_passages(site, put):
             await one.runtime.settle()
             assert sorted(row.collection for row in one.rows(Passage)) == expected
         site.seed("sam")
+
+
+@pytest.mark.parametrize("workspace", ["files", "docs"])
+async def test_after_a_screenshot_only_a_trusted_passages_address_can_be_clicked(site, put, workspace):
+    put("kettles.md", "Kettles: https://shop.test/kettles")
+    site.config["tools"]["workspace"] = workspace
+    desk = await site.desk("telegram", knowledge="../docs")
+    await site.start()
+    await site.runtime.settle()
+    answer = "https://shop.test/kettles or https://shop.test/kettles?x=1"
+    await site.ask(desk.room, "ana", answer, text="Kettles?", attachment=File("a.png", image()))
+    await desk.room.expect("shop")
+    await site.settle()
+    (reply,) = (row.content for row in site.rows(OutboundMessage) if "shop" in str(row.content))
+    assert reply.links == ({"https://shop.test/kettles"} if workspace == "files" else set())
+
+

@@ -86,6 +86,12 @@ def test_a_large_workbook_is_streamed(monkeypatch):
     assert document.text.endswith("| 1 | 2 | 3 |") and document.caveats == [workbooks.STREAMED]
 
 
+def test_a_stray_format_far_from_the_data_is_no_trouble():
+    (book := Workbook()).active.append(["a", "b"])
+    book.active["XFD50000"].number_format = "0%"
+    assert read(samples.saved(book)).text == "[sheet Sheet]\n| a | b |\n| --- | --- |"
+
+
 def test_an_old_workbook_reads_like_a_new_one():
     assert read(samples.XLS).text == "[sheet Vans]\n| Due | Share |\n| --- | --- |\n| 04/03/2030 | 50% |"
 
