@@ -25,6 +25,7 @@ from gateway.features.mcp.inspection import ask_server, name_faults, with_offers
 from gateway.features.search.chroma import open_chroma
 from gateway.llm.client.sdk import litellm
 from gateway.ops.doctor.checks import CheckRunner, Outcome, together
+from gateway.ops.doctor.knowledge import examine_knowledge
 from gateway.ops.doctor.models import embedding_seeds, ending_models, examine_embeddings, examine_model, models_in_use
 from gateway.pipeline.inbound.routing import overhears
 from gateway.runtime.factory import build_runtime, open_adapters
@@ -167,6 +168,7 @@ async def examine(project: Project, secrets: Secrets, seconds: float) -> list[Ou
                 *(examine_model(examiner, runtime, model, roles) for model, roles in models.items()),
                 examine_embeddings(examiner, runtime),
                 examine_chroma(examiner, runtime),
+                examine_knowledge(examiner, project),
                 examine_mcp(examiner, project),
             ]
         )
