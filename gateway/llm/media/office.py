@@ -9,20 +9,22 @@ import anydoc
 
 from gateway.core.child_process import TOO_HARD, Unreadable
 from gateway.llm.media import workbooks
-from gateway.llm.media.reader import UNKNOWN
+from gateway.llm.media.reader import DAMAGED, LOCKED, UNKNOWN
 from gateway.llm.media.sections import Document, Section, first
 from gateway.llm.media.tables import markdown_table
 
 MOST_UNPACKED = 200_000_000
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # the stream in which Office keeps a locked file
 _TABLE = re.compile(r"^\|.*\|\n\|(?: --- \|)+(?:\n\|.*\|)*", re.MULTILINE)
 _BARE_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
-def read(data: bytes, enough: int) -> Document:
+def read(name: str, data: bytes, enough: int) -> Document:
     archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
     if (unpacked := sum(each.file_size for each in archive.infolist()) if archive else 0) > MOST_UNPACKED:
         raise Unreadable(f"it is too large: it unpacks to more than {MOST_UNPACKED // 1_000_000} MB")
-    kind = anydoc.format_from_bytes(data)
+    if not (kind := anydoc.format_from_bytes(data)):
+        raise Unreadable(LOCKED if _ENCRYPTED in data else DAMAGED if anydoc.format_from_path(name) else UNKNOWN)
     if kind == "xlsx" and not archive:
         return workbooks.xls(data, enough)
     if archive and "xl/workbook.xml" in archive.namelist():
@@ -45,7 +47,7 @@ def _markdown(data: bytes) -> str:
     except anydoc.UnsupportedError:
         raise Unreadable(UNKNOWN) from None
     except anydoc.EncryptedError:
-        raise Unreadable("it is locked with a password") from None
+        raise Unreadable(LOCKED) from None
     except anydoc.ResourceLimitError:
         raise Unreadable(TOO_HARD) from None
     return _TABLE.sub(_with_header, text).strip()

@@ -4,10 +4,11 @@ import email
 import email.policy
 import json
 import pickle
+from codecs import BOM_UTF8
 from email.message import EmailMessage
 
 from gateway.core.child_process import TOO_HARD, Unreadable, serve
-from gateway.llm.media.reader import Kind, kind_of, plain
+from gateway.llm.media.reader import DAMAGED, Kind, kind_of, plain
 from gateway.llm.media.sections import Document, Section, Source, first
 
 MAIL_HEADERS = ("Subject", "From", "To", "Cc", "Date")
@@ -21,7 +22,7 @@ def parse(source: Source, enough: int) -> Document:
     except (MemoryError, RecursionError):
         raise Unreadable(TOO_HARD) from None
     except Exception:  # a damaged file can make a parser raise anything
-        raise Unreadable("it is damaged, or was cut short") from None
+        raise Unreadable(DAMAGED) from None
     if not (document.sections or source.url):
         raise Unreadable("it has no text")
     return document
@@ -36,11 +37,13 @@ def _parse(source: Source, enough: int) -> Document:
         case Kind.OFFICE:
             from gateway.llm.media import office
 
-            return office.read(source.data, enough)
+            return office.read(source.name, source.data, enough)
         case Kind.HTML:
             return _page(source, enough)
         case Kind.MAIL:
-            return _mail(email.message_from_bytes(source.data, policy=email.policy.default), enough)
+            return _mail(
+                email.message_from_bytes(source.data.removeprefix(BOM_UTF8), policy=email.policy.default), enough
+            )
     return plain(source, enough)
 
 

@@ -16,6 +16,8 @@ from gateway.llm.media.tables import csv_section
 
 PARSERS = "gateway.llm.media.parsers"
 UNKNOWN = "I do not know its type. I can read text, PDF, Word, Excel, PowerPoint, OpenDocument, email and images"
+DAMAGED = "it is damaged, or was cut short"
+LOCKED = "it is locked with a password"
 SUFFIXES = (
     *(".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".html", ".htm", ".pdf", ".csv", ".tsv", ".eml"),
     *(".docx", ".doc", ".rtf", ".odt", ".xlsx", ".xlsm", ".xls", ".ods", ".pptx", ".ppt", ".odp"),

@@ -4,7 +4,9 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from gateway.core.child_process import Unreadable
 from gateway.llm.media.number_formats import shown
+from gateway.llm.media.reader import DAMAGED, LOCKED
 from gateway.llm.media.sections import Document, Section, first
 from gateway.llm.media.tables import markdown_table
 
@@ -53,7 +55,10 @@ def _loaded(sheet: Any, formulas: Any) -> Iterator[list[str]]:
 def xls(data: bytes, enough: int) -> Document:
     import xlrd
 
-    book = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO())
+    try:
+        book = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO())
+    except xlrd.XLRDError as error:
+        raise Unreadable(LOCKED if "encrypted" in str(error) else DAMAGED) from None
 
     def text(cell: Any, link: Any) -> str:
         value = cell.value

@@ -243,5 +243,3 @@ async def test_after_a_screenshot_only_a_trusted_passages_address_can_be_clicked
     await site.settle()
     (reply,) = (row.content for row in site.rows(OutboundMessage) if "shop" in str(row.content))
     assert reply.links == ({"https://shop.test/kettles"} if workspace == "files" else set())
-
-

@@ -183,6 +183,15 @@ def test_a_pdf_gives_its_forms_values_and_its_links_and_counts_blank_pages():
     assert "1 of its pages" in document.caveats[0]
 
 
+@pytest.mark.parametrize(
+    ("name", "ending", "reason"),
+    [("a.xls", "", "damaged"), ("a.msi", "", "know its type"), ("a.xlsx", "EncryptedPackage", "password")],
+)
+def test_an_office_file_that_does_not_open_says_why(name, ending, reason):
+    with pytest.raises(Unreadable, match=reason):
+        read(samples.XLS[:2000] + ending.encode("utf-16-le"), name)
+
+
 def test_a_file_that_unpacks_too_large_is_refused(monkeypatch):
     monkeypatch.setattr(office, "MOST_UNPACKED", 1_000_000)
     with pytest.raises(Unreadable, match="unpacks to more than 1 MB"):
