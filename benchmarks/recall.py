@@ -8,9 +8,11 @@ vector is the sum of theirs and some noise, which spares the time to embed it. E
 
 import argparse
 import asyncio
+import contextlib
 import statistics
 import tempfile
 import time
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -35,26 +37,45 @@ from gateway.features.search.vectors import PAGE, VectorIndex
 from gateway.runtime.context import TurnContext, system_context
 from gateway.runtime.factory import open_offline_runtime
 
-TARGET, TARGET_SIZE = 0.060, 10_000
+TARGET, TARGET_SIZE = 0.050, 10_000
 IN_SMALL_ROOM = 100
+
+
+@contextlib.asynccontextmanager
+async def remembering(folder: Path) -> AsyncIterator[TurnContext]:
+    """A room of a seed that has memory and the local model."""
+    folder.mkdir(exist_ok=True)
+    (folder / "gateway.yaml").write_text("embeddings: local\nseeds: sam.yaml")
+    (folder / "sam.yaml").write_text("instructions: Help.\nmemory: true")
+    async with open_offline_runtime(project := load(folder / "gateway.yaml"), Secrets(), Clock()) as runtime:
+        yield replace(system_context(runtime.services, project.seeds["sam"]), address=Address("chat", "room"))
+
+
+async def memory_fields(ctx: TurnContext) -> dict[str, object]:
+    """All but the id and the text."""
+    partition = await scopes.partition_for(ctx)
+    where = {"partition": partition.name(None, False), "scope": partition.scope, "address": str(ctx.address)}
+    who = {"seed": ctx.seed.id, "person": "", "speakers": frozenset(), "untrusted": False}
+    return {**where, **who, "source": Source.NOTE, "created_at": time.time(), "strength": 1}
+
+
+async def recalled(ctx: TurnContext, question: str) -> str:
+    """What recall adds to the prompt."""
+    turn = Turn(id="t", seed=ctx.seed.id, requester=ctx.requester, address=str(ctx.address), request=question)
+    (source,) = recall.apply(ctx, Agent(cast(Model, None), cast(ToolExecutor, None))).sources
+    return "\n".join(note.text for note in (await source(turn, Prompt("", (), ()))).notes)
 
 
 async def fill(large: TurnContext, small: TurnContext, count: int, notes: list[str]) -> None:
     random, runtime, name = np.random.default_rng(0), large.runtime, scopes.collection(large.seed.id)
     meanings = unit_vectors(LocalModel(None), notes)
     index = await VectorIndex.open(await runtime.resource(open_chroma), name, "local")
-    same: dict[str, object] = {"seed": large.seed.id, "scope": "person", "address": "", "person": "", "strength": 1}
-    same |= {"untrusted": False, "source": Source.NOTE, "created_at": time.time(), "speakers": frozenset()}
-    homes = [(await scopes.partition_for(ctx)).name(None, False) for ctx in (small, large)]
+    homes = [await memory_fields(ctx) for ctx in (small, large)]
     for start in range(0, count, PAGE):
         pairs = random.integers(len(notes), size=(min(PAGE, count - start), 2))
         ids = [str(start + offset) for offset in range(len(pairs))]
-        partitions = [homes[int(id) >= IN_SMALL_ROOM] for id in ids]
         texts = [f"{notes[a]} {notes[b]} ({id})" for id, (a, b) in zip(ids, pairs, strict=True)]
-        rows = [
-            same | {"id": id, "partition": at, "text": text}
-            for id, at, text in zip(ids, partitions, texts, strict=True)
-        ]
+        rows = [homes[int(id) >= IN_SMALL_ROOM] | {"id": id, "text": text} for id, text in zip(ids, texts, strict=True)]
         await runtime.store.write(entries.add, MemoryRow, name, rows)
         vectors = meanings[pairs].sum(axis=1) + random.normal(0, 0.02, (len(pairs), meanings.shape[1]))
         await index.add(ids, (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32))
@@ -63,10 +84,8 @@ async def fill(large: TurnContext, small: TurnContext, count: int, notes: list[s
 async def timed(ctx: TurnContext, questions: list[str]) -> list[float]:
     seconds = []
     for question in questions:
-        turn = Turn(id="t", seed=ctx.seed.id, requester=ctx.requester, address=str(ctx.address), request=question)
-        (source,) = recall.apply(ctx, Agent(cast(Model, None), cast(ToolExecutor, None))).sources
         started = time.perf_counter()
-        await source(turn, Prompt("", (), ()))
+        await recalled(ctx, question)
         seconds.append(time.perf_counter() - started)
     return seconds
 
@@ -79,16 +98,13 @@ async def watch(stalls: list[float]) -> None:
 
 
 async def measure(folder: Path, count: int) -> Report:
-    (folder / "gateway.yaml").write_text("embeddings: local\nseeds: sam.yaml")
-    (folder / "sam.yaml").write_text("instructions: Help.\nmemory: true")
     notes, labelled = labelled_set()
     report, questions = (
         Report("Median", "95th percentile", "CPU, mean", "Event loop late by, p95"),
         [each[0] for each in labelled],
     )
-    async with open_offline_runtime(project := load(folder / "gateway.yaml"), Secrets(), Clock()) as runtime:
-        ctx = system_context(runtime.services, project.seeds["sam"])
-        large, small = (replace(ctx, address=Address("chat", room)) for room in ("large", "small"))
+    async with remembering(folder) as large:
+        runtime, project, small = large.runtime, large.project, replace(large, address=Address("chat", "small"))
         await fill(large, small, count, notes)
         started = time.perf_counter()
         await recall.keep_up(runtime.services)
@@ -104,7 +120,7 @@ async def measure(folder: Path, count: int) -> Report:
                 cpu, seconds = time.process_time(), await timed(room, questions)
                 cpu = (time.process_time() - cpu) / len(seconds)
                 figures = (statistics.median(seconds), p95(seconds), cpu, p95(stalls))
-                target, met = ("under 60 ms", p95(seconds) < TARGET) if count <= TARGET_SIZE else ("", True)
+                target, met = ("under 50 ms", p95(seconds) < TARGET) if count <= TARGET_SIZE else ("", True)
                 name = f"Recall {method}, {where} in reach"
                 report.add(name, *(milliseconds(each, 1) for each in figures), target=target, met=met)
     return report

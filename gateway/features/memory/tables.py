@@ -1,13 +1,15 @@
 """Memories, and the summaries of long conversations."""
 
 from enum import StrEnum
+from typing import Any
 
+import sqlalchemy
 from sqlalchemy import Index, Text
 from sqlmodel import Field
 
 from gateway.agent.personality.pad import Pad
 from gateway.core.people import Actor
-from gateway.features.search.tables import Entry
+from gateway.features.search.tables import Entry, Moment
 from gateway.storage.db.columns import Row, json_field
 
 
@@ -37,6 +39,14 @@ class MemoryRow(Entry, table=True):
     recalled_at: float | None = None
     mood: Pad | None = json_field(Pad, default=None)
     drift: float = 0
+
+    @classmethod
+    def moment_columns(cls) -> tuple[str, ...]:
+        return "address", "created_at"
+
+    @classmethod
+    def moment(cls, row: sqlalchemy.Row[Any]) -> Moment:
+        return Moment(row.address.partition("/")[0], row.created_at)  # a room and its threads are one
 
 
 class Summary(Row, table=True):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, insert, select
 
-from gateway.features.search.tables import Collection, Entry
+from gateway.features.search.tables import Collection, Entry, Moment
 from gateway.storage.db.batches import BatchUpdate, Condition
 from gateway.storage.db.transaction import Tx, table_of
 
@@ -23,11 +23,11 @@ class Mark(NamedTuple):
 class Changes(NamedTuple):
     """What changed in a collection.
 
-    `added` has each entry's id, partition and text. `living` is every id that is left, if any were removed.
+    `added` has each entry's id, partition, text and moment. `living` is every id that is left, if any were removed.
     """
 
     mark: Mark
-    added: Sequence[tuple[str, str, str]] = ()
+    added: Sequence[tuple[str, str, str, Moment | None]] = ()
     living: frozenset[str] | None = None
     is_all: bool = True
 
@@ -57,15 +57,14 @@ def changes(tx: Tx, table: type[Entry], collection: str, seen: Mark) -> Changes:
         return Changes(seen)
     columns = table_of(table).c
     ours = columns.collection == collection
-    newer = select(columns.id, columns.partition, columns.text, columns.position).where(
-        ours, columns.position > seen.added
-    )
+    wanted = ("id", "partition", "text", "position", *table.moment_columns())
+    newer = select(*(columns[name] for name in wanted)).where(ours, columns.position > seen.added)
     rows = tx.connection.execute(newer.order_by(columns.position).limit(PAGE)).all()
     is_all = len(rows) < PAGE
     some_went = seen.added and state.removed != seen.removed
     living = frozenset(tx.values(select(columns.id).where(ours))) if some_went else None
     mark = Mark(state.added if is_all else rows[-1].position, state.removed)
-    return Changes(mark, [(row.id, row.partition, row.text) for row in rows], living, is_all)
+    return Changes(mark, [(row.id, row.partition, row.text, table.moment(row)) for row in rows], living, is_all)
 
 
 def removing(table: type[Entry], where: Condition) -> BatchUpdate:

@@ -2,17 +2,21 @@
 
 import asyncio
 import contextlib
+import heapq
 import math
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
-from gateway.features.search.embeddings import LONGEST_TEXT, Embedder, embedder
+from gateway.features.search.embeddings import LONGEST_TEXT, embedder
 from gateway.features.search.keywords import terms
+from gateway.features.search.periods import Period, periods
 from gateway.features.search.rows import E, Rows
 from gateway.features.search.semantic import SemanticIndex
 from gateway.features.search.tables import Entry
+from gateway.features.search.timeline import Timeline, speakers_in, without_speakers
 from gateway.runtime.context import TurnContext, system_context
 from gateway.runtime.runtime import Services
 
@@ -21,7 +25,9 @@ K = TypeVar("K")
 KEYWORD_WEIGHT = 0.25
 
 CANDIDATES = 40
+CANDIDATES_IN_CONTEXT = 300  # a weak match still counts beside a strong one
 LEAST_SIMILARITY = 0.2
+CHANCE_SIMILARITY, FEW_TEXTS, MANY_TEXTS = 0.1, 30, 1000  # what chance adds for each tenfold between the two
 
 
 def fuse(keywords: Mapping[K, float], similarities: Mapping[K, float]) -> dict[K, float]:
@@ -52,6 +58,10 @@ class Hit(Generic[E]):
     row: E
     score: float
 
+    def rank(self) -> tuple[float, int]:
+        """A sort key: the best first, and the newer of two that tie."""
+        return -self.score, -self.row.position
+
 
 @dataclass
 class _Open:
@@ -79,21 +89,34 @@ class Index(Generic[E]):
         if self._rows.mark.added and (model := await embedder(system_context(self._ctx, self._ctx.seed))):
             self._meanings.fill(model)
 
-    async def search(self, query: str, partitions: Sequence[str] | None, count: int) -> list[Hit[E]]:
-        """Those that share a word with `query`, or are near it in meaning. The best come first."""
+    async def search(
+        self, query: str, partitions: Sequence[str] | None, count: int, in_context: bool = False
+    ) -> list[Hit[E]]:
+        """Those that share a word with `query`, or are near it in meaning. The best come first.
+
+        `in_context` adds what was said around them, and is stricter about whether anything is near at all.
+        """
         await self.keep_up()
         if len(query) > LONGEST_TEXT:  # the question in a long message is at one end or the other
             query = f"{query[: LONGEST_TEXT // 4]} {query[-LONGEST_TEXT // 2 :]}"
-        if not query.strip():
+        if not query.strip() or not (among := await self._rows.ids(partitions)):
             return []
-        pool = max(CANDIDATES, count)
+        speakers = await self._rows.on_timelines(partitions, partial(speakers_in, query))
+        when = periods(query, self._ctx.project.local_time(self._ctx.clock.now()))
+        pool = max(CANDIDATES_IN_CONTEXT if in_context or speakers or when else CANDIDATES, count)
         similarities, keywords = await asyncio.gather(
-            self._nearest(await embedder(self._ctx), query, partitions, pool), self._rows.best(query, partitions, pool)
+            self._nearest(without_speakers(query, speakers), among, pool), self._rows.best(query, partitions, pool)
         )
-        scores = fuse(keywords, similarities)
-        best = [id for id in scores if id in keywords or similarities[id] >= LEAST_SIMILARITY][:count]
-        rows = {row.id: row for row in await self._rows.read(best)}
-        return [Hit(rows[id], scores[id]) for id in best if id in rows]
+        matches = set(keywords)
+        if not in_context or speakers or beats_chance(similarities, len(among)):
+            matches.update(id for id, similarity in similarities.items() if similarity >= LEAST_SIMILARITY)
+        if not matches:
+            return []
+        rank = partial(_ranked, fuse(keywords, similarities), matches, speakers, when, in_context)
+        scores = await self._rows.on_timelines(partitions, rank)
+        rows = await self._rows.read(heapq.nlargest(count, scores, key=scores.__getitem__))
+        best = max((scores[row.id] for row in rows), default=0.0) or 1.0
+        return sorted((Hit(row, scores[row.id] / best) for row in rows), key=Hit.rank)
 
     async def likeness(self, some: Sequence[Entry], others: Sequence[Entry]) -> list[float]:
         """For each of `some`, its cosine with the nearest of `others`: of their vectors, or else of their words."""
@@ -104,11 +127,32 @@ class Index(Generic[E]):
             return await asyncio.to_thread(_likeness_of_words, some, others)
         return [float(cosine) for cosine in (vectors[: len(some)] @ vectors[len(some) :].T).max(axis=1)]
 
-    async def _nearest(
-        self, model: Embedder | None, query: str, partitions: Sequence[str] | None, count: int
-    ) -> dict[str, float]:
-        among = await self._rows.ids(partitions) if model else []
-        return await self._meanings.nearest(model, query, among, count) if model and among else {}
+    async def _nearest(self, query: str, among: Sequence[str], count: int) -> dict[str, float]:
+        model = await embedder(self._ctx)
+        return await self._meanings.nearest(model, query, among, count) if model else {}
+
+
+def beats_chance(similarities: Mapping[K, float], texts: int) -> bool:
+    """The more texts there are, the nearer one of them comes to a query that has nothing to do with any."""
+    tenfolds = math.log10(min(max(texts, FEW_TEXTS), MANY_TEXTS) / FEW_TEXTS)
+    return max(similarities.values(), default=0.0) >= LEAST_SIMILARITY + CHANCE_SIMILARITY * tenfolds
+
+
+def _ranked(
+    fused: Mapping[str, float],
+    matches: Set[str],
+    speakers: Set[str],
+    when: Sequence[Period],
+    in_context: bool,
+    timelines: Sequence[Timeline],
+) -> dict[str, float]:
+    scores = {id: score for id, score in fused.items() if id in matches}
+    for timeline in timelines:
+        if in_context:
+            scores |= {id: fused.get(id, 0.0) for id in timeline.during(when)}
+            scores |= timeline.with_neighbours(fused, matches)
+        scores |= timeline.favoured(scores, speakers, when)
+    return scores
 
 
 def _likeness_of_words(some: Sequence[Entry], others: Sequence[Entry]) -> list[float]:

@@ -1,5 +1,8 @@
 """What can be searched for. Every index is made from these rows."""
 
+from typing import Any, NamedTuple
+
+import sqlalchemy
 from sqlalchemy import Text
 from sqlmodel import Field
 
@@ -16,6 +19,13 @@ class Collection(Row, table=True):
     removed: int = 0
 
 
+class Moment(NamedTuple):
+    """Where and when something was said."""
+
+    room: str
+    time: float
+
+
 class Entry(Row):
     """A text in a collection, which never changes. A search names the partitions that it may look on."""
 
@@ -24,3 +34,13 @@ class Entry(Row):
     position: int
     partition: str = ""
     text: str = Field(sa_type=Text)
+
+    @classmethod
+    def moment_columns(cls) -> tuple[str, ...]:
+        """What `moment` reads."""
+        return ()
+
+    @classmethod
+    def moment(cls, row: sqlalchemy.Row[Any]) -> Moment | None:
+        """Entries that have one are also ranked by their neighbours, speakers and dates."""
+        return None
