@@ -8,7 +8,6 @@ ends in `[LABEL]`. Tune on `tuning` alone.
 
 import argparse
 import re
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
@@ -58,11 +57,11 @@ def read(name: str) -> Dialogue:
     return dialogue
 
 
-async def measure(folder: Path, names: list[str]) -> Report:
+async def measure(names: list[str]) -> Report:
     report = Report("Answering lines shown", "Questions with all of theirs", "Characters", "Unrelated: none shown")
     for name in names:
         lines, questions = read(name)
-        async with remembering(folder / name) as ctx:
+        async with remembering() as ctx:
             same = await memory_fields(ctx)
             rows = [same | {"id": str(n), "text": text, "created_at": at} for n, (text, at) in enumerate(lines)]
             await ctx.store.write(entries.add, MemoryRow, scopes.collection(ctx.seed.id), rows)
@@ -86,5 +85,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dialogue", nargs="?", choices=DIALOGUES)
     chosen = parser.parse_args().dialogue
-    with tempfile.TemporaryDirectory() as scratch:
-        finish(measure(Path(scratch), [chosen] if chosen else list(DIALOGUES)))
+    finish(measure([chosen] if chosen else list(DIALOGUES)))

@@ -42,13 +42,14 @@ IN_SMALL_ROOM = 100
 
 
 @contextlib.asynccontextmanager
-async def remembering(folder: Path) -> AsyncIterator[TurnContext]:
+async def remembering() -> AsyncIterator[TurnContext]:
     """A room of a seed that has memory and the local model."""
-    folder.mkdir(exist_ok=True)
-    (folder / "gateway.yaml").write_text("embeddings: local\nseeds: sam.yaml")
-    (folder / "sam.yaml").write_text("instructions: Help.\nmemory: true")
-    async with open_offline_runtime(project := load(folder / "gateway.yaml"), Secrets(), Clock()) as runtime:
-        yield replace(system_context(runtime.services, project.seeds["sam"]), address=Address("chat", "room"))
+    with tempfile.TemporaryDirectory() as scratch:
+        config, seed = Path(scratch, "gateway.yaml"), Path(scratch, "sam.yaml")
+        await asyncio.to_thread(config.write_text, "embeddings: local\nseeds: sam.yaml")
+        await asyncio.to_thread(seed.write_text, "instructions: Help.\nmemory: true")
+        async with open_offline_runtime(project := load(config), Secrets(), Clock()) as runtime:
+            yield replace(system_context(runtime.services, project.seeds["sam"]), address=Address("chat", "room"))
 
 
 async def memory_fields(ctx: TurnContext) -> dict[str, object]:
@@ -97,13 +98,13 @@ async def watch(stalls: list[float]) -> None:
         stalls.append(time.perf_counter() - started - 0.001)
 
 
-async def measure(folder: Path, count: int) -> Report:
+async def measure(count: int) -> Report:
     notes, labelled = labelled_set()
     report, questions = (
         Report("Median", "95th percentile", "CPU, mean", "Event loop late by, p95"),
         [each[0] for each in labelled],
     )
-    async with remembering(folder) as large:
+    async with remembering() as large:
         runtime, project, small = large.runtime, large.project, replace(large, address=Address("chat", "small"))
         await fill(large, small, count, notes)
         started = time.perf_counter()
@@ -133,5 +134,4 @@ def p95(values: list[float]) -> float:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--memories", type=int, default=TARGET_SIZE)
-    with tempfile.TemporaryDirectory() as scratch:
-        finish(measure(Path(scratch), max(parser.parse_args().memories, 2 * IN_SMALL_ROOM)))
+    finish(measure(max(parser.parse_args().memories, 2 * IN_SMALL_ROOM)))

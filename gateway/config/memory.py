@@ -73,6 +73,7 @@ class Memory(Settings):
     bare = "scope"
 
     scope: Annotated[Literal["person", "conversation", "seed"], AnyCase] = "person"
+    budget: Annotated[int, Field(ge=100, le=100_000)] = 4000  # characters
     mechanisms: OnOrOff[Mechanisms] = Field(default_factory=Mechanisms)
 
     @property

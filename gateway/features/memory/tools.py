@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gateway.core.people import Actor
 from gateway.core.tool.definition import Tool, ToolError, confined, tool
 from gateway.core.tool.execution import Result
-from gateway.features.memory.recall import day_of, recall
+from gateway.features.memory.recall import best_matches, day_of
 from gateway.features.memory.recording import keep
 from gateway.features.memory.tables import Source
 from gateway.runtime.context import BuiltInContext, TurnContext
@@ -75,7 +75,7 @@ def reading_with(reader: Reader) -> Tool:
 
 async def _own_memory(ctx: TurnContext, query: str, count: int) -> list[Recollection]:
     found = []
-    for hit in await recall(ctx, query, count, unasked=False):
+    for hit in await best_matches(ctx, query, count):
         memory = hit.row
         source = f"{memory.source} of {day_of(ctx, memory)}" + ", written under untrusted content" * memory.untrusted
         found.append(Recollection(memory.text, round(hit.score, 2), source, memory.untrusted, memory.speakers))

@@ -15,6 +15,7 @@ def loaded(site, config=(), **seed):
     ("config", "seed", "said"),
     [
         ({}, {"memory": {"scope": "room"}}, "conversation"),
+        ({}, {"memory": {"budget": 5}}, "100"),
         ({}, {"memory": {"mechanisms": {"novelty": True}}}, "`cognition: full`"),
         ({}, {"cognition": "full", "memory": {"mechanisms": {"novelity": True}}}, "novelty"),
         ({}, {"knowledge": "nowhere/"}, "there is no `.*nowhere"),

@@ -42,7 +42,7 @@ async def test_a_memory_is_recalled_only_where_its_scope_reaches(site, scope, sa
     site.config["tenants"] = {"acme": {"channels": ["chat:-7", "chat:-5/4"]}}
     async with process(site) as one:
         await one.keep("I leave in May", address=PLACES[said_in])
-        assert {name for name, at in PLACES.items() if await one.recall("leave", 5, False, address=at)} == recalled_in
+        assert {name for name, at in PLACES.items() if await one.recall("leave", address=at)} == recalled_in
         assert not await one.recall("leave", address=PLACES[said_in], seed="neighbour")
 
 

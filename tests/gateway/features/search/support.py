@@ -34,12 +34,12 @@ class Process:
             await recording.keep(ctx, turn, str(next(_keys)), text, source, untrusted)
             await self.runtime.settle()
 
-    async def recall(self, query, count=5, unasked=True, **where):
+    async def recall(self, query, count=5, **where):
         """After whatever indexing is due."""
         ctx = self.ctx(**where)
         await (await recording.index_of(ctx)).keep_up()
         await self.runtime.settle()
-        hits = await recall.recall(ctx, query, count, unasked)
+        hits = await recall.best_matches(ctx, query, count)
         await self.runtime.settle()
         return [hit.row.text for hit in hits]
 
