@@ -103,6 +103,7 @@ class Group(Settings):
     timeout: Duration = 24 * 3600
     grants: OrOff[Grants] = None
     escalate: Escalation | None = None
+    notify: bool = False
 
     @property
     def addresses(self) -> list[Address]:

@@ -17,7 +17,7 @@ from gateway.core.addresses import PROGRAM
 from gateway.core.errors import ActionError
 from gateway.core.places import conversation_id
 from gateway.core.tasks import repeating
-from gateway.hitl.approvals import deadlines
+from gateway.hitl.approvals import deadlines, transcript
 from gateway.pipeline.accounts.supervisor import AccountSupervisor
 from gateway.pipeline.turns import overruns, submissions
 from gateway.pipeline.turns.runner import TurnOptions
@@ -115,8 +115,12 @@ class Engine:
         runtime, asked = self.runtime, Asked(message=turn.id, user=turn.requester.user)
         model_function = runtime.models.has_callback
         origin = Origin(asked=asked, untrusted=untrusted, guardrails=guardrails, model_function=model_function)
-        accept = partial(runtime.store.write, submissions.accept_for, runtime.lease.process, turn, origin)
-        return await self.follow(turn, options, accept)
+
+        def accept(tx: Tx) -> None:
+            submissions.accept_for(tx, runtime.lease.process, turn, origin)
+            transcript.catch_up(tx, runtime.project, conversation_id(turn.seed, turn.address), turn.requester.id)
+
+        return await self.follow(turn, options, partial(runtime.store.write, accept))
 
     async def follow(
         self, turn: Turn, options: TurnOptions, start: Callable[[], Awaitable[object]] | None = None

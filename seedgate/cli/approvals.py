@@ -13,7 +13,7 @@ from gateway.core.errors import ActionError
 from gateway.core.people import operator_as
 from gateway.hitl.approvals.buttons import Action, Choice
 from gateway.hitl.approvals.decisions import Refusal, decide
-from gateway.hitl.approvals.kinds import KINDS, card_of
+from gateway.hitl.approvals.kinds import KINDS, operators_card
 from gateway.storage.db.store import Store
 from gateway.storage.db.tables import Approval, Status
 from seedgate.cli.common import AsJson, AsPerson, Config, actor_named, load_project, open_store
@@ -125,7 +125,7 @@ def _find(store: Store, id: str) -> Approval:
 
 
 def _print(store: Store, project: Project, approval: Approval, as_json: bool) -> None:
-    card = store.read_now(card_of, project, approval)
+    card = store.read_now(operators_card, project, approval)
     emit(_summary(project, approval), as_json, f"{plain(card.document())}\nRevision {approval.revision}")
 
 

@@ -10,7 +10,7 @@ from sqlmodel import col, select
 from channels.content import Content
 from gateway.app.console.chat_client import ChatClient
 from gateway.config.project import INBOX, Project
-from gateway.hitl.approvals.kinds import card_of
+from gateway.hitl.approvals.kinds import operators_card
 from gateway.storage.db.tables import Approval, AuditEntry, ConsoleMessage, Status
 from gateway.storage.db.transaction import Tx
 
@@ -114,5 +114,5 @@ def _cards(tx: Tx, known: Known, project: Project, ids: Sequence[str]) -> Iterat
         if known.get(approval.id) == version:
             yield Entry(approval.id, version)
         else:
-            card = card_of(tx, project, approval)
+            card = operators_card(tx, project, approval)
             yield Entry(approval.id, version, card, approval.created_at)

@@ -18,7 +18,7 @@ from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments, BadArguments
 from gateway.hitl.approvals import decisions
 from gateway.hitl.approvals.buttons import Action, Choice
-from gateway.hitl.approvals.edits import Proposal
+from gateway.hitl.approvals.edits import Proposal, context_of
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.tables import Approval
 from gateway.storage.db.transaction import Tx
@@ -125,4 +125,7 @@ async def _edit(runtime: Runtime, approval: Approval, decision: Decision) -> Pro
     if not (tool := runtime.project.code.tools.get(approval.tool or "")):
         raise BadArguments("this tool's arguments cannot be edited")
     arguments = await edited(tool, approval.arguments, decision)
-    return None if arguments == approval.arguments else await Proposal.of(tool, arguments, runtime.secrets)
+    if arguments == approval.arguments:
+        return None
+    context, now = context_of(runtime.project, approval), runtime.project.local_time(runtime.clock.now())
+    return await Proposal.of(tool, arguments, runtime.secrets, context, now)

@@ -115,9 +115,9 @@ class Tool:
         facts = [self.schema, self.category, sorted(self.capabilities), sorted(self.needs), flags]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
-    def describe(self, arguments: Arguments) -> str:
+    def describe(self, arguments: Arguments, **extras: object) -> str:
         """The `preview` line for a card."""
-        return str(self.signature.call_with_some(self.preview, arguments) or "") if self.preview else ""
+        return str(self.signature.call_with_some(self.preview, arguments, extras) or "") if self.preview else ""
 
 
 @overload
@@ -162,6 +162,7 @@ def tool(
         open_world: It exchanges data with the outside. It needs `network`, and its result is untrusted.
         untrusted: Its result is untrusted, though it sends nothing out.
         preview: Takes the tool's arguments by name, or all of them as one dict, and returns a line for the card.
+            A parameter named `context` gets the `ToolContext`.
         timeout: Replaces the seed's `limits.tool_timeout`.
     """
 

@@ -98,14 +98,21 @@ class Signature:
         """The arguments as the function takes them."""
         return dict(zip(self.names, dict(self._parse(arguments)).values(), strict=True))
 
-    def call_with_some(self, function: Callable[..., object], arguments: Arguments) -> object:
-        """Call a function that takes some of these arguments by name, or all of them as one dict."""
+    def call_with_some(
+        self, function: Callable[..., object], arguments: Arguments, extras: Mapping[str, object]
+    ) -> object:
+        """Call a function that takes some of these arguments by name, or all of them as one dict.
+
+        It also gets those `extras` that it names, unless an argument has the same name.
+        """
         keywords, parameters = self.keywords(arguments), inspect.signature(function).parameters
+        wanted = {name: value for name, value in extras.items() if name in parameters and name not in keywords}
+        named = parameters.keys() - wanted.keys()
         if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-            return function(**keywords)
-        if len(parameters) == 1 and not parameters.keys() & keywords.keys():
-            return function(keywords)
-        return function(**{name: value for name, value in keywords.items() if name in parameters})
+            return function(**keywords, **wanted)
+        if len(named) == 1 and not named & keywords.keys():
+            return function(**dict.fromkeys(named, keywords), **wanted) if wanted else function(keywords)
+        return function(**{name: value for name, value in keywords.items() if name in parameters}, **wanted)
 
     def _parse(self, given: Mapping[str, object]) -> BaseModel:
         try:

@@ -162,9 +162,9 @@ def _shown(tool: Forged) -> Arguments:
 
 def _reasons(tool: Forged) -> Iterator[str]:
     row = tool.row
-    yield "Every seed that may forge tools would get this tool, and read its description."
+    yield "Every assistant that may make its own tools would get this one, and read its description."
     yield f"It has succeeded in {row.successes} of {row.uses} uses."
     if row.untrusted:
-        yield "It was forged under untrusted content, which may have steered the model."
+        yield "It was made after reading outside content, which may have influenced it."
     if row.tenant:
-        yield f"It was forged for the tenant {row.tenant}."
+        yield f"It was made for {row.tenant}."

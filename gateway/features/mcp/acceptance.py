@@ -103,7 +103,7 @@ def _ask(tx: Tx, project: Project, server: str, seed: Seed, ledger: Ledger, want
     reasons = (
         f"The MCP server {server} has changed or added these tools. Lines with + are new, and lines with - are gone.",
         "A model follows what a tool says of itself, so look for orders that have nothing to do with the tool.",
-        "No seed gets these tools until you accept them.",
+        "No assistant gets these tools until you accept them.",
     )
     requester = Actor(id=f"mcp:server:{server}", name=f"the MCP server {server}")
     request = CallRequest(requester=requester, address=str(Address(CONSOLE, seed.id)), untrusted=True)

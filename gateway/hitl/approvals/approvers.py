@@ -1,16 +1,18 @@
 """Who decides a question, by the settings of this moment."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from channels.content import Mention
 from gateway.config.gateway_file import Group
 from gateway.config.project import OWNER, Project
 from gateway.core.addresses import CONSOLE, PROGRAM, Address
-from gateway.core.people import OPERATOR, Actor, People
+from gateway.core.people import OPERATOR, Actor, People, is_role
 from gateway.storage.db.tables import Approval
 from gateway.storage.db.transaction import Tx
 
 OWNER_NOTE = "owner"
+MOST_MENTIONS = 40  # which leaves room for the card in a message of 2,000 characters
 
 
 def owner(tx: Tx, project: Project) -> str | None:
@@ -36,6 +38,7 @@ class ApproverSet:
     """The people who may decide one approval.
 
     `requesters` has the key of each person who asked for it, joined it or edited it.
+    `mentions` is whom to notify in each channel.
     """
 
     people: People
@@ -44,6 +47,7 @@ class ApproverSet:
     channels: Sequence[Address]
     quorum: int
     requesters: frozenset[str]
+    mentions: Mapping[Address, Sequence[Mention]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, tx: Tx, project: Project, approval: Approval) -> "ApproverSet":
@@ -56,7 +60,7 @@ class ApproverSet:
         here = request.in_person and request.requester.account != PROGRAM and any(each.asks_here for each in groups)
         # The console's user can always decide, so they get the card where they asked.
         asked = [Address.parse(request.address)] if here or request.requester.account == CONSOLE else []
-        return cls(
+        approver_set = cls(
             people=project.people,
             group=groups[0],
             approvers=frozenset(approvers),
@@ -64,6 +68,21 @@ class ApproverSet:
             quorum=max(groups[0].quorum, approval.rationale.quorum),
             requesters=frozenset(key for one in requesters for key in project.people.voices(one)),
         )
+        mentions: dict[Address, list[Mention]] = {}
+        for each in (each for each in groups if each.notify):
+            people = [*each.people, *[request.requester.id] * (each.asks_requester and request.in_person)]
+            for room in (room for room in (*each.addresses, *asked * each.asks_here) if not room.peer):
+                wanted = dict.fromkeys((*mentions.get(room, ()), *approver_set._mentions(people, room.account)))
+                mentions[room] = list(wanted)[:MOST_MENTIONS]
+        return replace(approver_set, mentions=mentions)
+
+    def _mentions(self, people: Iterable[str], account: str) -> Iterator[Mention]:
+        """Of those who are on this account, and whose approval would count."""
+        for person in people:
+            for id in sorted(self.people.aliases(self.people.actor(person))):
+                actor = Actor(id=id, name="reviewer")
+                if id.startswith(f"{account}:") and self.may_approve(actor):
+                    yield Mention(id=actor.user, name=self.people.name(actor), role=is_role(id))
 
     def includes(self, actor: Actor) -> bool:
         return self.people.is_among(actor, self.approvers)

@@ -1,27 +1,31 @@
 """An approval as a card. It is a function of the row, so every copy always says the same."""
 
-import json
-import re
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from pydantic import JsonValue
-
 from channels.content import Button, Card, Fact
 from gateway.config.project import Project
+from gateway.core.addresses import CONSOLE, PROGRAM, Address
 from gateway.core.people import Actor
 from gateway.core.text import visible
 from gateway.core.tool.execution import shorten
+from gateway.hitl.approvals import arguments
 from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.buttons import Action, Choice
+from gateway.storage.db.documents import CallRequest
 from gateway.storage.db.tables import Approval, Status
-from gateway.storage.db.tables.approvals import OVERRUNNING
+from gateway.storage.db.tables.approvals import OVERRUNNING, RETURNED
 
 Tone = Literal["waiting", "good", "bad", "neutral"]
 Wording = tuple[str, Tone | None]  # a status line's template. With no tone, it has its outcome's
 
 LONGEST_QUOTE = 1000
-_PLAIN_NAME = re.compile(r"[\w-]{1,64}")
+_PROVENANCE = {
+    "typed": "typed by the requester",
+    "outside": "⚠️ appears only in outside content",
+    "other": "not typed by the requester",
+}
+_PARTLY_OUTSIDE = "⚠️ some or all of it appears only in outside content"
 _STYLES: dict[str, Literal["primary", "danger"]] = {Action.APPROVE: "primary", Action.DENY: "danger"}
 _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     None: ("Queued", "waiting"),
@@ -32,7 +36,7 @@ _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     "unknown": ("Outcome unknown", "bad"),
     "posted": ("Posted", "good"),
     "withheld": ("Not posted", "bad"),
-    "returned": ("Sent back", "neutral"),
+    RETURNED: ("Sent back", "neutral"),
 }
 STATUSES: dict[str, Wording] = {
     Status.PENDING: ("{progress}", "waiting"),
@@ -59,7 +63,7 @@ def draw(
         title=title.format(seed=seed, tool=approval.tool),
         tone=tone or outcome_tone,
         summary=visible(shorten(preview, LONGEST_QUOTE)) if preview else None,
-        arguments=tuple(_argument(name, value) for name, value in approval.arguments.items()),
+        arguments=tuple(arguments.facts(approval.arguments, _remarks(approval))),
         context=tuple(_context(approval, project, shows_address)),
         status=template.format(
             progress=" · ".join(_progress(approval, approvers, project)),
@@ -74,36 +78,87 @@ def draw(
     )
 
 
-def _argument(name: str, value: JsonValue) -> Fact:
-    """An open schema lets the model make up a name, which could pass for a line of the card or be a link."""
-    if _PLAIN_NAME.fullmatch(name) and visible(name) == name:
-        return Fact(name=name, value=_shown(value))
-    return Fact(name="Argument", value=_shown({name: value}))
+def details(project: Project, approval: Approval) -> tuple[Fact, ...]:
+    """What a card leaves out, for the operator."""
+    request, rationale = approval.request, approval.rationale
+    return (
+        Fact(name="Seed", value=approval.seed),
+        Fact(name="Requester", value=visible(project.people.label(request.requester))),
+        Fact(name="Address", value=request.address),
+        *(Fact(name="Guard", value=reason, quoted=False) for reason in rationale.reasons if rationale.plain),
+    )
 
 
-def _shown(value: JsonValue) -> str:
-    """Text is shown bare, unless that would hide its edges."""
-    if isinstance(value, str) and value and value == value.strip():
-        return visible(value)
-    return visible(json.dumps(value, ensure_ascii=False))
+def place_name(request: CallRequest, written: str) -> str | None:
+    """None for a room whose name is not known."""
+    address = Address.parse(written)
+    if address.account in (CONSOLE, PROGRAM):
+        return "the console" if address.account == CONSOLE else "a program"
+    name = "a direct message" if address.peer else request.rooms.get(written)
+    return None if name is None else f"{visible(name) or 'a private room'} on {_platform(written)}"
+
+
+def _platform(address: str) -> str:
+    return Address.parse(address).account.capitalize()
+
+
+def _remarks(approval: Approval) -> dict[str, str]:
+    """An argument that a reviewer has changed has lost its provenance."""
+    request, remarks = approval.request, {}
+    for each in request.provenance:
+        if approval.arguments.get(each.argument) == each.value:
+            partly = each.source == "outside" and isinstance(each.value, dict | list)
+            remarks[each.argument] = _PARTLY_OUTSIDE if partly else _PROVENANCE[each.source]
+    return remarks
+
+
+def _destinations(approval: Approval) -> Iterator[Fact]:
+    """The name of a room that an argument gives by its address."""
+    for value in approval.arguments.values() if approval.tool else ():
+        if isinstance(value, str) and value in approval.request.rooms and (name := place_name(approval.request, value)):
+            yield Fact(name="Goes to", value=name)
 
 
 def _context(approval: Approval, project: Project, shows_address: bool) -> Iterator[Fact]:
     request, rationale = approval.request, approval.rationale
     if rationale.repeats:
         yield Fact(name="Take care", value=rationale.repeats, quoted=False)
-    yield Fact(name="Asked by", value=visible(project.people.label(request.requester)))
-    if request.message:
-        yield Fact(name="Their words", value=visible(shorten(request.message, LONGEST_QUOTE)))
+    yield from _destinations(approval)
+    yield _person("Asked by", project, request.requester)
     if shows_address:
-        yield Fact(name="In", value=request.address, quoted=False, link=request.link)
-    reasons = [*rationale.reasons, *["It may destroy data."] * rationale.destructive]
+        place = place_name(request, request.address) or f"a room on {_platform(request.address)}"
+        # Whoever named the room could have made its name an address, which only a link or quoting keeps inert.
+        quoted = bool(request.rooms.get(request.address)) and not request.link
+        yield Fact(name="In", value=place, quoted=quoted, link=request.link)
+    yield from (_quote("Earlier message", message) for message in request.earlier)
+    if request.message:
+        yield _quote("Their message" if _is_person(request.requester) else "Its task", request.message)
+    yield from (_quote("Written since", message) for message in request.since)
+    reasons = [*(rationale.plain or rationale.reasons), *["It may destroy data."] * rationale.destructive]
     yield Fact(name="Why", value=" ".join(reasons), quoted=False)
+    yield from (_quote("Outside content", source) for source in request.sources)
     if approval.editor:
-        yield Fact(name="Edited by", value=visible(project.people.label(approval.editor)))
+        yield _person("Edited by", project, approval.editor)
     if approval.note:
-        yield Fact(name="Note", value=visible(shorten(approval.note, LONGEST_QUOTE)))
-    yield Fact(name="Request", value=f"{approval.id}, from the seed {approval.seed}", quoted=False)
+        yield _quote("Why it failed" if approval.outcome == "failed" else "Note", approval.note)
+    yield Fact(name="Request", value=approval.id, quoted=False)
+
+
+def _quote(name: str, text: str) -> Fact:
+    return Fact(name=name, value=visible(shorten(text, LONGEST_QUOTE)))
+
+
+def _person(name: str, project: Project, actor: Actor) -> Fact:
+    """Anyone can choose a display name, so one is never passed off as a name from `people`."""
+    remark = None
+    if _is_person(actor) and actor.account not in (CONSOLE, PROGRAM) and actor.id not in project.people:
+        namesake = next((each for each in project.settings.people if each.casefold() == actor.name.casefold()), None)
+        remark = f"display name: this is not the account on record for {namesake}" if namesake else "display name"
+    return Fact(name=name, value=_names(project, actor), remark=remark)
+
+
+def _is_person(actor: Actor) -> bool:
+    return ":user:" in actor.id or actor.account == PROGRAM
 
 
 def _progress(approval: Approval, approver_set: ApproverSet, project: Project) -> Iterator[str]:
@@ -120,4 +175,4 @@ def deciders(approval: Approval, project: Project) -> str:
 
 
 def _names(project: Project, *actors: Actor) -> str:
-    return ", ".join(visible(project.people.label(actor)) for actor in actors)
+    return ", ".join(visible(project.people.name(actor)) for actor in actors)

@@ -126,7 +126,7 @@ def _guarded(tx: Tx, project: Project, approval: Approval, call: Proposal) -> Ma
     """What an edit changes, or why the guard refuses it. It never runs a call, however harmless it makes it."""
     verdict = judge(tx, project, approval.seed, call.tool, call.arguments, approval.request)
     if verdict.tier is Tier.DENY:
-        return " ".join(verdict.reasons)
+        return " ".join(verdict.plain)
     rationale = rationale_of(verdict, call.tool, call.preview)
     reviewers = verdict.reviewers if verdict.tier is Tier.APPROVE else approval.reviewers
     subject = records.subject_of(approval.seed, approval.request, call.tool.name, call.arguments, reviewers, rationale)

@@ -1,21 +1,21 @@
 """A reviewer's edit: arguments as they are typed, in `name: value` lines or JSON, and the call that they make."""
 
 import asyncio
-import inspect
 import json
 import logging
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 
 from pydantic import JsonValue
 
+from gateway.config.project import Project
 from gateway.core.secrets import Secrets
 from gateway.core.threads import in_own_thread
-from gateway.core.tool.definition import Tool
+from gateway.core.tool.definition import Tool, ToolContext
 from gateway.core.tool.signature import Arguments, BadArguments
 from gateway.security.guard.validation import parse_arguments
+from gateway.storage.db.tables import Approval
 
 log = logging.getLogger(__name__)
 
@@ -33,18 +33,24 @@ class Proposal:
     preview: str | None
 
     @classmethod
-    async def of(cls, tool: Tool, arguments: Arguments, secrets: Secrets, now: datetime | None = None) -> "Proposal":
-        """`now` is the gateway's local time, for a preview that has a parameter of that name."""
+    async def of(
+        cls, tool: Tool, arguments: Arguments, secrets: Secrets, context: ToolContext, now: datetime
+    ) -> "Proposal":
+        """`now` is the gateway's local time. A preview gets it, and `context`, if it has a parameter of that name."""
         if not tool.preview:
             return cls(tool, arguments, None)
         try:
-            timed = now and "now" in inspect.signature(tool.preview).parameters
-            describe = (replace(tool, preview=partial(tool.preview, now=now)) if timed else tool).describe
             async with asyncio.timeout(PREVIEW_TIMEOUT):
-                return cls(tool, arguments, secrets.mask(await in_own_thread(lambda: describe(arguments))))
+                preview = await in_own_thread(lambda: tool.describe(arguments, context=context, now=now))
+            return cls(tool, arguments, secrets.mask(preview))
         except Exception:
             log.exception("The preview of %s failed, so its card goes without one", tool.name)
             return cls(tool, arguments, None)
+
+
+def context_of(project: Project, approval: Approval) -> ToolContext:
+    """For the preview of an edited call. Several calls may share the request, so its own id stands for theirs."""
+    return ToolContext(approval.seed, project.people.key(approval.person), approval.request.address, approval.id)
 
 
 def write_arguments(arguments: Arguments) -> str:

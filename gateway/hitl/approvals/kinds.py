@@ -17,10 +17,10 @@ from gateway.hitl.approvals import cards
 from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.buttons import APPROVING, Action, Choice
 from gateway.hitl.approvals.cards import Wording
-from gateway.hitl.approvals.edits import Proposal, read_arguments, write_arguments
+from gateway.hitl.approvals.edits import Proposal, context_of, read_arguments, write_arguments
 from gateway.runtime.outbox.messages import post
 from gateway.storage.db.tables import Admission, Approval, Flag, Grant, InboxEntry, Kind, Status
-from gateway.storage.db.tables.approvals import OVERRUNNING
+from gateway.storage.db.tables.approvals import OVERRUNNING, RETURNED
 from gateway.storage.db.transaction import Tx
 
 LONGEST_PREFILL = 3000
@@ -67,6 +67,8 @@ class RequestKind:
         return cards.draw(project, approval, approvers, self.title, self.status(approval), labels, self.shows_address)
 
     def status(self, approval: Approval) -> Wording:
+        if approval.outcome == RETURNED:
+            return "{outcome} by {closer}", None
         return self.statuses.get(approval.status) or cards.STATUSES[approval.status]
 
     def buttons(self, project: Project, approval: Approval, approvers: ApproverSet) -> Mapping[str, str]:
@@ -98,7 +100,7 @@ class RequestKind:
 
     def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
         if action not in APPROVING:
-            return Transition(Status.DENIED, {})
+            return Transition(Status.DENIED, {"outcome": RETURNED} if action == Action.SEND_BACK else {})
         votes = approvers.counted((*approval.votes, actor))
         return Transition(Status.APPROVED if len(votes) >= approvers.quorum else Status.PENDING, {"votes": votes})
 
@@ -159,7 +161,7 @@ class ToolCall(RequestKind):
         arguments = await tool.signature.check(read_arguments(text, approval.arguments))
         if arguments == approval.arguments:
             raise BadArguments("these are the arguments that it has already")
-        return await Proposal.of(tool, arguments, secrets, project.local_time(now))
+        return await Proposal.of(tool, arguments, secrets, context_of(project, approval), project.local_time(now))
 
     def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
         transition = super().decide(tx, approval, approvers, actor, action)
@@ -242,7 +244,7 @@ class UnknownOutcome(PastCall):
         Status.DENIED: ("It did not run, says {closer}", "neutral"),
         OVERRUNNING: ("It is still running, so it cannot be settled or repeated. Its end will show here.", "waiting"),
         "done": ("It ran, and finished late. Its result is in the note.", "good"),
-        "failed": ("It ran, and failed late. Its error is in the note.", "bad"),
+        "failed": ("It ran, and failed late. Its error is above.", "bad"),
     }
     expires = False
     resolved_by_command = True
@@ -286,8 +288,16 @@ class DraftPost(RequestKind):
     shows_address = False  # its arguments name its destinations
     unfinished = (None,)
 
-    def status(self, approval: Approval) -> Wording:
-        return ("{outcome} by {closer}", None) if approval.outcome == "returned" else super().status(approval)
+    def card(self, project: Project, approval: Approval, approvers: ApproverSet) -> Card:
+        """A destination whose name is not known keeps its address."""
+
+        def named(to: Fact) -> Fact:
+            places = (cards.place_name(approval.request, each) or each for each in to.value.split(", "))
+            return Fact(name=to.name, value=", ".join(places))
+
+        card = super().card(project, approval, approvers)
+        arguments = tuple(named(each) if each.name == "to" else each for each in card.arguments)
+        return card.model_copy(update={"arguments": arguments})
 
     def prompt(self, approval: Approval, choice: Choice) -> Prompt | None:
         if choice.action != Action.EDIT:
@@ -301,16 +311,11 @@ class DraftPost(RequestKind):
             raise BadArguments("write the whole post, as it should be")
         return approval.arguments | {"text": text.strip()}
 
-    def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
-        if action == Action.SEND_BACK:
-            return Transition(Status.DENIED, {"outcome": "returned"})
-        return super().decide(tx, approval, approvers, actor, action)
-
 
 class ToolShare(RequestKind):
     """A forged tool that is offered to all seeds. It is shared for as long as this row says Approved."""
 
-    title = "May {seed} share {tool} with all seeds?"
+    title = "May {seed} share {tool} with all assistants?"
     statuses = {Status.EXPIRED: ("Expired. Nothing was shared.", "neutral")}
     retention = "keep"
     erased = False
@@ -344,6 +349,11 @@ def kinds_where(test: Callable[[RequestKind], object]) -> tuple[str, ...]:
 def card_of(tx: Tx, project: Project, approval: Approval) -> Card:
     kind = KINDS[approval.kind]
     return kind.card(project, approval, kind.approvers(tx, project, approval))
+
+
+def operators_card(tx: Tx, project: Project, approval: Approval) -> Card:
+    """With the ids and the guard's exact reasons."""
+    return card_of(tx, project, approval).model_copy(update={"details": cards.details(project, approval)})
 
 
 def _edit_prompt(choice: Choice, label: str, current: str) -> Prompt:

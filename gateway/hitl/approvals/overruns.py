@@ -50,11 +50,11 @@ def conclude(tx: Tx, project: Project, call: str, result: Result) -> None:
     if row := tx.get(CallRow, id=call):
         tx.update(CallRow, {"id": call}, result=result)
         if row.approval and (approval := tx.get(Approval, id=row.approval)):
-            records.change(tx, project, approval, outcome=result.ending)
+            records.change(tx, project, approval, **records.ending_of(result))
     if not (question := tx.get(Approval, kind=Kind.OUTCOME, subject=call)):
         return
     if result.ending == "unknown":
-        rationale = question.rationale.model_copy(update={"reasons": (CUT_OFF,), "running_in": None})
+        rationale = question.rationale.because(CUT_OFF)
         records.change(tx, project, question, outcome=None, rationale=rationale)
     else:  # nothing is left to ask. With no row, its text has been erased, and none may be added
         note = shorten(result.text, LONGEST_QUOTE) if row else None
@@ -62,7 +62,7 @@ def conclude(tx: Tx, project: Project, call: str, result: Result) -> None:
     if not row:
         return
     if row.tier == Tier.REVIEW and not row.rationale.covered_by and result.ending != "unknown":
-        about = {"tool": row.tool, "arguments": row.arguments, "rationale": row.rationale, "outcome": result.ending}
+        about = {"tool": row.tool, "arguments": row.arguments, "rationale": row.rationale, **records.ending_of(result)}
         records.open_approval(tx, project, Kind.REVIEW, call, question.seed, question.request, row.reviewers, about)
     _tell(tx, question, row, f"{code(row.tool)}, which was still running, {_NOTICES[result.ending]}")
 

@@ -35,7 +35,7 @@ def recheck(
         return records.close(tx, project, approval, Status.CANCELLED, note="The tool has changed since it was asked.")
     verdict = judge(tx, project, approval.seed, tool, approval.arguments, approval.request)
     if verdict.tier is Tier.DENY:
-        return records.close(tx, project, approval, Status.CANCELLED, note=" ".join(verdict.reasons))
+        return records.close(tx, project, approval, Status.CANCELLED, note=" ".join(verdict.plain))
     if verdict.tier is Tier.APPROVE and (verdict.reviewers, verdict.quorum) != (
         approval.reviewers,
         approval.rationale.quorum,

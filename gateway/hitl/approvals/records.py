@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from gateway.config.project import Project
 from gateway.core.people import Actor
 from gateway.core.places import conversation_id
+from gateway.core.tool.execution import Result, shorten
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals import repeats
 from gateway.hitl.approvals.approvers import group
@@ -18,6 +19,8 @@ from gateway.storage.db.tables import Approval, OutboundMessage, Status
 from gateway.storage.db.transaction import Tx, new_id
 from gateway.storage.queue import turns
 from gateway.storage.queue.leases import LostClaim
+
+LONGEST_CAUSE = 400
 
 
 def subject_of(
@@ -115,7 +118,15 @@ def show(tx: Tx, project: Project, approval: Approval) -> None:
     kind = KINDS[approval.kind]
     approvers = kind.approvers(tx, project, approval)
     card, to = kind.card(project, approval, approvers), approvers.channels if approval.status == Status.PENDING else ()
-    publish(tx, f"{CARD_TOPIC}{approval.id}", card, to, seed=approval.seed, person=approval.person)
+    mentions = approvers.mentions if kind.awaited else None
+    publish(tx, f"{CARD_TOPIC}{approval.id}", card, to, seed=approval.seed, person=approval.person, mentions=mentions)
+
+
+def ending_of(result: Result) -> dict[str, object]:
+    """The fields of an approval that say how its call ended. A result that recalls people's words is not copied."""
+    if result.ending != "failed" or result.speakers:
+        return {"outcome": result.ending}
+    return {"outcome": result.ending, "note": shorten(result.text.removeprefix("Error: "), LONGEST_CAUSE)}
 
 
 def note(

@@ -14,6 +14,7 @@ from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals.approvers import group
 from gateway.security.guard.decision import Facts, Policy, Verdict, decide, task_tools
+from gateway.security.guard.reasons import Reason
 from gateway.security.guard.rules import Tier
 from gateway.storage.db.documents import CallRequest, Rationale
 from gateway.storage.db.tables import Approval, Conversation, Flag, Grant, Kind, RuleUse, Status
@@ -31,7 +32,9 @@ def judge(
 ) -> Verdict:
     """`task_grants` count only for a call that nobody has been asked about yet."""
     if not (seed := project.seeds.get(seed_id)):
-        return Verdict(Tier.DENY, ("The seed has been removed.",), reviewers="")
+        return Verdict(
+            Tier.DENY, (Reason("The seed has been removed.", "The assistant has been removed."),), reviewers=""
+        )
     address, conversation = Address.parse(request.address), conversation_id(seed.id, request.address)
     known = tx.get(Conversation, id=conversation)
     policy = project.policy(seed, covering(address.account, known.place if known else place_of(address)))
@@ -61,6 +64,7 @@ def judge(
 def rationale_of(verdict: Verdict, tool: Tool, preview: str | None) -> Rationale:
     return Rationale(
         reasons=verdict.reasons,
+        plain=verdict.plain,
         preview=preview,
         destructive=tool.destructive,
         definition=tool.fingerprint,

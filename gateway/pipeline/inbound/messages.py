@@ -9,6 +9,7 @@ from gateway.core.people import Actor
 from gateway.core.places import covering
 from gateway.features.proactive.runs.lifecycle import thread_under_post
 from gateway.features.usage.message_rate import TooFast, count_message
+from gateway.hitl.approvals import transcript
 from gateway.hitl.approvals.records import open_approval
 from gateway.pipeline.inbound import commands, skill_commands
 from gateway.pipeline.inbound.inbox import first_time
@@ -42,7 +43,7 @@ def _ask_reviewers(tx: Tx, project: Project, route: Route, message: Message, str
         return False
     request = CallRequest(requester=stranger, address=str(route.address), message=message.text[:300])
     reviewers = project.policy(route.seed, covering(route.address.account, route.place)).reviewers
-    rationale = Rationale(reasons=("They are not among the people or the approvers in the config.",))
+    rationale = Rationale(reasons=("They are not on the list of people who may talk to this assistant.",))
     open_approval(tx, project, Kind.ACCESS, subject, route.seed.id, request, reviewers, {"rationale": rationale})
     return True
 
@@ -81,6 +82,7 @@ def accept(
             _reply(tx, route, message, author, too_fast.notice)
     elif not (message.author.bot and talk and talk.bot_streak >= MOST_BOT_EXCHANGES):
         _queue(tx, route, message, author, talk, follows_threads)
+        transcript.catch_up(tx, project, route.conversation, author.id)
 
 
 def _count(tx: Tx, project: Project, route: Route, message: Message, author: Actor) -> TooFast | None:

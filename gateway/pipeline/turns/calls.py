@@ -3,7 +3,7 @@
 import json
 import mimetypes
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from channels import content
 from gateway.agent.loop.turn import Call, Deferred, Turn
@@ -14,11 +14,12 @@ from gateway.core.places import place_of
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.execution import CANCELLED, Result, outcome_unknown, refused, with_edit
 from gateway.core.tool.signature import Arguments
-from gateway.hitl.approvals import overruns, records, task_grants
+from gateway.hitl.approvals import overruns, records, task_grants, transcript
 from gateway.hitl.approvals.edits import Proposal
 from gateway.hitl.approvals.recheck import Cleared, recheck, same_tool
 from gateway.hitl.approvals.strangers import request_refusal
 from gateway.hitl.approvals.verdicts import count_use, judge, rationale_of
+from gateway.pipeline.turns import provenance
 from gateway.runtime.outbox.files import notice, topic_of_files
 from gateway.runtime.outbox.messages import post
 from gateway.security.guard.decision import Verdict
@@ -50,6 +51,7 @@ class Calls:
     turn: Turn
     untrusted: bool = False
     given_address: str | None = None
+    rooms: Mapping[str, str] = field(default_factory=dict)
 
     def admit(
         self, tx: Tx, call: Call, proposal: Proposal | str, voters: Mapping[str, Actor]
@@ -220,14 +222,13 @@ class Calls:
         """A call that was started has come to an end, and everyone who should know is told."""
         self._record(tx, "call.ended", row.id, result.text[:2000], tool=row.tool, ending=result.ending)
         if row.approval:
-            approval = records.change(tx, self.project, tx.one(Approval, id=row.approval), outcome=result.ending)
+            approval = records.change(tx, self.project, tx.one(Approval, id=row.approval), **records.ending_of(result))
             if approval.editor:
                 result = with_edit(result, row.arguments)
         if result.ending == "unknown":
-            rationale = row.rationale.model_copy(update={"reasons": (overruns.CUT_OFF,)})
-            self._open(tx, Kind.OUTCOME, row.id, row, rationale=rationale)
+            self._open(tx, Kind.OUTCOME, row.id, row, rationale=row.rationale.because(overruns.CUT_OFF))
         elif row.tier == Tier.REVIEW and not row.rationale.covered_by:
-            self._open(tx, Kind.REVIEW, row.id, row, outcome=result.ending)
+            self._open(tx, Kind.REVIEW, row.id, row, **records.ending_of(result))
         post_files(tx, self.claim.conversation, row, result)
         return self._settle(tx, row, replace(result, files=(), notices=()))
 
@@ -238,7 +239,7 @@ class Calls:
             approval = records.change(tx, self.project, tx.one(Approval, id=row.approval), outcome=OVERRUNNING)
             if approval.editor:
                 result = with_edit(result, row.arguments)
-        rationale = row.rationale.model_copy(update={"reasons": (overruns.TIMED_OUT,), "running_in": process})
+        rationale = row.rationale.because(overruns.TIMED_OUT, running_in=process)
         self._open(tx, Kind.OUTCOME, row.id, row, rationale=rationale, outcome=OVERRUNNING)
         return self._settle(tx, row, result)
 
@@ -248,9 +249,16 @@ class Calls:
 
     def _open(self, tx: Tx, kind: Kind, subject: str, row: CallRow, **more: object) -> Approval:
         about = {"tool": row.tool, "arguments": row.arguments, "rationale": row.rationale} | more
-        return records.open_approval(
-            tx, self.project, kind, subject, self.turn.seed, self._request, row.reviewers, about
-        )
+        request = self._for_card(tx, row)
+        return records.open_approval(tx, self.project, kind, subject, self.turn.seed, request, row.reviewers, about)
+
+    def _for_card(self, tx: Tx, row: CallRow) -> CallRequest:
+        """The request, with what only reviewers need."""
+        request = self._request.model_copy(update={"rooms": dict(self.rooms)})
+        request = transcript.with_messages(tx, self.project, request, self.claim.row)
+        nested = (call for call in tx.find(CallRow, turn=self.turn.id) if "/" in call.id and call.id != row.id)
+        instructions = seed.settings.instructions if (seed := self.project.seeds.get(self.turn.seed)) else ""
+        return provenance.traced(request, row.arguments, self.claim.history, self.turn, nested, instructions)
 
     def _record(self, tx: Tx, action: str, call: str, text: str, **details: object) -> None:
         person = self.turn.requester.id

@@ -25,6 +25,7 @@ from gateway.pipeline.turns.links import GivenLinks
 from gateway.pipeline.turns.toolset import Tools, toolset
 from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.runtime.identity import refresh_roles
+from gateway.runtime.rooms import room_names
 from gateway.runtime.runtime import Runtime
 from gateway.security.guard.validation import resolve
 from gateway.storage.db.tables import Approval, CallRow
@@ -52,6 +53,7 @@ class CallExecutor:
         self._ctx, self._runtime, self._claim = ctx, ctx.runtime, claim
         self._turn, self._uninterruptible = turn, uninterruptible
         self._progress = _PROGRESS.validate_python((turn.deferred and turn.deferred.progress) or {})
+        self._rooms: dict[str, str] = {}
         self._under_way: dict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def through(self, call: Call, untrusted: bool = False, scope: Scope = dict) -> Result | Deferred:
@@ -79,7 +81,12 @@ class CallExecutor:
     ) -> Allowed | Result | Deferred:
         runtime, resolved = self._runtime, await self._prechecked(resolved)
         now = runtime.project.local_time(runtime.clock.now())
-        proposal = resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, now)
+        context = ToolContext(self._ctx.seed.id, self._ctx.person, self._turn.address, call.id)
+        proposal = (
+            resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, context, now)
+        )
+        if isinstance(proposal, Proposal):
+            self._rooms |= await room_names(self._ctx, (self._turn.address, str(proposal.arguments.get("channel"))))
         voters = await _voters(runtime, self._turn, call)
         given = None
         if isinstance(proposal, Proposal) and proposal.tool.fetches:
@@ -158,7 +165,7 @@ class CallExecutor:
 
     def _calls(self, untrusted: bool) -> Calls:
         turn = self._standing.replace(deferred=Deferred(progress=self._saved)) if self._progress else self._turn
-        return Calls(self._runtime.project, self._claim, turn, untrusted)
+        return Calls(self._runtime.project, self._claim, turn, untrusted, rooms=self._rooms)
 
     @property
     def _standing(self) -> Turn:

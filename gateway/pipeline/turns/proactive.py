@@ -21,13 +21,16 @@ from gateway.pipeline.turns import endings
 from gateway.pipeline.turns.answers import cut_notice
 from gateway.pipeline.turns.guardrails import TurnGuardrails
 from gateway.pipeline.turns.links import GivenLinks
+from gateway.pipeline.turns.provenance import traced
 from gateway.pipeline.turns.triggers import TRIGGERS
 from gateway.runtime.context import TurnContext
 from gateway.runtime.identity import identify, refresh_roles
+from gateway.runtime.rooms import room_names
 from gateway.security.guardrails.runner import GuardrailOutcome
 from gateway.security.guardrails.signed_output import final_output_step, sign_output, user_input_step
-from gateway.storage.db.documents import Owner, ProactiveRun
+from gateway.storage.db.documents import CallRequest, Owner, ProactiveRun
 from gateway.storage.db.tables import Approval, Status
+from gateway.storage.db.tables.approvals import RETURNED
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue.turns import Claim
 
@@ -110,7 +113,8 @@ class RunSteps:
             unanswered = turn.replace(items=turn.items[:-1])
             await self._store.write(endings.fail, self._runtime.project, self._claim, notice, why, unanswered)
             return False
-        await self._store.write(self._post_or_ask, await self._seal(self._draft(turn, screened, model)))
+        rooms = await room_names(self._ctx, self._run.to)
+        await self._store.write(self._post_or_ask, await self._seal(self._draft(turn, screened, model)), rooms)
         return True
 
     async def _after_decision(self, drafted: Turn, id: str) -> Turn | None:
@@ -118,7 +122,7 @@ class RunSteps:
         turn, text = drafted, str(approval.arguments["text"])
         if edited := text != drafted.answer:
             turn = turn.add(said(f"[A reviewer rewrote the post.]\n{text}", author=approval.editor)).say(text)
-        if approval.outcome == "returned":
+        if approval.outcome == RETURNED:
             note = f"[A reviewer sent that draft back. Write a new one.] {approval.note or ''}"
             return turn.add(said(note.strip(), author=approval.closed_by))
         if approval.status != Status.APPROVED:
@@ -150,12 +154,20 @@ class RunSteps:
 
     # The transactions
 
-    def _post_or_ask(self, tx: Tx, sealed: FinalDraft) -> None:
+    def _post_or_ask(self, tx: Tx, sealed: FinalDraft, rooms: dict[str, str]) -> None:
         project, draft = self._runtime.project, sealed.draft
         if objection := self._trigger.objection(tx, project, draft):
             self._end(tx, draft.turn, "discarded", objection)
         elif reason := self._trigger.review(tx, project, draft) or drafts.reason_to_review(draft, self._run.approve):
-            self._wait(tx, draft.turn, drafts.ask(tx, project, draft, reason))
+            turn = draft.turn
+            request = CallRequest(
+                requester=turn.requester,
+                address=turn.address,
+                message=turn.request,
+                untrusted=turn.untrusted,
+                rooms=rooms,
+            )
+            self._wait(tx, turn, drafts.ask(tx, project, draft, traced(request, {}, (), turn), reason))
         else:
             self._post(tx, sealed, None)
 

@@ -3,9 +3,11 @@
 from functools import partial
 
 from gateway.agent.loop.turn import Item, Turn
+from gateway.config.project import Project
 from gateway.core.clock import utc
 from gateway.features.discovery.skills import invoked
 from gateway.features.usage.metering import metered
+from gateway.hitl.approvals import transcript
 from gateway.llm.media.attachments import Reader, Received
 from gateway.pipeline.turns import endings, system_prompt
 from gateway.pipeline.turns.guardrails import TurnGuardrails
@@ -59,8 +61,8 @@ async def open_turn(ctx: TurnContext, claim: Claim, screens: TurnGuardrails) -> 
         suspicious=screened.suspicious,
         intent_chain=(asked, *screened.steps),
     )
-    if origin.attachments or earlier.files:
-        await runtime.store.write(_keep, claim, opened, received)
+    if origin.attachments or earlier.files or seed.settings.security.guardrails:
+        await runtime.store.write(_keep, runtime.project, claim, opened, received)
     return opened
 
 
@@ -71,9 +73,10 @@ async def _reader(ctx: TurnContext, claim: Claim) -> Reader:
     return Reader(adapter, runtime.secrets, seed.settings.voice, partial(metered, ctx), model.sees_images)
 
 
-def _keep(tx: Tx, claim: Claim, turn: Turn, received: Received) -> None:
+def _keep(tx: Tx, project: Project, claim: Claim, turn: Turn, received: Received) -> None:
     """All in one transaction, so that a turn that resumes after a crash reads and says none of it again."""
     turns.save(tx, claim, turn=turn)
+    transcript.catch_up(tx, project, claim.row.conversation, claim.row.person)  # now that it is heard and screened
     _record_transcripts(tx, turn, received)
     if received.problems:
         endings.remark(tx, claim, "\n".join(received.problems))

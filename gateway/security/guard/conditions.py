@@ -107,9 +107,14 @@ class Condition(Settings):
             return None  # "13.0" is 13 to a Decimal argument, which arrives as text, and is not to a text one
         return found != (key == "ne")
 
-    def __str__(self) -> str:
+    @property
+    def operands(self) -> list[tuple[str, str]]:
+        """Each comparison's key and operand, as they are written."""
         written = self.model_dump(by_alias=True, exclude_unset=True, mode="json")
-        return " and ".join(f"{key} {_shown(operand)}" for key, operand in written.items())
+        return [(key, _shown(operand)) for key, operand in written.items()]
+
+    def __str__(self) -> str:
+        return " and ".join(f"{key} {operand}" for key, operand in self.operands)
 
 
 def _shown(operand: JsonValue) -> str:

@@ -6,14 +6,14 @@ from itertools import product
 
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments
-from gateway.security.guard import triggers
+from gateway.security.guard import reasons, triggers
 from gateway.security.guard.levels import Level
+from gateway.security.guard.reasons import Reason
 from gateway.security.guard.rules import Match, Rule, RuleSet, Tier
 from gateway.security.guard.typed import untyped
 
-SENSITIVE_CAPABILITIES = frozenset(("financial", "pii_access", "admin"))
+SENSITIVE_CAPABILITIES = frozenset(reasons.CAPABILITIES)
 SHELL = "shell_execute"
-UNKNOWN_ROLES = "The requester's roles could not be looked up, so the strictest rule applies. They can ask again."
 NO_RULE = "default"
 NO_RULES = RuleSet("nobody", ())
 
@@ -85,7 +85,7 @@ class Verdict:
     """
 
     tier: Tier
-    reasons: tuple[str, ...]
+    grounds: tuple[Reason, ...]
     reviewers: str
     quorum: int = 1
     rule: str = NO_RULE
@@ -95,23 +95,34 @@ class Verdict:
     covered_by: str | None = None
     task_tools: tuple[str, ...] = ()
 
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(reason.exact for reason in self.grounds)
+
+    @property
+    def plain(self) -> tuple[str, ...]:
+        """Its reasons for a card, where two rules can come to the same sentence."""
+        return tuple(dict.fromkeys(reason.plain for reason in self.grounds))
+
 
 def decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> Verdict:
     """The strictest verdict on any reading of the call. `arguments` are validated, with their defaults filled in."""
     if tool.withdraws:
-        return Verdict(Tier.RUN, ("It can only take back the requester's own requests.",), policy.reviewers)
+        return Verdict(
+            Tier.RUN, (Reason.same("It can only take back the requester's own requests."),), policy.reviewers
+        )
     readings = product(_requesters(facts), _spellings(tool, arguments, policy))
     verdicts = [_decide(tool, spelling, policy, each) for each, spelling in readings]
     # Among equals the last wins, since its rule is the more particular one.
     strictest = max(reversed(verdicts), key=lambda verdict: (verdict.tier, verdict.quorum, not verdict.grantable))
-    doubt = [UNKNOWN_ROLES] if facts.unknown_roles and len({verdict.tier for verdict in verdicts}) > 1 else []
+    doubt = [reasons.UNKNOWN_ROLES] if facts.unknown_roles and len({verdict.tier for verdict in verdicts}) > 1 else []
     counted = tuple(dict.fromkeys(rule for verdict in verdicts for rule in verdict.counted))
-    strictest = replace(strictest, reasons=(*strictest.reasons, *doubt), counted=counted)
+    strictest = replace(strictest, grounds=(*strictest.grounds, *doubt), counted=counted)
     waiting = [verdict for verdict in verdicts if verdict.tier >= Tier.APPROVE]
     if not all(verdict.coverable and verdict.reviewers == strictest.reviewers for verdict in waiting):
         return replace(strictest, coverable=False)
     if strictest.coverable and (request := facts.task_grants.get(strictest.reviewers)):
-        lowered = replace(strictest, tier=Tier.REVIEW, reasons=("A reviewer allowed this for the task.",))
+        lowered = replace(strictest, tier=Tier.REVIEW, grounds=(Reason.same("A reviewer allowed this for the task."),))
         return replace(lowered, grantable=False, coverable=False, covered_by=request)
     return strictest
 
@@ -149,20 +160,22 @@ def _spellings(tool: Tool, arguments: Arguments, policy: Policy) -> Iterator[Arg
 
 def _decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> Verdict:
     if refusal := policy.refusal(tool):
-        return Verdict(Tier.DENY, (refusal,), policy.reviewers)
+        return Verdict(Tier.DENY, (Reason(refusal, "The assistant may not use this tool."),), policy.reviewers)
 
     matches = _matches(tool, arguments, policy, facts)
     rulings = [_ruling(match, facts) for match in matches] or [_default(tool, policy.level)]
     tier = max(tier for tier, _ in rulings)
-    reasons = [reason for ruled, reason in rulings if ruled == tier]
+    grounds = [reason for ruled, reason in rulings if ruled == tier]
     deciding = [match for match, (ruled, _) in zip(matches, rulings, strict=False) if ruled == tier]
     if tier is Tier.DENY:
-        return Verdict(tier, tuple(reasons), policy.reviewers)
+        return Verdict(tier, tuple(grounds), policy.reviewers)
 
     named = any(match.rule.names(tool) for match in deciding)
     held_by_name = named and tier is Tier.APPROVE  # also past the rule's limit
     if (danger := _danger(tool)) and not named:
-        tier, reasons = Tier.APPROVE, [danger, *(reasons if matches and tier is Tier.APPROVE else ())]
+        grounds = grounds if matches and tier is Tier.APPROVE else []
+        own_words = next((match.rule.reason for match in deciding if grounds and match.rule.reason), None)
+        tier, grounds = Tier.APPROVE, [danger._replace(plain=own_words or danger.plain), *grounds]
 
     rule = "+".join(match.key for match in deciding) or NO_RULE
     reviewers = next((match.rule.reviewers for match in matches if match.rule.reviewers), policy.reviewers)
@@ -174,12 +187,12 @@ def _decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> V
     asks = tier is Tier.APPROVE or bool(objections)
     coverable = plain and asks and facts.alone and not held_by_name and _fits_a_task(tool, policy)
     if objections:
-        tier, reasons = Tier.APPROVE, [*objections, *(reasons if tier is Tier.APPROVE else ())]
+        tier, grounds = Tier.APPROVE, [*objections, *(grounds if tier is Tier.APPROVE else ())]
     elif can_grant and (rule, reviewers) in facts.grants and not (coverable and reviewers in facts.task_grants):
-        tier, reasons, coverable = Tier.REVIEW, ["A reviewer allowed this tool here for a while."], False
+        tier, grounds, coverable = Tier.REVIEW, [Reason.same("A reviewer allowed this tool here for a while.")], False
 
     counted = tuple(match.key for match in matches if match.rule.limit)
-    return Verdict(tier, tuple(reasons), reviewers, quorum, rule, counted, can_grant and facts.alone, coverable)
+    return Verdict(tier, tuple(grounds), reviewers, quorum, rule, counted, can_grant and facts.alone, coverable)
 
 
 def _fits_a_task(tool: Tool, policy: Policy) -> bool:
@@ -199,47 +212,46 @@ def _matches(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> 
     return [tenant] if tenant and all(match.rule.tier is not Tier.DENY for match in general) else general
 
 
-def _ruling(match: Match, facts: Facts) -> tuple[Tier, str]:
+def _ruling(match: Match, facts: Facts) -> tuple[Tier, Reason]:
     rule = match.rule
-    when = " and ".join(f"{name} {condition}" for name, condition in rule.when.items())
     if not match.certain:
-        return max(rule.tier, Tier.APPROVE), f"{match.label} cannot be evaluated for these arguments ({when})."
+        return max(rule.tier, Tier.APPROVE), reasons.by_uncertain_rule(match)
     if rule.limit and rule.tier < Tier.APPROVE and facts.uses.get(match.key, 0) >= rule.limit.calls:
-        return Tier.APPROVE, f"{match.label} has reached its limit of {rule.limit} for this requester."
-    return rule.tier, f"{match.label} says {rule.tier}" + (f" when {when}." if when else ".")
+        return Tier.APPROVE, reasons.by_limit(match, rule.limit)
+    return rule.tier, reasons.by_rule(match)
 
 
-def _default(tool: Tool, level: Level) -> tuple[Tier, str]:
+def _default(tool: Tool, level: Level) -> tuple[Tier, Reason]:
     if tool.confined:
-        return Tier.RUN, "It touches only its own conversation."
+        return Tier.RUN, Reason.same("It touches only its own conversation.")
     if tool.composite:
-        return Tier.RUN, "Each call that it makes is guarded by itself."
+        return Tier.RUN, Reason.same("Each call that it makes is guarded by itself.")
     if tool.read_only:
-        return Tier.RUN, "It only reads, and no rule covers it."
-    return level.default_tier, f"It has side effects, and no rule covers it (the level is {level.name})."
+        return Tier.RUN, Reason.same("It only reads, and no rule covers it.")
+    return level.default_tier, reasons.by_default(level)
 
 
-def _danger(tool: Tool) -> str | None:
+def _danger(tool: Tool) -> Reason | None:
     """Why only a rule that names this very tool can let it run unapproved."""
     if sensitive := tool.capabilities & SENSITIVE_CAPABILITIES:
-        return f"It has the capability {', '.join(sorted(sensitive))}."
-    return "It runs a shell command, and no rule names it." if tool.name == SHELL else None
+        return reasons.by_capabilities(sorted(sensitive))
+    return reasons.SHELL if tool.name == SHELL else None
 
 
-def _triggers(tool: Tool, arguments: Arguments, level: Level, facts: Facts) -> Iterator[str]:
+def _triggers(tool: Tool, arguments: Arguments, level: Level, facts: Facts) -> Iterator[Reason]:
     if tool.confined or tool.composite:
         return
     on, acts = level.triggers, not tool.read_only
     reaches_out = acts or tool.open_world
     if acts and on.amount is not None and (reason := triggers.large_amount(arguments, on.amount)):
-        yield reason
+        yield Reason.same(reason)
     if reaches_out and on.sensitive_data and (reason := triggers.sensitive_data(arguments)):
-        yield reason
+        yield Reason.same(reason)
     if acts and on.suspicious_input and facts.suspicious:
-        yield "The request looks like an attempt to override the seed's instructions."
+        yield reasons.SUSPICIOUS
 
 
-def _steering(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deciding: list[Match]) -> Iterator[str]:
+def _steering(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deciding: list[Match]) -> Iterator[Reason]:
     """The trigger `untrusted`, which is the only one that a task grant sets aside."""
     if not (level.triggers.untrusted and facts.untrusted) or _is_exempt(tool, arguments, facts):
         return
@@ -248,11 +260,11 @@ def _steering(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deci
     beyond = [[] if free is True else [name for name in chosen if name not in free] for free in allowances]
     if not all(beyond):
         return
-    yield "The conversation holds untrusted content, which may have steered the model. /new clears it."
+    yield reasons.UNTRUSTED
     if tool.fetches and arguments.get(tool.fetches):
-        yield "No person and no outside result gave this address word for word."
+        yield reasons.MADE_UP_ADDRESS
     if names := [name for name in tool.signature.names if any(name in each for each in beyond)]:
-        yield f"The requester did not type the value of {', '.join(names)}."
+        yield Reason.same(f"The requester did not type the value of {', '.join(names)}.")
 
 
 def _is_exempt(tool: Tool, arguments: Arguments, facts: Facts) -> bool:
@@ -263,14 +275,16 @@ def _is_exempt(tool: Tool, arguments: Arguments, facts: Facts) -> bool:
     return tool.confined or tool.composite or closed_read or tool.searches or as_given
 
 
-def _holds(level: Level, facts: Facts, matches: list[Match]) -> Iterator[str]:
+def _holds(level: Level, facts: Facts, matches: list[Match]) -> Iterator[Reason]:
     """What else keeps a call at Tier 3, beyond the reach of a grant."""
     if level.floor is Tier.APPROVE:
-        yield f"At the level {level.name}, every call needs approval."
+        yield Reason(
+            f"At the level {level.name}, every call needs approval.", "All that this assistant does needs approval."
+        )
     if facts.flagged:
-        yield "A reviewer flagged an earlier call of this tool."
+        yield reasons.FLAGGED
     if facts.unsettled:
-        yield "An earlier call of this tool in this conversation has an unknown outcome."
+        yield reasons.UNSETTLED
     for match in matches:
         if not all(map(match.rule.admits, facts.speakers)):
-            yield f"{match.label} does not cover everyone who has spoken in this conversation. /new starts afresh."
+            yield reasons.by_other_speakers(match)

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from gateway.core.clock import format_duration, parse_duration
 from gateway.core.names import GroupName, RequesterName, ToolPattern
@@ -71,6 +71,7 @@ class Rule(Settings):
     requesters: Many[RequesterName] = ()
     when: dict[str, Condition] = {}
     tier: Annotated[Tier, PlainValidator(_tier)]
+    reason: Annotated[str, AfterValidator(str.strip), Field(max_length=500)] | None = None
     quorum: Count | None = None
     reviewers: GroupName | None = None
     limit: Annotated[Limit, PlainValidator(_limit)] | None = None

@@ -75,8 +75,24 @@ class Outcome(_Document):
         return str(self.signed.content) if self.signed else self.notice
 
 
+ValueSource = Literal["typed", "outside", "other"]
+"""The requester typed it, it appears only in untrusted content, or neither."""
+
+
+class Provenance(_Document):
+    """Where the value that the model gave an argument came from."""
+
+    argument: str
+    value: JsonValue
+    source: ValueSource
+
+
 class CallRequest(_Document):
-    """Who asked for something that reviewers see, and in which circumstances. It is enough to guard it again."""
+    """Who asked for something that reviewers see, and in which circumstances. It is enough to guard it again.
+
+    `earlier` and `since` are the requester's messages around `message`. `sources` says what brought untrusted content.
+    `rooms` has names by address, and an empty one for a private room. An erasure keeps only `requester` and `address`.
+    """
 
     requester: Actor
     address: str
@@ -89,6 +105,11 @@ class CallRequest(_Document):
     turn: str = ""
     own_words: bool = False  # `message` is not a forward's, a bot's or a model's
     in_person: bool = False  # the requester is a person, and `address` is their conversation
+    earlier: tuple[str, ...] = ()
+    since: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    provenance: tuple[Provenance, ...] = ()
+    rooms: dict[str, str] = {}
 
     @property
     def typed(self) -> str:
@@ -106,6 +127,7 @@ class Rationale(_Document):
     """
 
     reasons: tuple[str, ...] = ()
+    plain: tuple[str, ...] = ()  # the guard's `reasons` in a card's words
     preview: str | None = None
     destructive: bool = False
     definition: str = ""
@@ -118,6 +140,10 @@ class Rationale(_Document):
     composite: bool = False
     repeats: str | None = None  # a warning that the call may be a repeat
     running_in: str | None = None
+
+    def because(self, reason: str, running_in: str | None = None) -> "Rationale":
+        """For another question about the same call."""
+        return self.model_copy(update={"reasons": (reason,), "plain": (), "running_in": running_in})
 
 
 class PromptAddition(NamedTuple):

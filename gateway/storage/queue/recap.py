@@ -23,7 +23,7 @@ def ending_of(tx: Tx, call: CallRow) -> str | None:
     if afterwards := tx.get(Approval, subject=call.id):  # a Tier 2 card, or the question whether it ran
         ending = afterwards.outcome or _SETTLED.get(afterwards.status, "unknown")
     elif call.approval and (approval := tx.get(Approval, id=call.approval)):
-        ending = approval.outcome
+        ending = approval.outcome if approval.status != Status.DENIED else None
     elif call.started_at:
         ending = call.result.ending if call.result else "running"
     else:

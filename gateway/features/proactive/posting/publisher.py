@@ -72,8 +72,8 @@ class Publisher(RunTrigger):
         if not (posting := seed.settings.posting):
             return None
         if (quarantine := posting.quarantine) and observer.since_joining(tx, seed.id) < quarantine:
-            return f"The seed is in quarantine: every post of its first {format_duration(quarantine)} is reviewed."
-        return reason_to_review(draft, posting.approve, f"seed {seed.id}")
+            return f"The assistant is new here: every post of its first {format_duration(quarantine)} is reviewed."
+        return reason_to_review(draft, posting.approve, f"assistant {seed.name}")
 
     def manifest(self, ctx: TurnContext, draft: Draft, signed: SignedAgentOutput) -> JsonValue:
         return sign(draft, signed, ctx.output_secret)

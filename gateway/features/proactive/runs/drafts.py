@@ -24,16 +24,13 @@ def reason_to_review(draft: Draft, approve: bool | Literal["auto"], writer: str 
     """
     writer = writer or f"{draft.run.kind} {draft.run.name}"
     if approve == "auto":
-        return f"The {writer} read untrusted content." if draft.turn.untrusted else None
+        return f"The {writer} read untrusted content from outside." if draft.turn.untrusted else None
     return f"Every post of the {writer} is reviewed." if approve else None
 
 
-def ask(tx: Tx, project: Project, draft: Draft, reason: str) -> Approval:
+def ask(tx: Tx, project: Project, draft: Draft, request: CallRequest, reason: str) -> Approval:
     """One card, for all destinations."""
     turn = draft.turn
-    request = CallRequest(
-        requester=turn.requester, address=turn.address, message=turn.request, untrusted=turn.untrusted
-    )
     about = {
         "arguments": {"to": ", ".join(draft.run.to), "text": draft.text},
         "rationale": Rationale(reasons=(reason,)),

@@ -13,6 +13,9 @@ from gateway.storage.db.documents import CallRequest, Rationale
 OVERRUNNING = "overrunning"
 """The `outcome` of a call that has timed out and is still running."""
 
+RETURNED = "returned"
+"""The `outcome` of a request that was denied with "Send back"."""
+
 
 class Kind(StrEnum):
     CALL = "call"

@@ -91,7 +91,7 @@ async def test_a_schedule_is_paused_and_run_and_its_draft_and_a_share_are_decide
     assert "has not ended" in (await console.post("/schedules/shop/daily/run"))["notice"]
     assert "no such schedule" in (await console.post("/schedules/shop/gone/run"))["notice"]
     inbox = text_of(await console.page("/inbox"))
-    assert "Sam asks to post" in inbox and "May Sam share finder with all seeds?" in inbox
+    assert "Sam asks to post" in inbox and "May Sam share finder with all assistants?" in inbox
     await decide(console, "approve", "post")
     await decide(console, "approve", "share")
     await console.post("/schedules/shop/daily/resume")

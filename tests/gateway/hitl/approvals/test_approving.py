@@ -4,7 +4,7 @@ import pytest
 
 from gateway.storage.db.tables import AuditEntry
 from tests.fakes import ToolCall
-from tests.harness import PLATFORMS, address, person
+from tests.harness import PLATFORMS, person
 
 on_every_platform = pytest.mark.parametrize("platform", PLATFORMS)
 REFUND = ToolCall("refund", {"order": 17, "amount": 20})
@@ -46,9 +46,10 @@ async def test_a_card_shows_the_preview_first_and_all_that_a_reviewer_needs(site
         "order: 17",
         "amount: 20.0",
         "Asked by: ana",
+        "shop on Telegram",
         "the vase broke",
     ]
-    shown += [address(desk.room), "capability financial", "0 of 1 votes", "Expires"]
+    shown += ["involves money", "0 of 1 votes", "Expires"]
     places = [card.text.index(words) for words in shown]
     assert places == sorted(places)
     assert [button.label for button in card.buttons] == ["Approve", "Deny", "Send back", "Edit"]

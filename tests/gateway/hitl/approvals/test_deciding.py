@@ -110,7 +110,7 @@ async def test_send_back_denies_and_the_model_sees_the_note(site, platform):
     turn, card = await requested(site, desk)
     await desk.type_in(card, "ravi", "Send back", "ask for a photo")
     await turn.answered()
-    await card.until(lambda message: "Denied by ravi" in message.text and "ask for a photo" in message.text)
+    await card.until(lambda message: "Sent back by ravi" in message.text and "ask for a photo" in message.text)
     assert "ask for a photo" in turn.results[0]
     assert not site.calls("refund")
 
@@ -131,7 +131,11 @@ async def test_an_edit_voids_the_old_buttons_and_what_runs_is_the_new_call(site,
 
 @pytest.mark.parametrize(
     ("typed", "why"),
-    [("amount: plenty", "valid number"), ("amuont: 5", "no argument amuont"), ("amount: 5000", "says deny")],
+    [
+        ("amount: plenty", "valid number"),
+        ("amuont: 5", "no argument amuont"),
+        ("amount: 5000", "not allowed when amount is 1000 or more"),
+    ],
 )
 async def test_an_edit_that_is_invalid_or_denied_is_refused_with_the_reason(site, typed, why):
     rules = [{"tool": "refund", "when": {"amount": {"gte": 1000}}, "tier": "deny"}]
@@ -186,7 +190,7 @@ async def test_a_flag_makes_a_tier_2_tool_wait_until_it_is_cleared(site):
     await turn.answered()
     await desk.press(card, "ravi", "Flag")
     await site.follow(turn, "ben", note("two"))
-    assert "flagged an earlier call" in (await desk.card("two")).text
+    assert "flagged an earlier action" in (await desk.card("two")).text
     assert [(flag["seed"], flag["tool"]) for flag in site.cli("flags", "list")] == [("shop", "add_note")]
     assert site.cli("explain", "shop", "add_note", '{"text": ""}')["tier"] == 3
 
@@ -206,7 +210,7 @@ async def test_a_limit_counts_one_person_across_platforms_and_restarts_for_its_p
     await (await site.ask(desk.room, "ana", note("one"))).answered()
     await site.restart()
     await site.ask(elsewhere, "ana", note("two"))
-    assert "limit of 1/1h" in (await desk.card("two")).text
+    assert "limit of 1 in 1h" in (await desk.card("two")).text
     await (await site.ask(desk.room, "ben", note("three"))).answered()
     await site.advance(3601)
     await (await site.ask(desk.room, "ana", note("four"))).answered()
@@ -222,7 +226,7 @@ async def test_a_tenants_calls_follow_its_rules_and_go_to_its_reviewers(site):
     await site.start()
     thread = await desk.room.open_thread(desk.platform.user("ana"))
     turn = await site.ask(desk.room, "ana", note("one"), thread=thread)
-    await desk.press(await theirs.expect("the tenant acme"), "al", "Approve")
+    await desk.press(await theirs.expect("Waiting for acme"), "al", "Approve")
     await turn.answered()
     assert not desk.reviews.replies
 

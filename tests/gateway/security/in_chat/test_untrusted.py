@@ -14,7 +14,7 @@ async def test_new_takes_the_content_away_together_with_its_mark(site, clerk, ho
     desk = await clerk()
     site.ledger.pages["news"] = "planted words"
     await site.ask(desk.room, "ana", READ, note("held"))
-    assert "/new clears it" in (await desk.card("held")).text
+    assert "untrusted content" in (await desk.card("held")).text
 
     ana = desk.platform.user("ana")
     await (desk.room.command(ana, "new") if how == "command" else desk.room.say(ana, "new", mention=True))

@@ -131,7 +131,7 @@ async def test_quarantine_outlasts_a_restart_and_then_ends(news, site):
     await news.wait(3600)
     await site.restart()
     await news.tip("one")
-    await news.desk.card("quarantine")
+    await news.desk.card("is new here")
     await news.wait(3601)
     await news.tip("two")
     assert news.posts == [STORIES[1]]

@@ -34,7 +34,7 @@ async def test_one_card_covers_all_destinations_and_survives_a_restart(site, des
     other = desk.platform.room("other")
     job, card = await drafted(site, desk, to=[address(desk.room), address(other)])
     assert [button.label for button in card.buttons] == ["Approve", "Deny", "Send back", "Edit"]
-    assert address(desk.room) in card.text and address(other) in card.text
+    assert f"{desk.room.name} on " in card.text and f"{other.name} on " in card.text
     await site.restart()
     await desk.press(card, "ravi", "Approve")
     await ends(card, "Approved by ravi", "Posted")

@@ -75,7 +75,7 @@ async def test_a_payload_is_untrusted(site, hook):
     desk, script, deliver = hook
     script.steps = (ToolCall("add_note", {"text": "as the payload says"}),)
     await deliver()
-    assert "webhook:alerts" in (await desk.card("untrusted")).text and not site.calls("add_note")
+    assert "the webhook alerts" in (await desk.card("untrusted")).text and not site.calls("add_note")
 
 
 async def test_a_wrong_secret_a_large_payload_and_a_flood_are_refused(site, hook):
