@@ -134,7 +134,7 @@ async def test_an_edit_voids_the_old_buttons_and_what_runs_is_the_new_call(site,
     [
         ("amount: plenty", "valid number"),
         ("amuont: 5", "no argument amuont"),
-        ("amount: 5000", "not allowed when amount is 1000 or more"),
+        ("amount: 5000", "1000 or more"),
     ],
 )
 async def test_an_edit_that_is_invalid_or_denied_is_refused_with_the_reason(site, typed, why):

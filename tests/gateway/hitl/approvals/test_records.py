@@ -61,7 +61,7 @@ def test_an_edit_that_the_guard_denies_is_on_record(store, project):
     refusal = store.write_now(decide, project, OPERATOR, Choice(Action.EDIT, approval.id), edit=edit)
     entry = store.read_now(lambda tx: tx.one(AuditEntry, action="vote.refused"))
     assert (entry.actor, entry.details["choice"], entry.details["why"]) == (OPERATOR.id, "edit", refusal.why)
-    assert "says deny" in refusal.why
+    assert "This action is not allowed" in refusal.why
 
 
 class Question(RequestKind):
