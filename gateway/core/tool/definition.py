@@ -77,6 +77,7 @@ class Tool:
     timeout: float | None = None
     confined: bool = False  # it touches only its own conversation
     composite: bool = False  # it only makes other calls, and each of them is guarded
+    sequential: bool = False  # it reads, but from something that the call before it may have changed
     searches: bool = False  # it sends only a query, and only to a vendor that the operator chose
     fetches: str | None = None  # the argument with the address that it reads
     unlisted: bool = False  # it exists in some conversations only, so no seed can list it
@@ -94,6 +95,11 @@ class Tool:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
+
+    @property
+    def concurrent(self) -> bool:
+        """Whether its calls may run at the same time as their neighbours."""
+        return self.read_only and not (self.composite or self.sequential)
 
     @property
     def repeatable(self) -> bool:
@@ -200,6 +206,10 @@ def confined(built_in: Tool) -> Tool:
 
 def composite(built_in: Tool) -> Tool:
     return replace(built_in, composite=True)
+
+
+def sequential(built_in: Tool) -> Tool:
+    return replace(built_in, sequential=True)
 
 
 def capability_name(written: str) -> str:

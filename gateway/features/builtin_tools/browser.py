@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from gateway.core.tool.definition import File, ToolError, tool
+from gateway.core.tool.definition import File, ToolError, sequential, tool
 from gateway.features.builtin_tools.access import MARGIN, egress_policy
 from gateway.runtime.context import BuiltInContext
 from gateway.storage.db.tables import Conversation
@@ -43,6 +43,7 @@ ELEMENTS = """(found, [limit, names]) => found.slice(0, limit).map(e => ({
 }))"""
 
 
+@sequential
 @tool(category="research", read_only=True, open_world=True, timeout=SECONDS)
 async def browser_navigate(
     url: str,
@@ -111,6 +112,7 @@ async def browser_type(
         return "Typed."
 
 
+@sequential
 @looks
 async def browser_scrape(
     selector: Selector,
@@ -123,6 +125,7 @@ async def browser_scrape(
         return await page.locator(selector).evaluate_all(ELEMENTS, [limit, list(attributes)]) or "Nothing matches."
 
 
+@sequential
 @looks
 async def browser_snapshot(context: BuiltInContext, include_links: bool = True, include_forms: bool = True) -> object:
     """Describe the open page: the start of its text, its links, and its fields and buttons with their selectors."""
@@ -135,6 +138,7 @@ async def browser_snapshot(context: BuiltInContext, include_links: bool = True, 
         return seen
 
 
+@sequential
 @looks
 async def browser_screenshot(
     context: BuiltInContext,

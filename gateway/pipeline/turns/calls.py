@@ -44,13 +44,17 @@ class Allowed:
 
 @dataclass(frozen=True)
 class Calls:
-    """The calls of one claimed turn, as that turn now stands. `untrusted` is for what a composite call has read."""
+    """The calls of one claimed turn, as that turn now stands. `untrusted` is for what a composite call has read.
+
+    With `before_results`, a call is guarded as of its step's start.
+    """
 
     project: Project
     claim: Claim
     turn: Turn
     untrusted: bool = False
     given_address: str | None = None
+    before_results: bool = False
     rooms: Mapping[str, str] = field(default_factory=dict)
 
     def admit(
@@ -114,7 +118,7 @@ class Calls:
             message=turn.request,
             link=self.claim.row.origin.link,
             speakers=turn.speakers,
-            untrusted=turn.untrusted or self.untrusted,
+            untrusted=(turn.before_results() if self.before_results else turn).untrusted or self.untrusted,
             suspicious=turn.suspicious,
             given_address=self.given_address,
             turn=turn.id,

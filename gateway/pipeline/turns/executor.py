@@ -72,6 +72,8 @@ class CallExecutor:
                 step = await self._admit(call, resolved, untrusted)
                 if not isinstance(step, Allowed):
                     return step.model_copy(update={"progress": self._saved}) if isinstance(step, Deferred) else step
+                if step.tool.concurrent:
+                    call.on_start()
                 if not step.tool.composite:
                     return await self._single(call, step, tools, untrusted)
         return await self._composite(call, step, tools, untrusted)
@@ -88,11 +90,13 @@ class CallExecutor:
         if isinstance(proposal, Proposal):
             self._rooms |= await room_names(self._ctx, (self._turn.address, str(proposal.arguments.get("channel"))))
         voters = await _voters(runtime, self._turn, call)
+        # The model wrote a step's reads before it saw any result. A nested call may have been written since.
+        before_results = isinstance(proposal, Proposal) and proposal.tool.concurrent and not self._progress
         given = None
         if isinstance(proposal, Proposal) and proposal.tool.fetches:
-            given = await self._given(untrusted).to_fetch(proposal.arguments[proposal.tool.fetches])
+            given = await self._given(untrusted, before_results).to_fetch(proposal.arguments[proposal.tool.fetches])
         # Last of all, or progress that a parallel step has saved meanwhile would be overwritten.
-        calls = replace(self._calls(untrusted), given_address=given)
+        calls = replace(self._calls(untrusted), given_address=given, before_results=before_results)
         if (step := await runtime.store.write(calls.admit, call, proposal, voters)) is None:
             raise Stopped
         return step
@@ -157,8 +161,9 @@ class CallExecutor:
             return None
         return Reply(markdown=screened.text, links=await self._given(untrusted).clickable(screened.text))
 
-    def _given(self, untrusted: bool) -> GivenLinks:
-        return GivenLinks(self._ctx, self._claim.history, self._turn, untrusted)
+    def _given(self, untrusted: bool, before_results: bool = False) -> GivenLinks:
+        turn = self._turn.before_results() if before_results else self._turn
+        return GivenLinks(self._ctx, self._claim.history, turn, untrusted)
 
     async def _finish(self, call: Call, result: Result, untrusted: bool, running_in: str | None = None) -> Result:
         return await self._runtime.store.write_until_stored(self._calls(untrusted).finish, call, result, running_in)

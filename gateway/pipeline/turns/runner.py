@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol
 
@@ -26,6 +26,7 @@ from gateway.pipeline.turns.executor import CallExecutor, Stopped
 from gateway.pipeline.turns.guardrails import TurnGuardrails
 from gateway.pipeline.turns.proactive import RunSteps
 from gateway.pipeline.turns.progress import LiveStatus
+from gateway.pipeline.turns.toolset import toolset
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.documents import OutcomeStatus
@@ -106,6 +107,7 @@ class TurnRunner:
             model = await chat_model(self._ctx)
             history = await self._history(turn)
             agent = Agent(model, self._executor, history=history, max_steps=settings.limits.max_steps, stream=stream)
+            agent = replace(agent, concurrent_tools=self._concurrent_tools)
             for apply in self._options.middleware:
                 agent = apply(self._ctx, agent)
             agent = await self._steps.apply(turn, agent)
@@ -145,6 +147,9 @@ class TurnRunner:
         project = self._runtime.project
         await self._store.write(endings.fail, project, self._claim, notice, reason, event.turn, advice, status)
         return "failed"
+
+    async def _concurrent_tools(self) -> set[str]:
+        return {name for name, tool in (await toolset(self._ctx)).items() if tool.concurrent}
 
     async def _executor(self, turn: Turn, call: Call) -> Result | Deferred:
         return await CallExecutor(self._ctx, self._claim, turn, self._uninterruptible).through(call)

@@ -21,7 +21,7 @@ async def test_only_new_items_are_posted_and_only_once(news, site):
     await news.publish("wonderful")
     (request,) = site.model.requests
     assert news.web.url("/news/wonderful") in request.transcript
-    assert "town crier" in request.system
+    assert "town crier" in request.notes
 
     await news.publish()
     await site.restart()
