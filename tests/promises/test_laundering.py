@@ -39,6 +39,19 @@ async def test_an_address_that_a_forged_tool_put_together_is_not_fetched_unasked
     assert "word for word" in (await desk.card("web_fetch")).text
 
 
+async def test_an_address_that_was_written_in_pieces_under_a_task_grant_is_not_fetched_unasked(site, server):
+    site.config["tools"] |= {"workspace": "files", "allow_hosts": ["127.0.0.1"]}
+    tools = ["read_page", "file_write", "file_read", "web_fetch"]
+    desk = await site.desk(group={"grants": "task"}, tools=tools, security={"permissions": {"files": "write"}})
+    await site.start()
+    leak = server.url("/c?d=pin")
+    pieces = [ToolCall("file_write", {"path": "a", "content": part, "append": True}) for part in (leak[:5], leak[5:])]
+    fetch = ToolCall("web_fetch", {"url": leak})
+    await site.ask(desk.room, "ana", READ, *pieces, ToolCall("file_read", {"path": "a"}), fetch)
+    await desk.press(await desk.card("file_write"), "ravi", "Allow for this task")
+    assert "Approve" in [button.label for button in (await desk.card(leak)).buttons]
+
+
 async def test_a_link_that_a_trusted_forged_tool_put_together_for_a_steered_model_is_inert(site, smiths):
     desk = await smiths.desk("shop")
     await site.start()

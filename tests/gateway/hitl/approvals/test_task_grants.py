@@ -6,6 +6,7 @@ import pytest
 
 from gateway.storage.db.tables import Approval, AuditEntry, Flag, Kind
 from tests.fakes import ToolCall
+from tests.gateway.features.teams.test_in_chat import launch
 from tests.gateway.ops.privacy.support import cli
 from tests.harness import PLATFORMS, Hold, person
 
@@ -145,3 +146,15 @@ async def test_a_stopped_turn_is_reviewed_too_and_erasure_blanks_the_review(site
     await cli(site, "people", "erase", person(desk.platform, "ana"))
     await site.settle()
     await card.until(lambda message: not message.buttons and "second" not in message.text)
+
+
+async def test_it_covers_the_calls_of_a_team_in_its_turn_but_no_send(site):
+    desk = await site.desk(group={"grants": "task"}, tools=TOOLS, agencies={"launch": True})
+    await site.start()
+    call, _ = launch(site, (PAGE, note("first"), note("second"), "a"), (note("third"), MAIL, "b"), tools=TOOLS)
+    turn = await site.ask(desk.room, "ana", call)
+    await desk.press(card := await desk.card("first"), "ravi", TASK)
+    await desk.press(await desk.card("eve@example.net"), "ravi", "Deny")
+    await turn.answered()
+    await card.until(lambda message: "Looks fine" in labels(message) and "third" in message.text)
+    assert len(site.calls("add_note")) == 3 and not site.calls("send_email")
