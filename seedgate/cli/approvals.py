@@ -60,13 +60,18 @@ def show(id: str, config: Config = None, as_json: AsJson = False) -> None:
 
 @app.command()
 def approve(
-    id: str, person: AsPerson = None, revision: Revision = None, config: Config = None, as_json: AsJson = False
+    id: str,
+    person: AsPerson = None,
+    revision: Revision = None,
+    task: Annotated[bool, typer.Option("--task", help="Allow for this task, if the card offers that.")] = False,
+    config: Config = None,
+    as_json: AsJson = False,
 ) -> None:
     """Cast the operator's one vote, with --as in an approver's name.
 
     Example: seedgate approvals approve ID --as ana
     """
-    _decide(config, person, Choice(Action.APPROVE, id, revision), as_json)
+    _decide(config, person, Choice(Action.GRANT_TASK if task else Action.APPROVE, id, revision), as_json)
 
 
 @app.command()

@@ -31,11 +31,13 @@ class Decision:
     """A program's answer to an approval request.
 
     The model sees the `reason` of a denial. `arguments` replace those of the same names, and are guarded again.
+    `for_task` is "Allow for this task", for a request that has `task_tools`.
     """
 
     approved: bool
     reason: str | None = None
     arguments: Mapping[str, Any] | None = None
+    for_task: bool = False
 
 
 Handler = Callable[[ApprovalRequest], bool | Decision | Awaitable[bool | Decision]]
@@ -93,6 +95,7 @@ def request_of(project: Project, approval: Approval) -> ApprovalRequest:
         message=approval.request.message,
         revision=approval.revision,
         kind=approval.kind,
+        task_tools=approval.rationale.task_tools,
         repeats=approval.rationale.repeats,
     )
 
@@ -106,7 +109,8 @@ async def vote(runtime: Runtime, approval: Approval, voter: Actor, decision: Dec
     project, note = runtime.project, decision.reason and runtime.secrets.mask(str(decision.reason))
 
     def cast(tx: Tx) -> Approval | decisions.Refusal:
-        choice = Choice(Action.APPROVE if decision.approved else Action.DENY, approval.id, approval.revision)
+        yes = Action.GRANT_TASK if decision.for_task else Action.APPROVE
+        choice = Choice(yes if decision.approved else Action.DENY, approval.id, approval.revision)
         if edit:
             changed = decisions.decide(tx, project, voter, choice._replace(action=Action.EDIT), edit=edit)
             if isinstance(changed, decisions.Refusal):

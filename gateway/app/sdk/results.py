@@ -59,6 +59,7 @@ class ApprovalRequest:
 
     A `Gateway` also lists other kinds, such as a draft of a `post`, or a request for `access`.
     `repeats` is the card's warning that an identical call has run or is waiting.
+    `task_tools` is what a task grant would cover, or for the kind `task`, what ran under one.
     """
 
     id: str
@@ -72,6 +73,7 @@ class ApprovalRequest:
     revision: int = 1
     kind: str = "call"
     repeats: str | None = None
+    task_tools: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

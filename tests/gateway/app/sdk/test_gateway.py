@@ -8,7 +8,7 @@ import pytest
 from gateway.core.addresses import PROGRAM
 from gateway.pipeline.engine import Scope
 from gateway.storage.db.tables import Delivery, OutboundMessage
-from seedgate import ActionError, ConfigError, Decision, Gateway, verify_output
+from seedgate import ActionError, ConfigError, Decision, Gateway, tool, verify_output
 from tests.fakes import Model
 from tests.gateway.app.sdk.support import NoPineapple, Scripted, call, gateway_of
 from tests.harness.site import person
@@ -68,6 +68,17 @@ async def test_a_waiting_call_survives_the_program_and_runs_once_it_is_approved(
             await gw.deny(request)
         assert (await gw.result(waiting.id)).signed == answer.signed
     assert shop.ran == [("refund", 17, 20)]
+
+
+async def test_a_programs_user_allows_their_own_task():
+    saved = []
+    save = tool(name="save")(lambda text: saved.append(text))
+    settings = {"reviewers": {"asker": {"channels": "here", "approvers": "requester", "grants": "task"}}}
+    model = Scripted(call("save", text="a"), call("save", text="b"), "Saved.")
+    async with gateway_of(model, settings, {"tools": ["save"]}, tools=[save]) as gw:
+        (request,) = (await gw.process("desk", "Save both.", user="ana")).approvals
+        answer = await gw.decide(request, Decision(True, for_task=True), by="python:user:ana")
+        assert (request.task_tools, answer.text, saved) == (("save",), "Saved.", ["a", "b"])
 
 
 async def test_a_program_is_one_voter_whoever_it_votes_as(shop):

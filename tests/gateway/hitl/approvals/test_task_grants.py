@@ -4,6 +4,7 @@ from unittest.mock import AsyncMock
 
 import pytest
 
+from gateway.core.errors import ActionError
 from gateway.storage.db.tables import Approval, AuditEntry, Flag, Kind
 from tests.fakes import ToolCall
 from tests.gateway.features.teams.test_in_chat import launch
@@ -158,3 +159,14 @@ async def test_it_covers_the_calls_of_a_team_in_its_turn_but_no_send(site):
     await turn.answered()
     await card.until(lambda message: "Looks fine" in labels(message) and "third" in message.text)
     assert len(site.calls("add_note")) == 3 and not site.calls("send_email")
+
+
+async def test_the_operator_allows_a_task_on_the_command_line_only_where_it_is_offered(site):
+    desk = await open_desk(site)
+    await site.ask(desk.room, "ana", note("first"), note("second"), MAIL)
+    await desk.card("first")
+    site.cli("approvals", "approve", site.rows(Approval)[0].id, "--task")
+    await site.settle()
+    with pytest.raises(ActionError, match="not open"):
+        site.cli("approvals", "approve", site.rows(Approval, tool="send_email")[0].id, "--task")
+    assert len(site.calls("add_note")) == 2
