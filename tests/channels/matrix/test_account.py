@@ -9,7 +9,7 @@ from channels import platforms
 from channels.conformance.account import Account
 from channels.conformance.suite import CARD
 from channels.content import File, Reply
-from channels.events import Click, Message, Place, Renumbered
+from channels.events import Click, Message, Notice, Place, Renumbered
 from channels.failures import Refused, Unauthorized, Unavailable
 from channels.notes import CURSOR
 from tests import fakes
@@ -237,6 +237,20 @@ async def test_another_programs_keys_are_left_alone_unless_asked(synapse, matrix
     finally:
         for account in (borrower, second, resetting):
             await account.close()
+
+
+async def test_private_notices_and_news_of_a_lost_key_go_to_the_direct_chat(matrix, bot, monkeypatch):
+    monkeypatch.setattr("channels.matrix.sync.KEY_PATIENCE", -1)
+    await bot.listen()
+    room, chat = await matrix.open_room("team", "ana"), await matrix.open_dm("ana", encrypted=True)
+    await matrix.joined(room, chat)
+    keyless = {"algorithm": "m.megolm.v1.aes-sha2", "session_id": "unknown", "ciphertext": "AAAA"}
+    matrix.people[chat.peer].login.send(chat.id, keyless, "m.room.encrypted")
+    bot.host.response = Notice("Three wait for you.", in_public="Nothing waits here.")
+    await room.say(chat.peer, "/HELP")
+    await chat.expect("Three wait")
+    await chat.expect("could not decrypt")
+    assert "Three" not in (await room.expect("Nothing waits")).text
 
 
 async def test_a_wrong_password_or_address_names_the_setting(synapse, matrix):
