@@ -1,6 +1,6 @@
 """An approval as a card. It is a function of the row, so every copy always says the same."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Literal
 
 from channels.content import Button, Card, Fact
@@ -54,6 +54,7 @@ def draw(
     title: str,
     status: Wording,
     labels: Mapping[str, str],
+    asking_text: Collection[str],
     shows_address: bool,
 ) -> Card:
     seed = project.seeds[approval.seed].name if approval.seed in project.seeds else approval.seed
@@ -72,7 +73,12 @@ def draw(
             outcome=outcome,
         ),
         buttons=tuple(
-            Button(label=label, value=str(Choice(key, approval.id, approval.revision)), style=_STYLES.get(key, "plain"))
+            Button(
+                label=label,
+                value=str(Choice(key, approval.id, approval.revision)),
+                style=_STYLES.get(key, "plain"),
+                asks_text=key in asking_text,
+            )
             for key, label in labels.items()
         ),
     )

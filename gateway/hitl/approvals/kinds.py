@@ -64,7 +64,9 @@ class RequestKind:
 
     def card(self, project: Project, approval: Approval, approvers: ApproverSet) -> Card:
         labels = self.buttons(project, approval, approvers) if approval.status == Status.PENDING else {}
-        return cards.draw(project, approval, approvers, self.title, self.status(approval), labels, self.shows_address)
+        asking = {action for action in labels if self.prompt(approval, Choice(action, approval.id, approval.revision))}
+        status = self.status(approval)
+        return cards.draw(project, approval, approvers, self.title, status, labels, asking, self.shows_address)
 
     def status(self, approval: Approval) -> Wording:
         if approval.outcome == RETURNED:

@@ -42,8 +42,7 @@ async def test_two_people_approve_in_an_encrypted_room_through_an_edit_an_outage
     await room.say(ravi, "Approve if it is under 10", reply_to=first)
     await room.expect("Nothing was chosen")
 
-    await room.say(rui, "edit", reply_to=first)
-    await room.say(rui, "amount: 5", reply_to=await room.expect("answer with a reply"))
+    await room.say(rui, "edit: amount: 5", reply_to=first)
     second = await room.expect(lambda message: message.buttons)
     assert "has changed" in first.text and "$5 back" in second.text
     matrix.people[rosa].login.react(room.id, first.id, "✅")
