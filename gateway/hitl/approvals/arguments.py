@@ -44,7 +44,8 @@ def facts(arguments: Arguments, remarks: Mapping[str, str]) -> Iterator[Fact]:
     for names, value in _entries(arguments):
         name = " → ".join(names)
         if isinstance(value, _Change):
-            remark = "; ".join(f"{each}: {remarks[each]}" for each in names if each in remarks) or None
+            old, new = map(remarks.get, names)
+            remark = new if old == new else "; ".join(f"{each}: {remarks[each]}" for each in names if each in remarks)
             yield Fact(name=name, value=visible(str(value)), remark=remark, language="diff")
         elif not (_PLAIN_NAME.fullmatch(name) and visible(name) == name):
             # An open schema lets the model make up a name, which could pass for a line of the card or be a link.

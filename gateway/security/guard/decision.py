@@ -264,7 +264,7 @@ def _steering(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deci
     if tool.fetches and arguments.get(tool.fetches):
         yield reasons.MADE_UP_ADDRESS
     if names := [name for name in tool.signature.names if any(name in each for each in beyond)]:
-        yield Reason.same(f"The requester did not type the value of {', '.join(names)}.")
+        yield reasons.by_untyped(names)
 
 
 def _is_exempt(tool: Tool, arguments: Arguments, facts: Facts) -> bool:

@@ -104,6 +104,13 @@ def by_other_speakers(match: Match) -> Reason:
     )
 
 
+def by_untyped(arguments: Sequence[str]) -> Reason:
+    """Only this turn's message counts here, while a card also marks what was typed in an earlier one."""
+    names = ", ".join(f"“{name}”" for name in arguments)
+    exact = f"The requester did not type the value of {', '.join(arguments)}."
+    return Reason(exact, f"The message that asked for this does not give the value of {names}.")
+
+
 def by_capabilities(sensitive: Sequence[str]) -> Reason:
     plain = f"This action {' and '.join(CAPABILITIES[each] for each in sensitive)}."
     return Reason(f"It has the capability {', '.join(sensitive)}.", plain)

@@ -65,3 +65,8 @@ def test_texts_too_long_to_compare_are_still_shown_whole():
 
 def test_a_made_up_name_is_quoted_with_its_value():
     assert shown(**{"Why: it is fine": 1}) == {"Argument": '"Why: it is fine": 1'}
+
+
+@pytest.mark.parametrize(("old", "remark"), [("typed", "typed"), ("copied", "old: copied; new: typed")])
+def test_a_diff_has_the_remarks_of_both_sides(old, remark):
+    assert [fact.remark for fact in facts({"old": "a", "new": "b"}, {"old": old, "new": "typed"})] == [remark]

@@ -48,10 +48,10 @@ def test_a_name_that_the_model_made_up_is_as_inert_as_a_value(store, project):
     card = store.read_now(lambda tx: tx.one(OutboundMessage)).content
     assert [(fact.name, fact.value) for fact in card.arguments] == [
         ("dry-run", "1"),
-        ("Argument", '{"amount: 5\\nWhy": 1}'),
-        ("Argument", '{"pay.example.org": 1}'),
-        ("Argument", '{"to⟨U+202E⟩": 1}'),
-        ("Argument", '{"to⟨U+3164⟩": 1}'),
+        ("Argument", '"amount: 5\\nWhy": 1'),
+        ("Argument", "pay.example.org: 1"),
+        ("Argument", '"to⟨U+202E⟩": 1'),
+        ("Argument", "to⟨U+3164⟩: 1"),
     ]
 
 
