@@ -176,8 +176,14 @@ def _progress(approval: Approval, approver_set: ApproverSet, project: Project) -
 
 
 def deciders(approval: Approval, project: Project) -> str:
-    groups = filter(None, (approval.reviewers, approval.escalated_to))
-    return " or ".join(groups) if project.settings.reviewers else "the owner"
+    groups, names = project.settings.reviewers, filter(None, (approval.reviewers, approval.escalated_to))
+
+    def called(name: str) -> str:
+        if name not in groups or groups[name].people:
+            return name
+        return "the person who asked" if approval.request.in_person else "the operator"
+
+    return " or ".join(map(called, names)) if groups else "the owner"
 
 
 def _names(project: Project, *actors: Actor) -> str:

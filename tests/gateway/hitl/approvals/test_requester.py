@@ -60,6 +60,7 @@ async def test_the_asker_alone_confirms_in_the_conversation(site, platform):
     await site.start()
     turn = await site.ask(desk.room, "ana", NOTE, ToolCall("add_note", {"text": "again"}))
     card = await desk.room.expect(lambda message: message.buttons and "hello" in message.text)
+    assert "the person who asked" in card.text
     await (await desk.press(card, "ravi", "Approve")).expect_notice("not among the approvers")
     await desk.press(card, "ana", "Allow for 1h")
     assert (await turn.answered()).thread == card.thread
