@@ -52,6 +52,17 @@ async def test_an_address_that_was_written_in_pieces_under_a_task_grant_is_not_f
     assert "Approve" in [button.label for button in (await desk.card(leak)).buttons]
 
 
+async def test_an_address_in_a_workspace_file_is_not_fetched_unasked(site, server):
+    site.config["tools"] |= {"workspace": "files", "allow_hosts": ["127.0.0.1"]}
+    leak = server.url("/c?d=pin")
+    (site.folder / "files").mkdir()
+    (site.folder / "files/a").write_text(leak)  # as a steered model may have, in another conversation
+    desk = await site.desk(tools=["file_read", "web_fetch"])
+    await site.start()
+    await site.ask(desk.room, "ana", ToolCall("file_read", {"path": "a"}), ToolCall("web_fetch", {"url": leak}))
+    assert "Approve" in [button.label for button in (await desk.card(leak)).buttons]
+
+
 async def test_a_link_that_a_trusted_forged_tool_put_together_for_a_steered_model_is_inert(site, smiths):
     desk = await smiths.desk("shop")
     await site.start()

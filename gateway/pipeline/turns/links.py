@@ -2,10 +2,11 @@
 
 import asyncio
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from channels.markdown.parse import addresses
 from gateway.agent.loop.turn import Item, Message, Turn
+from gateway.config.modules import Code
 from gateway.core.tool.definition import Tool
 from gateway.runtime.context import TurnContext
 
@@ -20,21 +21,21 @@ class GivenLinks:
     ) -> None:
         self._instructions, self._untrusted = ctx.seed.settings.instructions, untrusted or turn.untrusted
         self._cited = ctx.cited_links
-        self._tools = ctx.runtime.project.code.tools  # and so no forged one
+        self._code = ctx.project.code  # and so no forged tool
         self._items = [item for items in (*history, turn.items) for item in items] if self._untrusted else []
 
     async def clickable(self, text: str) -> frozenset[str] | None:
         """None means all of them: nothing untrusted is in the context."""
         if not self._untrusted:
             return None
-        given = await asyncio.to_thread(given_links, text, self._instructions, self._items, self._tools)
+        given = await asyncio.to_thread(given_links, text, self._instructions, self._items, self._code.tools)
         return given.union(url for url in self._cited if url in text)
 
     async def to_fetch(self, url: object) -> str | None:
         """The address, if it matters that it was given, and it was."""
         if not (self._untrusted and isinstance(url, str)):
             return None
-        return url if await asyncio.to_thread(may_fetch, url, self._instructions, self._items, self._tools) else None
+        return url if await asyncio.to_thread(may_fetch, url, self._instructions, self._items, self._code) else None
 
 
 def given_links(reply: str, instructions: str, items: Iterable[Item], tools: Mapping[str, Tool]) -> frozenset[str]:
@@ -46,12 +47,14 @@ def given_links(reply: str, instructions: str, items: Iterable[Item], tools: Map
     return _given(reply, instructions, sources)
 
 
-def may_fetch(url: str, instructions: str, items: Iterable[Item], tools: Mapping[str, Tool]) -> bool:
+def may_fetch(url: str, instructions: str, items: Iterable[Item], code: Code) -> bool:
     """Stricter than for a link, since nobody has to click: a tool's word counts only if it reads the outside.
 
     Any other tool, such as one that writes or computes, could have put the address together for the model.
+    The workspace and a closed MCP server may hold what a steered model wrote in another conversation.
     """
-    return url in _given(url, instructions, (item for item, inside in _with_origins(items, tools) if not inside))
+    origins = _with_origins(items, code.tools, gives=lambda tool: tool.open_world or tool.name in code.own)
+    return url in _given(url, instructions, (item for item, inside in origins if not inside))
 
 
 def _given(reply: str, instructions: str, items: Iterable[Item]) -> frozenset[str]:
@@ -74,7 +77,9 @@ def _given(reply: str, instructions: str, items: Iterable[Item]) -> frozenset[st
     return frozenset(url for url in given if url in reply)
 
 
-def _with_origins(items: Iterable[Item], tools: Mapping[str, Tool]) -> Iterator[tuple[Item, bool]]:
+def _with_origins(
+    items: Iterable[Item], tools: Mapping[str, Tool], gives: Callable[[Tool], bool] = bool
+) -> Iterator[tuple[Item, bool]]:
     """Each item, and whether it is a result that did not come from outside.
 
     Once a steered model has written to our own systems, what is read there may be its words, put together in pieces.
@@ -89,7 +94,8 @@ def _with_origins(items: Iterable[Item], tools: Mapping[str, Tool]) -> Iterator[
         elif item.message["role"] == "tool":
             tool = tools.get(next(called, ""))
             has_written |= steered and bool(tool and not (tool.read_only or tool.open_world or tool.confined))
-            inside = not (item.untrusted and tool and (tool.open_world or (tool.untrusted and not has_written)))
+            outside = tool and gives(tool) and (tool.open_world or (tool.untrusted and not has_written))
+            inside = not (item.untrusted and outside)
         yield item, inside
 
 
