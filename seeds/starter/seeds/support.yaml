@@ -5,7 +5,8 @@ instructions: |-
   When asked for a refund, call refund. When asked about an order, call lookup_order.
 tools: [lookup_order, refund]
 rules:
-  - {tool: refund, tier: 3}  # 1 runs; 2 runs and is reviewed afterwards; 3 waits for approval
+  # Tier 1 runs, 2 runs and is reviewed afterwards, and 3 waits for approval. The card shows the reason.
+  - {tool: refund, tier: 3, reason: Every refund needs a second look.}
 suggestions:
   - Refund $20 for order 1001.
   - Look up order 1002.
