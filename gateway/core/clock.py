@@ -59,8 +59,3 @@ def format_duration(seconds: float) -> str:
         if amount:
             parts.append(f"{amount:g}{unit}")
     return "".join(parts) or "0s"
-
-
-def backoff(failures: int, first: float = 1, longest: float = 30) -> float:
-    """How long to wait after that many failures in a row."""
-    return min(first * 2.0 ** min(failures - 1, 20), longest)

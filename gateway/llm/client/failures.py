@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from channels.backoff import backoff
 from gateway.agent.loop.agent import ModelDown
-from gateway.core.clock import backoff
 
 LONGEST = 1000  # characters of an error that is a whole page
 RUN = 3  # words in a row. Fewer are often shared by chance

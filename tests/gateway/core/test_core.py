@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.core.addresses import Address
-from gateway.core.clock import backoff, format_duration, parse_duration
+from gateway.core.clock import format_duration, parse_duration
 from gateway.core.people import OPERATOR, Actor, People
 from gateway.core.secrets import Secrets, secrets_in
 from gateway.core.threads import in_own_thread, without_blocking
@@ -31,10 +31,6 @@ def test_what_is_no_duration_is_refused_and_not_guessed(written):
 @given(st.integers(1, 3650 * 86400))
 def test_a_formatted_duration_reads_back(seconds):
     assert parse_duration(format_duration(seconds)) == seconds
-
-
-def test_backoff_doubles_up_to_its_limit():
-    assert [backoff(failures) for failures in (1, 2, 3, 6, 10_000)] == [1, 2, 4, 30, 30]
 
 
 @pytest.mark.parametrize(
