@@ -74,12 +74,14 @@ class Sync:
         self.rooms.follow(True)
         tasks = [asyncio.create_task(self._keep_polling()), asyncio.create_task(self._invitations.run())]
         try:
-            await asyncio.gather(*tasks)
+            # `gather` would turn a cancellation into the failure of a task that ends at the same moment.
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
             self.rooms.follow(False)
             for task in tasks:
                 task.cancel()
-            await asyncio.wait(tasks)
+            await asyncio.gather(*tasks, return_exceptions=True)
+        ended.pop().result()
 
     async def _keep_polling(self) -> NoReturn:
         # The first poll does not wait, so that the account counts as connected only once events really flow.
