@@ -25,6 +25,7 @@ class InlineConfig:
     `settings` and `seeds` take the place of their files, and `code` joins that of the modules.
 
     With `options`, the mappings stand for the options of one call: `${NAME}` in them is text, and no plugin is loaded.
+    With `offline`, the files' tokens and keys need not be set, since nothing will connect with them.
     """
 
     settings: Mapping[str, object] | None = None
@@ -32,10 +33,11 @@ class InlineConfig:
     code: Sequence[object] = ()
     options: bool = False
     seed_files: Sequence[Path] = ()  # besides those that the settings name
+    offline: bool = False
 
     def source(self, path: Path, variables: Mapping[str, str], faults: list[Fault]) -> Source:
         if self.settings is None:
-            return Source(path, variables, faults)
+            return Source(path, variables, faults, self.offline)
         return _Mapped(path, self.settings, variables, faults, self.options)
 
     def seed_sources(self, main: Source, variables: Mapping[str, str], faults: list[Fault]) -> dict[str, Source]:

@@ -11,6 +11,7 @@ from typing import Any
 from gateway.agent.skills.eligibility import Machine
 from gateway.config.accounts import Account, id_shapes, read_accounts
 from gateway.config.built_ins import BuiltIn
+from gateway.config.builtin_tools import SERVICES
 from gateway.config.checks import Checker
 from gateway.config.faults import Fault, Faults, shown
 from gateway.config.gateway_file import GatewayFile, Tools
@@ -20,7 +21,7 @@ from gateway.config.project import Project, Seed, console_shape
 from gateway.config.seed_file import SeedFile
 from gateway.config.skills import load_skills
 from gateway.config.source import Source
-from gateway.config.variables import read_environment
+from gateway.config.variables import placeholder, read_environment
 from gateway.core.addresses import CONSOLE
 from gateway.core.names import Names, locate
 from gateway.core.secrets import Secrets, passwords_in, secrets_in
@@ -56,7 +57,8 @@ def _assemble(
     code.skills = load_skills(partitions, Machine(variables, written))
     listed = _texts(written.get("seeds") or "seeds") if "seeds" not in unread and given.seeds is None else []
     places = [locate(source.path.parent, name) for name in listed] + list(given.seed_files)
-    seed_sources = {id: Source(file, variables, faults) for id, file in _seed_files(source, places).items()}
+    seed_files = _seed_files(source, places)
+    seed_sources = {id: Source(file, variables, faults, given.offline) for id, file in seed_files.items()}
     if given.seeds is not None:
         seed_sources = given.seed_sources(source, variables, faults)
     names = Names(
@@ -72,7 +74,8 @@ def _assemble(
         built_ins=code.built_ins,
     )
     settings = source.settings(GatewayFile, names) or GatewayFile()
-    lacks = {name: each.lacks(settings, variables) for name, each in code.built_ins.items() if each.lacks}
+    keys = {each.key: placeholder(each.key) for each in SERVICES.values() if each.key and given.offline}
+    lacks = {name: each.lacks(settings, {**keys, **variables}) for name, each in code.built_ins.items() if each.lacks}
     code.lacking = {name: lack for name, lack in lacks.items() if lack}
     accounts = read_accounts(source, settings.accounts, names)
     seeds = {

@@ -5,7 +5,7 @@ every digit.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
@@ -13,9 +13,9 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from gateway.config.faults import Fault, Location, explain
-from gateway.config.variables import expand
+from gateway.config.variables import expand, placeholder, unset_references
 from gateway.core.names import Names
-from gateway.core.secrets import storable
+from gateway.core.secrets import is_named_like_a_secret, storable
 from gateway.core.yaml_text import advice_on_cut, cut_off
 from gateway.security.guard.conditions import number
 
@@ -25,8 +25,8 @@ LARGEST_FILE = 1 << 20
 _NO_BREAK = "\xa0"  # it comes with text from a web page, and is no space to YAML
 _STANDARD = "tag:yaml.org,2002:"
 _NULL, _MERGE = f"{_STANDARD}null", f"{_STANDARD}merge"
-_PROSE = {"instructions", "description", "prompt", "text", "suggestions"}
 _PHRASES = {"topics", "allowed", "forbidden"}
+_SECRET_SECTIONS = {"env", "headers", "shell_env", "vendors"}
 _PLACES = {"channels", "alerts"}
 _ORDERINGS = {"gt", "gte", "lt", "lte"}
 _CURLY_QUOTES = tuple("“”„‘’‚«»")
@@ -41,12 +41,14 @@ class Source:
     """One YAML file.
 
     `data` is None if the file could not be read at all. Faults go to the list that all files share.
+    If it is read `offline`, a secret whose variable is unset is no fault.
     """
 
+    prose = frozenset(("instructions", "description", "prompt", "text", "suggestions"))
     _first_line = 1
 
-    def __init__(self, path: Path, variables: Mapping[str, str], faults: list[Fault]) -> None:
-        self.path, self._variables, self._faults = path, variables, faults
+    def __init__(self, path: Path, variables: Mapping[str, str], faults: list[Fault], offline: bool = False) -> None:
+        self.path, self._variables, self._faults, self._offline = path, variables, faults, offline
         self._lines: dict[Location, int] = {}
         self._unreadable: set[Location] = set()
         self._invalid: set[Location] = set()
@@ -135,11 +137,18 @@ class Source:
         self._count(node)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*location, index)) for index, item in enumerate(node.value)]
-        if isinstance(node, yaml.ScalarNode) and (slip := _slip_in(node, location)):
+        if isinstance(node, yaml.ScalarNode) and (slip := _slip_in(node, location, self.prose)):
             self._refuse(location, [slip])
         if node.tag == _NULL:
             return None
-        return self._text(*expand(node.value, self._variables), location)
+        return self._scalar(node, location)
+
+    def _scalar(self, node: yaml.Node, location: Location) -> Any:
+        unset = unset_references(node.value, self._variables) if self._offline else []
+        if unset and location == ("database",):  # nothing may try to connect to half an address
+            return None
+        secrets = {name: placeholder(name) for name in unset if _is_secret(name, location)}
+        return self._text(*expand(node.value, {**self._variables, **secrets} if secrets else self._variables), location)
 
     def _text(self, text: str, problems: list[str], location: Location) -> str | None:
         if storable(text) != text:
@@ -193,6 +202,14 @@ class Source:
         return merged
 
 
+def _is_secret(variable: str, location: Location) -> bool:
+    """Any other variable, such as one that names an approver, changes what the settings mean."""
+    if location[-1] in ("api_url", "api_base"):
+        return False
+    in_section = location[0] == "tools" and not _SECRET_SECTIONS.isdisjoint(location)
+    return in_section or is_named_like_a_secret(variable) or is_named_like_a_secret(str(location[-1]))
+
+
 def _syntax_advice(error: yaml.MarkedYAMLError, content: bytes) -> str:
     if "single document" in str(error.context):
         return "it holds several documents. Remove the `---` between them"
@@ -214,12 +231,12 @@ def _syntax_advice(error: yaml.MarkedYAMLError, content: bytes) -> str:
     return f"{error.problem}. {hint}"
 
 
-def _slip_in(node: yaml.ScalarNode, location: Location) -> str | None:
+def _slip_in(node: yaml.ScalarNode, location: Location, prose: Collection[str]) -> str | None:
     """What to write instead of an unquoted value that is valid YAML, but does not say what its author meant."""
     if node.style:
         return None
     key = next((part for part in reversed(location) if isinstance(part, str)), "")
-    is_prose = key in _PROSE or location == ("name",)
+    is_prose = key in prose or location == ("name",)
     is_operand = "when" in location[:-1] and key not in _ORDERINGS and number(node.value) is None
     has_words = is_prose or key in _PHRASES
     if (has_words or is_operand or key == "regex") and (rest := cut_off(node, prose=has_words)):

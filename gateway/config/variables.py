@@ -13,6 +13,7 @@ from gateway.core.decoding import decode
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{(?:\s*(\w+)\s*(?::-([^{}]*))?\})?")
 _WITHOUT_BRACES = re.compile(r"\$([A-Z][A-Z0-9_]+)|%([A-Z][A-Z0-9_]+)%")
+_PLACEHOLDER = re.compile(r"unset-(\w+)-stands-in-for-a-secret-offline")
 
 
 def read_environment(file: Path | None, faults: list[Fault]) -> dict[str, str]:
@@ -53,6 +54,22 @@ def expand(text: str, variables: Mapping[str, str]) -> tuple[str, list[str]]:
         return variables.get(name, default or "") if name else "${"
 
     return _REFERENCE.sub(value_of, text), problems
+
+
+def unset_references(text: str, variables: Mapping[str, str]) -> list[str]:
+    """The variables that the text needs and lacks."""
+    references = (reference.groups() for reference in _REFERENCE.finditer(text))
+    return [name for name, default in references if name and name not in variables and default is None]
+
+
+def placeholder(name: str) -> str:
+    """The value of an unset secret in a project that is loaded offline. It is long enough for any setting."""
+    return f"unset-{name}-stands-in-for-a-secret-offline"
+
+
+def placeholders_in(*texts: str) -> list[str]:
+    """The names of the variables that they stand for."""
+    return sorted({name for text in texts for name in _PLACEHOLDER.findall(text)})
 
 
 def _how_to_set(name: str, variables: Mapping[str, str]) -> str:

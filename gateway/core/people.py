@@ -38,6 +38,9 @@ class Actor(BaseModel):
 OPERATOR = Actor(id=f"{CONSOLE}:user:operator", name="operator")
 """Whoever has the console's token or the command line. The two are one voter."""
 
+ANYONE = Actor(id=f"{CONSOLE}:user:anyone", name="anyone")
+"""The requester where none is named, whom no rule singles out."""
+
 _RUNS = {"schedule": "the schedule {}", "webhook": "the webhook {}", "posting": "the assistant itself"}
 
 

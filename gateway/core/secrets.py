@@ -75,7 +75,11 @@ def passwords_in(text: str) -> list[str]:
     return [form for password in passwords for form in (password, unquote(password))]
 
 
+def is_named_like_a_secret(name: str) -> bool:
+    return _SECRET_NAME.search(name) is not None
+
+
 def secrets_in(environment: Mapping[str, str]) -> list[str]:
     """The values of variables that are named like secrets, and passwords inside addresses."""
-    named = [value for name, value in environment.items() if _SECRET_NAME.search(name)]
+    named = [value for name, value in environment.items() if is_named_like_a_secret(name)]
     return named + [password for value in environment.values() for password in passwords_in(value)]

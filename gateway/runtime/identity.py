@@ -33,6 +33,6 @@ async def identify(runtime: Runtime, account: str, user: User, patience: float =
 
 
 async def refresh_roles(runtime: Runtime, actor: Actor) -> Actor:
-    """The same person with the roles that they have now."""
-    stale = actor.roles or actor.unknown_roles
+    """The same person with the roles that they have now. In a scenario, those are the ones that it gave them."""
+    stale = (actor.roles or actor.unknown_roles) and not runtime.stand_in
     return await identify(runtime, actor.account, User(actor.user, actor.name), PATIENCE) if stale else actor

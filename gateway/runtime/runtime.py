@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from channels.contract import Adapter
+from gateway.agent.loop.turn import Call
 from gateway.config.project import Project
 from gateway.core.addresses import Address
 from gateway.core.clock import Clock
 from gateway.core.secrets import Secrets
+from gateway.core.tool.definition import Tool
 from gateway.core.tool.execution import Overrun
 from gateway.llm.client.pool import ModelPool
 from gateway.storage.audit.keys import Keys
@@ -32,6 +34,7 @@ class Runtime:
 
     `folder` is where files may be kept. With none, nothing is written to disk.
     `overruns` is the calls that could not be stopped, and whose end is not on record yet.
+    `stand_in` is set while a scenario runs. Given a tool and its call, it returns what runs in the tool's place.
     """
 
     project: Project
@@ -45,6 +48,7 @@ class Runtime:
     folder: Path | None = None
     on_reload: list[Callable[[], object]] = field(default_factory=list)
     overruns: list[Overrun] = field(default_factory=list)
+    stand_in: Callable[[Tool, Call], Tool] | None = None
     _resources: dict[object, asyncio.Task[Any]] = field(default_factory=dict)
     _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
     _opened: AsyncExitStack = field(default_factory=AsyncExitStack)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gateway.config.inline import InlineConfig
 from gateway.config.project import Project
 from gateway.core.addresses import Address
 from gateway.core.clock import Clock
@@ -32,10 +33,11 @@ AsPerson = Annotated[
 ]
 
 
-def load_project(config: Path | None) -> Project:
+def load_project(config: Path | None, offline: bool = False) -> Project:
+    """`offline`, the tokens and keys need not be set."""
     if config is None and not DEFAULT_CONFIG.exists():
         raise ConfigError("There is no gateway.yaml here. Name one with -c, or write one with `seedgate init`.")
-    project = load(config or DEFAULT_CONFIG)
+    project = load(config or DEFAULT_CONFIG, given=InlineConfig(offline=offline))
     SECRETS.add(project.secrets)
     return project
 

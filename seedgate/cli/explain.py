@@ -9,7 +9,7 @@ from gateway.config.project import Project
 from gateway.core.addresses import CONSOLE, Address
 from gateway.core.errors import ConfigError
 from gateway.core.names import could_be_remote
-from gateway.core.people import Actor
+from gateway.core.people import ANYONE
 from gateway.core.settings import suggest
 from gateway.core.tool.signature import BadArguments
 from gateway.features.mcp.inspection import last_offers, with_offers
@@ -21,7 +21,6 @@ from gateway.storage.db.documents import CallRequest
 from seedgate.cli.common import AsJson, AsPerson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit
 
-ANYONE = Actor(id=f"{CONSOLE}:user:anyone", name="anyone")
 MEANINGS = {
     Tier.RUN: "Tier 1: it runs.",
     Tier.REVIEW: "Tier 2: it runs, and then goes to {reviewers}.",
@@ -46,7 +45,7 @@ def explain(
 
     Example: seedgate explain support refund '{"order": 1001, "amount": 20}'
     """
-    project = load_project(config)
+    project = load_project(config, offline=True)
     if project.settings.tools.mcp:
         with open_store(project) as store:
             project = with_offers(project, store.read_now(last_offers, project))

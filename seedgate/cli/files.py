@@ -9,19 +9,24 @@ from typing import Annotated
 import typer
 
 from gateway.config.faults import Faults
+from gateway.config.variables import placeholders_in
 from seedgate.cli.common import DEFAULT_CONFIG, AsJson, Config, load_project
 from seedgate.cli.output import SECRETS, emit, emit_rows
 
 skills = typer.Typer()
 
 
-def check(config: Config = None, as_json: AsJson = False) -> None:
-    """Validate the files, offline. Every fault is listed, and each document in `knowledge` that will not be read.
+def check(
+    offline: Annotated[bool, typer.Option("--offline", help="Let tokens and keys be unset, as in CI.")] = False,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """Validate the files. Every fault is listed, and each document in `knowledge` that will not be read.
 
     Example: seedgate check -c gateway.yaml
     """
     try:
-        project = load_project(config)
+        project = load_project(config, offline)
     except Faults as error:
         if as_json:
             emit({"ok": False, "faults": list(map(str, error.faults)), "warnings": []}, True, "")
@@ -39,6 +44,8 @@ def check(config: Config = None, as_json: AsJson = False) -> None:
         "tools": project.code.own,
     }
     summary = " ".join(f"{noun.capitalize()}: {', '.join(names) or 'none'}." for noun, names in parts.items())
+    if unset := placeholders_in(*project.secrets):
+        summary += f" Before `seedgate run`, set {', '.join(unset)}."
     emit({"ok": True, "faults": [], "warnings": warnings}, as_json, f"No faults. {summary}")
 
 
