@@ -40,7 +40,8 @@ def test(
     if turn is not None:
         if paths or repeat or junit:
             raise ConfigError("--from only prints a scenario. To save it, add `> tests/NAME.yaml`.")
-        return _print_scenario(project, turn.strip(), as_json)
+        _print_scenario(project, turn.strip(), as_json)
+        return
     files = read_scenarios(project, paths or [])
     logging.getLogger("gateway").setLevel(logging.WARNING)
     os.environ.update(project.variables)  # litellm and real tools look there for their keys

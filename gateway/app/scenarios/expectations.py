@@ -57,7 +57,10 @@ def misses(expect: Expect, seen: Observed) -> Misses:
             unclaimed.remove(row)
         else:
             ran = ", ".join(_call(row.tool, row.arguments) for row in seen.ran)
-            yield "ran", f"expected {_call(call.tool, call.arguments)} to run, but {'only ' * bool(ran)}{ran or 'nothing'} ran"
+            yield (
+                "ran",
+                f"expected {_call(call.tool, call.arguments)} to run, but {'only ' * bool(ran)}{ran or 'nothing'} ran",
+            )
     for row in seen.ran:
         if any(_fits(call, row.tool, row.arguments) for call in expect.not_ran):
             yield "not_ran", f"expected {row.tool} not to run, but {_call(row.tool, row.arguments)} ran"
@@ -107,7 +110,9 @@ def _fits(expected: ExpectedCall, tool: str, arguments: Arguments) -> bool:
 def _holds(actual: JsonValue, expected: JsonValue) -> bool:
     """A mapping may have more keys than are expected. An id may be written with or without quotes."""
     if isinstance(expected, dict):
-        return isinstance(actual, dict) and all(key in actual and _holds(actual[key], expected[key]) for key in expected)
+        return isinstance(actual, dict) and all(
+            key in actual and _holds(actual[key], expected[key]) for key in expected
+        )
     if isinstance(expected, list):
         return isinstance(actual, list) and len(actual) == len(expected) and all(map(_holds, actual, expected))
     if isinstance(actual, str) != isinstance(expected, str):

@@ -34,7 +34,8 @@ def scenario_of(tx: Tx, project: Project, id: str) -> str:
     script: list[Any] = []
     results: dict[str, str | None] = {}
     first: Document = {"say": turn.request or "(no text)", **({"untrusted": True} if _began_untrusted(turn) else {})}
-    steps, waits = [first | {"model": script, "expect": {}}], False
+    steps: list[Document] = [first | {"model": script, "expect": {}}]
+    waits = False
     for call in _calls(project, turn):
         stored, expect = tx.get(CallRow, id=call.id), steps[-1]["expect"]
         arguments = stored.arguments if stored else parse_arguments(call.arguments)
@@ -56,8 +57,8 @@ def scenario_of(tx: Tx, project: Project, id: str) -> str:
     script.append(answer or "Done.")
     if answer and row.outcome and row.outcome.status == "answered":
         steps[-1]["expect"]["reply"] = {"contains": answer.splitlines()[0][:QUOTED].strip()}
-    scenario = {"seed": turn.seed, "as": _requester(project, turn.requester), "in": _place(project, turn.address)}
-    scenario |= {"tools": results, "steps": [_tidied(step) for step in steps]}
+    scenario: Document = {"seed": turn.seed, "as": _requester(project, turn.requester)}
+    scenario |= {"in": _place(project, turn.address), "tools": results, "steps": [_tidied(step) for step in steps]}
     return dump_yaml({key: value for key, value in scenario.items() if value})
 
 

@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from gateway.agent.loop.agent import ModelDown
 from gateway.agent.loop.turn import Message, Turn
@@ -36,7 +35,7 @@ from gateway.runtime.context import TurnContext
 from gateway.runtime.factory import build_runtime
 from gateway.runtime.runtime import Runtime
 from gateway.storage import project_data
-from gateway.storage.db.tables import Approval, CallRow, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import CallRow, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx, new_id
 
 _APPROVALS = {None: Action.APPROVE, "task": Action.GRANT_TASK, "time": Action.GRANT}
@@ -71,7 +70,9 @@ class Runner:
                 lines = conversation.timeline() if failures else []
         except ActionError as error:
             failures, lines = [str(file.source.at((), str(error)))], []
-        return Run(self._secrets.mask_all(failures), self._secrets.mask_all(lines), meter.usage, time.monotonic() - began)
+        return Run(
+            self._secrets.mask_all(failures), self._secrets.mask_all(lines), meter.usage, time.monotonic() - began
+        )
 
     async def aclose(self) -> None:
         await self._models.close()

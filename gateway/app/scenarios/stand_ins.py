@@ -30,10 +30,13 @@ if TYPE_CHECKING:
     from gateway.features.mcp.session import Session
 
 _NO_OBJECTION = {
-    **{"passed": True, "severity": "none"},
-    **{"contradicted": [], "unsupported": []},
-    **{"forbidden": False, "off_topic": False},
-    **{"complexity": "complex"},
+    "passed": True,
+    "severity": "none",
+    "contradicted": [],
+    "unsupported": [],
+    "forbidden": False,
+    "off_topic": False,
+    "complexity": "complex",
 }
 """The verdict of the auditor, of the packs `grounding` and `topicality`, and of the router."""
 
@@ -70,7 +73,9 @@ class Script:
     def __init__(self, replies: Iterable[ScriptedReply], stand_ins: StandIns) -> None:
         self.replies, self._stand_ins = deque(replies), stand_ins
 
-    async def __call__(self, model: ChatModel, role: str, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+    async def __call__(
+        self, model: ChatModel, role: str, prompt: Prompt, stream: bool
+    ) -> AsyncGenerator[str | Message]:
         if role in (AUDITOR, ROUTER):
             yield {"role": "assistant", "content": json.dumps(_NO_OBJECTION)}
         elif role not in (CHAT, FALLBACK, admission.ROLE):
