@@ -104,7 +104,8 @@ def _answered(gateway: str, answers: Answers) -> str:
 def _schema_line(name: str) -> str:
     """The comment by which an editor's YAML language server finds the schema."""
     schema = SCHEMAS["gateway"] if name == "gateway.yaml" else f"../{SCHEMAS['seed']}"
-    return f"# yaml-language-server: $schema={schema}\n" if name.endswith(".yaml") else ""
+    is_scenario = name.startswith("tests/")
+    return f"# yaml-language-server: $schema={schema}\n" if name.endswith(".yaml") and not is_scenario else ""
 
 
 def _content(variables: Mapping[str, str], wanted: Collection[str] | None = None) -> dict[str, str]:
