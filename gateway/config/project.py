@@ -113,6 +113,11 @@ class Project:
         requesters = [person for rule in self._rules() for person in rule.requesters]
         return frozenset(filter(is_role, (*self.approvers, *allowed, *requesters)))
 
+    @property
+    def longest_limit(self) -> float:
+        """The seconds for which a call can count towards some rule's limit."""
+        return max((rule.limit.seconds for rule in self._rules() if rule.limit), default=0)
+
     @cached_property
     def _tenants(self) -> dict[Address, str]:
         tenants = self.settings.tenants.items()

@@ -19,7 +19,7 @@ from gateway.storage.audit.keys import PUBLIC_KEY
 from gateway.storage.audit.query import Filter, entries
 from gateway.storage.db.store import Store
 from gateway.storage.db.transaction import Tx
-from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
+from seedgate.cli.common import Since, moment, AsJson, Config, actor_named, load_project, open_store
 from seedgate.cli.output import emit, emit_rows
 
 app = typer.Typer()
@@ -32,7 +32,7 @@ def list_(
     seed: str | None = None,
     action: Annotated[str | None, typer.Option(help="An action or its start, such as vote or call.")] = None,
     actor: Annotated[str | None, typer.Option(metavar="PERSON")] = None,
-    since: Annotated[str | None, typer.Option(help="A duration such as 24h, or a date and time.")] = None,
+    since: Since = None,
     after: Annotated[int, typer.Option(metavar="SEQ", min=0, max=2**62)] = 0,
     config: Config = None,
     as_json: AsJson = False,
@@ -43,7 +43,7 @@ def list_(
     """
     project = load_project(config)
     actors = tuple(project.people.aliases(actor_named(project, actor))) if actor else ()
-    only = Filter(after, _moment(project, since) if since else "", seed, action, actors)
+    only = Filter(after, moment(project, since) if since else "", seed, action, actors)
     with open_store(project) as store:
         rows = ({name: entry[name] for name in (*LISTED, "text")} for entry in entries(store, only))
         emit_rows(rows, as_json, LISTED, "There are no such entries.")
@@ -136,16 +136,6 @@ def _public_key(store: Store) -> str:
     if key := store.read_now(Tx.recall, PUBLIC_KEY):
         return key
     raise ActionError("There is no audit chain yet. It begins with the first `seedgate run`.")
-
-
-def _moment(project: Project, written: str) -> str:
-    now = Clock().now()
-    with contextlib.suppress(ValueError):
-        moment = datetime.fromisoformat(written)
-        return iso(moment.replace(tzinfo=moment.tzinfo or project.local_time(now).tzinfo).timestamp())
-    with contextlib.suppress(ValueError):
-        return iso(now - parse_duration(written))
-    raise ConfigError(f"--since: `{written}` is no time. Write one such as 24h, 2027-01-04 or 2027-01-04T09:00.")
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ The store is half of a command's start, so it is imported only by those that ope
 import contextlib
 import os
 from collections.abc import AsyncIterator, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +15,7 @@ import typer
 from gateway.config.inline import InlineConfig
 from gateway.config.project import Project
 from gateway.core.addresses import Address
-from gateway.core.clock import Clock
+from gateway.core.clock import Clock, iso, parse_duration
 from gateway.core.errors import ConfigError
 from gateway.core.people import OPERATOR, Actor, is_role
 from gateway.features.registry import load, metadata
@@ -28,6 +29,7 @@ DEFAULT_CONFIG = Path("gateway.yaml")
 
 Config = Annotated[Path | None, typer.Option("-c", "--config", help="The gateway's file. By default, gateway.yaml.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Since = Annotated[str | None, typer.Option(help="A duration such as 24h, or a date and time.")]
 AsPerson = Annotated[
     str | None, typer.Option("--as", metavar="PERSON", help="A name from `people`, or account:user:ID.")
 ]
@@ -80,3 +82,14 @@ def actor_named(project: Project, person: str | None) -> Actor:
     if is_role(known):
         raise ConfigError(f"`{person}` is a role. Name one person.")
     return project.people.actor(known)
+
+
+def moment(project: Project, written: str) -> str:
+    """`--since`, as the audit chain writes times."""
+    now = Clock().now()
+    with contextlib.suppress(ValueError):
+        time = datetime.fromisoformat(written)
+        return iso(time.replace(tzinfo=time.tzinfo or project.local_time(now).tzinfo).timestamp())
+    with contextlib.suppress(ValueError):
+        return iso(now - parse_duration(written))
+    raise ConfigError(f"--since: `{written}` is no time. Write one such as 24h, 2027-01-04 or 2027-01-04T09:00.")

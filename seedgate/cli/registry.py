@@ -32,6 +32,7 @@ COMMANDS = {
     "backup": Entry("operations:backup", "Copy all data into one file."),
     "restore": Entry("operations:restore", "Replace all data with a backup."),
     "approvals": Entry("approvals:app", "List and decide what waits for reviewers."),
+    "rules": Entry("rules:app", "Try the rules on past calls, against what reviewers decided."),
     "audit": Entry("audit:app", "Read, export and verify the audit chain."),
     "access": Entry("access:access", "List and revoke the access that reviewers or pairing gave."),
     "flags": Entry("access:flags", "List and clear the tools that reviewers have flagged."),

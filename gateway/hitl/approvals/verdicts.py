@@ -13,6 +13,7 @@ from gateway.core.places import conversation_id, covering, place_of
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals.approvers import group
+from gateway.hitl.approvals.recorded_facts import RecordedFacts
 from gateway.security.guard.decision import Facts, Policy, Verdict, decide, task_tools
 from gateway.security.guard.reasons import Reason
 from gateway.security.guard.rules import Tier
@@ -21,7 +22,11 @@ from gateway.storage.db.tables import Approval, Conversation, Flag, Grant, Kind,
 from gateway.storage.db.transaction import Tx
 
 
-def judge(
+def judge(tx: Tx, project: Project, seed_id: str, tool: Tool, arguments: Arguments, request: CallRequest) -> Verdict:
+    return judge_with_facts(tx, project, seed_id, tool, arguments, request)[0]
+
+
+def judge_with_facts(
     tx: Tx,
     project: Project,
     seed_id: str,
@@ -29,15 +34,15 @@ def judge(
     arguments: Arguments,
     request: CallRequest,
     task_grants: Sequence[Approval] = (),
-) -> Verdict:
+) -> tuple[Verdict, RecordedFacts]:
     """`task_grants` count only for a call that nobody has been asked about yet."""
     if not (seed := project.seeds.get(seed_id)):
-        return Verdict(
-            Tier.DENY, (Reason("The seed has been removed.", "The assistant has been removed."),), reviewers=""
-        )
+        removed = Reason("The seed has been removed.", "The assistant has been removed.")
+        return Verdict(Tier.DENY, (removed,), reviewers=""), RecordedFacts(places=())
     address, conversation = Address.parse(request.address), conversation_id(seed.id, request.address)
     known = tx.get(Conversation, id=conversation)
-    policy = project.policy(seed, covering(address.account, known.place if known else place_of(address)))
+    places = covering(address.account, known.place if known else place_of(address))
+    policy = project.policy(seed, places)
     unsettled = tx.get(Approval, status=Status.PENDING, conversation=conversation, kind=Kind.OUTCOME, tool=tool.name)
     facts = Facts(
         requester=project.people.aliases(request.requester),
@@ -53,12 +58,12 @@ def judge(
         task_grants={each.reviewers: each.id for each in task_grants if tool.name in each.rationale.task_tools},
         typed=(request.typed, seed.settings.instructions),
     )
-    verdict = decide(tool, arguments, policy, facts)
+    verdict, recorded = decide(tool, arguments, policy, facts), RecordedFacts.of(facts, places, request, tool, arguments)
     if not (verdict.coverable and group(tx, project, verdict.reviewers).grants_tasks):
-        return verdict
+        return verdict, recorded
     flagged = {flag.tool for flag in tx.find(Flag, seed=seed.id)}
     tools = (each for each in {**seed.tools, tool.name: tool}.values() if each.name not in flagged)
-    return replace(verdict, task_tools=task_tools(tools, policy, facts, verdict.reviewers))
+    return replace(verdict, task_tools=task_tools(tools, policy, facts, verdict.reviewers)), recorded
 
 
 def rationale_of(verdict: Verdict, tool: Tool, preview: str | None) -> Rationale:
@@ -82,17 +87,22 @@ def count_use(tx: Tx, seed: str, person: str, verdict: Verdict) -> None:
         tx.insert(RuleUse, seed=seed, rule=rule, person=person, at=tx.now)
 
 
+def limits_of(policy: Policy, tool: Tool) -> dict[str, float]:
+    """The period of each rule that limits the tool, by the rule's key."""
+    return {
+        rules.key(rule): rule.limit.seconds
+        for rules in (policy.gateway, policy.seed, policy.tenant)
+        for rule in rules.rules
+        if rule.limit and rule.covers(tool)
+    }
+
+
 def _uses(tx: Tx, project: Project, seed: Seed, policy: Policy, tool: Tool, request: CallRequest) -> dict[str, int]:
     def count(rule: str, seconds: float) -> int:
         theirs = col(RuleUse.person).in_(project.people.aliases(request.requester))
         return tx.count(RuleUse, RuleUse.seed == seed.id, RuleUse.rule == rule, theirs, RuleUse.at > tx.now - seconds)
 
-    return {
-        rules.key(rule): count(rules.key(rule), rule.limit.seconds)
-        for rules in (policy.gateway, policy.seed, policy.tenant)
-        for rule in rules.rules
-        if rule.limit and rule.covers(tool)
-    }
+    return {rule: count(rule, seconds) for rule, seconds in limits_of(policy, tool).items()}
 
 
 def _grants(
