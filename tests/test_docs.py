@@ -93,8 +93,13 @@ def fits_the_gateways_file(example, keys):
 
 
 @pytest.mark.parametrize("example", others("yaml"), ids=str)
-def test_a_yaml_example_loads(example, project):
+def test_a_yaml_example_loads(example, project, folder, seedgate):
     keys = yaml.safe_load(example.text)
+    if "steps" in keys:
+        project()
+        put(folder, example.file, example.text)
+        assert seedgate("test").code == 0
+        return
     if not fits_the_gateways_file(example, keys):
         project(seed=keys)
         return

@@ -4,10 +4,14 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.fakes import ToolCall
 from tests.manual import examples, put
+from tests.seedgate.cli.invoking import seedgate
+
+__all__ = ["seedgate"]
 
 
 def recipes():
@@ -39,6 +43,14 @@ async def card_in(chat):
 
 def test_every_recipe_is_tried_below():
     assert list(recipes()) == ["support", "oncall", "digest", "helpdesk"]
+
+
+@pytest.mark.parametrize("recipe", recipes())
+def test_its_scenarios_pass_as_written_with_no_token(recipe, tmp_path, seedgate):
+    for name, text in recipes()[recipe].items():
+        put(tmp_path, name, text)
+    result = seedgate("test", "-c", str(tmp_path / "gateway.yaml"))
+    assert result.code == 0, result.out + result.err
 
 
 async def test_a_large_refund_runs_after_two_people_other_than_its_requester_approve(site):

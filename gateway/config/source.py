@@ -26,7 +26,7 @@ _NO_BREAK = "\xa0"  # it comes with text from a web page, and is no space to YAM
 _STANDARD = "tag:yaml.org,2002:"
 _NULL, _MERGE = f"{_STANDARD}null", f"{_STANDARD}merge"
 _PHRASES = {"topics", "allowed", "forbidden"}
-_SECRET_SECTIONS = {"env", "headers", "shell_env", "vendors"}
+_CREDENTIALS = {"accounts", "env", "headers", "shell_env", "vendors", "api_base", "chroma"}
 _PLACES = {"channels", "alerts"}
 _ORDERINGS = {"gt", "gte", "lt", "lte"}
 _CURLY_QUOTES = tuple("“”„‘’‚«»")
@@ -41,7 +41,7 @@ class Source:
     """One YAML file.
 
     `data` is None if the file could not be read at all. Faults go to the list that all files share.
-    If it is read `offline`, a secret whose variable is unset is no fault.
+    If it is read `offline`, a credential whose variable is unset is no fault.
     """
 
     prose = frozenset(("instructions", "description", "prompt", "text", "suggestions"))
@@ -147,7 +147,7 @@ class Source:
         unset = unset_references(node.value, self._variables) if self._offline else []
         if unset and location == ("database",):  # nothing may try to connect to half an address
             return None
-        secrets = {name: placeholder(name) for name in unset if _is_secret(name, location)}
+        secrets = {name: placeholder(name) for name in unset if _is_credential(name, location)}
         return self._text(*expand(node.value, {**self._variables, **secrets} if secrets else self._variables), location)
 
     def _text(self, text: str, problems: list[str], location: Location) -> str | None:
@@ -202,12 +202,13 @@ class Source:
         return merged
 
 
-def _is_secret(variable: str, location: Location) -> bool:
-    """Any other variable, such as one that names an approver, changes what the settings mean."""
-    if location[-1] in ("api_url", "api_base"):
+def _is_credential(variable: str, location: Location) -> bool:
+    """Whether it serves only to connect. Any other, such as an approver's id, changes what the settings mean."""
+    if location[-1] in ("platform", "delivery"):
         return False
-    in_section = location[0] == "tools" and not _SECRET_SECTIONS.isdisjoint(location)
-    return in_section or is_named_like_a_secret(variable) or is_named_like_a_secret(str(location[-1]))
+    is_servers = location[:2] == ("tools", "mcp") and location[-1] == "url"
+    is_named = is_named_like_a_secret(variable) or is_named_like_a_secret(str(location[-1]))
+    return is_servers or is_named or not _CREDENTIALS.isdisjoint(location)
 
 
 def _syntax_advice(error: yaml.MarkedYAMLError, content: bytes) -> str:

@@ -13,7 +13,7 @@ from gateway.core.decoding import decode
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{(?:\s*(\w+)\s*(?::-([^{}]*))?\})?")
 _WITHOUT_BRACES = re.compile(r"\$([A-Z][A-Z0-9_]+)|%([A-Z][A-Z0-9_]+)%")
-_PLACEHOLDER = re.compile(r"unset-(\w+)-stands-in-for-a-secret-offline")
+_PLACEHOLDER = re.compile(r"https://unset\.invalid/offline/variable/(\w+)/")
 
 
 def read_environment(file: Path | None, faults: list[Fault]) -> dict[str, str]:
@@ -63,8 +63,8 @@ def unset_references(text: str, variables: Mapping[str, str]) -> list[str]:
 
 
 def placeholder(name: str) -> str:
-    """The value of an unset secret in a project that is loaded offline. It is long enough for any setting."""
-    return f"unset-{name}-stands-in-for-a-secret-offline"
+    """The value of an unset credential in a project that is loaded offline. It passes for a key and for a URL."""
+    return f"https://unset.invalid/offline/variable/{name}/"
 
 
 def placeholders_in(*texts: str) -> list[str]:

@@ -96,7 +96,9 @@ def replay(tx: Tx, project: Project, since: str = "") -> Replay:
         now, reasons = guard.judge(entry, arguments, outcomes.started.get(details["call"]))
         found.calls += counts
         if counts and now is not was:
-            change = Change(details["call"], entry.at, entry.seed, details["tool"], arguments, was, now, decision, reasons)
+            change = Change(
+                details["call"], entry.at, entry.seed, details["tool"], arguments, was, now, decision, reasons
+            )
             found.changed.append(change)
     return found
 

@@ -4,22 +4,20 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from gateway.config.project import Project
-from gateway.core.clock import Clock, iso, parse_duration
-from gateway.core.errors import ActionError, ConfigError
+from gateway.core.clock import Clock
+from gateway.core.errors import ActionError
 from gateway.storage import project_data
 from gateway.storage.audit import chain, verification
 from gateway.storage.audit.keys import PUBLIC_KEY
 from gateway.storage.audit.query import Filter, entries
 from gateway.storage.db.store import Store
 from gateway.storage.db.transaction import Tx
-from seedgate.cli.common import Since, moment, AsJson, Config, actor_named, load_project, open_store
+from seedgate.cli.common import AsJson, Config, Since, actor_named, load_project, moment, open_store
 from seedgate.cli.output import emit, emit_rows
 
 app = typer.Typer()

@@ -37,6 +37,7 @@ class Observed:
     ran: Sequence[CallRow]
     waiting: Approval | None
     quorum: int
+    model_error: str | None
 
     @property
     def state(self) -> str:
@@ -48,7 +49,7 @@ class Observed:
 def misses(expect: Expect, seen: Observed) -> Misses:
     status = seen.outcome.status
     if status == "failed" or (status not in ("answered", "waiting", "blocked") and not expect.reply):
-        yield "", f"the turn failed: {seen.outcome.notice}"
+        yield "", f"the turn failed: {seen.model_error or seen.outcome.notice}"
     if expect.waits and (problem := _waits(expect.waits, seen)):
         yield "waits", problem
     unclaimed = list(seen.ran)

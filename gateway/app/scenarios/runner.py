@@ -2,10 +2,11 @@
 
 import contextlib
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gateway.agent.loop.agent import ModelDown
+from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Message, Turn
 from gateway.app.scenarios import expectations
 from gateway.app.scenarios.expectations import Observed
@@ -25,6 +26,7 @@ from gateway.features.mcp.definitions import Offer
 from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.buttons import Action, Choice
 from gateway.hitl.approvals.decisions import Refusal, decide
+from gateway.llm.client.client import ChatModel
 from gateway.llm.client.meter import Meter
 from gateway.llm.client.pool import ModelPool
 from gateway.llm.client.usage import Usage
@@ -101,7 +103,8 @@ def _no_model(*_: object) -> Message:
 def _demand_keys(project: Project, seed: str) -> None:
     settings = project.seeds[seed].settings
     models = (settings.model or project.settings.model, *settings.chat_models)
-    if unset := placeholders_in(*(model.api_key.get_secret_value() for model in models if model and model.api_key)):
+    needed = (f"{each.api_base} {each.api_key and each.api_key.get_secret_value()}" for each in models if each)
+    if unset := placeholders_in(*needed):
         raise ActionError(f"this scenario asks a real model, so set {', '.join(unset)}")
 
 
@@ -113,6 +116,7 @@ class _Conversation:
         self._address = self._scenario.place or Address(CONSOLE, self._scenario.seed)
         self._stand_ins = runtime.stand_in = StandIns(runtime.project, self._scenario)
         self._scripts: dict[str, Script] = {}
+        self._model_errors: dict[str, str] = {}
         self._started: set[str] = set()
         self._engine = Engine(runtime, defaults=self._options)
 
@@ -176,10 +180,21 @@ class _Conversation:
         self._started.update(row.id for row in ran)
         waiting = next(iter(result.approvals), None)
         quorum = ApproverSet.of(tx, self._runtime.project, waiting).quorum if waiting else 0
-        return Observed(result.turn.request, result.outcome, ran, waiting, quorum)
+        return Observed(
+            result.turn.request, result.outcome, ran, waiting, quorum, self._model_errors.get(result.turn.id)
+        )
 
     def _options(self, turn: Turn) -> TurnOptions:
-        return TurnOptions(meter=Meter(self._meter, interceptor=self._scripts.get(turn.id)))
+        async def reply(model: ChatModel, role: str, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
+            script = self._scripts.get(turn.id)
+            try:
+                async for piece in script.reply(role) if script else model.reply(prompt, stream):
+                    yield piece
+            except ModelDown as error:  # a turn's outcome has only what is fit for anyone to read
+                self._model_errors[turn.id] = str(error)
+                raise
+
+        return TurnOptions(meter=Meter(self._meter, interceptor=reply))
 
     def _actor(self, written: Sequence[str]) -> Actor:
         """A person with any roles. Roles alone stand for someone who has them, and for another one each time."""

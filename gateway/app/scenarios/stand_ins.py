@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gateway.agent.loop.agent import ModelDown
-from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Call, Message
 from gateway.app.scenarios.scenario import Scenario, ScriptedReply
 from gateway.config.project import Project
+from gateway.config.variables import placeholders_in
 from gateway.core.errors import ActionError
 from gateway.core.names import could_be_remote
 from gateway.core.secrets import Secrets
@@ -23,7 +23,6 @@ from gateway.features.mcp.inspection import with_offers
 from gateway.features.teams import admission
 from gateway.features.usage.budgets import AUDITOR, CHAT, FALLBACK
 from gateway.features.usage.models import ROUTER
-from gateway.llm.client.client import ChatModel
 from gateway.storage.db.transaction import new_id
 
 if TYPE_CHECKING:
@@ -68,14 +67,12 @@ class StandIns:
 
 
 class Script:
-    """The model of one scripted turn. It is a meter's interceptor, so it hears every model call of that turn."""
+    """The model of one scripted turn. It is asked in place of every model that the turn calls."""
 
     def __init__(self, replies: Iterable[ScriptedReply], stand_ins: StandIns) -> None:
         self.replies, self._stand_ins = deque(replies), stand_ins
 
-    async def __call__(
-        self, model: ChatModel, role: str, prompt: Prompt, stream: bool
-    ) -> AsyncGenerator[str | Message]:
+    async def reply(self, role: str) -> AsyncGenerator[Message]:
         if role in (AUDITOR, ROUTER):
             yield {"role": "assistant", "content": json.dumps(_NO_OBJECTION)}
         elif role not in (CHAT, FALLBACK, admission.ROLE):
@@ -123,6 +120,8 @@ async def _connected(project: Project, server: str, secrets: Secrets, stack: con
     from gateway.features.mcp.session import open_session
 
     settings = project.settings.tools.mcp[server]
+    if unset := placeholders_in(settings.url or "", *settings.command, *settings.secrets):
+        raise ActionError(f"a tool of the MCP server `{server}` is under `real`, so set {', '.join(unset)}")
     try:
         opened = open_session(settings, project.path.parent, secrets, on_news=lambda: None)
         session = await stack.enter_async_context(opened)

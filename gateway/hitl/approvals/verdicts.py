@@ -58,7 +58,8 @@ def judge_with_facts(
         task_grants={each.reviewers: each.id for each in task_grants if tool.name in each.rationale.task_tools},
         typed=(request.typed, seed.settings.instructions),
     )
-    verdict, recorded = decide(tool, arguments, policy, facts), RecordedFacts.of(facts, places, request, tool, arguments)
+    verdict = decide(tool, arguments, policy, facts)
+    recorded = RecordedFacts.of(facts, places, request, tool, arguments)
     if not (verdict.coverable and group(tx, project, verdict.reviewers).grants_tasks):
         return verdict, recorded
     flagged = {flag.tool for flag in tx.find(Flag, seed=seed.id)}

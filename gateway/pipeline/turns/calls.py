@@ -18,7 +18,7 @@ from gateway.hitl.approvals import overruns, records, task_grants, transcript
 from gateway.hitl.approvals.edits import Proposal
 from gateway.hitl.approvals.recheck import Cleared, recheck, same_tool
 from gateway.hitl.approvals.strangers import request_refusal
-from gateway.hitl.approvals.verdicts import count_use, judge, rationale_of
+from gateway.hitl.approvals.verdicts import count_use, judge, judge_with_facts, rationale_of
 from gateway.pipeline.turns import provenance
 from gateway.runtime.outbox.files import notice, topic_of_files
 from gateway.runtime.outbox.messages import post
@@ -134,8 +134,9 @@ class Calls:
             return Result(proposal, "failed")
         tool, arguments = proposal.tool, proposal.arguments
         granted = task_grants.in_force(tx, self.project, self.turn.id, voters)
-        verdict = judge(tx, self.project, self.turn.seed, tool, arguments, self._request, granted)
-        ruling = {"tool": tool.name, "tier": verdict.tier.written, "reasons": list(verdict.reasons)}
+        verdict, facts = judge_with_facts(tx, self.project, self.turn.seed, tool, arguments, self._request, granted)
+        kept = facts.model_dump(mode="json", exclude_defaults=True)
+        ruling = {"tool": tool.name, "tier": verdict.tier.written, "reasons": list(verdict.reasons), "facts": kept}
         ruling |= {"grant": verdict.covered_by} if verdict.covered_by else {}
         self._record(tx, "verdict", call.id, json.dumps(arguments, ensure_ascii=False), **ruling)
         if verdict.tier is Tier.DENY:

@@ -154,7 +154,8 @@ class CallExecutor:
             )
         context = build(ctx.seed.id, ctx.person, self._turn.address, call.id, go.approvers)
         timeout = ctx.seed.settings.limits.tool_timeout
-        return await execution.run(go.tool, go.arguments, context, timeout, self._runtime.secrets, on_overrun)
+        tool = self._runtime.stand_in(go.tool, call) if self._runtime.stand_in else go.tool
+        return await execution.run(tool, go.arguments, context, timeout, self._runtime.secrets, on_overrun)
 
     async def _for_chat(self, untrusted: bool, text: str) -> Reply | None:
         if (screened := await TurnGuardrails(self._ctx).output(self._turn, text)).blocked:

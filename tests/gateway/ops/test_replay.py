@@ -1,5 +1,6 @@
 """`rules replay`, over chains that a running gateway wrote."""
 
+import asyncio
 import json
 
 import pytest
@@ -119,7 +120,7 @@ async def test_older_and_erased_calls_are_counted_and_not_judged(site, desk):
     older = chain.PersonalText("discord:user:1", "{}")
     details = {"call": "abc-0", "tool": "refund", "tier": 3}
     await site.runtime.store.write(lambda tx: chain.record(tx, "verdict", "shop", older.person, older, **details))
-    site.cli("people", "erase", person(desk.platform, "ana"), "--yes")
+    await asyncio.to_thread(site.cli, "people", "erase", person(desk.platform, "ana"))
 
     found = site.cli("rules", "replay")
     assert (found["calls"], found["without_facts"], found["erased"]) == (0, 1, 1)

@@ -116,7 +116,7 @@ async def test_only_a_real_tool_runs(site, failures):
 async def test_a_server_is_started_only_for_a_real_tool_and_gets_no_other_call(site, desk, failures):
     put(site.folder, "server.py", SERVER)
     site.config["tools"]["mcp"] = {"ops": {"command": [sys.executable, "server.py"], "read_only": ["status"]}}
-    desk.seed["tools"] = ["ops_*"]
+    desk.seed["tools"].append("ops_*")
     asked = says({"call": "ops_status"}, {"call": "ops_restart", "with": {"service": "api"}}, ran="ops_status")
     steps = asked, {"approve": ["ravi"], "expect": {"ran": {"tool": "ops_restart", "with": {"service": "api"}}}}
     assert not await failures(*steps)
@@ -138,7 +138,7 @@ async def test_roles_places_and_grants_count(site, desk, failures):
 
 
 async def test_a_script_needs_no_auditor_router_or_embeddings(site, desk, failures):
-    guardrails = ["grounding", {"topicality": {"allowed": ["orders"]}}]
+    guardrails = ["grounding", {"name": "topicality", "allowed": ["orders"]}]
     desk.seed |= {"security": {"auditor": True, "guardrails": guardrails}, "memory": "on"}
     desk.seed["models"] = {"router": site.model.settings | {"name": "openai/small"}}
     site.config["embeddings"] = site.model.settings
@@ -150,9 +150,11 @@ async def test_a_real_model_gets_the_results_and_a_pass_rate_and_a_cost(site, co
     site.config["model"] = site.model.settings | {"price": {"input": 1, "output": 1}}
     replies = iter(["{}", "Sorry.", "{}", "{}"])
     site.model.behaviour = lambda asked: (
-        next(replies).format(asked.tool_results[0].text) if asked.tool_results else ToolCall("lookup_order", {"order": 1})
+        next(replies).format(asked.tool_results[0].text)
+        if asked.tool_results
+        else ToolCall("lookup_order", {"order": 1})
     )
-    steps = "steps:\n  - say: What is ${HOME}?\n    expect: {reply: {contains: '\"late\":true,\"zip\":\"0123\"'}}"
+    steps = 'steps:\n  - say: What is ${HOME}?\n    expect: {reply: {contains: \'"late":true,"zip":"0123"\'}}'
     put(site.folder, "tests/live.yaml", "seed: shop\ntools: {lookup_order: {late: true, zip: 0123}}\n" + steps)
     (row,) = json.loads((await command("--repeat", "4", "--json")).out)
     assert (row["passed"], row["runs"], row["pass_rate"]) == (False, 4, 0.75) and row["cost_usd"] > 0
@@ -217,7 +219,7 @@ async def test_a_real_turn_becomes_a_scenario_that_notices_another_rule(site, de
 
 
 async def test_offline_only_secrets_may_be_unset(site, desk, seedgate):
-    site.config["accounts"]["discord"] = {"token": "${BOT}"}
+    site.config["accounts"]["discord"] = {"token": "${BOT}", "api_url": "${PROXY}"}
     site.config["model"] = site.model.settings | {"api_key": "${PROVIDER}"}
     desk.seed["tools"].append("news_search")
     site.write()
