@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import ClassVar, Generic, Protocol, TypeVar
 
@@ -137,6 +137,10 @@ class Adapter(ABC, Generic[PartT]):
     async def show_working(self, place: Place, message: str) -> float | None:
         """Show that `message` is being answered. Returns the seconds after which to call again, if the sign fades."""
         return None
+
+    async def open_thread(self, place: Place, message: str, title: str) -> Place:
+        """The thread under one of the bot's messages, or `place` itself where it can have none. Safe to repeat."""
+        return replace(place, thread=message) if self.follows_threads and not place.thread else place
 
     async def history(self, place: Place, since: datetime) -> AsyncIterator[Message]:
         """What others wrote in exactly this place after `since`, oldest first."""

@@ -55,12 +55,13 @@ class Attachment:
 
 @dataclass(frozen=True, slots=True)
 class Quoted:
-    """The message that another one replies to. `mine` says that the bot wrote it."""
+    """The message that another one replies to. `mine` says that the bot wrote it. `id` is as `send` gave it."""
 
     author: User
     text: str
     mine: bool = False
     attachments: tuple[Attachment, ...] = ()
+    id: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,6 +71,13 @@ class DiscordAdapter(Adapter[Part]):
         await (await self._messages(place)).show_typing()
         return SECONDS_BETWEEN_TYPING_SIGNS
 
+    async def open_thread(self, place: Place, message: str, title: str) -> Place:
+        if place.thread or place.peer:
+            return place
+        if message not in self._directory.channels:
+            await Messages(self._rest, place.channel).start_thread(message, title)
+        return replace(place, thread=message)
+
     async def history(self, place: Place, since: datetime) -> AsyncIterator[Message]:
         if not place.peer and (await self._directory.channel(place.thread or place.channel)).is_forum:
             return  # a forum has only threads

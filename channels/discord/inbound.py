@@ -69,7 +69,7 @@ class MessageReader:
     def _quoted(self, raw: wire.Message) -> Quoted:
         author = OUTSIDER if raw.message_snapshots else _author(raw)
         files = tuple(_attachment(raw, file) for file in raw.files)
-        return Quoted(author, self._text(raw), mine=raw.author.id == self._me, attachments=files)
+        return Quoted(author, self._text(raw), mine=raw.author.id == self._me, attachments=files, id=raw.id)
 
     def _text(self, raw: wire.Message) -> str:
         """No message is empty. It only seems so to a bot that lacks the Message Content intent."""

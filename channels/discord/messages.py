@@ -11,12 +11,13 @@ from discord.utils import time_snowflake
 
 from channels.content import File
 from channels.discord import wire
-from channels.discord.errors import THREAD_ARCHIVED, UNKNOWN_MESSAGE, RefusedWithCode, translated
+from channels.discord.errors import THREAD_ARCHIVED, THREAD_EXISTS, UNKNOWN_MESSAGE, RefusedWithCode, translated
 from channels.discord.render import Part
 from channels.discord.rest import REQUEST_TIMEOUT, Rest
 from channels.failures import Refused
 
 PAGE = 100
+LONGEST_THREAD_NAME = 100
 LARGEST_UPLOAD = 10 * 1024 * 1024
 # Discord promises "a few minutes".
 NONCE_LIFE = timedelta(minutes=1)
@@ -52,6 +53,16 @@ class Messages:
             await self._rest.call(self._route_to("DELETE", message))
         except RefusedWithCode as refusal:
             if refusal.code != UNKNOWN_MESSAGE:
+                raise
+
+    async def start_thread(self, message: str, name: str) -> None:
+        """The thread has the message's id. It is no error if it exists."""
+        path = "/channels/{channel_id}/messages/{id}/threads"
+        route = Route("POST", path, channel_id=self._channel, id=message)
+        try:
+            await self._rest.call(route, json={"name": name[:LONGEST_THREAD_NAME]})
+        except RefusedWithCode as refusal:
+            if refusal.code != THREAD_EXISTS:
                 raise
 
     async def show_typing(self) -> None:

@@ -189,7 +189,7 @@ class Reader:
             if edit.sender == event.sender:
                 content = await self._content(room.id, edit, "m.new_content") or content
         me, author = await self._me(), User(event.sender, room.name_of(event.sender), bot=content.is_from_bot)
-        return Quoted(author, readable(content, me), mine=event.sender == me, attachments=_attachments(content))
+        return Quoted(author, readable(content, me), event.sender == me, _attachments(content), id)
 
     async def _content(self, room: str, event: RoomEvent, field: str | None = None) -> MessageContent | None:
         try:

@@ -184,7 +184,7 @@ def _quoted(raw: types.Message, me: types.User) -> Quoted | None:
         return Quoted(OUTSIDER, described_elsewhere(raw.external_reply)) if raw.external_reply else None
     author = OUTSIDER if _is_forwarded(parent) else _author(parent) or OUTSIDER
     text = raw.quote.text if raw.quote else lines(_words(parent, me).text, described(parent))
-    return Quoted(author, text, mine=author.id == str(me.id), attachments=_attachments(parent))
+    return Quoted(author, text, author.id == str(me.id), _attachments(parent), str(parent.message_id))
 
 
 def _attachments(raw: types.Message) -> tuple[Attachment, ...]:

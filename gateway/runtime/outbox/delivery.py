@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from channels.backoff import backoff
+from channels.content import Card
 from channels.contract import Adapter
 from channels.events import Place
 from channels.failures import DraftSkipped, Moved, Refused, Unauthorized, Unavailable
@@ -120,6 +121,8 @@ class DeliveryWorker:
         chat.served[post.person] = chat.attempts = chat.attempts + 1
         place = post.place if post.receipts else self._moves.outward(post.place)
         try:
+            if not post.receipts and delivery_state.is_under_card(post):
+                place = await self._thread_of_card(post) or place
             parts = await self._parts(chat, post)
             receipts = await self._step(post, place, parts)
         except DraftSkipped as skipped:
@@ -134,6 +137,17 @@ class DeliveryWorker:
             return True
         chat.failing_since = math.inf
         return await self._advance(post, place, receipts, [r.digest for r in receipts] == [p.digest for p in parts])
+
+    async def _thread_of_card(self, post: OutboundMessage) -> Place | None:
+        """None if there can be none. The post then goes beside the card, and is not lost."""
+        card = await self._store.read(delivery_state.card_above, post)
+        if not (card and card.receipts and isinstance(card.content, Card)):
+            return None
+        try:
+            return await self._adapter.open_thread(card.place, card.receipts[-1].message, card.content.title)
+        except Refused as refusal:
+            log.warning("No thread could be started in %s:%s: %s", post.account, post.chat, refusal)
+            return None
 
     async def _parts(self, chat: _Chat, post: OutboundMessage) -> Sequence[Rendered]:
         if chat.rendered[0] != (post.id, post.revision):

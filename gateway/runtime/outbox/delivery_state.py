@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, func
 from sqlmodel import col, select
 
 from channels.events import Place
-from gateway.runtime.outbox.messages import CARD_TOPIC, OF_RUN
+from gateway.runtime.outbox.messages import CARD_TOPIC, OF_RUN, UNDER_CARD
 from gateway.storage.audit.chain import record
 from gateway.storage.db.documents import Receipt
 from gateway.storage.db.tables import Delivery, OutboundMessage, PostedMessage
@@ -58,12 +58,21 @@ def next_in_turn(tx: Tx, account: str, chat: str, served: Mapping[str | None, in
         OutboundMessage,
         select(OutboundMessage).where(col(OutboundMessage.id).in_(due.group_by(col(OutboundMessage.person)))),
     )
-    ready = (post for post in heads if _is_card(post) or post.id in other)
+    ready = (post for post in heads if _is_card(post) or (post.id in other and not is_under_card(post)))
     return min(ready, key=lambda post: (served.get(post.person, 0), post.id), default=first)
 
 
 def _is_card(post: OutboundMessage) -> bool:
     return bool(post.topic and post.topic.startswith(CARD_TOPIC))
+
+
+def is_under_card(post: OutboundMessage) -> bool:
+    return bool(post.topic and post.topic.startswith(UNDER_CARD))
+
+
+def card_above(tx: Tx, post: OutboundMessage) -> OutboundMessage | None:
+    topic = CARD_TOPIC + (post.topic or "").removeprefix(UNDER_CARD)
+    return tx.get(OutboundMessage, "id", topic=topic, account=post.account, chat=post.chat)
 
 
 def advance(

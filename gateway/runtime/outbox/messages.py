@@ -13,6 +13,12 @@ from gateway.storage.db.transaction import DeliveryDue, Tx, new_id
 CARD_TOPIC = "approval:"
 """The topic of a card is this and its approval's id."""
 
+UNDER_CARD = "under:"
+"""A post with this and an approval's id as its topic goes into the thread of that approval's card."""
+
+FROM_STAFF = "staff:"
+"""The topic of what staff write to a customer is this and the hand-off's id."""
+
 OF_RUN = "run:"
 """The topic of a run's post is this and its turn's id."""
 

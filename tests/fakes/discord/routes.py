@@ -157,6 +157,18 @@ def list_messages(discord: Discord, path: Path, body: Json) -> list[Json]:
     return [_rest(m.raw) for m in sorted(itertools.islice(matching, limit), key=lambda m: -int(m.id))]
 
 
+@route("POST /channels/{channel}/messages/{message}/threads")
+def start_thread(discord: Discord, path: Path, body: Json) -> Json:
+    root = _message(discord, path)
+    if root.chat.peer or root.thread:
+        raise refuse(400, 50024, "Cannot execute action on this channel type")
+    if root.id in discord.threads:
+        raise refuse(400, 160004, "A thread has already been created for this message")
+    check_length(body["name"], "name", 100)
+    thread = discord.threads[root.id] = objects.thread(discord, root.id, root.chat, discord.bot, body["name"])
+    return thread
+
+
 @route("POST /channels/{channel}/messages", sends=True)
 def create_message(discord: Discord, path: Path, body: Json) -> Json:
     (chat, thread), nonce = _place(discord, path), str(body.get("nonce") or "")
