@@ -152,6 +152,7 @@ def _reviewers(platform: Platform) -> dict[str, object]:
 def _seed(platform: Platform) -> dict[str, object]:
     places = ["dm", *(room.id for room in platform.rooms.values())]
     return {
+        "steering": False,
         "instructions": INSTRUCTIONS,
         "reviewers": platform.name,
         "channels": [{"address": f"{platform.name}:{place}", "allow": "everyone"} for place in places],

@@ -84,6 +84,7 @@ class SeedFile(Settings):
     voice: VoiceOrOff = None
     reviewers: GroupName | None = None
     stream: bool = True
+    steering: bool = True
     limits: Limits = Limits()
     budget: Budget | None = None
     channels: Many[Binding] = ()

@@ -10,6 +10,7 @@
 
 The `site` fixture is in tests/conftest.py, and the tools are in shop.py. Time stands still until `site.advance`, so a
 back-off, a deadline or a streamed draft needs one. Sends are paced only with `site.paced = True`.
+A seed steers only with `steering=True`, so that a message sent right behind another is always a turn of its own.
 A test fails if a fake refused a request, unless it clears that fake's `violations`.
 """
 

@@ -113,7 +113,7 @@ class Site:
         return self.platforms[name]
 
     def seed(self, id, **settings):
-        self.seeds[id] = {"instructions": f"You are the seed {id}.", **settings}
+        self.seeds[id] = {"instructions": f"You are the seed {id}.", "steering": False, **settings}
         return self.seeds[id]
 
     async def desk(self, platform="discord", name="shop", group=None, **seed):

@@ -25,6 +25,7 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
             yield GaveUp(turn, reason, advice="Try a smaller request.")
             return
         else:
+            turn = await agent.steer(turn) if agent.steer else turn
             prompt = Prompt("", agent.history, turn.items, agent.tools)
             for source in agent.sources:
                 prompt = await source(turn, prompt)

@@ -37,6 +37,7 @@ class Agent:
     """A model, a tool executor and the sources of its context.
 
     `history` is earlier turns' items. `concurrent_tools` names those whose calls may run at the same time.
+    `steer` comes before each model call, and adds what the requester has written meanwhile.
     """
 
     model: Model
@@ -47,6 +48,7 @@ class Agent:
     max_steps: int = 30
     stream: bool = False
     concurrent_tools: Callable[[], Awaitable[Collection[str]]] | None = None
+    steer: Callable[[Turn], Awaitable[Turn]] | None = None
 
     def with_source(self, source: ContextSource) -> Self:
         return replace(self, sources=(*self.sources, source))

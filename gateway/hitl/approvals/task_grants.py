@@ -1,4 +1,4 @@
-"""Task grants. One is the approved request on whose card it was given, so it lasts exactly as long as its turn."""
+"""Task grants. One is the approved request on whose card it was given, so it cannot outlast its turn."""
 
 import json
 from collections.abc import Mapping
@@ -63,6 +63,13 @@ def review(tx: Tx, project: Project, turn: str) -> None:
         records.open_approval(
             tx, project, Kind.TASK, subject, grant.seed, grant.request, grant.reviewers, about, cards_of=grant
         )
+
+
+def end(tx: Tx, project: Project, turn: str) -> None:
+    """Before the turn does: reviewers allowed the task that they saw, and the requester has changed it."""
+    review(tx, project, turn)
+    for grant in given(tx, turn):
+        records.change(tx, project, grant, rationale=grant.rationale.model_copy(update={"task_granted": False}))
 
 
 def _line(call: CallRow, ending: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from channels.events import Command, Notice
 from channels.markdown.literal import code, escape
 from gateway.config.project import Project, Seed
-from gateway.core.addresses import Address
+from gateway.core.addresses import CONSOLE, Address
 from gateway.core.people import Actor
 from gateway.core.places import address_of
 from gateway.features.registry import FEATURES, decisions, hooks
@@ -76,7 +76,8 @@ def _whoami(project: Project, address: Address, actor: Actor) -> str:
 
 def _new(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     if not (talk := tx.get(Conversation, id=here.conversation)):
-        return "There is nothing to forget here. For a thread, mention me in it with `new`."
+        may_have_threads = not (here.place.thread or here.place.peer or here.address.account == CONSOLE)
+        return "There is nothing to forget here." + " For a thread, mention me in it with `new`." * may_have_threads
     tx.update(Conversation, {"id": talk.id}, cleared=talk.counter)
     for table, _ in decisions(lambda table: table.cleared_by_new):
         tx.delete(table, conversation=talk.id)

@@ -11,7 +11,7 @@ from gateway.features.proactive.runs.lifecycle import thread_under_post
 from gateway.features.usage.message_rate import TooFast, count_message
 from gateway.hitl.approvals import transcript
 from gateway.hitl.approvals.records import open_approval
-from gateway.pipeline.inbound import commands, skill_commands
+from gateway.pipeline.inbound import commands, skill_commands, stopping
 from gateway.pipeline.inbound.inbox import first_time
 from gateway.pipeline.inbound.routing import Route, is_admitted
 from gateway.pipeline.turns import submissions
@@ -98,8 +98,11 @@ def _reply(tx: Tx, route: Route, message: Message, author: Actor, markdown: str)
 def _immediate_answer(tx: Tx, project: Project, route: Route, message: Message, author: Actor) -> str | None:
     """What needs no model, and so skips the queue."""
     word = message.text.lower().strip(" \n/.,:!")
-    if word in commands.BY_MENTION and message.mentions_me and not (message.author.bot or message.forwarded):
+    own_words = not (message.author.bot or message.forwarded)
+    if own_words and word in commands.BY_MENTION and message.mentions_me:
         return commands.BY_MENTION[word](tx, project, route, author)
+    if own_words and stopping.says_stop(word) and stopping.has_open_turn(tx, route.conversation, author):
+        return stopping.stop_everything(tx, project, route, author)
     if len(message.text) > LONGEST_MESSAGE:
         record(tx, "message.refused", route.seed.id, author.id, address=str(route.address), why="too long")
         return f"That message is too long for me. The limit is {LONGEST_MESSAGE:,} characters."

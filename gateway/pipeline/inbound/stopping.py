@@ -1,9 +1,11 @@
 """The two ways to stop. Each returns its answer, in Markdown. Neither takes back what reviewers have approved."""
 
+import re
 from collections.abc import Sequence
 
 from channels.markdown.literal import escape
 from gateway.config.project import Project
+from gateway.core.addresses import Address
 from gateway.core.people import Actor
 from gateway.hitl.approvals import records
 from gateway.pipeline.inbound.routing import Route
@@ -12,21 +14,38 @@ from gateway.storage.db.tables import Approval, CallRow, Status, TurnRow, TurnSt
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import recap, turns
 
+NOTHING_RUNS = "Nothing of yours is running here."
+_STOP = re.compile(r"\W*(please\W+)?stop(\W+please)?\W*", re.IGNORECASE)
+
+
+def says_stop(text: str) -> bool:
+    return _STOP.fullmatch(text) is not None
+
+
+def has_open_turn(tx: Tx, conversation: str, actor: Actor) -> bool:
+    return tx.get(TurnRow, status=turns.OPEN, conversation=conversation, person=actor.id) is not None
+
 
 def stop_running_turn(tx: Tx, conversation: str, actor: Actor) -> str:
     """The Stop button. Their queued messages and waiting requests stay as they are."""
     running = [row for row in turns.next_turns(tx, conversation)[:1] if row.person == actor.id]
-    return _stop(tx, running) if running else "Nothing of yours is running here."
+    return _stop(tx, running) if running else NOTHING_RUNS
 
 
 def stop_everything(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     """`/stop`: their turns in this conversation, and their requests that nobody has decided."""
-    if not tx.get(TurnRow, status=turns.OPEN, conversation=here.conversation, person=actor.id):
-        return "Nothing of yours is running here. For a thread, mention me in it with `stop`."
+    if not has_open_turn(tx, here.conversation, actor):
+        elsewhere = "To stop what you asked for earlier, mention me in its thread with `stop`."
+        return recap.sentences(NOTHING_RUNS, elsewhere * _runs_in_a_thread(tx, here.address, actor))
     record(tx, "conversation.stopped", here.seed.id, actor.id, address=str(here.address))
     for approval in records.holding_turns(tx, conversation=here.conversation, person=actor.id):
         records.close(tx, project, approval, Status.CANCELLED, actor)
     return _stop(tx, tx.find(TurnRow, "position", status=turns.OPEN, conversation=here.conversation, person=actor.id))
+
+
+def _runs_in_a_thread(tx: Tx, here: Address, actor: Actor) -> bool:
+    theirs = (Address.parse(row.turn.address) for row in tx.find(TurnRow, status=turns.OPEN, person=actor.id))
+    return any(each.thread and (each.account, each.chat) == (here.account, here.chat) for each in theirs)
 
 
 def _stop(tx: Tx, rows: Sequence[TurnRow]) -> str:

@@ -32,6 +32,11 @@ from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import turns
 from gateway.storage.queue.turns import Claim
 
+OVERTAKEN = Result(
+    "Not run: the person wrote again before this call started. Read their message, and call again if it still fits.",
+    "failed",
+)
+
 
 @dataclass(frozen=True)
 class Allowed:
@@ -69,6 +74,9 @@ class Calls:
         if turns.must_halt(tx, self.claim):
             return None
         if row is None:
+            if self._is_overtaken(tx):
+                self._record(tx, "call.skipped", call.id, f"{call.tool} {call.arguments[:2000]}")
+                return OVERTAKEN
             return self._first_sight(tx, call, proposal, voters)
         if row.result:
             return row.result
@@ -125,6 +133,10 @@ class Calls:
             own_words=_is_operators_prompt(turn, origin.run) if origin.run else not origin.untrusted,
             in_person=not origin.run or origin.run.owner is not None,
         )
+
+    def _is_overtaken(self, tx: Tx) -> bool:
+        seed = self.project.seeds.get(self.turn.seed)
+        return turns.next_to_join(tx, self.claim, bool(seed and seed.settings.steering)) is not None
 
     def _first_sight(
         self, tx: Tx, call: Call, proposal: Proposal | str, voters: Mapping[str, Actor]

@@ -26,6 +26,7 @@ from gateway.pipeline.turns.executor import CallExecutor, Stopped
 from gateway.pipeline.turns.guardrails import TurnGuardrails
 from gateway.pipeline.turns.proactive import RunSteps
 from gateway.pipeline.turns.progress import LiveStatus
+from gateway.pipeline.turns.steering import steer
 from gateway.pipeline.turns.toolset import toolset
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Runtime
@@ -107,7 +108,8 @@ class TurnRunner:
             model = await chat_model(self._ctx)
             history = await self._history(turn)
             agent = Agent(model, self._executor, history=history, max_steps=settings.limits.max_steps, stream=stream)
-            agent = replace(agent, concurrent_tools=self._concurrent_tools)
+            steering = partial(steer, self._ctx, claim, self._screens)
+            agent = replace(agent, concurrent_tools=self._concurrent_tools, steer=steering)
             for apply in self._options.middleware:
                 agent = apply(self._ctx, agent)
             agent = await self._steps.apply(turn, agent)

@@ -104,6 +104,15 @@ def next_turns(tx: Tx, conversation: str) -> list[TurnRow]:
     ]
 
 
+def next_to_join(tx: Tx, claim: Claim, steering: bool) -> TurnRow | None:
+    """The requester's oldest message that has not been begun. A program waits for its own, and `/new` cuts all off."""
+    unread = {"status": TurnStatus.QUEUED, "epoch": 0, "owner": None, "stopping": False}
+    row = tx.get(TurnRow, "position", **unread, conversation=claim.row.conversation, person=claim.row.person)
+    if not (row and steering):
+        return None
+    return row if claim.row.position > tx.one(Conversation, id=row.conversation).cleared else None
+
+
 def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim | Suspect | None:
     if not (queue := next_turns(tx, conversation)):
         return None
