@@ -12,6 +12,7 @@ from gateway.config.rule_checks import idle_rule_settings, rule_faults, unknown_
 from gateway.config.seed_checks import seed_faults, seed_warnings, unpriced_models
 from gateway.config.skills import folder_warnings
 from gateway.config.source import Source
+from gateway.config.wording import wording_faults
 from gateway.core.addresses import ANY_DM, CONSOLE, Address
 from gateway.core.names import locate
 from gateway.core.people import is_role
@@ -39,6 +40,7 @@ class Checker:
         self._webhooks()
         self._addresses()
         _report(self._source, builtin_tool_faults(self._settings.tools, self._settings.data_dir))
+        _report(self._source, wording_faults(self._settings.wording))
         for name, group in self._settings.reviewers.items():
             self._group(name, group)
         seeds = self._project.seeds.values()

@@ -170,5 +170,6 @@ class GatewayFile(Settings):
     budget: Budget | None = None
     strangers: Strangers = Strangers()
     posting: PostingLimits = PostingLimits()
+    wording: dict[str, str] = {}
     retention: OrOff[Duration] = None
     telemetry: Telemetry = Telemetry()

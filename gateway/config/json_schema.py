@@ -19,6 +19,7 @@ from gateway.config.gateway_file import GatewayFile
 from gateway.config.security import ListedGuardrail
 from gateway.config.seed_file import SeedFile
 from gateway.core.clock import parse_duration
+from gateway.core.notices import NOTICES
 from gateway.core.settings import AnyCase
 from gateway.security.guard.rules import Tier
 from gateway.security.guardrails.packs import PACKS
@@ -45,6 +46,8 @@ def schema_of(kind: str) -> Shape:
     root = builder.keys(FILES[kind])
     if "accounts" in root["properties"]:
         root["properties"]["accounts"] = _either(builder.accounts(), _UNSET)
+    if "wording" in root["properties"]:
+        root["properties"]["wording"] = _wording()
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": f"Seedgate {kind} file"}
     return head | root | {"definitions": dict(sorted(builder.definitions.items()))}
 
@@ -129,6 +132,12 @@ class _Builder:
             bare = getattr(model, "bare", None)
             self.definitions[name] = _either(shape, {"allOf": [_SCALAR, shape["properties"][bare]]}) if bare else shape
         return _ref(self._names[model])
+
+
+def _wording() -> Shape:
+    """Each notice's default shows its placeholders."""
+    notices = {key: {"default": text} for key, text in NOTICES.items()}
+    return {"type": ["object", "null"], "properties": notices, "additionalProperties": False}
 
 
 def _scalar(kind: object) -> Shape:

@@ -8,7 +8,9 @@ from channels.events import Place
 from gateway.agent.loop.subcalls import SubCalls
 from gateway.agent.loop.turn import Turn
 from gateway.config.project import Seed
+from gateway.config.wording import wording_at
 from gateway.core.addresses import CONSOLE, Address
+from gateway.core.notices import Wording
 from gateway.core.people import OPERATOR, Actor
 from gateway.core.places import conversation_id, covering, place_of, run_conversation
 from gateway.core.tool.definition import Tool, ToolContext
@@ -46,6 +48,10 @@ class TurnContext(Services):
     def person(self) -> str:
         """The requester's name in `people`, or else their id."""
         return self.project.people.key(self.requester.id)
+
+    @property
+    def wording(self) -> Wording:
+        return wording_at(self.project, self.address.account, self.place, self.seed.id)
 
     @property
     def shared(self) -> bool:

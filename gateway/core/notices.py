@@ -1,0 +1,140 @@
+"""The catalogue of notices: what the gateway itself, and not a model, says to the people who talk to a seed.
+
+Keys and placeholders are settings, since `wording` names them. A notice that shows tools, groups, levels or config
+ids has a twin, `KEY_public`, which does not. Customers get that one.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from string import Formatter
+
+PUBLIC = "_public"
+
+NOTICES: Mapping[str, str] = {
+    # Admission
+    "not_admitted": "Sorry, I can only talk to people whom my team has admitted.",
+    "ask_the_team": "Please ask them.",
+    "team_was_asked": "I have asked the team to let you in, and will tell you if they do.",
+    "show_your_id": "`whoami` shows the id that they need.",
+    "admitted": "You have been let in. How can I help?",
+    "no_seed": "No seed answers here. `whoami` shows this place's address, for a seed's `channels`.",
+    "paired": "You are now the owner. Write to me any time; requests for approval will come to your direct messages.",
+    "wrong_code": "That code is not valid. `seedgate run` prints one while there is no owner.",
+    "wrong_code_public": "That code is not valid.",
+    # A message that is not answered, or not yet
+    "too_long": "That message is too long for me. The limit is {limit} characters.",
+    "too_fast": (
+        "I take at most {limit} a minute from one person, so I am skipping this message and any more for now."
+        " Please send it again in a minute."
+    ),
+    "paused": "My team has paused me. I have kept your message, and will answer it when I am resumed.",
+    "input_blocked": "I cannot help with that message: a safety check refused it.",
+    # Approvals
+    "needs_approval": "{tool} needs approval from {reviewers}. I will answer here after that.",
+    "needs_approval_public": "This needs approval from my team. I will answer here after that.",
+    "repeat": "{warning}",
+    "repeat_public": "The same thing has been asked for before.",
+    # A turn that ends without an answer
+    "answer_blocked": "I had an answer, but a safety check held it back.",
+    "answer_empty": "The model gave an empty answer.",
+    "answer_cut": "The model's answer was cut short here.",
+    "model_down": "I could not get an answer from the model.",
+    "step_limit": "I stopped after {steps} steps without an answer.",
+    "gave_up": "Something went wrong on my side, and I had to give up. The team has been told.",
+    "seed_removed": "This seed has been removed.",
+    "seed_removed_public": "I can no longer answer here.",
+    "budget_spent": "Today's budget is spent. I can answer again after midnight, {timezone} time.",
+    "share_spent": "Your share of today's budget is spent. I can answer again after midnight, {timezone} time.",
+    "budget_held": "What is left of today's budget is held by other requests.",
+    "price_unknown": "I cannot keep to my budget, since my model's price is not known.",
+    "price_unknown_public": "I cannot answer at the moment. The team has been told.",
+    "try_again": "Please try again.",
+    "try_later": "Please try again shortly.",
+    "try_smaller": "Try a smaller request.",
+    # What became of a turn's calls
+    "already_ran": "What had already run, and was not undone: {calls}.",
+    "already_ran_public": (
+        "Part of your request had already run, and was not undone. Please check with us before you ask for it again."
+    ),
+    "cancelled": "Cancelled, and did not run: {calls}.",
+    "cancelled_public": "What was waiting for approval is cancelled, and did not run.",
+    "late_done": "{tool}, which was still running, has now finished, so there is no need to ask for it again.",
+    "late_done_public": "What was still running has now finished, so there is no need to ask for it again.",
+    "late_failed": "{tool}, which was still running, has now ended with an error.",
+    "late_failed_public": "What was still running has now ended with an error.",
+    "late_unknown": (
+        "{tool}, which was still running, has been cut off. It may or may not have taken effect, so the reviewers"
+        " have been asked."
+    ),
+    "late_unknown_public": (
+        "What was still running has been cut off. It may have taken effect, so please do not ask for it again."
+        " My team will check."
+    ),
+    # Stopping
+    "stopped": "Stopped.",
+    "nothing_stopped": "Nothing was stopped.",
+    "nothing_running": "Nothing of yours is running here.",
+    "not_answered": "Messages that I will not answer: {count}.",
+    "goes_ahead": "Already approved, so it goes ahead: {calls}.",
+    "goes_ahead_public": "What is already approved goes ahead, so there is no need to ask for it again.",
+    "still_shared": "Still open, if someone else asked for it too: {calls}.",
+    "still_shared_public": "A request stays open if someone else asked for it too.",
+    # Commands
+    "new": "Starting afresh. I have forgotten this conversation.",
+    "nothing_to_forget": "There is nothing to forget here. For a thread, mention me in it with `new`.",
+    "still_waiting": "Still waiting for approval: {calls}. `stop` cancels your own requests.",
+    "still_waiting_public": "Something is still waiting for approval. `stop` cancels your own requests.",
+    "status_seed": "**{name}** answers here, at the security level {level}.",
+    "status_seed_public": "I answer here.",
+    "status_paused": "It is paused, and keeps messages until it is resumed.",
+    "status_paused_public": "I am paused, and keep messages until I am resumed.",
+    "status_tools": "Tools: {tools}",
+    "status_turns": "Turns in progress: {running}. Waiting for approval: {waiting}.",
+    "status_turns_public": "Messages in progress: {running}. Waiting for approval: {waiting}.",
+    "pending": "Waiting for a decision:\n{requests}",
+    "pending_public": "Requests that are waiting for a decision: {count}.",
+    "nothing_pending": "Nothing is waiting.",
+    "nothing_pending_here": "Nothing is waiting here.",
+    "whoami": "You are {id}.",
+    "whoami_known": "You are {id}, known here as {name}.",
+    "whoami_known_public": "You are {id}.",
+    "whoami_chat": "This chat is {address}.",
+    "whoami_thread": "This thread is {address}.",
+    "help": "Commands:\n{commands}\n\nA mention followed by `new` or `stop` works everywhere.",
+    "help_new": "Start afresh: forget this conversation",
+    "help_stop": "Stop your turns here, and cancel your undecided requests",
+    "help_status": "Show who answers here, and what it is doing",
+    "help_pending": "List what waits for approval",
+    "help_whoami": "Show the ids to put in the config",
+    "help_whoami_public": "Show your id",
+    "help_help": "List the commands",
+}
+
+
+def placeholders(text: str) -> set[str]:
+    """Each as it is written between its braces. Raises `ValueError` if a brace has no partner."""
+    return {
+        name + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
+        for _, name, spec, conversion in Formatter().parse(text)
+        if name is not None
+    }
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The notices as they read in one place: with the operator's `replacements`, and if `public` for customers."""
+
+    replacements: Mapping[str, str] = field(default_factory=dict)
+    public: bool = False
+
+    def say(self, key: str, /, **values: object) -> str:
+        """Nothing is escaped here. `values` may have more than the text uses."""
+        return self._text(key).format_map(values)
+
+    def _text(self, key: str) -> str:
+        own = self.replacements.get(key)
+        if not (self.public and (twin := key + PUBLIC) in NOTICES):
+            return own or NOTICES[key]
+        # One replacement serves for both, unless it would fill in what customers may not see.
+        fits = own and placeholders(own) <= placeholders(NOTICES[twin])
+        return self.replacements.get(twin) or (own if own and fits else NOTICES[twin])
