@@ -14,10 +14,10 @@ RUN pip install --no-deps --no-build-isolation .
 
 FROM python:3.11-slim-bookworm
 
-# The embedded model needs libgomp, and the git MCP server needs git. Backups need a pg_dump at least as new as the
-# server: Debian's is old, so the newest comes from the PostgreSQL project's own repository.
+# The sandbox needs bubblewrap, the embedded model libgomp, and the git MCP server git. Backups need a pg_dump at least
+# as new as the server: Debian's is old, so the newest comes from the PostgreSQL project's own repository.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates git libgomp1 postgresql-common \
+    && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git libgomp1 postgresql-common \
     && /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y \
     && apt-get install --yes --no-install-recommends postgresql-client \
     && rm -rf /var/lib/apt/lists/*

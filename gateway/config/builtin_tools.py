@@ -5,14 +5,14 @@ import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import AfterValidator, SecretStr
+from pydantic import AfterValidator, BeforeValidator, SecretStr
 
 from gateway.config.faults import Findings
 from gateway.core.names import RelativePath
 from gateway.core.secrets import passwords_in
-from gateway.core.settings import Many, Settings
+from gateway.core.settings import Many, Settings, is_off, lower
 from gateway.security.egress.policy import host_name
 
 
@@ -73,6 +73,13 @@ def _variable(name: str) -> str:
 
 
 VariableName = Annotated[str, AfterValidator(_variable)]
+SandboxMode = Annotated[
+    Literal["auto", "required", "off"],
+    BeforeValidator(
+        lambda value: "off" if is_off(value) else lower(value),
+        json_schema_input_type=Literal["auto", "required", "off", False],
+    ),
+]
 
 
 class Keyless(Settings):
@@ -137,6 +144,7 @@ class BuiltInToolKeys(Settings):
     workspace: RelativePath | None = None
     allow_hosts: Many[Annotated[str, AfterValidator(_host)]] = ()
     shell_env: dict[VariableName, str | None] = {}
+    sandbox: SandboxMode = "auto"
     browser: Annotated[RelativePath, AfterValidator(_program)] | None = None
     vendors: Vendors = Vendors()
 

@@ -1,15 +1,16 @@
 """The keys of `tools.mcp`, and what can be said of a server's tools without starting it."""
 
+import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, GetPydanticSchema, SecretStr, ValidationInfo, WrapValidator, model_validator
 
-from gateway.core.names import Names, could_be_remote, locate
+from gateway.core.names import Names, RelativePath, could_be_remote, locate
 from gateway.core.secrets import passwords_in, secrets_in
-from gateway.core.settings import Many, Settings
+from gateway.core.settings import Many, Settings, is_off, is_on
 from gateway.core.tool.definition import Tool
 from gateway.security.guard.rules import Rule
 
@@ -38,6 +39,19 @@ def _headers(headers: dict[str, SecretStr | None]) -> dict[str, SecretStr | None
     return headers
 
 
+def _folder(path: Path) -> Path:
+    if not os.path.isdir(path):  # noqa: PTH112 (Path's own can raise)
+        raise ValueError("this is not a folder. Write `true`, or a list of folders that exist")
+    return path
+
+
+_Folders = Many[Annotated[RelativePath, AfterValidator(_folder)]]
+_OrSwitch = WrapValidator(
+    lambda value, read: is_on(value) if is_on(value) or is_off(value) else read(value),
+    json_schema_input_type=bool | str | list[str],
+)
+
+
 class McpServer(Settings):
     command: Annotated[Many[str], AfterValidator(_split_up)] = ()
     env: Annotated[dict[str, SecretStr | None], AfterValidator(_variables)] = {}
@@ -46,6 +60,9 @@ class McpServer(Settings):
     read_only: Many[str] = ()
     open_world: bool | None = None
     trusted: bool = False
+    sandbox: Annotated[tuple[Path, ...] | bool, GetPydanticSchema(lambda _, schema: schema(_Folders)), _OrSwitch] = (
+        False
+    )
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
@@ -55,7 +72,13 @@ class McpServer(Settings):
             raise ValueError("`env` cannot reach a server at a `url`. Use `headers`")
         if self.command and self.headers:
             raise ValueError("`headers` cannot reach a server that a `command` starts. Use `env`")
+        if self.url and self.is_sandboxed:
+            raise ValueError("`sandbox` cannot hold a server at a `url`. Remove it")
         return self
+
+    @property
+    def is_sandboxed(self) -> bool:
+        return self.sandbox is not False
 
     @property
     def secrets(self) -> list[str]:

@@ -1,10 +1,10 @@
-"""`shell_execute`. It is no sandbox: a command can do whatever the gateway's user can, so the guard asks first."""
+"""`shell_execute`. A command runs in the sandbox, where there is one."""
 
 import asyncio
 import contextlib
 import os
 import signal
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -12,13 +12,15 @@ from pydantic import Field
 
 from gateway.config.builtin_tools import VariableName
 from gateway.config.project import Project
+from gateway.config.sandbox import sandbox_of
 from gateway.core.child_process import clean_environment
 from gateway.core.clock import format_duration
 from gateway.core.secrets import Secrets
 from gateway.core.tool.definition import ToolError, tool
 from gateway.core.tool.execution import Result, outcome_unknown
 from gateway.features.builtin_tools.access import MARGIN, workspace_of
-from gateway.runtime.context import BuiltInContext
+from gateway.runtime.context import BuiltInContext, TurnContext
+from gateway.security.bubblewrap import Sandbox
 
 MOST_OUTPUT = 40_000
 LONGEST_MILLISECONDS = 24 * 3600 * 1000
@@ -46,13 +48,21 @@ async def shell_execute(
     ctx = context.turn_context
     granted = {name: value for name, value in ctx.project.settings.tools.shell_env.items() if value is not None}
     folder = await asyncio.to_thread(folder_of, ctx.project, cwd or ".")
-    status, output = await _run(command, folder, clean_environment() | (env or {}) | granted, timeout / 1000)
+    chosen = {name: value for name, value in (env or {}).items() if name not in granted}
+    words = ["/bin/sh", "-c", WATCHED, "sh", command]
+    if sandbox := await asyncio.to_thread(shell_sandbox, ctx):
+        words, chosen = await asyncio.to_thread(sandbox.command, words, folder, chosen), {}
+    status, output = await _run(words, folder, clean_environment() | chosen | granted, timeout / 1000)
     said = output.text(ctx.secrets)
     if status is None:
         cut_off = outcome_unknown(f"the command timed out after {format_duration(timeout / 1000)}, and was ended")
         return Result(cut_off.text + said, cut_off.ending)
     ended = f"Exit code {status}." if status >= 0 else f"Ended by signal {-status}."
     return Result(ended + said, "done" if status == 0 else "failed")
+
+
+def shell_sandbox(ctx: TurnContext) -> Sandbox | None:
+    return sandbox_of(ctx.project, [workspace_of(ctx.project).root], ctx.seed.policy.level.permissions.network)
 
 
 def folder_of(project: Project, written: str) -> Path:
@@ -88,11 +98,13 @@ class _Output(asyncio.SubprocessProtocol):
         return "".join(parts)
 
 
-async def _run(command: str, folder: Path, variables: Mapping[str, str], seconds: float) -> tuple[int | None, _Output]:
+async def _run(
+    words: Sequence[str], folder: Path, variables: Mapping[str, str], seconds: float
+) -> tuple[int | None, _Output]:
     """The exit status, which is None after a time-out."""
     try:
         process, output = await asyncio.get_running_loop().subprocess_exec(
-            _Output, "/bin/sh", "-c", WATCHED, "sh", command, cwd=folder, env=variables, start_new_session=True
+            _Output, *words, cwd=folder, env=variables, start_new_session=True
         )
     except (OSError, ValueError) as error:
         raise ToolError(f"the command could not be started: {getattr(error, 'strerror', error)}.") from None

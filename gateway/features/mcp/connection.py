@@ -4,10 +4,12 @@ import asyncio
 import importlib
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from channels.backoff import backoff
 from gateway.config.mcp import McpServer
+from gateway.config.sandbox import sandbox_terms, server_sandbox
 from gateway.core.tool.definition import ToolError
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Arguments
@@ -49,6 +51,7 @@ class Connection:
     ) -> None:
         self._services, self.name, self.settings = services, name, settings
         self._on_listed, self._on_down = on_listed, on_down
+        self.sandbox_terms = sandbox_terms(services.project, name)
         self.offer, self.confirmed = Offer(known), False
         self._session: Session | None = None
         self._calls_running = 0
@@ -112,7 +115,8 @@ class Connection:
 
         services = self._services
         self._news.clear()
-        async with open_session(self.settings, services.project.path.parent, services.secrets, self._news.set) as new:
+        folder, sandbox = services.project.path.parent, partial(server_sandbox, services.project, self.name)
+        async with open_session(self.settings, folder, services.secrets, self._news.set, sandbox) as new:
             await self._adopt(await new.definitions())
             log.info("The MCP server `%s` is connected, with %d tools.", self.name, len(self.offer.tools))
             self._session, self._cause = new, ""

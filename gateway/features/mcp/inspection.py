@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 
 from gateway.config.mcp import servers_covered, servers_named
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import rule_faults
+from gateway.config.sandbox import server_sandbox
 from gateway.core.secrets import Secrets
 from gateway.core.settings import suggest
 from gateway.core.tool.definition import Tool, ToolError
@@ -20,9 +22,11 @@ async def ask_server(project: Project, server: str, secrets: Secrets) -> Offer |
     """Connects once, and gives the server's tools or the cause of the failure."""
     from gateway.features.mcp.session import open_session
 
-    settings = project.settings.tools.mcp[server]
+    settings, sandbox = project.settings.tools.mcp[server], partial(server_sandbox, project, server)
     try:
-        async with open_session(settings, project.path.parent, secrets, on_news=lambda: None) as session:
+        async with open_session(
+            settings, project.path.parent, secrets, on_news=lambda: None, sandbox=sandbox
+        ) as session:
             return _offer(project, server, await session.definitions())
     except ServerDown as error:
         return str(error)

@@ -10,6 +10,7 @@ from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Call, Deferred, Turn
 from gateway.config.mcp import servers_named
 from gateway.config.project import Seed
+from gateway.config.sandbox import sandbox_terms
 from gateway.core.tasks import repeating
 from gateway.core.tool.execution import Result
 from gateway.features.mcp import acceptance
@@ -57,7 +58,9 @@ class Servers:
         services, earlier = self._services, dict(self.connections)
         wanted = services.project.settings.tools.mcp
         for name, connection in earlier.items():
-            if connection.settings != wanted.get(name):
+            if connection.settings != wanted.get(name) or connection.sandbox_terms != sandbox_terms(
+                services.project, name
+            ):
                 self._disconnect(connection)
         for name in wanted.keys() - self.connections.keys():
             connection = self._connection(name, list(earlier[name].offer.sources.values()) if name in earlier else ())

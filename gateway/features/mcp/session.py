@@ -21,6 +21,7 @@ from gateway.core.tool.signature import Arguments
 from gateway.features.mcp import transports
 from gateway.features.mcp.definitions import MOST_TOOLS, CutOff, Definition, ServerDown
 from gateway.features.mcp.results import result_of
+from gateway.security.bubblewrap import Sandbox
 
 START_TIMEOUT = 60  # npx and uvx download a server on its first start
 LIST_TIMEOUT = 30
@@ -83,7 +84,11 @@ class Session:
 
 @contextlib.asynccontextmanager
 async def open_session(
-    settings: McpServer, folder: Path, secrets: Secrets, on_news: Callable[[], None]
+    settings: McpServer,
+    folder: Path,
+    secrets: Secrets,
+    on_news: Callable[[], None],
+    sandbox: Callable[[], Sandbox | None] = lambda: None,
 ) -> AsyncIterator[Session]:
     """`on_news` is called when the tools may have changed, or the server has exited. Any failure is `ServerDown`."""
 
@@ -92,8 +97,11 @@ async def open_session(
             on_news()
 
     stderr = StderrTail(on_news)
-    way = transports.http(settings.url, settings) if settings.url else transports.child(settings, folder, stderr)
     try:
+        if settings.url:
+            way = transports.http(settings.url, settings)
+        else:
+            way = transports.child(settings, folder, stderr, await asyncio.to_thread(sandbox))
         async with asyncio.timeout(START_TIMEOUT) as starting, way as transport:
             client = Client(transport, message_handler=on_message, cache=None, validate_tool_results=False)
             async with client, in_background(_listen(client, on_news)):

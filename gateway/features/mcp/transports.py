@@ -4,6 +4,7 @@ Both repair JSON that escapes half a character, as a server in JavaScript writes
 The SDK would refuse the whole answer, and so lose the result of a call that has run.
 """
 
+import asyncio
 import codecs
 import contextlib
 import json
@@ -22,6 +23,7 @@ from mcp.client.streamable_http import streamable_http_client
 from gateway.config.mcp import McpServer, revealed
 from gateway.core.child_process import StderrTail
 from gateway.features.mcp.results import LARGEST_FILE, MOST_FILES
+from gateway.security.bubblewrap import Sandbox
 
 CONNECT_TIMEOUT = 15
 LARGEST_EVENT = MOST_FILES * LARGEST_FILE * 3 // 2  # with room for Base64. The SDK's own limit is 1 MiB
@@ -47,10 +49,14 @@ class HttpRefusal(httpx2.RequestError):
 
 
 @contextlib.asynccontextmanager
-async def child(settings: McpServer, folder: Path, stderr: StderrTail) -> AsyncIterator[Transport]:
+async def child(
+    settings: McpServer, folder: Path, stderr: StderrTail, sandbox: Sandbox | None
+) -> AsyncIterator[Transport]:
     """The SDK adds HOME, LOGNAME, PATH, SHELL, TERM and USER to `env`, and nothing else."""
     program, *arguments = settings.command
     program = os.path.expanduser(program)  # noqa: ASYNC240, PTH111 (a Path would drop the ./ of ./server)
+    if sandbox:
+        program, *arguments = await asyncio.to_thread(sandbox.command, [program, *arguments], folder, {})
     parameters = StdioServerParameters(
         command=program, args=arguments, env=revealed(settings.env), cwd=folder, encoding=ENCODING
     )

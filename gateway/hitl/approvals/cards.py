@@ -5,6 +5,7 @@ from typing import Literal
 
 from channels.content import Button, Card, Fact
 from gateway.config.project import Project
+from gateway.config.sandbox import runs_unsandboxed
 from gateway.core.addresses import CONSOLE, PROGRAM, Address
 from gateway.core.people import Actor
 from gateway.core.text import visible
@@ -26,6 +27,7 @@ _PROVENANCE = {
     "other": "not typed by the requester",
 }
 _PARTLY_OUTSIDE = "⚠️ some or all of it appears only in outside content"
+_NO_SANDBOX = "There is no sandbox, so this can reach everything that the gateway can, including its secrets."
 _STYLES: dict[str, Literal["primary", "danger"]] = {Action.APPROVE: "primary", Action.DENY: "danger"}
 _OUTCOMES: dict[str | None, tuple[str, Tone]] = {
     None: ("Queued", "waiting"),
@@ -129,6 +131,8 @@ def _context(approval: Approval, project: Project, shows_address: bool) -> Itera
     request, rationale = approval.request, approval.rationale
     if rationale.repeats:
         yield Fact(name="Take care", value=rationale.repeats, quoted=False)
+    if approval.tool and approval.status == Status.PENDING and runs_unsandboxed(project, approval.tool):
+        yield Fact(name="Take care", value=_NO_SANDBOX, quoted=False)
     yield from _destinations(approval)
     yield _person("Asked by", project, request.requester)
     if shows_address:

@@ -27,6 +27,7 @@ from gateway.llm.client.sdk import litellm
 from gateway.ops.doctor.checks import CheckRunner, Outcome, together
 from gateway.ops.doctor.knowledge import examine_knowledge
 from gateway.ops.doctor.models import embedding_seeds, ending_models, examine_embeddings, examine_model, models_in_use
+from gateway.ops.doctor.sandbox import examine_sandbox
 from gateway.pipeline.inbound.routing import overhears
 from gateway.runtime.factory import build_runtime, open_adapters
 from gateway.runtime.runtime import Runtime
@@ -169,6 +170,7 @@ async def examine(project: Project, secrets: Secrets, seconds: float) -> list[Ou
                 examine_embeddings(examiner, runtime),
                 examine_chroma(examiner, runtime),
                 examine_knowledge(examiner, project),
+                examine_sandbox(examiner, project),
                 examine_mcp(examiner, project),
             ]
         )

@@ -19,6 +19,12 @@ def workspace(bench):
     bench.tools["workspace"] = "files"
 
 
+@pytest.fixture
+def no_sandbox(bench):
+    """Inside one, a process has another id."""
+    bench.tools["sandbox"] = "off"
+
+
 async def child_ends(bench):
     pid = int((bench.folder / "files/child").read_text())
     with contextlib.suppress(psutil.NoSuchProcess):
@@ -56,13 +62,13 @@ async def test_it_starts_nowhere_but_in_the_workspace(bench):
 
 
 @pytest.mark.parametrize("limit", [{"timeout": 700}, {"seconds": 0.7}], ids=["its own", "the seed's"])
-async def test_the_whole_group_ends_at_the_time_out(bench, limit):
+async def test_the_whole_group_ends_at_the_time_out(bench, no_sandbox, limit):
     result = await bench.result("shell_execute", command=f"trap '' TERM; {LEAVES_A_CHILD}; wait", **limit)
     assert result.ending == "unknown"
     await child_ends(bench)
 
 
-async def test_what_a_command_leaves_behind_neither_holds_it_up_nor_lives_on(bench):
+async def test_what_a_command_leaves_behind_neither_holds_it_up_nor_lives_on(bench, no_sandbox):
     assert await bench.text("shell_execute", command=LEAVES_A_CHILD) == "Exit code 0."
     await child_ends(bench)
 
