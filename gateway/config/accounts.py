@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from channels import platforms
 from channels.platforms import AccountSettings, Platform
 from gateway.config.source import Source
-from gateway.core.addresses import ACCOUNT_NAME, CONSOLE
+from gateway.core.addresses import ACCOUNT_NAME, CONSOLE, KEY
 from gateway.core.names import IdShape, Names
 from gateway.core.settings import suggest
 
@@ -41,8 +41,8 @@ def read_accounts(source: Source, written: Mapping[str, Any], names: Names) -> d
     accounts: dict[str, Account] = {}
     for name, keys in written.items():
         at, platform_name = ("accounts", name), _platform_name(name, keys)
-        if name.lower() == CONSOLE or not re.fullmatch(ACCOUNT_NAME, name):
-            source.report(at, f"choose a name of letters, digits, - and _, other than `{CONSOLE}`")
+        if name.lower() in (CONSOLE, KEY) or not re.fullmatch(ACCOUNT_NAME, name):
+            source.report(at, f"choose a name of letters, digits, - and _, other than `{CONSOLE}` and `{KEY}`")
         elif not (platform := platforms.find(platform_name)):
             written_name = isinstance(keys, dict) and keys.get("platform")
             hint = suggest(platform_name, platforms.names(), "platforms")

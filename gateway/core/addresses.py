@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 CONSOLE = "web"
 PROGRAM = "python"
 """Where the users of a program that embeds the gateway are."""
+KEY = "key"
+"""Where the callers of the HTTP API are. Each is the requester `key:NAME`."""
 
 ANY_ROOM = "*"
 ANY_DM = "dm"

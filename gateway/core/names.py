@@ -10,10 +10,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
-from gateway.core.addresses import ACCOUNT_NAME, ID, PROGRAM, Address
+from gateway.core.addresses import ACCOUNT_NAME, ID, KEY, PROGRAM, Address
 from gateway.core.settings import nearest, one_name, suggest
 
 _PERSON = re.compile(rf"({ACCOUNT_NAME}) ?: ?(user|role) ?: ?({ID})", re.IGNORECASE)
+_KEY = re.compile(rf"{KEY} ?: ?([^:]+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Names:
     servers: Collection[str] = ()
     skills: Collection[str] = ()
     built_ins: Collection[str] = ()
+    keys: Collection[str] = ()
 
     def address(self, text: str) -> Address:
         address = Address.parse(text)
@@ -46,10 +48,14 @@ class Names:
         return address._replace(account=self._account(address.account, *ids))
 
     def person(self, text: str) -> str:
-        """`text` in its one spelling: a name from `people`, `account:user:ID` or `account:role:ID`."""
+        """`text` in its one spelling: a name from `people`, `account:user:ID`, `account:role:ID` or `key:NAME`."""
         text = " ".join(text.split())
         if name := _spelling(text, self.people):
             return name
+        if key := _KEY.fullmatch(text):
+            if not (name := _spelling(key[1], self.keys)):
+                raise ValueError(f"there is no key `{key[1]}`. {suggest(key[1], self.keys, 'keys under `http.keys`')}")
+            return f"{KEY}:{name}"
         if not (match := _PERSON.fullmatch(text)):
             if "people" in self.unread:
                 return text
@@ -92,6 +98,10 @@ def is_run(requester: str) -> bool:
     return re.fullmatch(r"(schedule|webhook|posting):[^:]+", requester) is not None
 
 
+def is_key(requester: str) -> bool:
+    return _KEY.fullmatch(requester) is not None
+
+
 def could_be_remote(pattern: str, server: str) -> bool:
     """Whether a name or glob could match a tool of this MCP server, whatever tools it has."""
     fixed, prefix = re.split(r"[*?\[]", pattern)[0], f"{server}_"
@@ -121,12 +131,15 @@ def _destination(address: Address) -> Address:
 
 
 def _person(value: object, info: ValidationInfo) -> str:
+    if is_key(_text(value)):
+        raise ValueError("a key neither votes nor chats. Only a rule's `requesters` takes one")
     names = _names(info)
     return names.person(_text(value)) if names else _text(value)
 
 
 def _requester(value: object, info: ValidationInfo) -> str:
-    return _text(value) if is_run(_text(value)) else _person(value, info)
+    names, text = _names(info), _text(value)
+    return names.person(text) if names and not is_run(text) else text
 
 
 def _user(value: object, info: ValidationInfo) -> str:

@@ -24,7 +24,7 @@ from gateway.pipeline.turns.runner import TurnOptions
 from gateway.pipeline.turns.submissions import TurnResult
 from gateway.pipeline.turns.worker import Worker
 from gateway.runtime.runtime import Runtime
-from gateway.storage.db.documents import Origin
+from gateway.storage.db.documents import CarriedHistory, Origin
 from gateway.storage.db.tables import Conversation, Process, TurnRow, TurnStatus
 from gateway.storage.db.transaction import DeliveryDue, Signal, StopAsked, TurnQueued, Tx
 from gateway.storage.queue import backlog, leases
@@ -105,18 +105,28 @@ class Engine:
         self._stop_asked = asyncio.Event()
 
     async def submit(
-        self, turn: Turn, options: TurnOptions, untrusted: bool = False, guardrails: tuple[str, ...] = ()
+        self,
+        turn: Turn,
+        options: TurnOptions,
+        untrusted: bool = False,
+        guardrails: tuple[str, ...] = (),
+        history: CarriedHistory | None = None,
+        admit: Callable[[Tx], None] = lambda tx: None,
     ) -> TurnResult:
         """Run a new turn in this process, until it has ended or waits. Cancelling this stops the turn.
 
         `untrusted` says that content from outside shaped its request. A process that takes the turn over must have
-        the `guardrails`, and a model function if this one has.
+        the `guardrails`, and a model function if this one has. `history` is stored, so the turn resumes with it
+        anywhere. `admit` runs in the transaction that queues the turn, and refuses it by raising.
         """
         runtime, asked = self.runtime, Asked(message=turn.id, user=turn.requester.user)
         model_function = runtime.models.has_callback
-        origin = Origin(asked=asked, untrusted=untrusted, guardrails=guardrails, model_function=model_function)
+        origin = Origin(
+            asked=asked, untrusted=untrusted, history=history, guardrails=guardrails, model_function=model_function
+        )
 
         def accept(tx: Tx) -> None:
+            admit(tx)
             submissions.accept_for(tx, runtime.lease.process, turn, origin)
             transcript.catch_up(tx, runtime.project, conversation_id(turn.seed, turn.address), turn.requester.id)
 
@@ -126,27 +136,30 @@ class Engine:
         self, turn: Turn, options: TurnOptions, start: Callable[[], Awaitable[object]] | None = None
     ) -> TurnResult:
         """Wait for a turn's outcome. Whoever queues it with `start`, as by a vote, also stops it by cancelling."""
-        conversation, draining = conversation_id(turn.seed, turn.address), None
         self._options[turn.id] = options
         try:
             if start:
                 await start()
-            while True:
-                if draining := self.worker.wake(conversation):
-                    await asyncio.wait([draining])
-                    draining.result()
-                if await self.runtime.store.read(submissions.has_outcome, turn.id):
-                    break
-                if self.worker.closing:
-                    raise ActionError("It was closed before the turn had ended.")
-                await self.runtime.clock.sleep(CHECK_EVERY)
+            await self.wait_for(turn)
         except asyncio.CancelledError:
             if start:
-                await self._stop(turn.id, conversation, draining, options.cancels_tools)
+                await self._stop(turn, options.cancels_tools)
             raise
         finally:
             del self._options[turn.id]
         return await self.result(turn.id)
+
+    async def wait_for(self, turn: Turn) -> None:
+        """Until it has ended or waits. Cancelling this leaves the turn alone."""
+        while True:
+            if draining := self.worker.wake(conversation_id(turn.seed, turn.address)):
+                await asyncio.wait([draining])
+                draining.result()
+            if await self.runtime.store.read(submissions.has_outcome, turn.id):
+                return
+            if self.worker.closing:
+                raise ActionError("It was closed before the turn had ended.")
+            await self.runtime.clock.sleep(CHECK_EVERY)
 
     async def result(self, turn: str) -> TurnResult:
         """Where a submitted turn stands now."""
@@ -191,8 +204,10 @@ class Engine:
         while due := await store.read(deadlines.due):
             await asyncio.gather(*(store.write(deadlines.bring_up_to_date, runtime.project, id) for id in due))
 
-    async def _stop(self, turn: str, conversation: str, draining: asyncio.Task[None] | None, at_once: bool) -> None:
-        await self.runtime.store.write(lambda tx: tx.update(TurnRow, {"id": turn, "status": RUNNABLE}, stopping=True))
+    async def _stop(self, turn: Turn, at_once: bool) -> None:
+        conversation, runnable = conversation_id(turn.seed, turn.address), {"id": turn.id, "status": RUNNABLE}
+        draining = self.worker.task_of(conversation)
+        await self.runtime.store.write(lambda tx: tx.update(TurnRow, runnable, stopping=True))
         await self.worker.apply_stops()
         if at_once:
             if draining and draining.cancel():

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from gateway.config.project import Project
-from gateway.core.addresses import ACCOUNT_NAME
+from gateway.core.addresses import ACCOUNT_NAME, KEY
 from gateway.core.clock import Clock
 from gateway.core.errors import ConfigError
 from gateway.storage.db.store import Store
@@ -68,7 +68,7 @@ def _subject(project: Project, store: Store, person: str) -> Subject:
     try:
         return Subject.of(project, actor_named(project, person).id)
     except ConfigError:
-        is_id = re.fullmatch(rf"{ACCOUNT_NAME}:(user|session):[!-~]+", person)
+        is_id = re.fullmatch(rf"{ACCOUNT_NAME}:(user|session):[!-~]+|{KEY}:[!-~]+", person)
         if not (is_id and store.read_now(lambda tx: tx.get(AuditEntry, actor=person))):
             raise
         return Subject.of(project, person)

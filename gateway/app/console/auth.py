@@ -1,5 +1,6 @@
 """Who gets in, and the console's token. A route is closed unless it is listed as public."""
 
+import asyncio
 import hashlib
 import hmac
 import secrets
@@ -14,6 +15,7 @@ from gateway.config.gateway_file import Http
 from gateway.runtime.runtime import Runtime
 
 LARGEST_BODY = 1024 * 1024
+READ_WITHIN = 10
 COOKIE_LIFE = 30 * 24 * 3600
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -29,6 +31,16 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+async def read_body(request: web.Request, largest: int) -> bytes:
+    if (size := request.content_length or 0) > largest:
+        raise web.HTTPRequestEntityTooLarge(largest, size)
+    try:
+        async with asyncio.timeout(READ_WITHIN):
+            return await request.clone(client_max_size=largest).read()
+    except TimeoutError:
+        raise web.HTTPRequestTimeout(text=f"Send the whole payload within {READ_WITHIN} seconds.\n") from None
 
 
 def has_bearer(request: web.Request, secret: str) -> bool:

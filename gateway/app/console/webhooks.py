@@ -1,6 +1,5 @@
 """POST /hooks/SEED/NAME. It is acknowledged only once its run is on disk."""
 
-import asyncio
 import contextlib
 import logging
 import re
@@ -11,7 +10,7 @@ from urllib.parse import unquote_to_bytes
 from aiohttp import web
 
 from channels.contract import Rate
-from gateway.app.console.auth import has_bearer, is_signed
+from gateway.app.console.auth import READ_WITHIN, has_bearer, is_signed, read_body
 from gateway.config.schedules import WebhookSettings
 from gateway.core.decoding import decode
 from gateway.features.proactive.schedules import webhooks
@@ -23,7 +22,6 @@ from gateway.storage.db.database import StoreDown
 log = logging.getLogger(__name__)
 
 LARGEST_PAYLOAD = 256 * 1024
-READ_WITHIN = 10
 SIGNATURE = "X-Hub-Signature-256"
 GITHUB_DELIVERY, GITHUB_EVENT = "X-GitHub-Delivery", "X-GitHub-Event"
 DELIVERY_IDS = (GITHUB_DELIVERY, "Idempotency-Key", "Webhook-Id", "X-Delivery-Id")
@@ -58,7 +56,7 @@ async def _accept(runtime: Runtime, request: web.Request, seed: str, hook: Webho
     has_token = has_bearer(request, secret)
     if not (has_token or SIGNATURE in headers):
         raise _unauthorized()
-    body = await _body(request)
+    body = await read_body(request, LARGEST_PAYLOAD)
     if not (has_token or is_signed(body, headers[SIGNATURE], secret)):
         raise _unauthorized()
     if headers.get(GITHUB_EVENT) == "ping":
@@ -114,13 +112,3 @@ async def _report(runtime: Runtime, seed: str, hook: str, cause: str, headers: M
 @contextlib.asynccontextmanager
 async def _alert_limiters(services: Services) -> AsyncIterator[defaultdict[tuple[str, ...], RateLimiter]]:
     yield defaultdict(lambda: RateLimiter(ALERTS))
-
-
-async def _body(request: web.Request) -> bytes:
-    if (size := request.content_length or 0) > LARGEST_PAYLOAD:
-        raise web.HTTPRequestEntityTooLarge(LARGEST_PAYLOAD, size)
-    try:
-        async with asyncio.timeout(READ_WITHIN):
-            return await request.clone(client_max_size=LARGEST_PAYLOAD).read()
-    except TimeoutError:
-        raise web.HTTPRequestTimeout(text=f"Send the whole payload within {READ_WITHIN} seconds.\n") from None

@@ -8,6 +8,7 @@ from sqlmodel import SQLModel
 
 from gateway.config.budgets import Budget, DailyLimits
 from gateway.config.project import Project, Seed
+from gateway.core.names import is_key
 from gateway.core.people import Actor
 from gateway.features.usage.tables import UsageDay
 from gateway.hitl.approvals.strangers import is_stranger, is_unnamed_in_public
@@ -65,7 +66,7 @@ def caps_on(project: Project, seed: Seed, tenant: str | None, requester: Actor) 
     if tenant:
         levels.insert(1, (f"the tenant {tenant}", project.settings.tenants[tenant].budget, {"tenant": (tenant,)}))
     caps = [Cap(holder, budget, covers) for holder, budget, covers in levels if budget]
-    if caps and ":user:" in requester.id:
+    if caps and (":user:" in requester.id or is_key(requester.id)):
         name = project.people.key(requester.id)
         ids = project.settings.people.get(name, (requester.id,))
         caps += [

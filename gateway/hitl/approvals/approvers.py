@@ -7,6 +7,7 @@ from channels.content import Mention
 from gateway.config.gateway_file import Group
 from gateway.config.project import OWNER, Project
 from gateway.core.addresses import CONSOLE, PROGRAM, Address
+from gateway.core.names import is_key
 from gateway.core.people import OPERATOR, Actor, People, is_role
 from gateway.storage.db.tables import Approval
 from gateway.storage.db.transaction import Tx
@@ -55,9 +56,10 @@ class ApproverSet:
         requesters = (approval.request.requester, *approval.requesters)
         request, approvers = approval.request, {OPERATOR.id, *(person for each in groups for person in each.people)}
         # Only a person's own call is theirs to confirm. Nobody admits themselves, or passes their own post.
-        if request.in_person and any(each.asks_requester for each in groups):
+        in_person = request.in_person and not is_key(request.requester.id)  # a key has no chat, and no vote
+        if in_person and any(each.asks_requester for each in groups):
             approvers.add(request.requester.id)
-        here = request.in_person and request.requester.account != PROGRAM and any(each.asks_here for each in groups)
+        here = in_person and request.requester.account != PROGRAM and any(each.asks_here for each in groups)
         # The console's user can always decide, so they get the card where they asked.
         asked = [Address.parse(request.address)] if here or request.requester.account == CONSOLE else []
         approver_set = cls(
@@ -70,7 +72,7 @@ class ApproverSet:
         )
         mentions: dict[Address, list[Mention]] = {}
         for each in (each for each in groups if each.notify):
-            people = [*each.people, *[request.requester.id] * (each.asks_requester and request.in_person)]
+            people = [*each.people, *[request.requester.id] * (each.asks_requester and in_person)]
             for room in (room for room in (*each.addresses, *asked * each.asks_here) if not room.peer):
                 wanted = dict.fromkeys((*mentions.get(room, ()), *approver_set._mentions(people, room.account)))
                 mentions[room] = list(wanted)[:MOST_MENTIONS]

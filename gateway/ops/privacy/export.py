@@ -70,6 +70,8 @@ def _turn(subject: Subject, row: TurnRow) -> Record:
     messages = [item.message | {"content": WITHHELD} if is_others(item) else item.message for item in row.turn.items]
     files = [attachment.name for attachment in row.origin.attachments]
     said = {"name": row.turn.requester.name, "request": row.turn.request, "attachments": files, "messages": messages}
+    if carried := row.origin.history:
+        said["history"] = [item.message for items in carried.turns for item in items]
     return _about(row) | _record({"status": row.status, **said, "outcome": row.outcome})
 
 

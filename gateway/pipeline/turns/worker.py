@@ -42,6 +42,9 @@ class Worker:
             self._woken.add(conversation)
         return task
 
+    def task_of(self, conversation: str) -> asyncio.Task[None] | None:
+        return self._draining.get(conversation)
+
     async def poll(self) -> None:
         """Find what other processes have queued, or left behind."""
         for conversation in await self._store.read(turns.conversations_with_work, MOST_CONVERSATIONS):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from channels.content import Card, Content, Mention, Reply
 from channels.events import Place
-from gateway.core.addresses import Address
+from gateway.core.addresses import KEY, Address
 from gateway.core.places import address_of, place_of
 from gateway.storage.audit.chain import record
 from gateway.storage.db.tables import Delivery, OutboundMessage
@@ -35,6 +35,8 @@ def post(
     asked_at: float | None = None,
 ) -> None:
     """`asked_at` is when the message came that this answers."""
+    if account == KEY:  # it has no chat, and asks for its turn's outcome
+        return
     chat = address_of(account, place).chat
     tx.insert(
         OutboundMessage,

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from channels.content import Asked
 from channels.events import Attachment, Quoted
+from gateway.agent.loop.turn import Item
 from gateway.core.people import Actor
 from gateway.security.guard.typed import without_quotes
 from gateway.security.guardrails.signed_output import SignedAgentOutput
@@ -35,6 +36,13 @@ class ProactiveRun(_Document):
     notes: dict[str, JsonValue] = {}
 
 
+class CarriedHistory(_Document):
+    """The earlier turns that a request brought with it. `digest` is of the whole request, and tells a retry of it."""
+
+    turns: tuple[tuple[Item, ...], ...]
+    digest: str
+
+
 class Origin(_Document):
     """The message that began a turn, apart from its text. A `run` began with none.
 
@@ -52,6 +60,7 @@ class Origin(_Document):
     thread_since: float | None = None
     skill_command: str | None = None
     run: ProactiveRun | None = None
+    history: CarriedHistory | None = None  # in place of the conversation's
     guardrails: tuple[str, ...] = ()
     model_function: bool = False  # its program answered for every model, so no provider may take over
 

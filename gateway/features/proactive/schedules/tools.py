@@ -14,6 +14,7 @@ from sqlmodel import col
 
 from gateway.config.schedules import GRACE, Cron, parse_time
 from gateway.core.clock import LONGEST_DURATION, parse_duration
+from gateway.core.names import is_key
 from gateway.core.tool.definition import Tool, ToolError, confined, tool
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Arguments
@@ -171,4 +172,5 @@ def _line(row: Schedule) -> str:
 async def withheld_from_runs(ctx: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
     """A run must not schedule more."""
     built_in = SCHEDULING & ctx.project.code.built_ins.keys()
-    return {name: tool for name, tool in tools.items() if name not in built_in} if ctx.run else tools
+    withheld = ctx.run or is_key(ctx.requester.id)  # a key has no chat to be reminded in
+    return {name: tool for name, tool in tools.items() if name not in built_in} if withheld else tools
