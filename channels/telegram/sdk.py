@@ -1,7 +1,7 @@
-"""Imports aiogram without the loop in which it builds every one of its models.
+"""Imports aiogram so that pydantic builds each of its models when it is first used.
 
-That loop takes much of the import's time and memory. Left alone, pydantic builds a model when it is first used.
-This relies on how aiogram writes the loop, so aiogram is pinned to a minor version.
+Building them all takes most of the import's time and memory.
+This relies on how aiogram writes the loop that builds its types, so aiogram is pinned to a minor version.
 """
 
 import re
@@ -28,10 +28,12 @@ def import_aiogram() -> None:
 
     if "aiogram" not in sys.modules:
         BaseModel.model_rebuild = classmethod(defer)  # type: ignore[assignment, method-assign]
+        BaseModel.model_config["defer_build"] = True  # aiogram sets it for its types, but not for its methods
         try:
             aiogram = import_module("aiogram")
         finally:
             BaseModel.model_rebuild = original  # type: ignore[method-assign]
+            del BaseModel.model_config["defer_build"]
         # The first message would otherwise wait for these.
         for model in (aiogram.types.Update, aiogram.types.Message, aiogram.methods.SendMessage):
             model.model_rebuild()

@@ -8,10 +8,11 @@ before = vars(BaseModel)["model_rebuild"]
 from channels.telegram.sdk import import_aiogram
 
 import_aiogram()
-from aiogram import types
+from aiogram import methods, types
 
-assert vars(BaseModel)["model_rebuild"] is before, "pydantic was left patched"
-models = [model for name in types.__all__ if hasattr(model := getattr(types, name), "model_rebuild")]
+assert vars(BaseModel)["model_rebuild"] is before and not BaseModel.model_config, "pydantic was left patched"
+names = [getattr(package, name) for package in (types, methods) for name in package.__all__]
+models = [model for model in names if hasattr(model, "model_rebuild")]
 assert sum(model.__pydantic_complete__ for model in models) < 20, "aiogram builds its models at import again"
 for model in models:
     model.model_rebuild(_parent_namespace_depth=0)
