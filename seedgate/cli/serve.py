@@ -49,12 +49,14 @@ def loader(config: Path | None) -> Callable[[], Project]:
 
 
 async def _serve(project: Project, load: Callable[[], Project]) -> None:
+    loop, stop, http = asyncio.get_running_loop(), asyncio.Event(), project.settings.http
     with startup.gc_paused():  # imported here, so that a fault in the files is reported at once
-        from gateway.app.console.server import serving, take_port
         from gateway.app.service import Service, open_runtime
         from gateway.llm.client.warm_up import warm_up_litellm
 
-    loop, stop, http = asyncio.get_running_loop(), asyncio.Event(), project.settings.http
+        if http:
+            from gateway.app.console.server import serving, take_port
+
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the files are being read anyway
     os.environ.update(project.variables)  # litellm and tools look there for their keys
     if project.settings.telemetry.logs == "json":
