@@ -1,4 +1,7 @@
-"""Turns of other kinds than the floor's, with the same tools and history. `benchmarks.overhead` prints them."""
+"""Turns of other kinds than the floor's, with the same tools and history.
+
+python -m benchmarks.kinds
+"""
 
 import asyncio
 import json
@@ -7,6 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from statistics import median
 
 from benchmarks.histories import ANSWER, QUESTION, chats_with_history
+from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import PATIENCE, Site, open_site, reviewer_chat, say, time_turn
 from benchmarks.tools import LOOKUPS
 from tests.fakes import Chat, Discord, ModelRequest, Slack, Telegram, ToolCall
@@ -29,10 +33,12 @@ def play_model(request: ModelRequest) -> str | ToolCall:
     return ANSWER + THE_END
 
 
-async def medians() -> Figures:
+async def measure() -> Report:
+    report = Report("Median")
     for figures in (_plain(), _streamed(), _everything_on()):
-        async for figure in figures:
-            yield figure
+        async for kind, seconds in figures:
+            report.add(kind, milliseconds(seconds, 1))
+    return report
 
 
 async def _plain() -> Figures:
@@ -101,3 +107,7 @@ async def _click(chat: Chat) -> float:
     clicked_at = time.monotonic()
     await card.click(chat.platform.user("reviewer"), "Approve", wait=False)
     return float((await chat.expect("Result: ", PATIENCE)).text.removeprefix("Result: ")) - clicked_at
+
+
+if __name__ == "__main__":
+    finish(measure())

@@ -34,6 +34,11 @@ class Process:
     def megabytes(self) -> float:
         return float(psutil.Process(self.child.pid).memory_info().rss / 1e6)
 
+    @property
+    def cpu_seconds(self) -> float:
+        times = psutil.Process(self.child.pid).cpu_times()
+        return float(times.user + times.system)
+
     async def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError):
             self.child.kill()
