@@ -81,12 +81,17 @@ class Mention(_Frozen):
 
 
 class Card(_Frozen):
-    """A question for reviewers. All of it is shown, and the buttons come last.
+    """A message with buttons. All of it is shown, and the buttons come last.
+
+    Its `purpose` is a request to reviewers, a seed's question to a person, or a turn's progress. An `unfinished` one is
+    edited often, like a draft.
 
     `mentions` go at the top of its first message, where an adapter can notify people. Nothing else notifies anyone.
     """
 
     kind: Literal["card"] = "card"
+    purpose: Literal["request", "question", "progress"] = "request"
+    unfinished: bool = False
     title: str
     tone: Literal["waiting", "good", "bad", "neutral"]
     summary: str | None = None
@@ -98,13 +103,15 @@ class Card(_Frozen):
     details: tuple[Fact, ...] = ()  # for the operator, so only the console and the command line get any
 
     def document(self) -> Document:
-        icon = {"waiting": "⏳", "good": "✅", "bad": "⛔", "neutral": "▫️"}[self.tone]
+        icons = {"waiting": "⏳", "good": "✅", "bad": "⛔", "neutral": "▫️"}
+        icon = {"request": icons[self.tone], "question": "💬", "progress": "⚙️"}[self.purpose]
+        status = Styled("bold" if self.purpose == "request" else "italic", (Text(self.status),))
         return (
             Paragraph((Text(f"{icon} "), Styled("bold", (Text(self.title),)))),
             *((CodeBlock(self.summary),) if self.summary else ()),
             *_lines(self.arguments),
             *_lines(self.context),
-            Paragraph((Styled("bold", (Text(self.status),)),)),
+            Paragraph((status,)),
             *_lines(self.details),
         )
 

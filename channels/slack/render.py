@@ -55,7 +55,9 @@ def render(content: Content) -> list[Part]:
     pieces = [piece for piece in split(content.document(), PART_LIMIT, _size) if plain(piece).strip()]
     parts = [Part(text=_escaped(piece), body=(rich_text(piece),)) for piece in pieces]
     if parts and isinstance(content, Card) and content.buttons:
-        parts[-1] = parts[-1].model_copy(update={"actions": (_actions(content.buttons),)})
+        parts[-1] = parts[-1].model_copy(
+            update={"actions": (_actions(content.buttons),), "unfinished": content.unfinished}
+        )
     if parts and isinstance(content, Card) and content.mentions:
         parts[0] = parts[0].model_copy(update={"body": (_mentioning(content.mentions), *parts[0].body)})
     if parts and isinstance(content, Reply):

@@ -12,6 +12,7 @@ _joined = Markup().join
 
 
 def card_html(card: Card) -> Markup:
+    look = card.tone if card.purpose == "request" else card.purpose
     parts = (
         tag("h3", card.title),
         Markup('<p class="summary">{}</p>').format(card.summary) if card.summary else "",
@@ -21,7 +22,7 @@ def card_html(card: Card) -> Markup:
         Markup('<p class="status">{}</p>').format(card.status),
         Markup('<div class="buttons">{}</div>').format(_joined(map(_button, card.buttons))) if card.buttons else "",
     )
-    return Markup('<section class="card {}">{}</section>').format(card.tone, _joined(parts))
+    return Markup('<section class="card {}">{}</section>').format(look, _joined(parts))
 
 
 def _facts(kind: str, facts: Sequence[Fact]) -> Markup:

@@ -1,7 +1,7 @@
 """Between a platform's places and the config's addresses."""
 
 from channels.events import Place
-from gateway.core.addresses import ANY_DM, ANY_ROOM, Address
+from gateway.core.addresses import ANY_DM, ANY_ROOM, KEY, PROGRAM, Address
 
 
 def conversation_id(seed: str, address: Address | str) -> str:
@@ -15,6 +15,11 @@ def run_conversation(seed: str, turn: str) -> str:
 
 def address_of(account: str, place: Place) -> Address:
     return Address(account, f"user:{place.peer}" if place.peer else place.channel, place.thread)
+
+
+def has_chat(account: str) -> bool:
+    """A program, and a caller of the HTTP API, get a turn's outcome and see no messages."""
+    return account not in (PROGRAM, KEY)
 
 
 def place_of(address: Address) -> Place:

@@ -96,12 +96,20 @@ class Session(ABC):
             case Reply():
                 self.draft = None
                 self.show(reply_pieces(row.content))
-            case Card():
+            case Card(purpose="progress"):
+                self._take_progress(row.content)
+            case Card(purpose="question", buttons=options) if options:
+                self.show(card_pieces(row.content, f"Type your answer: {' / '.join(each.label for each in options)}"))
+            case Card(purpose="request"):
                 self._take_card(row.key, row.content)
             case File(name=name):
                 self.show([piece(QUIET, f"The file {name} is in this chat in the console, to download.")])
             case None:
                 self.draft = None
+
+    def _take_progress(self, card: Card) -> None:
+        """A terminal has Ctrl-C for Stop, and shows the cards that a turn waits for."""
+        self.draft = Reply(markdown="", unfinished=True, activity=card.status) if card.unfinished else None
 
     def _take_card(self, key: str, card: Card) -> None:
         before, self.cards[key] = self.cards.get(key), card

@@ -22,6 +22,9 @@ FROM_STAFF = "staff:"
 OF_RUN = "run:"
 """The topic of a run's post is this and its turn's id."""
 
+WITHDRAWN = Reply(markdown="")
+"""The content of a post that the chat should no longer show."""
+
 
 def post(
     tx: Tx,
@@ -116,4 +119,4 @@ def _mentioning(content: Content, mentions: tuple[Mention, ...]) -> Content:
 
 
 def _is_draft(content: Content) -> bool:
-    return isinstance(content, Reply) and content.unfinished
+    return isinstance(content, Reply | Card) and content.unfinished

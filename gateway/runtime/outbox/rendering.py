@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from channels.content import Card, Content, Reply
 from gateway.core.child_process import Unreadable, in_child, serve
+from gateway.runtime.outbox.messages import WITHDRAWN
 
 IN_THREAD_FROM = 4_000
 IN_CHILD_FROM = 16_000  # a thread that computes for long slows every turn, since they share the interpreter's lock
@@ -29,6 +30,8 @@ class Rendered(NamedTuple):
 
 async def rendered(render: Render, content: Content) -> list[Rendered]:
     """Only a plain function can be sent to another process. An adapter's method gets a thread."""
+    if content == WITHDRAWN:
+        return []
     if isinstance(content, Reply) and len(content.markdown) >= IN_CHILD_FROM and inspect.isfunction(render):
         with contextlib.suppress(Unreadable, OSError):
             parts = await in_child(__name__, pickle.dumps((render, content)), seconds=CHILD_SECONDS)
