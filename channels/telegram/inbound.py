@@ -106,7 +106,7 @@ def _command(raw: types.Message, me: types.User, commands: Collection[str]) -> t
     if not (raw.text and first and first.offset == 0):
         return None
     typed, _, addressee = raw.text[1 : first.length].partition("@")
-    known = {"start": "help", "pair": "pair"} | {menu_name(name): name for name in commands}
+    known = {"start": "start", "pair": "pair"} | {menu_name(name): name for name in commands}
     name = known.get(typed.lower())
     if name is None or (addressee and not _is_me(addressee, me)):
         return None

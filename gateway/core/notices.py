@@ -24,11 +24,27 @@ NOTICES: Mapping[str, str] = {
     # A message that is not answered, or not yet
     "too_long": "That message is too long for me. The limit is {limit} characters.",
     "too_fast": (
-        "I take at most {limit} a minute from one person, so I am skipping this message and any more for now."
-        " Please send it again in a minute."
+        "You have reached my limit of messages, which is {limit} a minute, so I am skipping this one and any more for"
+        " now. Please send it again in a minute."
     ),
     "paused": "My team has paused me. I have kept your message, and will answer it when I am resumed.",
     "input_blocked": "I cannot help with that message: a safety check refused it.",
+    # Files and voice notes
+    "file_unreadable": 'I could not read "{name}": {reason}.',
+    "file_caveat": 'About "{name}": {caveat}.',
+    "file_too_long": 'I read only the first {limit} characters of "{name}". Send the rest in parts.',
+    "file_does_not_fit": (
+        'I read only the beginning of "{name}": the rest does not fit my model. Send it in smaller parts.'
+    ),
+    "too_many_files": "I read at most {limit} files of a message, so I left out {count} more.",
+    "too_many_earlier_files": "I read the last {limit} earlier files, and left out {count} more.",
+    "first_frame_only": 'I can see only the first frame of "{name}".',
+    "images_unseen": "I could not look at what you sent: my model cannot see images.",
+    "voice_unreadable": "I could not listen to your voice note: {reason}.",
+    "voice_too_long": "I took in only the first {limit} characters of your voice note.",
+    "earlier_voice": "I did not listen to an earlier voice note. Forward it to me if it matters.",
+    "file_not_posted": 'I could not post "{name}": {reason}.',
+    "file_not_posted_public": 'I could not post "{name}".',
     # Approvals
     "needs_approval": "{tool} needs approval from {reviewers}. I will answer here after that.",
     "needs_approval_public": "This needs approval from my team. I will answer here after that.",
@@ -74,6 +90,7 @@ NOTICES: Mapping[str, str] = {
     "stopped": "Stopped.",
     "nothing_stopped": "Nothing was stopped.",
     "nothing_running": "Nothing of yours is running here.",
+    "stop_in_thread": "To stop what you asked for earlier, mention me in its thread with `stop`.",
     "not_answered": "Messages that I will not answer: {count}.",
     "goes_ahead": "Already approved, so it goes ahead: {calls}.",
     "goes_ahead_public": "What is already approved goes ahead, so there is no need to ask for it again.",
@@ -81,14 +98,15 @@ NOTICES: Mapping[str, str] = {
     "still_shared_public": "A request stays open if someone else asked for it too.",
     # Commands
     "new": "Starting afresh. I have forgotten this conversation.",
-    "nothing_to_forget": "There is nothing to forget here. For a thread, mention me in it with `new`.",
+    "nothing_to_forget": "There is nothing to forget here.",
+    "new_in_thread": "For a thread, mention me in it with `new`.",
     "still_waiting": "Still waiting for approval: {calls}. `stop` cancels your own requests.",
     "still_waiting_public": "Something is still waiting for approval. `stop` cancels your own requests.",
     "status_seed": "**{name}** answers here, at the security level {level}.",
     "status_seed_public": "I answer here.",
     "status_paused": "It is paused, and keeps messages until it is resumed.",
     "status_paused_public": "I am paused, and keep messages until I am resumed.",
-    "status_tools": "Tools: {tools}",
+    "status_tools": "Tools: {tools}",  # customers do not get this line
     "status_turns": "Turns in progress: {running}. Waiting for approval: {waiting}.",
     "status_turns_public": "Messages in progress: {running}. Waiting for approval: {waiting}.",
     "pending": "Waiting for a decision:\n{requests}",
@@ -108,6 +126,16 @@ NOTICES: Mapping[str, str] = {
     "help_whoami": "Show the ids to put in the config",
     "help_whoami_public": "Show your id",
     "help_help": "List the commands",
+    # Tips
+    "help_tip": "Send a lead, which may become a public post",
+    "no_tips": "No seed takes tips here. An operator can set `posting.tips` on one.",
+    "no_tips_public": "I take no tips here.",
+    "tip_empty": "Write your lead after the command, as in `tip The library now lends telescopes`.",
+    "tip_too_long": "That tip is too long. The limit is {limit} characters.",
+    "too_many_tips": "You have reached your limit of tips, which is {limit} an hour. Please try again later.",
+    "tip_taken": "Thank you for the tip. It may become a post.",
+    "tip_declined": "Thank you for the tip. I will not post about it just now.",
+    "tip_later": "Thank you for the tip, but I cannot post any more just now. Please send it again later.",
 }
 
 
@@ -138,3 +166,7 @@ class Wording:
         # One replacement serves for both, unless it would fill in what customers may not see.
         fits = own and placeholders(own) <= placeholders(NOTICES[twin])
         return self.replacements.get(twin) or (own if own and fits else NOTICES[twin])
+
+
+STANDARD = Wording()
+"""For models, operators and the audit chain."""

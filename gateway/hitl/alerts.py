@@ -5,6 +5,7 @@ import logging
 from channels.content import Reply
 from channels.markdown.literal import escape
 from gateway.config.project import INBOX, Project
+from gateway.config.wording import wording_at
 from gateway.core.addresses import Address
 from gateway.core.places import place_of
 from gateway.core.tool.execution import shorten
@@ -31,7 +32,8 @@ def alert(tx: Tx, project: Project, text: str, seed: str | None = None, avoid: t
 def report_lost_post(tx: Tx, project: Project, lost: OutboundMessage, cause: str) -> None:
     text = f"A {lost.content.kind} for {lost.account}:{lost.chat} could not be delivered: {cause}"
     if lost.content.kind == "file":
-        apology = notice(f'I could not post "{lost.content.name}": {cause.rstrip(".")}.')
+        wording = wording_at(project, lost.account, lost.place, lost.seed)
+        apology = notice(wording.say("file_not_posted", name=lost.content.name, reason=cause.rstrip(".")))
         post(tx, lost.account, lost.place, apology, seed=lost.seed, person=lost.person)
     if lost.topic == TOPIC:  # an alert about an alert would never end
         log.error("%s", text)

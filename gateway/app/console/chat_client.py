@@ -57,7 +57,7 @@ class ChatClient:
     async def stop(self) -> None:
         """The Stop button, which ends only the running turn."""
         store = self.runtime.store
-        answer = await store.write(stop_running_turn, self.conversation, OPERATOR)
+        answer = await store.write(stop_running_turn, self.runtime.project, self.conversation, OPERATOR)
         await store.write(web_messages.add, self.chat, f"told-{new_id()}", Reply(markdown=answer))
 
     async def press(self, value: str, text: str | None = None) -> Response:

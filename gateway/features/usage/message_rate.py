@@ -19,10 +19,11 @@ MINUTE = 60
 class TooFast:
     """A message over a person's rate limit.
 
-    There is one `notice` a minute, or a flood would be answered with a flood.
+    Only the `first` in a minute gets a notice, or a flood would be answered with a flood.
     """
 
-    notice: str | None
+    limit: int
+    first: bool
 
 
 def count_message(
@@ -44,9 +45,8 @@ def count_message(
         if tx.count(RecentMessage, ~refused, *theirs) < most:
             continue
         if tx.count(RecentMessage, refused, *theirs):
-            return TooFast(None)
+            return TooFast(most, first=False)
         tx.insert(RecentMessage, **row, refused=True)
-        limit = f"I take at most {most} message{'' if most == 1 else 's'} a minute from one person"
-        return TooFast(f"{limit}, so I am skipping this one and any more for now. Please send it again in a minute.")
+        return TooFast(most, first=True)
     tx.insert(RecentMessage, **row, refused=False)
     return None

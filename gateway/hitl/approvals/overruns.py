@@ -3,6 +3,8 @@
 from channels import content
 from channels.markdown.literal import code
 from gateway.config.project import Project
+from gateway.config.wording import wording_at
+from gateway.core.notices import STANDARD
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.execution import Result, outcome_unknown, refusal_beside, shorten
 from gateway.core.tool.signature import Arguments
@@ -19,11 +21,7 @@ from gateway.storage.queue.leases import is_alive
 CUT_OFF = "It was cut off, and is never repeated by itself."
 TIMED_OUT = "It timed out, and could not be stopped."
 IN_THE_WAY = "An earlier call of this tool is still running. Ask again when it has ended."
-_NOTICES = {
-    "done": "has now finished, so there is no need to ask for it again.",
-    "failed": "has now ended with an error.",
-    "unknown": "has been cut off. It may or may not have taken effect, so the reviewers have been asked.",
-}
+_NOTICES = {"done": "late_done", "failed": "late_failed", "unknown": "late_unknown"}
 
 
 def refusal(tx: Tx, tool: Tool, arguments: Arguments) -> Result | None:
@@ -64,16 +62,17 @@ def conclude(tx: Tx, project: Project, call: str, result: Result) -> None:
     if row.tier == Tier.REVIEW and not row.rationale.covered_by and result.ending != "unknown":
         about = {"tool": row.tool, "arguments": row.arguments, "rationale": row.rationale, **records.ending_of(result)}
         records.open_approval(tx, project, Kind.REVIEW, call, question.seed, question.request, row.reviewers, about)
-    _tell(tx, question, row, f"{code(row.tool)}, which was still running, {_NOTICES[result.ending]}")
+    _tell(tx, project, question, row, _NOTICES[result.ending])
 
 
-def _tell(tx: Tx, question: Approval, row: CallRow, notice: str) -> None:
+def _tell(tx: Tx, project: Project, question: Approval, row: CallRow, key: str) -> None:
     """The result itself stays out of the chat, since no guardrail has seen it."""
     if not (turn := tx.get(TurnRow, id=row.turn)):
         return
     if turn.status == TurnStatus.ENDED:  # so that the model knows it in later turns
-        tx.update(TurnRow, {"id": turn.id}, turn=turn.turn.say(notice))
+        tx.update(TurnRow, {"id": turn.id}, turn=turn.turn.say(STANDARD.say(key, tool=code(row.tool))))
     if not turn.origin.run:
         talk = tx.one(Conversation, id=turn.conversation)
+        notice = wording_at(project, talk.account, talk.place, talk.seed).say(key, tool=code(row.tool))
         reply = content.Reply(markdown=notice, links=frozenset(), asked=turn.origin.asked)
         post(tx, talk.account, talk.place, reply, seed=question.seed, person=row.person)

@@ -13,6 +13,7 @@ from channels.failures import ChannelError, Refused
 from gateway.agent.loop.turn import Item
 from gateway.core.child_process import Unreadable, slots
 from gateway.core.decoding import media_type
+from gateway.core.notices import STANDARD, Wording
 from gateway.core.people import Actor
 from gateway.core.secrets import Secrets
 from gateway.core.tool.execution import shorten
@@ -28,7 +29,6 @@ MOST_MEGABYTES = 20
 MOST_IN_MEMORY = 16
 DOWNLOAD_SECONDS = 60
 LONGEST_NAME = 80
-CANNOT_SEE = "my model cannot see images"
 
 
 @dataclass
@@ -60,6 +60,7 @@ class Reader:
     voice: Voice | None
     metering: Metering
     sees_images: bool
+    wording: Wording = STANDARD
 
     async def read(self, attachments: Sequence[Attachment]) -> Received:
         received = Received()
@@ -75,10 +76,10 @@ class Reader:
                         received.files.append(file)
                 received.problems += omissions
             except Unreadable as reason:
-                what = "listen to your voice note" if attachment.voice else f'read "{name}"'
-                received.problems.append(f"I could not {what}: {reason}.")
+                key = "voice_unreadable" if attachment.voice else "file_unreadable"
+                received.problems.append(self.wording.say(key, name=name, reason=reason))
         if (more := len(attachments) - MOST_FILES) > 0:
-            received.problems.append(f"I read at most {MOST_FILES} files of a message, so I left out {more} more.")
+            received.problems.append(self.wording.say("too_many_files", limit=MOST_FILES, count=more))
         return received
 
     async def read_earlier(self, posted: Sequence[tuple[Actor, Attachment]]) -> Received:
@@ -86,13 +87,13 @@ class Reader:
         received = Received()
         for author, attachment in posted[-MOST_EARLIER_FILES:]:
             if attachment.voice:  # its transcript would pass for the requester's own words
-                received.problems.append("I did not listen to an earlier voice note. Forward it to me if it matters.")
+                received.problems.append(self.wording.say("earlier_voice"))
                 continue
             one = await self.read([attachment])
             received.files += (file.model_copy(update={"author": author}) for file in one.files)
             received.problems += one.problems
         if (more := len(posted) - MOST_EARLIER_FILES) > 0:
-            received.problems.append(f"I read the last {MOST_EARLIER_FILES} earlier files, and left out {more} more.")
+            received.problems.append(self.wording.say("too_many_earlier_files", limit=MOST_EARLIER_FILES, count=more))
         return received
 
     async def _transcript(self, name: str, attachment: Attachment) -> tuple[str, list[str]]:
@@ -101,15 +102,15 @@ class Reader:
         transcript = await speech.transcribe(
             self.voice.transcribe, name, await self._download(attachment), self.secrets, self.metering
         )
-        cut = f"I took in only the first {documents.LONGEST_TEXT:,} characters of your voice note."
+        cut = self.wording.say("voice_too_long", limit=f"{documents.LONGEST_TEXT:,}")
         return shorten(transcript, documents.LONGEST_TEXT), [cut] if len(transcript) > documents.LONGEST_TEXT else []
 
     async def _file(self, name: str, attachment: Attachment) -> tuple[Item, list[str]]:
         if media_type(data := await self._download(attachment)) not in images.TYPES:
-            return await documents.read(name, data, self.secrets)
+            return await documents.read(name, data, self.secrets, self.wording)
         if not self.sees_images:
-            raise Unreadable(CANNOT_SEE)
-        return await images.read(name, data)
+            raise Unreadable("my model cannot see images")
+        return await images.read(name, data, self.wording)
 
     async def _download(self, attachment: Attachment) -> bytes:
         if (attachment.size or 0) > (limit := MOST_MEGABYTES * 1_000_000):

@@ -4,6 +4,7 @@ import hashlib
 import re
 
 from gateway.agent.loop.turn import Item
+from gateway.core.notices import Wording
 from gateway.core.secrets import Secrets
 from gateway.llm.media import reader
 from gateway.llm.media.sections import Source
@@ -13,13 +14,14 @@ SECONDS = 20
 _OPENING = '[The attached file "'
 
 
-async def read(name: str, data: bytes, secrets: Secrets) -> tuple[Item, list[str]]:
+async def read(name: str, data: bytes, secrets: Secrets, wording: Wording) -> tuple[Item, list[str]]:
     """Also gives a line for the sender about each part that is left out or in doubt."""
     # More than is kept, so that a secret at the cut is still whole when it is masked.
     document = await reader.read(Source(name, data), 2 * LONGEST_TEXT, SECONDS)
-    text, omissions = secrets.mask(document.text), [f'About "{name}": {each}.' for each in document.caveats]
+    text = secrets.mask(document.text)
+    omissions = [wording.say("file_caveat", name=name, caveat=each) for each in document.caveats]
     if len(text) > LONGEST_TEXT:
-        omissions.append(f'I read only the first {LONGEST_TEXT:,} characters of "{name}". Send the rest in parts.')
+        omissions.append(wording.say("file_too_long", name=name, limit=f"{LONGEST_TEXT:,}"))
     return Item(message={"role": "user", "content": _framed(name, text)}, untrusted=True), omissions
 
 

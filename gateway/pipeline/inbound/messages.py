@@ -5,6 +5,7 @@ from channels.events import Message
 from gateway.agent.loop.turn import Turn
 from gateway.config.project import Project
 from gateway.config.seed_file import EVERYONE
+from gateway.config.wording import wording_at
 from gateway.core.people import Actor
 from gateway.core.places import covering
 from gateway.features.proactive.runs.lifecycle import thread_under_post
@@ -31,8 +32,9 @@ def turn_away(tx: Tx, project: Project, route: Route, message: Message, stranger
     # An `allow` list is the operator's whole answer to who may talk, so reviewers are not asked to widen it.
     asked = not route.binding.allow and _ask_reviewers(tx, project, route, message, stranger)
     if first_time(tx, f"stranger {route.seed.id} {stranger.id}"):
-        news = "I have asked the team to let you in, and will tell you if they do." if asked else "Please ask them."
-        answer = Reply(markdown=f"Sorry, I can only talk to people whom my team has admitted. {news}")
+        say = wording_at(project, route.address.account, route.place).say
+        news = say("team_was_asked" if asked else "ask_the_team")
+        answer = Reply(markdown=f"{say('not_admitted')} {news}")
         post(tx, route.address.account, route.place, answer, seed=route.seed.id, person=stranger.id, asked_at=tx.now)
 
 
@@ -78,8 +80,9 @@ def accept(
         _reply(tx, route, message, author, answer)
     elif too_fast := _count(tx, project, route, message, author):
         record(tx, "message.refused", route.seed.id, author.id, address=str(route.address), why="too many")
-        if too_fast.notice:
-            _reply(tx, route, message, author, too_fast.notice)
+        if too_fast.first:
+            wording = wording_at(project, route.address.account, route.place)
+            _reply(tx, route, message, author, wording.say("too_fast", limit=too_fast.limit))
     elif not (message.author.bot and talk and talk.bot_streak >= MOST_BOT_EXCHANGES):
         _queue(tx, route, message, author, talk, follows_threads)
         transcript.catch_up(tx, project, route.conversation, author.id)
@@ -105,7 +108,7 @@ def _immediate_answer(tx: Tx, project: Project, route: Route, message: Message, 
         return stopping.stop_everything(tx, project, route, author)
     if len(message.text) > LONGEST_MESSAGE:
         record(tx, "message.refused", route.seed.id, author.id, address=str(route.address), why="too long")
-        return f"That message is too long for me. The limit is {LONGEST_MESSAGE:,} characters."
+        return wording_at(project, route.address.account, route.place).say("too_long", limit=f"{LONGEST_MESSAGE:,}")
     return None
 
 

@@ -3,6 +3,7 @@
 import hashlib
 
 from gateway.config.project import OWNER, Project
+from gateway.core.notices import Wording
 from gateway.core.people import Actor
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.approvers import OWNER_NOTE
@@ -22,14 +23,14 @@ def issue_code(tx: Tx, project: Project) -> str | None:
     return code
 
 
-def pair(tx: Tx, project: Project, actor: Actor, code: str) -> str:
+def pair(tx: Tx, project: Project, actor: Actor, code: str, wording: Wording) -> str:
     if project.settings.reviewers or not tx.delete(Note, key=CODE_NOTE, value=_digest(code)):
-        return "That code is not valid. `seedgate run` prints one while there is no owner."
+        return wording.say("wrong_code")
     tx.remember(OWNER_NOTE, actor.id)
     record(tx, "owner.paired", None, actor.id)
     for approval in tx.find(Approval, "created_at", status=Status.PENDING, reviewers=OWNER):
         records.show(tx, project, approval)
-    return "You are now the owner. Write to me any time; requests for approval will come to your direct messages."
+    return wording.say("paired")
 
 
 def unpair(tx: Tx, by: Actor, person: str) -> bool:

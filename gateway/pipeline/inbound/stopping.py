@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from channels.markdown.literal import escape
 from gateway.config.project import Project
+from gateway.config.wording import wording_at
 from gateway.core.addresses import Address
+from gateway.core.notices import Wording
 from gateway.core.people import Actor
 from gateway.hitl.approvals import records
 from gateway.pipeline.inbound.routing import Route
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables import Approval, CallRow, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, CallRow, Conversation, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import recap, turns
 
-NOTHING_RUNS = "Nothing of yours is running here."
 _STOP = re.compile(r"\W*(please\W+)?stop(\W+please)?\W*", re.IGNORECASE)
 
 
@@ -26,21 +27,25 @@ def has_open_turn(tx: Tx, conversation: str, actor: Actor) -> bool:
     return tx.get(TurnRow, status=turns.OPEN, conversation=conversation, person=actor.id) is not None
 
 
-def stop_running_turn(tx: Tx, conversation: str, actor: Actor) -> str:
+def stop_running_turn(tx: Tx, project: Project, conversation: str, actor: Actor) -> str:
     """The Stop button. Their queued messages and waiting requests stay as they are."""
     running = [row for row in turns.next_turns(tx, conversation)[:1] if row.person == actor.id]
-    return _stop(tx, running) if running else NOTHING_RUNS
+    talk = tx.get(Conversation, id=conversation)
+    wording = wording_at(project, talk.account, talk.place, talk.seed) if talk else Wording(project.settings.wording)
+    return _stop(tx, running, wording) if running else wording.say("nothing_running")
 
 
 def stop_everything(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     """`/stop`: their turns in this conversation, and their requests that nobody has decided."""
+    wording = wording_at(project, here.address.account, here.place)
     if not has_open_turn(tx, here.conversation, actor):
-        elsewhere = "To stop what you asked for earlier, mention me in its thread with `stop`."
-        return recap.sentences(NOTHING_RUNS, elsewhere * _runs_in_a_thread(tx, here.address, actor))
+        elsewhere = wording.say("stop_in_thread")
+        return recap.sentences(wording.say("nothing_running"), elsewhere * _runs_in_a_thread(tx, here.address, actor))
     record(tx, "conversation.stopped", here.seed.id, actor.id, address=str(here.address))
     for approval in records.holding_turns(tx, conversation=here.conversation, person=actor.id):
         records.close(tx, project, approval, Status.CANCELLED, actor)
-    return _stop(tx, tx.find(TurnRow, "position", status=turns.OPEN, conversation=here.conversation, person=actor.id))
+    theirs = tx.find(TurnRow, "position", status=turns.OPEN, conversation=here.conversation, person=actor.id)
+    return _stop(tx, theirs, wording)
 
 
 def _runs_in_a_thread(tx: Tx, here: Address, actor: Actor) -> bool:
@@ -48,7 +53,7 @@ def _runs_in_a_thread(tx: Tx, here: Address, actor: Actor) -> bool:
     return any(each.thread and (each.account, each.chat) == (here.account, here.chat) for each in theirs)
 
 
-def _stop(tx: Tx, rows: Sequence[TurnRow]) -> str:
+def _stop(tx: Tx, rows: Sequence[TurnRow], wording: Wording) -> str:
     calls = recap.calls_of(tx, *(row.id for row in rows))
     approved = _still_to_run(tx, calls, Status.APPROVED)
     spared = {call.turn for call in approved}
@@ -58,12 +63,12 @@ def _stop(tx: Tx, rows: Sequence[TurnRow]) -> str:
     unread = sum(row.status != TurnStatus.RUNNING and not row.turn.items for row in stopped)
     shared = _tools(_still_to_run(tx, [call for call in calls if call.turn not in spared], Status.PENDING))
     told = recap.sentences(
-        "Stopped." if stopped else "Nothing was stopped.",
-        recap.what_was_cancelled(tx, calls),
-        f"Messages that I will not answer: {unread}." if unread else "",
-        recap.what_ran(tx, calls),
-        f"Already approved, so it goes ahead: {_tools(approved)}." if approved else "",
-        f"Still open, if someone else asked for it too: {shared}." if shared else "",
+        wording.say("stopped" if stopped else "nothing_stopped"),
+        recap.what_was_cancelled(tx, calls, wording),
+        wording.say("not_answered", count=unread) if unread else "",
+        recap.what_ran(tx, calls, wording),
+        wording.say("goes_ahead", calls=_tools(approved)) if approved else "",
+        wording.say("still_shared", calls=shared) if shared else "",
     )
     return escape(told)
 

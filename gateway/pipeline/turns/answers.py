@@ -6,11 +6,11 @@ from channels.content import Reply
 from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.turn import Item, Turn
 from gateway.core.clock import utc
+from gateway.core.notices import Wording
 from gateway.features.usage.metering import metered
 from gateway.llm.client.fallback import NamedModel
 from gateway.llm.client.history import CUT_SHORT
 from gateway.llm.media import speech
-from gateway.llm.media.attachments import CANNOT_SEE
 from gateway.llm.media.images import has_images, without_images
 from gateway.pipeline.turns import endings, middleware
 from gateway.pipeline.turns.guardrails import TurnGuardrails
@@ -24,12 +24,10 @@ from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import turns
 from gateway.storage.queue.turns import Claim
 
-WITHHELD = "I had an answer, but a safety check held it back."
 
-
-def cut_notice(turn: Turn) -> str:
+def cut_notice(turn: Turn, wording: Wording) -> str:
     """What follows an answer that the model did not finish, so that it does not pass for a whole one."""
-    return "…\n\n*The model's answer was cut short here.*" if turn.items[-1].message.get(CUT_SHORT) else ""
+    return f"…\n\n*{wording.say('answer_cut')}*" if turn.items[-1].message.get(CUT_SHORT) else ""
 
 
 async def note_unseen_images(runtime: Runtime, claim: Claim, turn: Turn) -> Turn:
@@ -40,7 +38,7 @@ async def note_unseen_images(runtime: Runtime, claim: Claim, turn: Turn) -> Turn
 
     def admit(tx: Tx) -> None:
         turns.save(tx, claim, turn=unseen)
-        endings.remark(tx, claim, f"I could not look at what you sent: {CANNOT_SEE}.")
+        endings.remark(tx, claim, endings.wording_of(runtime.project, claim).say("images_unseen"))
 
     await runtime.store.write(admit)
     return unseen
@@ -70,17 +68,17 @@ class AnswerSteps:
         return agent
 
     async def conclude(self, turn: Turn, text: str, model: NamedModel) -> bool:
-        runtime, claim = self._runtime, self._claim
+        runtime, claim, wording = self._runtime, self._claim, self._ctx.wording
         if not model.sees_images:
             turn = await note_unseen_images(runtime, claim, turn)
-        screened, cut = await self._screens.output(turn, text), cut_notice(turn)
+        screened, cut = await self._screens.output(turn, text), cut_notice(turn, wording)
         # What people may not see is kept from later turns too, or the model would repeat it.
         unanswered = turn.replace(items=turn.items[:-1])
         if screened.blocked:
-            return await self._fail(unanswered, "blocked", WITHHELD, "output blocked")
+            return await self._fail(unanswered, "blocked", wording.say("answer_blocked"), "output blocked")
         if not screened.text.strip():
-            notice = "The model gave an empty answer."
-            return await self._fail(unanswered, "empty", notice, "empty answer", "Please try again.")
+            notice, advice = wording.say("answer_empty"), wording.say("try_again")
+            return await self._fail(unanswered, "empty", notice, "empty answer", advice)
         if screened.text != text:
             turn = turn.replace(items=(*unanswered.items, _reworded(turn.items[-1], screened.text)))
 

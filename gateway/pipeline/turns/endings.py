@@ -4,7 +4,9 @@ from channels.content import Content, Reply
 from channels.markdown.literal import code, escape
 from gateway.agent.loop.turn import Turn
 from gateway.config.project import Project
+from gateway.config.wording import wording_at
 from gateway.core.addresses import PROGRAM
+from gateway.core.notices import STANDARD, Wording
 from gateway.features.proactive.runs import drafts
 from gateway.features.proactive.runs.trigger import Ending
 from gateway.hitl.alerts import alert
@@ -24,6 +26,12 @@ from gateway.storage.queue.turns import Claim
 
 TURNS_WITH_IMAGES = 3
 PAUSED = "My team has paused me. I have kept your message, and will answer it when I am resumed."
+
+
+def wording_of(project: Project, claim: Claim) -> Wording:
+    """A run's notices go to operators."""
+    talk = claim.conversation
+    return STANDARD if claim.row.origin.run else wording_at(project, talk.account, talk.place, talk.seed)
 
 
 def show(tx: Tx, claim: Claim, reply: Reply) -> None:
@@ -55,8 +63,9 @@ def wait(tx: Tx, project: Project, claim: Claim, turn: Turn, approval_id: str) -
     turns.save(tx, claim, turn=turn, status=TurnStatus.WAITING, owner=None, waits_on=approval_id, interruptions=0)
     approval = records.warn_of_repeats(tx, project, tx.one(Approval, id=approval_id))  # the turn may have joined it
     tool, who = code(approval.tool or ""), escape(deciders(approval, project))
-    notice = f"{tool} needs approval from {who}. I will answer here after that."
-    show(tx, claim, Reply(markdown=recap.sentences(notice, escape(approval.rationale.repeats or ""))))
+    wording, warning = wording_of(project, claim), escape(approval.rationale.repeats or "")
+    notice = wording.say("needs_approval", tool=tool, reviewers=who)
+    show(tx, claim, Reply(markdown=recap.sentences(notice, warning and wording.say("repeat", warning=warning))))
     row = tx.one(TurnRow, id=turn.id)
     if approval.status != Status.PENDING or row.stopping:  # it happened before the turn was put down
         turns.requeue(tx, row)
@@ -92,7 +101,7 @@ def fail(
     The notice goes on to say what has run. `advice` to ask again is given only if nothing has.
     """
     turn = without_images(_with_calls_closed(tx, project, claim, turn))  # one of them may be what the model refused
-    notice = recap.sentences(notice, _recap(tx, claim) or advice)
+    notice = recap.sentences(notice, _recap(tx, claim, wording_of(project, claim)) or advice)
     if run := claim.row.origin.run:
         alert(tx, project, f"The {run.kind} {run.name} of {turn.seed} failed, and posted nothing: {notice}", turn.seed)
         drafts.withhold(tx, project, turn.id, notice)
@@ -116,11 +125,10 @@ def set_aside(tx: Tx, project: Project, claim: Claim, cause: str) -> None:
     if claim.row.origin.run:
         fail(tx, project, claim, cause, "set aside")
         return
-    notice = "Something went wrong on my side, and I had to give up. The team has been told."
-    fail(tx, project, claim, notice, "set aside")
+    fail(tx, project, claim, wording_of(project, claim).say("gave_up"), "set aside")
     turn = claim.row.turn
     what = f"The turn {turn.id} of {turn.seed} in {turn.address} was set aside: {cause}"
-    alert(tx, project, f"{what}\n{_recap(tx, claim)}".strip(), turn.seed)
+    alert(tx, project, f"{what}\n{_recap(tx, claim, STANDARD)}".strip(), turn.seed)
 
 
 def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
@@ -129,8 +137,9 @@ def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
         turns.release(tx, claim)
         return
     turn = _with_calls_closed(tx, project, claim, None)
-    happened = _recap(tx, claim)
-    notice = recap.sentences("Stopped, as you asked.", happened)
+    wording = wording_of(project, claim)
+    stopped, happened = wording.say("stopped"), _recap(tx, claim, wording)
+    notice = recap.sentences("Stopped, as you asked.", happened)  # for the model and for programs
     _end(
         tx,
         project,
@@ -139,9 +148,9 @@ def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
         Outcome(status="stopped", notice=notice, cause="stopped"),
     )
     if happened:
-        show(tx, claim, Reply(markdown=escape(f"Stopped. {happened}"), links=frozenset()))
+        show(tx, claim, Reply(markdown=escape(f"{stopped} {happened}"), links=frozenset()))
     else:
-        messages.revise(tx, claim.reply_topic, Reply(markdown="Stopped.", asked=claim.row.origin.asked))
+        messages.revise(tx, claim.reply_topic, Reply(markdown=escape(stopped), asked=claim.row.origin.asked))
     record(tx, "turn.stopped", turn.seed, turn.requester.id, turn=turn.id)
 
 
@@ -165,9 +174,9 @@ def _with_calls_closed(tx: Tx, project: Project, claim: Claim, turn: Turn | None
     return turn
 
 
-def _recap(tx: Tx, claim: Claim) -> str:
+def _recap(tx: Tx, claim: Claim, wording: Wording) -> str:
     calls = recap.calls_of(tx, claim.row.id)
-    return recap.sentences(recap.what_ran(tx, calls), recap.what_was_cancelled(tx, calls))
+    return recap.sentences(recap.what_ran(tx, calls, wording), recap.what_was_cancelled(tx, calls, wording))
 
 
 def _end(tx: Tx, project: Project, claim: Claim, turn: Turn, outcome: Outcome) -> None:

@@ -74,7 +74,7 @@ def _outcome(file: OutboundMessage) -> str:
 def _report_cut(tx: Tx, ctx: TurnContext, name: str) -> None:
     """Once, though each step of the turn cuts the file again."""
     if not tx.get(OutboundMessage, topic=(topic := f"cut:{ctx.turn}:{name}")):
-        text = f'I read only the beginning of "{name}": the rest does not fit my model. Send it in smaller parts.'
+        text = ctx.wording.say("file_does_not_fit", name=name)
         post(
             tx,
             ctx.address.account,

@@ -103,7 +103,7 @@ class RunSteps:
         if says_no_post(text):
             await self._store.write(self._end, turn, "quiet")
             return True
-        text += cut_notice(turn) if text else ""
+        text += cut_notice(turn, self._ctx.wording) if text else ""
         return await self._submit(turn, await self._screens.output(turn, text), model.name)
 
     async def _submit(self, turn: Turn, screened: GuardrailOutcome, model: str) -> bool:

@@ -21,8 +21,6 @@ from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import turns
 from gateway.storage.queue.turns import Claim
 
-BLOCKED = "I cannot help with that message: a safety check refused it."
-
 
 class Refusal(NamedTuple):
     """Why a message goes no further: a `notice` for its sender, and the rest for the record."""
@@ -64,7 +62,7 @@ async def read_message(ctx: TurnContext, claim: Claim, screens: TurnGuardrails) 
         return Reading(turn, received, Refusal("\n".join(received.problems), "unreadable", "failed"))
     asked = user_input_step(turn.request, utc(runtime.clock.now()))
     if (screened := await screens.input(turn, turn.request)).blocked:
-        return Reading(turn, received, Refusal(BLOCKED, "input blocked", "blocked"))
+        return Reading(turn, received, Refusal(ctx.wording.say("input_blocked"), "input blocked", "blocked"))
     text = screened.text or "(no text)"
     if ctx.shared:
         text = f"[{system_prompt.speaker(runtime, turn.requester)}] {text}"
@@ -91,7 +89,7 @@ async def _reader(ctx: TurnContext, claim: Claim) -> Reader:
     runtime, seed = ctx.runtime, ctx.seed
     model = await runtime.models.get(seed.settings.model or runtime.project.settings.model)
     adapter = runtime.adapters.get(claim.conversation.account)
-    return Reader(adapter, runtime.secrets, seed.settings.voice, partial(metered, ctx), model.sees_images)
+    return Reader(adapter, runtime.secrets, seed.settings.voice, partial(metered, ctx), model.sees_images, ctx.wording)
 
 
 def _refuse(tx: Tx, project: Project, claim: Claim, reading: Reading, refusal: Refusal) -> None:

@@ -6,6 +6,7 @@ It names tools and endings only. Arguments and results have passed no guardrail,
 from collections import Counter
 from collections.abc import Iterable
 
+from gateway.core.notices import STANDARD, Wording
 from gateway.storage.db.tables import Approval, CallRow, Status
 from gateway.storage.db.transaction import Tx
 
@@ -33,10 +34,10 @@ def ending_of(tx: Tx, call: CallRow) -> str | None:
     return ending and _ENDINGS.get(ending, ending)
 
 
-def what_ran(tx: Tx, calls: Iterable[CallRow]) -> str:
+def what_ran(tx: Tx, calls: Iterable[CallRow], wording: Wording = STANDARD) -> str:
     """A sentence, or nothing if none of them has run."""
     ran = listed(f"{call.tool} ({ending})" for call in calls if (ending := ending_of(tx, call)))
-    return ran and f"What had already run, and was not undone: {ran}."
+    return ran and wording.say("already_ran", calls=ran)
 
 
 def what_ran_under(tx: Tx, turn: str, prefix: str) -> str:
@@ -44,11 +45,11 @@ def what_ran_under(tx: Tx, turn: str, prefix: str) -> str:
     return what_ran(tx, (call for call in calls_of(tx, turn) if call.id.startswith(prefix)))
 
 
-def what_was_cancelled(tx: Tx, calls: Iterable[CallRow]) -> str:
+def what_was_cancelled(tx: Tx, calls: Iterable[CallRow], wording: Wording) -> str:
     cards = tuple(call.approval for call in calls if call.approval)
     cancelled = tx.find(Approval, "created_at id", id=cards, status=Status.CANCELLED)
     names = listed(f"{each.tool} (request {each.id})" for each in cancelled)
-    return names and f"Cancelled, and did not run: {names}."
+    return names and wording.say("cancelled", calls=names)
 
 
 def listed(names: Iterable[str]) -> str:

@@ -44,7 +44,7 @@ def test_mentions_are_read_from_entities(typed, entities, text, me, others):
 
 @pytest.mark.parametrize(
     ("typed", "name", "text"),
-    [("/NEW@Desk_Bot", "new", ""), ("/start", "help", ""), ("/pair 12", "pair", "12"), ("/sum_up a", "sum-up", "a")],
+    [("/NEW@Desk_Bot", "new", ""), ("/start", "start", ""), ("/pair 12", "pair", "12"), ("/sum_up a", "sum-up", "a")],
 )
 def test_commands(typed, name, text):
     command = read(typed, entities=entity("bot_command", 0, len(typed.split()[0])))

@@ -4,6 +4,7 @@ from sqlmodel import col, select
 
 from channels.events import Command, Place
 from gateway.config.project import Project, Seed
+from gateway.config.wording import wording_at
 from gateway.core.people import Actor
 from gateway.core.places import covering
 from gateway.features.proactive.posting import stimuli
@@ -34,23 +35,24 @@ def _takers(project: Project, here: Seed | None, account: str, place: Place) -> 
 
 def take(tx: Tx, project: Project, here: Seed | None, account: str, command: Command, sender: Actor) -> str:
     """Returns the answer, in Markdown."""
+    say = wording_at(project, account, command.place).say
     if not (seeds := _takers(project, here, account, command.place)):
-        return "No seed takes tips here. An operator can set `posting.tips` on one."
+        return say("no_tips")
     if not (text := command.text.strip()):
-        return "Write your lead after the command, as in `tip The library now lends telescopes`."
+        return say("tip_empty")
     if len(text) > LONGEST_TIP:
-        return f"That tip is too long. The limit is {LONGEST_TIP:,} characters."
+        return say("tip_too_long", limit=f"{LONGEST_TIP:,}")
     if _sent_lately(tx, project, sender) >= (most := project.settings.posting.tips_per_hour):
-        return f"You have reached your limit of tips, which is {most} an hour. Please try again later."
+        return say("too_many_tips", limit=most)
     tip = stimuli.tip(sender, text, is_reviewer(tx, project, sender))
     outcomes = {seed.id: observe(tx, project, seed, tip) for seed in seeds}
     for seed, outcome in outcomes.items():
         record(tx, "tip", seed, sender.id, PersonalText(sender.id, text), event=tip.event, outcome=outcome)
     if "drafting" in outcomes.values():
-        return "Thank you for the tip. It may become a post."
+        return say("tip_taken")
     if "too weak" in outcomes.values():
-        return "Thank you for the tip. I will not post about it just now."
-    return "Thank you for the tip, but I cannot post any more just now. Please send it again later."
+        return say("tip_declined")
+    return say("tip_later")
 
 
 def _sent_lately(tx: Tx, project: Project, sender: Actor) -> int:

@@ -178,7 +178,7 @@ async def test_a_flood_gets_one_notice_and_holds_up_nobody_else(site, room):
     await (await site.ask(room, "ben")).answered()
     await site.settle()
     assert [bool(turn.requests) for turn in flood] == [True, True, False, False, False]
-    assert sum("2 messages a minute" in message.text for message in room.replies) == 1
+    assert sum("which is 2 a minute" in message.text for message in room.replies) == 1
 
 
 async def test_messages_count_by_when_they_were_sent(site, room):

@@ -97,7 +97,7 @@ async def test_the_stop_button_ends_only_the_running_turn(site, desk):
     queued = await site.follow(first, "ana")
     (row,) = await site.until(lambda: site.rows(TurnRow, status=TurnStatus.QUEUED))
 
-    await site.runtime.store.write(stop_running_turn, row.conversation, row.turn.requester)
+    await site.runtime.store.write(stop_running_turn, site.runtime.project, row.conversation, row.turn.requester)
     await desk.room.expect(f"Stopped. {RAN}add_note (done).")
     await queued.answered()
     hold.release()
