@@ -74,8 +74,9 @@ class DiscordAdapter(Adapter[Part]):
     async def open_thread(self, place: Place, message: str, title: str) -> Place:
         if place.thread or place.peer:
             return place
-        if message not in self._directory.channels:
-            await Messages(self._rest, place.channel).start_thread(message, title)
+        room = Messages(self._rest, place.channel)
+        if message not in self._directory.channels and (thread := await room.start_thread(message, title)):
+            self._directory.add_channel(thread)
         return replace(place, thread=message)
 
     async def history(self, place: Place, since: datetime) -> AsyncIterator[Message]:

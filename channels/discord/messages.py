@@ -55,15 +55,16 @@ class Messages:
             if refusal.code != UNKNOWN_MESSAGE:
                 raise
 
-    async def start_thread(self, message: str, name: str) -> None:
-        """The thread has the message's id. It is no error if it exists."""
+    async def start_thread(self, message: str, name: str) -> wire.Channel | None:
+        """The thread has the message's id. None if it exists already."""
         path = "/channels/{channel_id}/messages/{id}/threads"
         route = Route("POST", path, channel_id=self._channel, id=message)
         try:
-            await self._rest.call(route, json={"name": name[:LONGEST_THREAD_NAME]})
+            return await self._rest.fetch(wire.Channel, route, json={"name": name[:LONGEST_THREAD_NAME]})
         except RefusedWithCode as refusal:
             if refusal.code != THREAD_EXISTS:
                 raise
+            return None
 
     async def show_typing(self) -> None:
         await self._rest.call(self._route("POST", "/typing"))

@@ -16,5 +16,7 @@ def named_places(project: Project) -> Iterator[tuple[Address, str]]:
     for name, tenant in settings.tenants.items():
         yield from ((address, f"tenant {name}") for address in tenant.channels)
     for seed in project.seeds.values():
+        if handoff := seed.settings.handoff:
+            yield handoff.to, f"hand-offs of {seed.id}"
         for poster in (*seed.settings.schedules, *seed.settings.webhooks, seed.settings.posting):
             yield from ((address, f"posts of {seed.id}") for address in (poster.to if poster else ()))

@@ -111,7 +111,9 @@ class Project:
         """The roles that some setting names, and so the only ones worth looking up."""
         allowed = [person for _, binding in self.bindings.values() for person in binding.allow]
         requesters = [person for rule in self._rules() for person in rule.requesters]
-        return frozenset(filter(is_role, (*self.approvers, *allowed, *requesters)))
+        handoffs = filter(None, (seed.settings.handoff for seed in self.seeds.values()))
+        staff = [person for handoff in handoffs for person in handoff.staff]
+        return frozenset(filter(is_role, (*self.approvers, *allowed, *requesters, *staff)))
 
     @property
     def longest_limit(self) -> float:

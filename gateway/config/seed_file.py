@@ -17,6 +17,7 @@ from gateway.config.cognition import (
 )
 from gateway.config.discovery import AUTO, DiscoveryOrSwitch
 from gateway.config.emergent import EmergentOrOff
+from gateway.config.handoff import HandoffSettings
 from gateway.config.memory import Knowledge, Memory, MemoryOrOff
 from gateway.config.posting import PostingSettings
 from gateway.config.schedules import ScheduleSettings, WebhookSettings
@@ -83,6 +84,7 @@ class SeedFile(Settings):
     agencies: AgenciesOrSwitch = Agencies()
     voice: VoiceOrOff = None
     reviewers: GroupName | None = None
+    handoff: HandoffSettings | None = None
     stream: bool = True
     steering: bool = True
     limits: Limits = Limits()

@@ -26,6 +26,7 @@ _PACKAGES = (
     "discovery",
     "teams",
     "withdrawal",
+    "handoff",
     "usage",
 )
 FEATURES: list[Feature] = [import_module(f"gateway.features.{name}").FEATURE for name in _PACKAGES]

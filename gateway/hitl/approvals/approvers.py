@@ -52,7 +52,11 @@ class ApproverSet:
 
     @classmethod
     def of(cls, tx: Tx, project: Project, approval: Approval) -> "ApproverSet":
-        groups = [group(tx, project, name) for name in (approval.reviewers, approval.escalated_to) if name]
+        names = filter(None, (approval.reviewers, approval.escalated_to))
+        return cls.of_groups(project, approval, [group(tx, project, name) for name in names])
+
+    @classmethod
+    def of_groups(cls, project: Project, approval: Approval, groups: Sequence[Group]) -> "ApproverSet":
         requesters = (approval.request.requester, *approval.requesters)
         request, approvers = approval.request, {OPERATOR.id, *(person for each in groups for person in each.people)}
         # Only a person's own call is theirs to confirm. Nobody admits themselves, or passes their own post.

@@ -12,6 +12,7 @@ class Action(StrEnum):
     EDIT = "edit"
     GRANT = "grant"
     GRANT_TASK = "task"
+    REPLY = "reply"
 
 
 APPROVING = (Action.APPROVE, Action.GRANT, Action.GRANT_TASK)

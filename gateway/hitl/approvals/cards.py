@@ -86,6 +86,17 @@ def draw(
     )
 
 
+def handoff_facts(project: Project, approval: Approval) -> Iterator[Fact]:
+    request = approval.request
+    yield _person("Customer", project, request.requester)
+    yield _place(request)
+    if request.message:
+        yield _quote("Transcript", request.message)
+    if approval.note:
+        yield _quote("Note", approval.note)
+    yield Fact(name="Request", value=approval.id, quoted=False)
+
+
 def details(project: Project, approval: Approval) -> tuple[Fact, ...]:
     """What a card leaves out, for the operator."""
     request, rationale = approval.request, approval.rationale
@@ -136,10 +147,7 @@ def _context(approval: Approval, project: Project, shows_address: bool) -> Itera
     yield from _destinations(approval)
     yield _person("Asked by", project, request.requester)
     if shows_address:
-        place = place_name(request, request.address) or f"a room on {_platform(request.address)}"
-        # Whoever named the room could have made its name an address, which only a link or quoting keeps inert.
-        quoted = bool(request.rooms.get(request.address)) and not request.link
-        yield Fact(name="In", value=place, quoted=quoted, link=request.link)
+        yield _place(request)
     yield from (_quote("Earlier message", message) for message in request.earlier)
     if request.message:
         yield _quote("Their message" if _is_person(request.requester) else "Its task", request.message)
@@ -152,6 +160,13 @@ def _context(approval: Approval, project: Project, shows_address: bool) -> Itera
     if approval.note:
         yield _quote("Why it failed" if approval.outcome == "failed" else "Note", approval.note)
     yield Fact(name="Request", value=approval.id, quoted=False)
+
+
+def _place(request: CallRequest) -> Fact:
+    place = place_name(request, request.address) or f"a room on {_platform(request.address)}"
+    # Whoever named the room could have made its name an address, which only a link or quoting keeps inert.
+    quoted = bool(request.rooms.get(request.address)) and not request.link
+    return Fact(name="In", value=place, quoted=quoted, link=request.link)
 
 
 def _quote(name: str, text: str) -> Fact:

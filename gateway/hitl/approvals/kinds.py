@@ -7,7 +7,7 @@ from channels.content import Card, Fact, Reply
 from channels.events import Prompt
 from gateway.config.gateway_file import Group
 from gateway.config.project import Project
-from gateway.core.addresses import Address
+from gateway.core.addresses import CONSOLE, Address
 from gateway.core.clock import format_duration
 from gateway.core.people import OPERATOR, Actor
 from gateway.core.places import place_of
@@ -18,8 +18,20 @@ from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.buttons import APPROVING, Action, Choice
 from gateway.hitl.approvals.cards import Wording
 from gateway.hitl.approvals.edits import Proposal, context_of, read_arguments, write_arguments
-from gateway.runtime.outbox.messages import post
-from gateway.storage.db.tables import Admission, Approval, Flag, Grant, InboxEntry, Kind, Status
+from gateway.runtime.outbox.messages import FROM_STAFF, UNDER_CARD, post
+from gateway.storage.db.tables import (
+    Admission,
+    Approval,
+    AuditEntry,
+    AuditText,
+    Flag,
+    Grant,
+    InboxEntry,
+    Kind,
+    OutboundMessage,
+    Status,
+    TurnRow,
+)
 from gateway.storage.db.tables.approvals import OVERRUNNING, RETURNED
 from gateway.storage.db.transaction import Tx
 
@@ -331,6 +343,48 @@ class ChangedTools(RequestKind):
     shows_address = expires = False
 
 
+class HandOff(RequestKind):
+    """A conversation that is with the staff, until one of them hands it back or both sides have been silent."""
+
+    title = "{seed} hands over a conversation"
+    labels = {Action.APPROVE: "Hand back"}
+    statuses = {
+        Status.PENDING: ("With the staff. The assistant is silent until it is handed back.", "waiting"),
+        Status.APPROVED: ("Handed back by {closer}", "good"),
+        Status.DENIED: ("Handed back by {closer}", "good"),
+        Status.EXPIRED: ("Handed back, since nobody wrote any more.", "neutral"),
+    }
+    escalates = False
+
+    def approvers(self, tx: Tx, project: Project, approval: Approval) -> ApproverSet:
+        """Without the setting, only the operator is left."""
+        settings = seed.settings.handoff if (seed := project.seeds.get(approval.seed)) else None
+        channels, staff = ((settings.to,), settings.staff) if settings else ((), ())
+        return ApproverSet.of_groups(project, approval, [Group.model_construct(channels=channels, approvers=staff)])
+
+    def card(self, project: Project, approval: Approval, approvers: ApproverSet) -> Card:
+        card = super().card(project, approval, approvers)
+        return card.model_copy(update={"context": tuple(cards.handoff_facts(project, approval))})
+
+    def buttons(self, project: Project, approval: Approval, approvers: ApproverSet) -> Mapping[str, str]:
+        """The console has no threads to answer in."""
+        in_console = all(address.account == CONSOLE for address in approvers.channels)
+        return {**self.labels, Action.REPLY: "Reply"} if in_console else self.labels
+
+    def prompt(self, approval: Approval, choice: Choice) -> Prompt | None:
+        return Prompt("Reply", "Your message to the customer", str(choice)) if choice.action == Action.REPLY else None
+
+    def on_erased(self, tx: Tx, approval: Approval) -> None:
+        """What the staff wrote to the customer goes too. Its posts become the customer's, which are erased next."""
+        for row in tx.find(TurnRow, conversation=approval.conversation):
+            if row.origin.staff_of == approval.id:
+                tx.delete(TurnRow, id=row.id)
+        topics = (f"{FROM_STAFF}{approval.id}", f"{UNDER_CARD}{approval.id}")
+        tx.update(OutboundMessage, {"topic": topics}, person=approval.person)
+        answers = tx.find(AuditEntry, action="handoff.answered")
+        tx.delete(AuditText, seq=tuple(entry.seq for entry in answers if entry.details["approval"] == approval.id))
+
+
 KINDS: dict[str, RequestKind] = {
     Kind.CALL: ToolCall(),
     Kind.REVIEW: Review(),
@@ -340,6 +394,7 @@ KINDS: dict[str, RequestKind] = {
     Kind.POST: DraftPost(),
     Kind.SHARE: ToolShare(),
     Kind.DEFINITION: ChangedTools(),
+    Kind.HANDOFF: HandOff(),
 }
 
 

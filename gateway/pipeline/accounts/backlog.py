@@ -16,9 +16,10 @@ from channels.failures import ChannelError, Refused, Unavailable
 from gateway.config.project import Project
 from gateway.core.addresses import Address
 from gateway.core.places import address_of, place_of
+from gateway.features.handoff.state import staff_rooms
 from gateway.hitl.alerts import alert
 from gateway.hitl.approvals.approvers import owner
-from gateway.pipeline.inbound.routing import route
+from gateway.pipeline.inbound.routing import is_heard, route
 from gateway.runtime.outbox.moved_rooms import MovedRooms
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.database import StoreDown
@@ -107,13 +108,14 @@ class Backlog:
             log.exception("%s: %s could not be taken in", self._account, step.what)
 
     def _add(self, places: Iterable[Place]) -> None:
+        project = self._runtime.project
         for place in places:
-            here = route(self._runtime.project, self._account, place)
-            if here and here.address not in self._added:
-                self._added.add(here.address)
+            address, here = address_of(self._account, place), route(project, self._account, place)
+            if address not in self._added and is_heard(project, self._account, place):
+                self._added.add(address)
                 # A wildcard also covers rooms that the bot may not view, and people who accept no messages.
-                level = logging.INFO if here.binding.address.is_wildcard else logging.WARNING
-                self._round.append(Step(f"the history of {here.address}", partial(self._read_place, place), level))
+                level = logging.INFO if here and here.binding.address.is_wildcard else logging.WARNING
+                self._round.append(Step(f"the history of {address}", partial(self._read_place, place), level))
 
     async def _add_known(self) -> None:
         self._add(await self._runtime.store.read(_known_places, self._runtime.project, self._account))
@@ -171,9 +173,8 @@ class Backlog:
 
 def _known_places(tx: Tx, project: Project, account: str) -> list[Place]:
     """Those bound by id, then every thread and direct chat seen, the most recent first, with the threads' rooms."""
-    bound = [
-        place_of(address) for address in project.bindings if address.account == account and not address.is_wildcard
-    ]
+    named = (*project.bindings, *staff_rooms(project))
+    bound = [place_of(address) for address in named if address.account == account and not address.is_wildcard]
     recent = col(Conversation.last_sent_at).desc()
     seen: list[Place] = tx.values(
         select(col(Conversation.place)).where(Conversation.account == account).order_by(recent)

@@ -154,7 +154,7 @@ class Connection:
         return await self._dispatch(event, patience)
 
     def _is_served(self, place: Place) -> bool:
-        return routing.route(self._runtime.project, self.account, self._moves.inward(place)) is not None
+        return routing.is_heard(self._runtime.project, self.account, self._moves.inward(place))
 
     async def _take_joined(self, message: Message) -> None:
         try:

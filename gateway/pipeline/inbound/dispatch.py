@@ -6,8 +6,10 @@ from channels.events import Click, Command, Message, Response, Submission
 from channels.failures import Unavailable
 from gateway.core.people import Actor
 from gateway.core.secrets import all_storable
+from gateway.features.handoff import state as handoffs
 from gateway.hitl.approvals import decisions
-from gateway.pipeline.inbound import commands, messages, skill_commands
+from gateway.hitl.approvals.buttons import Action, Choice
+from gateway.pipeline.inbound import commands, messages, skill_commands, staff
 from gateway.pipeline.inbound.routing import is_admitted, route
 from gateway.runtime.identity import LIVE_PATIENCE, identify
 from gateway.runtime.runtime import Runtime
@@ -28,7 +30,8 @@ async def receive(
     event, room = all_storable((event, room))
     key = inbox_key(account, event, room)
     if isinstance(event, Message):
-        await _receive_message(runtime, account, event, key, patience)
+        if not await _is_under_handoff(runtime, account, event, key, patience):
+            await _receive_message(runtime, account, event, key, patience)
         return None
     return await _respond(runtime, account, event, key)
 
@@ -51,6 +54,8 @@ async def _respond(runtime: Runtime, account: str, event: Command | Click | Subm
         masked = replace(event, text=runtime.secrets.mask(event.text))
         return await runtime.store.write(commands.run, runtime.project, account, masked, actor, key)
     text = runtime.secrets.mask(event.text) if isinstance(event, Submission) else None
+    if text is not None and (choice := Choice.parse(event.value)) and choice.action == Action.REPLY:
+        return await runtime.store.write(staff.accept_typed, runtime.project, choice.approval, text, actor, key)
     return await decisions.respond(runtime.store, runtime.project, runtime.secrets, actor, event.value, text)
 
 
@@ -59,6 +64,19 @@ async def _runs_skill(runtime: Runtime, account: str, command: Command, actor: A
     if not (here and command.name in here.seed.skills.commands):
         return False
     return await runtime.store.read(is_admitted, runtime.project, here, command.author, actor)
+
+
+async def _is_under_handoff(runtime: Runtime, account: str, message: Message, key: str, patience: float) -> bool:
+    """If so, it is dealt with here. No seed hears it, even one that answers in the staff's room."""
+    if not handoffs.is_staff_room(runtime.project, account, message.place):
+        return False
+    if not (handoff := await runtime.store.read(handoffs.above, account, message)):
+        return False
+    author = await identify(runtime, account, message.author, patience)
+    if author.unknown_roles:
+        raise UnknownAuthor(f"{author.id} could not be looked up")
+    await runtime.store.write(staff.accept, runtime.project, handoff, without_secrets(runtime, message), author, key)
+    return True
 
 
 async def _receive_message(

@@ -8,6 +8,7 @@ from gateway.config.seed_file import EVERYONE, Binding
 from gateway.core.addresses import ANY_DM, Address
 from gateway.core.people import Actor
 from gateway.core.places import address_of, conversation_id, covering
+from gateway.features.handoff.state import is_staff_room, staff_rooms
 from gateway.hitl.approvals.approvers import is_reviewer
 from gateway.storage.db.tables import Admission
 from gateway.storage.db.transaction import Tx
@@ -35,9 +36,14 @@ def route(project: Project, account: str, place: Place) -> Route | None:
     return Route(*bound, address_of(account, place), place) if bound else None
 
 
+def is_heard(project: Project, account: str, place: Place) -> bool:
+    """Whether a seed answers in a place, or staff may answer a customer from there."""
+    return route(project, account, place) is not None or is_staff_room(project, account, place)
+
+
 def overhears(project: Project, account: str) -> bool:
-    """Whether a seed answers messages in one of the account's rooms that do not mention the bot."""
-    return any(
+    """Whether messages in one of the account's rooms matter that do not mention the bot."""
+    return any(room.account == account and not room.peer for room in staff_rooms(project)) or any(
         address.account == account and not (address.peer or address.chat == ANY_DM) and binding.respond != "mention"
         for address, (_, binding) in project.bindings.items()
     )

@@ -16,11 +16,12 @@ from gateway.config.project import Seed
 from gateway.core.addresses import Address
 from gateway.core.places import place_of
 from gateway.core.tool.execution import Result, shorten
+from gateway.features.handoff.tools import HandedOff
 from gateway.features.usage import budgets
 from gateway.features.usage.models import chat_model
 from gateway.llm.client.fallback import NamedModel
 from gateway.llm.client.meter import Meter
-from gateway.pipeline.turns import endings, middleware
+from gateway.pipeline.turns import endings, middleware, relay
 from gateway.pipeline.turns.answers import AnswerSteps
 from gateway.pipeline.turns.executor import CallExecutor, Stopped
 from gateway.pipeline.turns.guardrails import TurnGuardrails
@@ -83,6 +84,9 @@ class TurnRunner:
             try:
                 async with self._interruption:
                     watched.outcome = await self._advance()
+            except HandedOff as ended:
+                watched.outcome = "handed over"
+                await self._store.write(relay.hand_over, self._runtime.project, self._claim, ended.turn)
             except (Stopped, TimeoutError) as error:
                 if isinstance(error, TimeoutError) and not self._interruption.expired():
                     raise

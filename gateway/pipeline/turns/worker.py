@@ -8,6 +8,7 @@ from collections.abc import Callable
 from gateway.agent.loop.turn import Turn
 from gateway.config.project import Seed
 from gateway.pipeline.turns import endings
+from gateway.pipeline.turns.relay import Relay
 from gateway.pipeline.turns.runner import TurnOptions, TurnRunner
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.database import StoreDown
@@ -92,9 +93,10 @@ class Worker:
 
     async def _run(self, claim: Claim) -> None:
         project, seed = self._runtime.project, self._runtime.project.seeds.get(claim.conversation.seed)
+        relay = await Relay.of(self._runtime, claim, seed) if seed else None
         if claim.row.stopping or self.closing:
             await self._store.write(endings.interrupt, project, claim)
-        elif claim.paused:
+        elif claim.paused and not relay:  # people go on talking to each other
             await self._store.write(endings.hold, claim)
         elif seed is None:
             await self._store.write(endings.fail, project, claim, "This seed has been removed.", "seed removed")
@@ -105,10 +107,12 @@ class Worker:
             cause = f"it was cut off {claim.interruptions} times in a row, so it may be what crashes the gateway."
             await self._store.write(endings.set_aside, project, claim, cause)
         else:
-            await self._supervise(claim, seed)
+            await self._supervise(claim, seed, relay)
 
-    async def _supervise(self, claim: Claim, seed: Seed) -> None:
+    async def _supervise(self, claim: Claim, seed: Seed, relay: Relay | None) -> None:
         try:
+            if relay:
+                return await relay.run()
             options = self._options(claim.row.turn) or TurnOptions()
             run = self._runs[claim.row.id] = TurnRunner(self._runtime, claim, seed, options)
             await run.run()

@@ -59,6 +59,7 @@ class Origin(_Document):
     attachments: tuple[Attachment, ...] = ()
     thread_since: float | None = None
     skill_command: str | None = None
+    staff_of: str | None = None  # the hand-off in which staff wrote this to the customer
     run: ProactiveRun | None = None
     history: CarriedHistory | None = None  # in place of the conversation's
     guardrails: tuple[str, ...] = ()
