@@ -108,12 +108,10 @@ def compare(floor: Contender, direct: Contender, litellm: Contender, slack: Cont
         ("CPU time of a start, Discord", "start cpu", "{:.1f} s", discord, None),
     ):
         base, translated, ours = (median(each.samples[key]) for each in (floor, litellm, gateway))
-        figures = [f"{form.format(each)}, {each / base:.2f}×" for each in (translated, ours)]
+        beside, figure = (f"{form.format(each)}, {each / base:.2f}×" for each in (translated, ours))
         sign, holds = ("≥", operator.ge) if key == "burst" else ("≤", operator.le)
         target, met = (f"{sign} {bound}×", holds(ours / base, bound)) if bound else ("", True)
-        report.add(
-            measure, form.format(base), figures[0] if gateway is direct else "", figures[1], target=target, met=met
-        )
+        report.add(measure, form.format(base), beside if gateway is direct else "", figure, target=target, met=met)
     return report
 
 
