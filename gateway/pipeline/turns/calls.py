@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from channels import content
 from gateway.agent.loop.turn import Call, Deferred, Turn
 from gateway.config.project import Project
-from gateway.core.addresses import Address
+from gateway.core.addresses import KEY, Address
 from gateway.core.people import Actor
 from gateway.core.places import place_of
 from gateway.core.tool.definition import Tool
@@ -247,6 +247,8 @@ class Calls:
         elif row.tier == Tier.REVIEW and not row.rationale.covered_by:
             self._open(tx, Kind.REVIEW, row.id, row, **records.ending_of(result))
         post_files(tx, self.claim.conversation, row, result)
+        if result.files and self.claim.conversation.account == KEY:
+            result = replace(result, text=f"{result.text}\nHTTP carries only text, so the caller does not have it.")
         return self._settle(tx, row, replace(result, files=(), notices=()))
 
     def _overran(self, tx: Tx, row: CallRow, result: Result, process: str) -> Result:

@@ -126,7 +126,7 @@ def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim
     changes = {"status": TurnStatus.RUNNING, "owner": process, "epoch": row.epoch + 1, "interruptions": interruptions}
     tx.update(TurnRow, {"id": row.id, "epoch": row.epoch}, **changes)
     talk = tx.one(Conversation, id=conversation)
-    history = _history(tx, talk, before=row.position)
+    history = list(row.origin.history.turns) if row.origin.history else _history(tx, talk, before=row.position)
     paused = is_paused(tx, talk.seed)
     return Claim(row, talk, row.epoch + 1, interruptions, history, has_followers=len(queue) > 1, paused=paused)
 
