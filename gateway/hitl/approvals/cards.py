@@ -6,7 +6,7 @@ from typing import Literal
 from channels.content import Button, Card, Fact
 from gateway.config.project import Project
 from gateway.config.sandbox import runs_unsandboxed
-from gateway.core.addresses import CONSOLE, PROGRAM, Address
+from gateway.core.addresses import CONSOLE, KEY, PROGRAM, Address
 from gateway.core.people import Actor
 from gateway.core.text import visible
 from gateway.core.tool.execution import shorten
@@ -111,7 +111,7 @@ def details(project: Project, approval: Approval) -> tuple[Fact, ...]:
 def place_name(request: CallRequest, written: str) -> str | None:
     """None for a room whose name is not known."""
     address = Address.parse(written)
-    if address.account in (CONSOLE, PROGRAM):
+    if address.account in (CONSOLE, PROGRAM, KEY):
         return "the console" if address.account == CONSOLE else "a program"
     name = "a direct message" if address.peer else request.rooms.get(written)
     return None if name is None else f"{visible(name) or 'a private room'} on {_platform(written)}"

@@ -134,6 +134,8 @@ class TurnRunner:
 
     async def _history(self, turn: Turn) -> Sequence[Sequence[Item]]:
         """What a guardrail would take out of a message stays out of a submitted history too."""
+        if self._claim.row.origin.history:
+            return [await self._screens.sanitized(turn, items) for items in self._claim.history]
         if self._options.history is None:
             return self._claim.history
 
