@@ -18,9 +18,9 @@ from gateway.config.seed_file import Binding, SeedFile
 from gateway.core.addresses import CONSOLE, Address
 from gateway.core.errors import ConfigError
 from gateway.core.names import IdShape, Names
-from gateway.core.people import People, is_role
+from gateway.core.people import Actor, People, is_role
 from gateway.core.settings import suggest
-from gateway.core.tool.definition import Tool
+from gateway.core.tool.definition import Tool, ToolContext
 from gateway.security.guard.decision import Policy
 from gateway.security.guard.rules import Rule, RuleSet
 
@@ -54,6 +54,7 @@ class Seed:
             capabilities=None if settings.capabilities is None else frozenset(settings.capabilities),
         )
         usable = {name: code.tools[name] for name in listed if not policy.refusal(code.tools[name])}
+        usable |= {name: replace(usable[name], bound=bound) for name, bound in settings.bind.items() if name in usable}
         return cls(id, settings, policy, usable, Snapshot.of(code.skills, settings.skills))
 
     @cached_property
@@ -150,6 +151,13 @@ class Project:
 
     def tenant(self, addresses: Sequence[Address]) -> str | None:
         return next((self._tenants[address] for address in addresses if address in self._tenants), None)
+
+    def tool_context(
+        self, seed: str, requester: Actor, address: str, places: Sequence[Address], call_id: str = ""
+    ) -> ToolContext:
+        """`places` are the addresses that cover the conversation."""
+        person, name = self.people.key(requester.id), self.people.name(requester)
+        return ToolContext(seed, person, address, call_id, tenant=self.tenant(places), requester_name=name)
 
     def with_remote_tools(self, remote: Mapping[str, Tool]) -> Self:
         """These replace the earlier ones, and never a tool of the project's own."""

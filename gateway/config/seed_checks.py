@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gateway.config.bind import bind_faults
 from gateway.config.budgets import Budget
 from gateway.config.cognition import soul_warnings
 from gateway.config.faults import Findings, Location
@@ -33,6 +34,8 @@ def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
         yield ("reviewers",), f"there are several groups. Add `reviewers:` with one of {', '.join(groups)}"
     if not source.faulty_keys & {"security", "capabilities"}:
         yield from _tool_faults(project, seed)
+    if "tools" not in source.faulty_keys:
+        yield from bind_faults(project, seed)
 
 
 def seed_warnings(project: Project, seed: Seed, source: Source) -> Findings:

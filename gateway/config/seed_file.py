@@ -26,7 +26,7 @@ from gateway.config.skills import SkillPattern
 from gateway.core.addresses import Address
 from gateway.core.names import ChannelAddress, GroupName, PersonName, ToolPattern
 from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings, or_word
-from gateway.core.tool.definition import capability_name
+from gateway.core.tool.definition import BindSource, capability_name
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.media.settings import VoiceOrOff
 from gateway.security.guard.rules import Rule
@@ -73,6 +73,7 @@ class SeedFile(Settings):
     models: Models = Models()
     security: Security = Security()
     tools: Many[ToolPattern] = ()
+    bind: dict[str, Annotated[dict[str, Annotated[BindSource, AnyCase]], Field(min_length=1)]] = {}
     capabilities: Many[Annotated[str, AfterValidator(capability_name)]] | None = None
     skills: Many[SkillPattern] = ()
     discovery: DiscoveryOrSwitch = AUTO

@@ -53,6 +53,10 @@ class TurnContext(Services):
     def wording(self) -> Wording:
         return wording_at(self.project, self.address.account, self.place, self.seed.id)
 
+    def tool_context(self, call_id: str) -> ToolContext:
+        places = covering(self.address.account, self.place)
+        return self.project.tool_context(self.seed.id, self.requester, str(self.address), places, call_id)
+
     @property
     def shared(self) -> bool:
         """Whether others can read along."""

@@ -10,7 +10,9 @@ from gateway.core.addresses import CONSOLE, Address
 from gateway.core.errors import ConfigError
 from gateway.core.names import could_be_remote
 from gateway.core.people import ANYONE
+from gateway.core.places import covering, place_of
 from gateway.core.settings import suggest
+from gateway.core.tool.binding import with_bound
 from gateway.core.tool.signature import BadArguments
 from gateway.features.mcp.inspection import last_offers, with_offers
 from gateway.hitl.approvals.approvers import group
@@ -52,12 +54,15 @@ def explain(
     usable = project.seed(seed).tools
     if not (called := project.code.tools.get(tool)):
         raise _unknown(project, tool)
+    requester = actor_named(project, person) if person else ANYONE
+    at, called = _address(project, seed, place), usable.get(tool, called)
+    context = project.tool_context(seed, requester, address := str(at), covering(at.account, place_of(at)))
     try:
-        arguments = called.signature.validate(parse_arguments(args_json)) if tool in usable else {}
+        arguments = (
+            called.signature.validate(with_bound(called, parse_arguments(args_json), context)) if tool in usable else {}
+        )
     except BadArguments as error:
         raise ConfigError(f"The arguments for `{tool}` are wrong: {error}") from None
-    requester = actor_named(project, person) if person else ANYONE
-    address = str(_address(project, seed, place))
     request = CallRequest(requester=requester, address=address, untrusted=untrusted, message=message, own_words=True)
     url = arguments.get(called.fetches or "")
     if isinstance(url, str) and (given or url in addresses(f"{project.seeds[seed].settings.instructions}\n{message}")):

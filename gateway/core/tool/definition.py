@@ -4,8 +4,8 @@ import hashlib
 import inspect
 import json
 import re
-from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, get_args, overload
 
@@ -18,6 +18,8 @@ from gateway.core.settings import suggest
 from gateway.core.tool.signature import Arguments, Signature
 
 Need = Literal["network", "files:read", "files:write", "shell"]
+BindSource = Literal["requester", "tenant", "address"]
+"""A field of `ToolContext` that can fill an argument."""
 FLAGS = ("read_only", "destructive", "idempotent", "open_world", "untrusted")
 
 
@@ -33,6 +35,7 @@ class ToolContext:
 
     People are given by their name in `people`, or else as `account:user:ID`.
     `call_id` is the same when a call is retried, so it serves as an idempotency key.
+    `requester_name` is for greeting them. Anyone can choose a display name, so it proves nothing.
     """
 
     seed: str
@@ -40,6 +43,8 @@ class ToolContext:
     address: str
     call_id: str
     approvers: tuple[str, ...] = ()
+    tenant: str | None = None
+    requester_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,7 @@ class Tool:
     lasting: bool = False  # what it starts goes on after the turn, or in another conversation
     withdraws: bool = False  # it can only keep other calls from running, so nothing holds it back
     precheck: Callable[[Any, Arguments], Awaitable[None]] | None = None  # given a TurnContext. May raise ToolError
+    bound: Mapping[str, BindSource] = field(default_factory=dict)  # the arguments that its seed fills in
 
     def __post_init__(self) -> None:
         if self.read_only and self.destructive:
@@ -106,9 +112,17 @@ class Tool:
         return self.read_only or self.idempotent
 
     @cached_property
+    def shown(self) -> Signature:
+        """What a model sees of its signature."""
+        return self.signature.without(self.bound) if self.bound else self.signature
+
+    @cached_property
     def schema(self) -> dict[str, Any]:
-        described = {"name": self.name, "description": self.signature.description}
-        return {"type": "function", "function": described | {"parameters": self.signature.schema}}
+        return self._schema_with(self.shown)
+
+    def _schema_with(self, signature: Signature) -> dict[str, Any]:
+        described = {"name": self.name, "description": signature.description}
+        return {"type": "function", "function": described | {"parameters": signature.schema}}
 
     @cached_property
     def schema_bytes(self) -> int:
@@ -118,7 +132,7 @@ class Tool:
     def fingerprint(self) -> str:
         """Changes with anything that reviewers relied on when they approved a call."""
         flags = [self.read_only, self.destructive, self.idempotent, self.open_world]
-        facts = [self.schema, self.category, sorted(self.capabilities), sorted(self.needs), flags]
+        facts = [self._schema_with(self.signature), self.category, sorted(self.capabilities), sorted(self.needs), flags]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
     def describe(self, arguments: Arguments, **extras: object) -> str:

@@ -1,10 +1,11 @@
 """A function's parameters as a JSON Schema, and JSON as that function's arguments."""
 
+import copy
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, Self, get_args, get_type_hints
 
 import docstring_parser
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, create_model
@@ -75,6 +76,14 @@ class Signature:
     @property
     def names(self) -> list[str]:
         return list(self.schema.get("properties", ()))
+
+    def without(self, names: Collection[str]) -> Self:
+        """A copy whose schema leaves these arguments out. It is only for showing."""
+        shown = copy.copy(self)
+        properties = {name: shape for name, shape in self.schema.get("properties", {}).items() if name not in names}
+        required = [name for name in self.schema.get("required", ()) if name not in names]
+        shown.schema = self.schema | {"properties": properties, "required": required}
+        return shown
 
     def shapes(self, name: str) -> list[dict[str, Any]]:
         """The schemas that one argument may fit. One that the function lacks is null."""

@@ -33,7 +33,7 @@ class Capability:
     @classmethod
     def of_tool(cls, tool: Tool) -> Self:
         description = " ".join(tool.signature.description.split())
-        return cls("tool", tool.name, description, tool.category, parameters=tuple(tool.signature.names))
+        return cls("tool", tool.name, description, tool.category, parameters=tuple(tool.shown.names))
 
     @classmethod
     def of_skill(cls, skill: Skill) -> Self:

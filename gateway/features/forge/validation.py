@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
 
+from gateway.core.tool.binding import with_bound
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.execution import shorten
 from gateway.core.tool.signature import Arguments, BadArguments
@@ -115,10 +116,10 @@ class TestCaseRunner:
         return outputs[-1]
 
     async def _step(self, key: str, step: Step, given: Arguments) -> JsonValue | Absent:
-        if not (tool := self.tools.get(step.tool)):
+        if not (tool := self.tools.get(step.tool)) or (tool.bound and not self.context):
             return Absent.SKIPPED
         try:
-            arguments = await tool.signature.check(given)
+            arguments = await tool.signature.check(with_bound(tool, given, self.context) if self.context else given)
         except BadArguments as error:
             raise StepFailed(step, f"Its arguments are wrong: {error}") from None
         if self.context and await _runs_freely(self.context, tool, arguments):

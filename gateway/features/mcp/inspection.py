@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 
+from gateway.config.bind import bind_faults
 from gateway.config.mcp import servers_covered, servers_named
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import rule_faults
@@ -65,6 +66,7 @@ def name_faults(project: Project, offers: Mapping[str, Offer]) -> Iterator[str]:
         yield from _rule_faults(project, offers, f"the tenant `{name}`", tenant.rules, everything)
     for seed in project.seeds.values():
         yield from _listing_faults(project, offers, seed)
+        yield from (f"`bind` of the seed `{seed.id}`: {problem}" for _, problem in bind_faults(project, seed, offers))
         yield from _rule_faults(project, offers, f"the seed `{seed.id}`", seed.settings.rules, [*seed.tools.values()])
 
 

@@ -10,6 +10,8 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from gateway.config.project import Project
+from gateway.core.addresses import Address
+from gateway.core.places import covering, place_of
 from gateway.core.secrets import Secrets
 from gateway.core.threads import in_own_thread
 from gateway.core.tool.definition import Tool, ToolContext
@@ -50,7 +52,9 @@ class Proposal:
 
 def context_of(project: Project, approval: Approval) -> ToolContext:
     """For the preview of an edited call. Several calls may share the request, so its own id stands for theirs."""
-    return ToolContext(approval.seed, project.people.key(approval.person), approval.request.address, approval.id)
+    request, address = approval.request, Address.parse(approval.request.address)
+    places = covering(address.account, place_of(address))
+    return project.tool_context(approval.seed, request.requester, request.address, places, approval.id)
 
 
 def write_arguments(arguments: Arguments) -> str:

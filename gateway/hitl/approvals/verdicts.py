@@ -10,6 +10,7 @@ from gateway.config.project import Project, Seed
 from gateway.core.addresses import Address
 from gateway.core.people import OPERATOR
 from gateway.core.places import conversation_id, covering, place_of
+from gateway.core.tool.binding import differing
 from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals.approvers import group
@@ -60,6 +61,12 @@ def judge_with_facts(
     )
     verdict = decide(tool, arguments, policy, facts)
     recorded = RecordedFacts.of(facts, places, request, tool, arguments)
+    # An edit or a reload can come between the filling in of an argument and the call.
+    context = project.tool_context(seed.id, request.requester, request.address, places)
+    if name := differing(bound := seed.settings.bind.get(tool.name, {}), arguments, context):
+        fixed = f"{name} has to be the {bound[name]}"
+        unbound = Reason(f"By the seed's `bind`, {fixed}.", f"The value of {fixed}, and cannot be changed.")
+        return Verdict(Tier.DENY, (unbound,), verdict.reviewers), recorded
     if not (verdict.coverable and group(tx, project, verdict.reviewers).grants_tasks):
         return verdict, recorded
     flagged = {flag.tool for flag in tx.find(Flag, seed=seed.id)}

@@ -22,14 +22,14 @@ _NAME_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 
 
 def offered(tool: Tool) -> Json:
-    return tool.schema | {"function": tool.schema["function"] | {"parameters": _adapted(tool.signature).schema}}
+    return tool.schema | {"function": tool.schema["function"] | {"parameters": _adapted(tool.shown).schema}}
 
 
 def restore_names(message: Message, tools: Sequence[Tool]) -> None:
     """Give the arguments of its calls the names that the tools know."""
     for function in (call["function"] for call in message.get("tool_calls") or ()):
         tool = next((tool for tool in tools if tool.name == function["name"]), None)
-        if tool and (names := _adapted(tool.signature).originals) and is_json_object(function["arguments"]):
+        if tool and (names := _adapted(tool.shown).originals) and is_json_object(function["arguments"]):
             arguments = json.loads(function["arguments"], object_hook=functools.partial(_renamed, names))
             function["arguments"] = json.dumps(arguments)
 

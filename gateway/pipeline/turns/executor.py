@@ -14,7 +14,7 @@ from gateway.agent.loop.subcalls import Scope, SubCallAborted, SubCallDeferred, 
 from gateway.agent.loop.turn import Call, Deferred, Turn
 from gateway.core.people import Actor
 from gateway.core.tool import execution
-from gateway.core.tool.definition import Tool, ToolContext, ToolError
+from gateway.core.tool.definition import Tool, ToolError
 from gateway.core.tool.execution import Overrun, Result
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals import task_grants
@@ -65,7 +65,7 @@ class CallExecutor:
 
     async def _through(self, call: Call, untrusted: bool, scope: Scope) -> Result | Deferred:
         tools = scope(await toolset(self._ctx))
-        resolved = await resolve(tools, call.tool, call.arguments)
+        resolved = await resolve(tools, call.tool, call.arguments, self._ctx.tool_context(call.id))
         # Identical calls of parallel seats share one card, so the second has to wait for the first one's result.
         async with self._under_way[call.tool, "" if isinstance(resolved, str) else repr(sorted(resolved[1].items()))]:
             with self._uninterruptible():
@@ -83,7 +83,7 @@ class CallExecutor:
     ) -> Allowed | Result | Deferred:
         runtime, resolved = self._runtime, await self._prechecked(resolved)
         now = runtime.project.local_time(runtime.clock.now())
-        context = ToolContext(self._ctx.seed.id, self._ctx.person, self._turn.address, call.id)
+        context = self._ctx.tool_context(call.id)
         proposal = (
             resolved if isinstance(resolved, str) else await Proposal.of(*resolved, runtime.secrets, context, now)
         )
@@ -145,14 +145,18 @@ class CallExecutor:
         on_overrun: Callable[[Overrun], None] | None = None,
     ) -> Result:
         ctx = self._ctx
-        build: Callable[..., ToolContext] = ToolContext
+        context = replace(ctx.tool_context(call.id), approvers=go.approvers)
         if go.tool.signature.takes_subclass:
             subcalls = SubCalls(call.id, self.through, self._progress.get(call.id) or SubCallState(untrusted=untrusted))
             for_chat = partial(self._for_chat, untrusted)
-            build = partial(
-                BuiltInContext, turn_context=ctx, turn=self._standing, tools=tools, subcalls=subcalls, for_chat=for_chat
+            context = BuiltInContext(
+                **vars(context),
+                turn_context=ctx,
+                turn=self._standing,
+                tools=tools,
+                subcalls=subcalls,
+                for_chat=for_chat,
             )
-        context = build(ctx.seed.id, ctx.person, self._turn.address, call.id, go.approvers)
         timeout = ctx.seed.settings.limits.tool_timeout
         tool = self._runtime.stand_in(go.tool, call) if self._runtime.stand_in else go.tool
         return await execution.run(tool, go.arguments, context, timeout, self._runtime.secrets, on_overrun)

@@ -256,7 +256,8 @@ def _steering(tool: Tool, arguments: Arguments, level: Level, facts: Facts, deci
     if not (level.triggers.untrusted and facts.untrusted) or _is_exempt(tool, arguments, facts):
         return
     allowances = [match.rule.allow_untrusted for match in deciding if match.rule.allow_untrusted is not False]
-    chosen = untyped(tool.signature, arguments, facts.typed) if allowances else []
+    models_own = {name: value for name, value in arguments.items() if name not in tool.bound}
+    chosen = untyped(tool.signature, models_own, facts.typed) if allowances else []
     beyond = [[] if free is True else [name for name in chosen if name not in free] for free in allowances]
     if not all(beyond):
         return

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 from gateway.core.secrets import storable
 from gateway.core.settings import suggest
+from gateway.core.tool.binding import with_bound
 from gateway.core.tool.coercion import coerced
-from gateway.core.tool.definition import Tool
+from gateway.core.tool.definition import Tool, ToolContext
 from gateway.core.tool.signature import Arguments, BadArguments
 
 LONGEST_ARGUMENTS = 100_000  # a reviewer has to be shown all of them
@@ -47,7 +48,9 @@ def _as_meant(given: dict[str, object], tool: Tool) -> dict[str, object]:
         raise BadArguments(f"they are nested more than {DEEPEST_ARGUMENTS} levels deep") from None
 
 
-async def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool, Arguments] | str:
+async def resolve(
+    tools: Mapping[str, Tool], name: str, text: str, context: ToolContext
+) -> tuple[Tool, Arguments] | str:
     """The tool and its validated arguments, or what to tell the model."""
     if not (tool := tools.get(name)):
         hint = (
@@ -57,6 +60,7 @@ async def resolve(tools: Mapping[str, Tool], name: str, text: str) -> tuple[Tool
         )
         return f"Error: there is no tool `{name}`. {hint}"
     try:
-        return tool, await tool.signature.check(_as_meant(parse_arguments(text), tool))
+        given = with_bound(tool, parse_arguments(text), context)
+        return tool, await tool.signature.check(_as_meant(given, tool))
     except BadArguments as error:
         return f"Error: the arguments for `{name}` are wrong, so it did not run: {error}"

@@ -69,7 +69,7 @@ def _reading(reader: MemoryReader) -> Tool:
         raise ConfigError("`memory_reader` takes a function of a query and a ToolContext.")
 
     async def read(ctx: TurnContext, query: str, count: int) -> list[Recollection]:
-        context = ToolContext(ctx.seed.id, ctx.person, str(ctx.address), ctx.turn)
+        context = ctx.tool_context(ctx.turn)
         found = await without_blocking(partial(reader, query, context))
         return [Recollection(each) if isinstance(each, str) else Recollection(**each) for each in found]
 

@@ -12,6 +12,7 @@ from gateway.core.tool.execution import Result
 from gateway.security.guard.validation import resolve
 from seedgate import tool
 from tests.gateway.agent.loop.support import ANA, BEN, calling, result, said, user
+from tests.gateway.core.tool.test_running import CONTEXT
 
 TURN = Turn(id="t", seed="post", requester=ANA, address="work:C1", request="Where is it?", items=[user("Where is it?")])
 
@@ -66,7 +67,7 @@ async def test_a_model_that_repeats_a_bad_call_is_stopped_with_one_message():
     def lookup(parcel: int): ...
 
     async def executor(turn, call):
-        return Result(await resolve({"lookup": lookup}, call.tool, call.arguments), "failed")
+        return Result(await resolve({"lookup": lookup}, call.tool, call.arguments, CONTEXT), "failed")
 
     model = Scripted(*[calling("lookup")] * 50)
     *calls, end = await events_of(model, executor=executor)

@@ -2,6 +2,7 @@ import pytest
 
 from gateway.security.guard.validation import resolve
 from seedgate import tool
+from tests.gateway.core.tool.test_running import CONTEXT
 
 
 @tool
@@ -9,11 +10,13 @@ def label(parcel: int, extra: dict | None = None) -> str: ...
 
 
 async def test_a_call_resolves_to_coerced_arguments_with_their_defaults():
-    assert await resolve({"label": label}, "label", '{"parcel": "7"}') == (label, {"parcel": 7, "extra": None})
+    assert await resolve({"label": label}, "label", '{"parcel": "7"}', CONTEXT) == (label, {"parcel": 7, "extra": None})
 
 
 async def test_an_unknown_tool_is_answered_with_the_known_ones():
-    assert await resolve({"label": label}, "stamp", "{}") == "Error: there is no tool `stamp`. You have: label."
+    assert (
+        await resolve({"label": label}, "stamp", "{}", CONTEXT) == "Error: there is no tool `stamp`. You have: label."
+    )
 
 
 @pytest.mark.parametrize(
@@ -33,5 +36,5 @@ async def test_an_unknown_tool_is_answered_with_the_known_ones():
     ids=lambda value: value[:40],
 )
 async def test_bad_arguments_go_back_to_the_model(text, cause):
-    answer = await resolve({"label": label}, "label", text)
+    answer = await resolve({"label": label}, "label", text, CONTEXT)
     assert "it did not run" in answer and cause in answer

@@ -7,6 +7,7 @@ import pytest
 from gateway.core.tool.definition import Tool, tool
 from gateway.core.tool.schemas import SchemaSignature
 from gateway.security.guard.validation import resolve
+from tests.gateway.core.tool.test_running import CONTEXT
 
 INTEGERS = {"type": "array", "items": {"type": "integer"}}
 TREE = {"type": "array", "items": {"$ref": "#/$defs/tree"}}
@@ -15,7 +16,7 @@ TREE = {"type": "array", "items": {"$ref": "#/$defs/tree"}}
 async def read(shape, value):
     schema = {"properties": {"x": shape}, "$defs": {"ids": INTEGERS, "tree": TREE}}
     remote = Tool(lambda arguments, context: None, "remote", SchemaSignature("", schema))
-    resolved = await resolve({"remote": remote}, "remote", json.dumps({"x": value}))
+    resolved = await resolve({"remote": remote}, "remote", json.dumps({"x": value}), CONTEXT)
     return resolved if isinstance(resolved, str) else resolved[1]["x"]
 
 
@@ -63,5 +64,5 @@ async def test_a_python_tool_gets_the_same():
     def count(codes: list[int], note: str):
         """Count."""
 
-    _, arguments = await resolve({"count": count}, "count", json.dumps({"codes": "[1]", "note": "[1]"}))
+    _, arguments = await resolve({"count": count}, "count", json.dumps({"codes": "[1]", "note": "[1]"}), CONTEXT)
     assert arguments == {"codes": [1], "note": "[1]"}
