@@ -9,7 +9,8 @@ from datetime import datetime
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import select
+from pydantic_core import from_json
+from sqlalchemy import Text, null, select, type_coerce
 
 from gateway.config.project import Project
 from gateway.core.addresses import Address
@@ -20,6 +21,7 @@ from gateway.hitl.approvals.recorded_facts import RecordedFacts
 from gateway.hitl.approvals.verdicts import limits_of
 from gateway.security.guard.decision import Policy, decide
 from gateway.security.guard.rules import Tier
+from gateway.storage.audit.query import PAGE
 from gateway.storage.db.tables import AuditEntry, AuditText, Kind
 from gateway.storage.db.transaction import Tx, table_of
 
@@ -32,6 +34,16 @@ _DECISIONS: dict[str, Decision] = {
     "approval.denied": "denied",
     "approval.edited": "denied",  # the call as the model made it was not let through
 }
+
+
+class _Entry(NamedTuple):
+    seq: int
+    at: str
+    action: str
+    seed: str
+    actor: str
+    text: str | None
+    details: dict[str, Any]
 
 
 class _Moment(NamedTuple):
@@ -83,7 +95,7 @@ class Replay:
 def replay(tx: Tx, project: Project, since: str = "") -> Replay:
     """`since` is a time as the chain writes it. Calls from before it still use up the rules' limits."""
     start = since and iso(max(0, _time(since) - project.longest_limit))
-    outcomes, guard, found = _Outcomes(tx, start), _Guard(project), Replay()
+    outcomes, guard, found = _Outcomes(tx, start, with_starts=bool(project.longest_limit)), _Guard(project), Replay()
     for entry in _read(tx, start, "verdict"):
         details, counts = entry.details, entry.at >= since
         decision, was = outcomes.decision(entry), _TIERS[details["tier"]]
@@ -92,7 +104,7 @@ def replay(tx: Tx, project: Project, since: str = "") -> Replay:
         if skip := guard.obstacle(entry):
             found.skipped[skip] += counts
             continue
-        arguments = json.loads(entry.text)
+        arguments = json.loads(entry.text or "{}")
         now, reasons = guard.judge(entry, arguments, outcomes.started.get(details["call"]))
         found.calls += counts
         if counts and now is not was:
@@ -104,13 +116,13 @@ def replay(tx: Tx, project: Project, since: str = "") -> Replay:
 
 
 class _Outcomes:
-    """What became of each call after its verdict."""
+    """What became of each call after its verdict. When it started matters only to limits."""
 
-    def __init__(self, tx: Tx, start: str) -> None:
+    def __init__(self, tx: Tx, start: str, with_starts: bool) -> None:
         self.started: dict[str, _Moment] = {}
         self._requests: dict[int | str, str] = {}  # by the number of the verdict that opened it, or by a joining call
         self._decisions: dict[str, Decision] = {}
-        for entry in _read(tx, start, "call.started", "approval.opened", "approval.joined", *_DECISIONS):
+        for entry in _read(tx, start, *["call.started"] * with_starts, "approval.opened", "approval.joined", *_DECISIONS):
             details = entry.details
             if entry.action == "call.started":
                 self.started.setdefault(details["call"], _moment(entry))
@@ -122,7 +134,7 @@ class _Outcomes:
             elif self._decisions.get(details["approval"]) != "denied":
                 self._decisions[details["approval"]] = _DECISIONS[entry.action]
 
-    def decision(self, verdict: Any) -> Decision | None:
+    def decision(self, verdict: _Entry) -> Decision | None:
         request = self._requests.get(verdict.seq) or self._requests.get(verdict.details["call"], "")
         return self._decisions.get(request)
 
@@ -133,47 +145,53 @@ class _Guard:
     def __init__(self, project: Project) -> None:
         self._project, self._tools = project, project.code.tools
         self._uses: dict[tuple[str, str, str], list[_Moment]] = defaultdict(list)  # by seed, person and rule
+        self._tenants = {str(place): place for each in project.settings.tenants.values() for place in each.channels}
         self._policy, self._limits = cache(self._policy_in), cache(self._limits_of)
 
-    def obstacle(self, entry: Any) -> Skip | None:
+    def obstacle(self, entry: _Entry) -> Skip | None:
         if "facts" not in entry.details:
             return "without_facts"
         if entry.text is None:
             return "erased"
         return None if entry.details["tool"] in self._tools else "unknown_tool"
 
-    def judge(self, entry: Any, arguments: Arguments, started: _Moment | None) -> tuple[Tier, tuple[str, ...]]:
+    def judge(self, entry: _Entry, arguments: Arguments, started: _Moment | None) -> tuple[Tier, tuple[str, ...]]:
         project, moment = self._project, _moment(entry)
         if not (seed := project.seeds.get(entry.seed)):
             return Tier.DENY, ("The seed has been removed.",)
         recorded, tool = RecordedFacts.model_validate(entry.details["facts"]), self._tools[entry.details["tool"]]
         person, uses = project.people.key(entry.actor), {}
-        for rule, seconds in self._limits(seed.id, recorded.places, tool).items():
+        place = next(filter(None, map(self._tenants.get, recorded.places)), None)
+        for rule, seconds in self._limits(seed.id, place, tool).items():
             times = self._uses[seed.id, person, rule]
             uses[rule] = bisect_left(times, moment) - bisect_left(times, _Moment(moment.at - seconds, moment.seq))
         facts = recorded.restored(project.people, entry.actor, tool, arguments, seed.settings.instructions, uses)
-        verdict = decide(tool, arguments, self._policy(seed.id, recorded.places), facts)
+        verdict = decide(tool, arguments, self._policy(seed.id, place), facts)
         # A call that would wait counts only if it did run in the end.
         if used := moment if verdict.tier < Tier.APPROVE else started:
             for rule in verdict.counted:
                 insort(self._uses[seed.id, person, rule], used)
         return verdict.tier, verdict.reasons
 
-    def _policy_in(self, seed: str, places: tuple[str, ...]) -> Policy:
-        return self._project.policy(self._project.seeds[seed], [Address.parse(place) for place in places])
+    def _policy_in(self, seed: str, place: Address | None) -> Policy:
+        return self._project.policy(self._project.seeds[seed], [place] if place else [])
 
-    def _limits_of(self, seed: str, places: tuple[str, ...], tool: Tool) -> dict[str, float]:
-        return limits_of(self._policy(seed, places), tool)
-
-
-def _read(tx: Tx, start: str, *actions: str) -> Iterator[Any]:
-    chain, texts = table_of(AuditEntry).c, table_of(AuditText)
-    query = select(chain.seq, chain.at, chain.action, chain.seed, chain.actor, chain.details, texts.c.text)
-    query = query.outerjoin(texts, texts.c.seq == chain.seq).where(chain.action.in_(actions), chain.at >= start)
-    yield from tx.connection.execute(query.order_by(chain.seq))
+    def _limits_of(self, seed: str, place: Address | None, tool: Tool) -> dict[str, float]:
+        return limits_of(self._policy(seed, place), tool)
 
 
-def _moment(entry: Any) -> _Moment:
+def _read(tx: Tx, start: str, *actions: str) -> Iterator[_Entry]:
+    """Only a verdict comes with its text."""
+    chain, texts = table_of(AuditEntry).c, table_of(AuditText).c
+    text = select(texts.text).where(texts.seq == chain.seq).scalar_subquery() if "verdict" in actions else null()
+    query = select(chain.seq, chain.at, chain.action, chain.seed, chain.actor, text, type_coerce(chain.details, Text))
+    query = query.where(chain.action.in_(actions), chain.at >= start).order_by(chain.seq)
+    for rows in tx.connection.execute(query).partitions(PAGE):
+        for seq, at, action, seed, actor, words, details in rows:
+            yield _Entry(seq, at, action, seed, actor, words, from_json(details))
+
+
+def _moment(entry: _Entry) -> _Moment:
     return _Moment(_time(entry.at), entry.seq)
 
 

@@ -8,6 +8,7 @@ from gateway.features.mcp.inspection import last_offers, with_offers
 from gateway.ops.replay import Change, Replay, Skip, replay
 from gateway.security.guard.rules import Tier
 from gateway.storage import project_data
+from seedgate import startup
 from seedgate.cli.common import DEFAULT_CONFIG, AsJson, Config, Since, load_project, moment, open_store
 from seedgate.cli.output import emit, table
 
@@ -30,7 +31,7 @@ def replay_(since: Since = None, config: Config = None, as_json: AsJson = False)
     project = served = load_project(config, offline=True)
     if not project_data.exists(project) and config and DEFAULT_CONFIG.exists():  # a proposal in a folder of its own
         served = load_project(None, offline=True)
-    with open_store(served) as store:
+    with open_store(served) as store, startup.gc_paused():
         if project.settings.tools.mcp:
             project = with_offers(project, store.read_now(last_offers, project))
         found = store.read_now(replay, project, moment(project, since) if since else "")
