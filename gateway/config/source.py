@@ -137,11 +137,14 @@ class Source:
         self._count(node)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*location, index)) for index, item in enumerate(node.value)]
-        if isinstance(node, yaml.ScalarNode) and (slip := _slip_in(node, location, self.prose)):
+        if isinstance(node, yaml.ScalarNode) and (slip := self._slip(node, location)):
             self._refuse(location, [slip])
         if node.tag == _NULL:
             return None
         return self._scalar(node, location)
+
+    def _slip(self, node: yaml.ScalarNode, location: Location) -> str | None:
+        return _slip_in(node, location, self.prose)
 
     def _scalar(self, node: yaml.Node, location: Location) -> Any:
         unset = unset_references(node.value, self._variables) if self._offline else []

@@ -122,7 +122,9 @@ class _Outcomes:
         self.started: dict[str, _Moment] = {}
         self._requests: dict[int | str, str] = {}  # by the number of the verdict that opened it, or by a joining call
         self._decisions: dict[str, Decision] = {}
-        for entry in _read(tx, start, *["call.started"] * with_starts, "approval.opened", "approval.joined", *_DECISIONS):
+        for entry in _read(
+            tx, start, *["call.started"] * with_starts, "approval.opened", "approval.joined", *_DECISIONS
+        ):
             details = entry.details
             if entry.action == "call.started":
                 self.started.setdefault(details["call"], _moment(entry))

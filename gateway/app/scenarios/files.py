@@ -37,18 +37,25 @@ class _ScenarioSource(Source):
 
     prose = Source.prose | {"say", "model", "reply", "contains", "matches", "judge"}
 
+    def _slip(self, node: yaml.ScalarNode, location: Location) -> str | None:
+        if not _is_data(location):
+            return super()._slip(node, location)
+        return advice_on_cut(rest) if (rest := cut_off(node)) else None
+
     def _scalar(self, node: yaml.Node, location: Location) -> Any:
         text = self._text(node.value, [], location)
-        if not (location[0] == "tools" or "with" in location or "returns" in location):
+        if not _is_data(location):
             return text
         if isinstance(node, yaml.ScalarNode) and not node.style:
-            if rest := cut_off(node):
-                self._refuse(location, [advice_on_cut(rest)])
             with contextlib.suppress(ValueError):  # by JSON's rules, so `no` and `0123` stay text
                 value = json.loads(node.value.lower())
                 if isinstance(value, int | float) and math.isfinite(value):
                     return value
         return storable(node.value)
+
+
+def _is_data(location: Location) -> bool:
+    return location[0] == "tools" or "with" in location or "returns" in location
 
 
 def read_scenarios(project: Project, paths: Sequence[Path]) -> list[ScenarioFile]:

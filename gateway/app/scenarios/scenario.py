@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, model_validator
-from pydantic.functional_validators import PlainValidator
+from pydantic import AfterValidator, Field, JsonValue, PlainValidator, ValidationInfo, model_validator
 
 from gateway.config.faults import Location
-from gateway.core.names import ChannelAddress, GroupName, Names, PersonName
+from gateway.core.names import ChannelAddress, GroupName, Names
 from gateway.core.people import OPERATOR
 from gateway.core.settings import AnyCase, Count, Many, Name, Settings, lower
 
@@ -21,13 +20,14 @@ def _pattern(text: str) -> str:
     return text
 
 
-def _voter(value: object, info: ValidationInfo) -> str:
-    names: Names = info.context  # type: ignore[assignment]
+def _person(value: object, info: ValidationInfo) -> str:
+    names = info.context
+    assert isinstance(names, Names)
     is_operator = lower(value) == OPERATOR.name and OPERATOR.name not in names.people
     return OPERATOR.id if is_operator else names.person(str(value))
 
 
-Voters = Many[Annotated[str, PlainValidator(_voter)]]
+People = Many[Annotated[str, PlainValidator(_person)]]
 
 
 class ScriptedReply(Settings):
@@ -86,11 +86,11 @@ class Step(Settings):
     never_empty = ("say", "approve", "deny", "model", "expect", "as")
 
     say: str | None = None
-    speaker: Many[PersonName] = Field((), alias="as")
+    speaker: People = Field((), alias="as")
     untrusted: bool = False
-    approve: Voters = ()
+    approve: People = ()
     grant: Annotated[Literal["task", "time"], AnyCase] | None = None
-    deny: Voters = ()
+    deny: People = ()
     model: Many[ScriptedReply] = ()
     expect: Expect = Expect()
 
@@ -111,7 +111,7 @@ class Scenario(Settings):
     never_empty = ("as", "in")
 
     seed: str
-    speaker: Many[PersonName] = Field((), alias="as")
+    speaker: People = Field((), alias="as")
     place: ChannelAddress | None = Field(None, alias="in")
     tools: dict[str, Any] = {}
     real: Many[Name] = ()

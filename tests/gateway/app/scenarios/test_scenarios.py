@@ -107,6 +107,13 @@ async def test_a_failure_says_what_happened_instead(failures, steps, failure):
     assert failure in await failures(*steps)
 
 
+async def test_an_argument_may_hold_what_would_be_a_slip_in_a_setting(site, command):
+    note = "{text: “Yes” costs $HOME}"
+    step = "{say: Hi, model: [{call: add_note, with: NOTE}, Ok], expect: {ran: {tool: add_note, with: NOTE}}}"
+    put(site.folder, "tests/case.yaml", f"seed: shop\nsteps: [{step.replace('NOTE', note)}]")
+    assert (await command()).code == 0
+
+
 async def test_only_a_real_tool_runs(site, failures):
     step = says({"call": "lookup_order", "with": {"order": 3}}, NOTE, ran=["lookup_order", "add_note"])
     assert not await failures(step, real=["lookup_order"])
@@ -135,6 +142,12 @@ async def test_roles_places_and_grants_count(site, desk, failures):
     intern = says(NOTE, ran="add_note") | {"as": ["ana", "discord:role:43"]}
     assert not await failures(intern)
     assert "nothing ran" in await failures(intern, **{"in": address(desk.room)})
+
+
+async def test_a_key_can_be_the_requester(site, desk, failures):
+    site.config["http"] = {"keys": {"billing": {"key": "${NO_SUCH_KEY}", "seeds": ["shop"]}}}
+    desk.seed["rules"].insert(0, {"tool": "add_note", "requesters": ["key:billing"], "tier": "deny"})
+    assert not await failures(says(NOTE, ran="add_note"), says(NOTE, not_ran="add_note") | {"as": "key:billing"})
 
 
 async def test_a_script_needs_no_auditor_router_or_embeddings(site, desk, failures):
