@@ -96,6 +96,12 @@ NOTICES: Mapping[str, str] = {
     "goes_ahead_public": "What is already approved goes ahead, so there is no need to ask for it again.",
     "still_shared": "Still open, if someone else asked for it too: {calls}.",
     "still_shared_public": "A request stays open if someone else asked for it too.",
+    # Handing over
+    "handed_over": "I have passed this on to a person, who will answer you here.",
+    "handed_back": "You are talking to the assistant again.",
+    "left_thread": "I will stay out of this thread until somebody mentions me.",
+    "nothing_to_leave": "I am not following a thread here, so there is none to leave.",
+    "cannot_leave": "A person is answering through me here, so I have to stay.",
     # Commands
     "new": "Starting afresh. I have forgotten this conversation.",
     "nothing_to_forget": "There is nothing to forget here.",

@@ -7,6 +7,7 @@ from channels.content import Card, Fact, Reply
 from channels.events import Prompt
 from gateway.config.gateway_file import Group
 from gateway.config.project import Project
+from gateway.config.wording import wording_at
 from gateway.core.addresses import CONSOLE, Address
 from gateway.core.clock import format_duration
 from gateway.core.people import OPERATOR, Actor
@@ -18,12 +19,14 @@ from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.buttons import APPROVING, Action, Choice
 from gateway.hitl.approvals.cards import Wording
 from gateway.hitl.approvals.edits import Proposal, context_of, read_arguments, write_arguments
+from gateway.runtime.outbox.files import notice
 from gateway.runtime.outbox.messages import FROM_STAFF, UNDER_CARD, post
 from gateway.storage.db.tables import (
     Admission,
     Approval,
     AuditEntry,
     AuditText,
+    Conversation,
     Flag,
     Grant,
     InboxEntry,
@@ -123,7 +126,7 @@ class RequestKind:
         approved = approval.status == Status.APPROVED
         return approval.outcome in self.unfinished if approved else approval.status == Status.PENDING
 
-    def on_closed(self, tx: Tx, approval: Approval) -> None:
+    def on_closed(self, tx: Tx, project: Project, approval: Approval) -> None:
         """What its end does, besides resuming the turns that waited."""
 
     def on_erased(self, tx: Tx, approval: Approval) -> None:
@@ -282,7 +285,7 @@ class Access(RequestKind):
     asked_once = True
     retention = "blank"
 
-    def on_closed(self, tx: Tx, approval: Approval) -> None:
+    def on_closed(self, tx: Tx, project: Project, approval: Approval) -> None:
         if approval.status == Status.APPROVED:
             stranger, address = approval.request.requester, Address.parse(approval.request.address)
             tx.insert(Admission, seed=approval.seed, person=stranger.id, name=stranger.name, admitted_at=tx.now)
@@ -373,6 +376,11 @@ class HandOff(RequestKind):
 
     def prompt(self, approval: Approval, choice: Choice) -> Prompt | None:
         return Prompt("Reply", "Your message to the customer", str(choice)) if choice.action == Action.REPLY else None
+
+    def on_closed(self, tx: Tx, project: Project, approval: Approval) -> None:
+        if approval.status != Status.CANCELLED and (talk := tx.get(Conversation, id=approval.conversation)):
+            back = notice(wording_at(project, talk.account, talk.place, talk.seed).say("handed_back"))
+            post(tx, talk.account, talk.place, back, seed=talk.seed, person=approval.person)
 
     def on_erased(self, tx: Tx, approval: Approval) -> None:
         """What the staff wrote to the customer goes too. Its posts become the customer's, which are erased next."""

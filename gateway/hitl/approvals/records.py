@@ -93,7 +93,7 @@ def close(
     closed = change(tx, project, approval, status=status, closed_by=by, due_at=None, **changes)
     words = PersonalText(by.id if by else closed.person, closed.note) if closed.note else None
     note(tx, f"approval.{status}", closed, by, words, approvers=[vote.real_id for vote in closed.votes])
-    KINDS[closed.kind].on_closed(tx, closed)
+    KINDS[closed.kind].on_closed(tx, project, closed)
     turns.resume(tx, approval.id)
     return closed
 

@@ -11,6 +11,7 @@ from gateway.core.addresses import CONSOLE, Address
 from gateway.core.notices import NOTICES, Wording
 from gateway.core.people import Actor
 from gateway.core.places import address_of
+from gateway.features.handoff import state as handoffs
 from gateway.features.registry import FEATURES, decisions, hooks
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.approvers import is_reviewer
@@ -98,6 +99,16 @@ def _new(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     return recap.sentences(say("new"), tools and say("still_waiting", calls=tools))
 
 
+def _leave(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
+    say = _wording(project, here).say
+    if handoffs.open_in(tx, here.conversation):
+        return say("cannot_leave")
+    if here.place.peer or not (here.place.thread and tx.update(Conversation, {"id": here.conversation}, has_left=True)):
+        return say("nothing_to_leave")
+    record(tx, "conversation.left", here.seed.id, actor.id, address=str(here.address))
+    return say("left_thread")
+
+
 def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     open_turns = tx.find(TurnRow, status=turns.OPEN, conversation=here.conversation)
     waiting = sum(turn.status == TurnStatus.WAITING for turn in open_turns)
@@ -156,5 +167,5 @@ def _help(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
 
 
 Handler = Callable[[Tx, Project, Route, Actor], str]
-BY_MENTION: dict[str, Handler] = {"new": _new, "stop": stop_everything}
+BY_MENTION: dict[str, Handler] = {"new": _new, "stop": stop_everything, "leave": _leave}
 _IN_CONVERSATION: dict[str, Handler] = BY_MENTION | {"status": _status, "pending": _pending}

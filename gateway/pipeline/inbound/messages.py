@@ -69,7 +69,7 @@ def accept(
     if not talk and follows_threads and message.place.thread not in (None, message.id):
         talk = thread_under_post(tx, route.seed.id, route.address, route.place)
     follows = talk is not None and talk.first_sent_at <= message.sent_at.timestamp()
-    if not (_is_addressed(route, message) or follows):
+    if not (message.mentions_me if talk and talk.has_left else _is_addressed(route, message) or follows):
         return
     if not first_time(tx, key):
         return
@@ -117,6 +117,8 @@ def _queue(
 ) -> None:
     sent_at = message.sent_at.timestamp()
     state = {"last_sent_at": sent_at, "bot_streak": (talk.bot_streak if talk else 0) + 1 if message.author.bot else 0}
+    if talk and talk.has_left:  # so that catching up never answers what was said in its absence
+        state |= {"has_left": False, "first_sent_at": sent_at}
     if talk:
         tx.update(Conversation, {"id": talk.id}, place=route.place, **state)  # a post may have begun it, with less
     else:

@@ -112,6 +112,17 @@ def fail(
     record(tx, "turn.failed", turn.seed, None, turn=turn.id, why=why)
 
 
+def hand_over(tx: Tx, project: Project, claim: Claim, turn: Turn) -> None:
+    """End one of the seed's own turns, since its conversation is with the staff."""
+    notice = wording_of(project, claim).say("handed_over")
+    _end(tx, project, claim, turn.say(notice), Outcome(status="ended", notice=notice, cause="handed over"))
+    show(tx, claim, Reply(markdown=escape(notice)))
+
+
+def end_relayed(tx: Tx, project: Project, claim: Claim, turn: Turn) -> None:
+    _end(tx, project, claim, turn, Outcome(status="ended", cause="relayed"))
+
+
 def end_run(
     tx: Tx, project: Project, claim: Claim, run: ProactiveRun, turn: Turn, ending: Ending, why: str | None
 ) -> None:

@@ -11,11 +11,11 @@ from channels.events import Attachment
 from channels.failures import ChannelError, Refused
 from channels.markdown.literal import code, escape
 from gateway.agent.loop.turn import Item, Turn
-from gateway.config.project import Project, Seed
+from gateway.config.project import Seed
 from gateway.core.addresses import Address
 from gateway.core.child_process import slots
 from gateway.features.handoff import state
-from gateway.hitl.approvals import records, task_grants
+from gateway.hitl.approvals import records
 from gateway.llm.media.attachments import DOWNLOAD_SECONDS, MOST_IN_MEMORY, MOST_MEGABYTES
 from gateway.pipeline.turns import endings
 from gateway.pipeline.turns.guardrails import TurnGuardrails
@@ -24,13 +24,10 @@ from gateway.runtime.context import TurnContext
 from gateway.runtime.outbox.files import notice
 from gateway.runtime.outbox.messages import FROM_STAFF
 from gateway.runtime.runtime import Runtime
-from gateway.storage.db.documents import Outcome
-from gateway.storage.db.tables import Approval, TurnStatus
+from gateway.storage.db.tables import Approval
 from gateway.storage.db.transaction import Tx
-from gateway.storage.queue import turns
 from gateway.storage.queue.turns import Claim
 
-HANDED_OVER = "I have passed this on to a person, who will answer you here."
 WITHHELD = "[withheld by a safety check]"
 
 
@@ -83,7 +80,7 @@ class Relay:
 
     def _pass_on(self, tx: Tx, files: list[File | str], remembered: Turn) -> None:
         project, handoff, row = self.runtime.project, self.handoff, self.claim.row
-        _end(tx, self.claim, remembered, Outcome(status="ended", cause="relayed"))
+        endings.end_relayed(tx, project, self.claim, remembered)
         sent: list[Content] = [file for file in files if isinstance(file, File)]
         problems = [notice(problem) for problem in files if isinstance(problem, str)]
         text, for_staff = escape(row.turn.request), list[Content](problems)
@@ -98,15 +95,3 @@ class Relay:
         state.restart_timeout(tx, project, handoff)
         to = "customer" if row.origin.staff_of else "staff"
         records.note(tx, "handoff.relayed", handoff, row.turn.requester, turn=row.id, to=to, files=len(files))
-
-
-def hand_over(tx: Tx, project: Project, claim: Claim, turn: Turn) -> None:
-    """End one of the seed's own turns, since its conversation is with the staff."""
-    _end(tx, claim, turn.say(HANDED_OVER), Outcome(status="ended", notice=HANDED_OVER, cause="handed over"))
-    task_grants.review(tx, project, turn.id)
-    endings.show(tx, claim, notice(HANDED_OVER))
-
-
-def _end(tx: Tx, claim: Claim, turn: Turn, outcome: Outcome) -> None:
-    turn = turn.replace(speakers=frozenset(), intent_chain=())
-    turns.save(tx, claim, turn=turn, outcome=outcome, status=TurnStatus.ENDED, owner=None)

@@ -21,7 +21,7 @@ from gateway.features.usage import budgets
 from gateway.features.usage.models import chat_model
 from gateway.llm.client.fallback import NamedModel
 from gateway.llm.client.meter import Meter
-from gateway.pipeline.turns import endings, middleware, relay
+from gateway.pipeline.turns import endings, middleware
 from gateway.pipeline.turns.answers import AnswerSteps
 from gateway.pipeline.turns.executor import CallExecutor, Stopped
 from gateway.pipeline.turns.guardrails import TurnGuardrails
@@ -86,7 +86,7 @@ class TurnRunner:
                     watched.outcome = await self._advance()
             except HandedOff as ended:
                 watched.outcome = "handed over"
-                await self._store.write(relay.hand_over, self._runtime.project, self._claim, ended.turn)
+                await self._store.write(endings.hand_over, self._runtime.project, self._claim, ended.turn)
             except (Stopped, TimeoutError) as error:
                 if isinstance(error, TimeoutError) and not self._interruption.expired():
                     raise

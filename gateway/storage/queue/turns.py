@@ -108,7 +108,7 @@ def next_to_join(tx: Tx, claim: Claim, steering: bool) -> TurnRow | None:
     """The requester's oldest message that has not been begun. A program waits for its own, and `/new` cuts all off."""
     unread = {"status": TurnStatus.QUEUED, "epoch": 0, "owner": None, "stopping": False}
     row = tx.get(TurnRow, "position", **unread, conversation=claim.row.conversation, person=claim.row.person)
-    if not (row and steering):
+    if not (row and steering) or row.origin.staff_of:
         return None
     return row if claim.row.position > tx.one(Conversation, id=row.conversation).cleared else None
 

@@ -36,7 +36,10 @@ class MessagePart(Row, table=True):
 
 
 class Conversation(Row, table=True):
-    """One seed in one place. `counter` numbers its turns, and those up to `cleared` are forgotten."""
+    """One seed in one place. `counter` numbers its turns, and those up to `cleared` are forgotten.
+
+    A seed that `has_left` a thread hears only mentions there.
+    """
 
     __tablename__ = "conversations"
     __table_args__ = (Index("conversations_by_account", "account", "last_sent_at"),)
@@ -48,6 +51,7 @@ class Conversation(Row, table=True):
     counter: int = 0
     cleared: int = 0
     bot_streak: int = 0
+    has_left: bool = False
     first_sent_at: float
     last_sent_at: float
 

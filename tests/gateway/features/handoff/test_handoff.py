@@ -5,9 +5,9 @@ import pytest
 
 from channels.events import Place, Prompt
 from gateway.app.console.chat_client import ChatClient
+from gateway.core.notices import NOTICES
 from gateway.ops.restore.open_work import cancel_open_work
 from gateway.pipeline.inbound.staff import NOT_STAFF, TOO_LATE
-from gateway.pipeline.turns.relay import HANDED_OVER
 from gateway.storage.db.tables import Approval, AuditEntry, ConsoleMessage, Kind, Status
 from tests import fakes
 from tests.fakes.model import ToolCall
@@ -34,7 +34,7 @@ class Case:
 
     async def handed_over(self):
         self.card = await self.room.expect(lambda message: message.buttons)
-        await self.chat.expect(HANDED_OVER)
+        await self.chat.expect(NOTICES["handed_over"])
         await self.site.settle()
         return self
 
@@ -53,6 +53,7 @@ class Case:
     async def hand_back(self):
         await self.card.click(self.room.platform.user("mei"), "Hand back")
         await self.card.until(lambda card: not card.buttons)
+        await self.chat.expect(NOTICES["handed_back"])
 
     async def what_the_model_sees(self):
         turn = await self.site.ask(self.chat, "ana")
@@ -159,6 +160,23 @@ async def test_a_restore_ends_it(site):
     await site.runtime.store.write(cancel_open_work, site.runtime.project, "earlier")
     await case.card.until(lambda card: not card.buttons)
     assert "my kettle leaks" in await case.what_the_model_sees()
+
+
+@pytest.mark.parametrize("platform", ["slack", "discord"])
+async def test_after_leave_a_thread_is_not_followed_until_the_next_mention(site, platform):
+    desk = await site.desk(platform)
+    await site.start()
+    ana = desk.platform.user("ana")
+    thread = await desk.room.open_thread(ana)
+    await (await site.ask(desk.room, ana, thread=thread)).answered()
+    await desk.room.say(ana, "leave", mention=True, thread=thread)
+    await desk.room.expect(NOTICES["left_thread"])
+    unheard = await site.ask(desk.room, "ben", thread=thread, mention=False)
+    await site.settle()
+    await (await site.ask(desk.room, ana, thread=thread)).answered()
+    await site.restart()  # which reads the thread again
+    await (await site.ask(desk.room, "ben", thread=thread, mention=False)).answered()
+    assert not unheard.requests
 
 
 async def test_the_console_is_both_customer_and_staff(site):
