@@ -26,6 +26,7 @@ class InlineConfig:
 
     With `options`, the mappings stand for the options of one call: `${NAME}` in them is text, and no plugin is loaded.
     With `offline`, the files' tokens and keys need not be set, since nothing will connect with them.
+    Without `checks_models`, no provider or price is looked up, which could take the seconds of litellm's import.
     """
 
     settings: Mapping[str, object] | None = None
@@ -34,6 +35,7 @@ class InlineConfig:
     options: bool = False
     seed_files: Sequence[Path] = ()  # besides those that the settings name
     offline: bool = False
+    checks_models: bool = True
 
     def source(self, path: Path, variables: Mapping[str, str], faults: list[Fault]) -> Source:
         if self.settings is None:

@@ -72,6 +72,7 @@ def _assemble(
         servers=list(_section(_section(written, "tools"), "mcp")),
         skills=code.skills,
         built_ins=code.built_ins,
+        checks_models=given.checks_models,
     )
     settings = source.settings(GatewayFile, names) or GatewayFile()
     keys = {each.key: placeholder(each.key) for each in SERVICES.values() if each.key and given.offline}

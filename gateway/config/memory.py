@@ -9,8 +9,7 @@ from yarl import URL
 
 from gateway.core.names import Names, RelativePath, locate
 from gateway.core.settings import AnyCase, Many, OnOrOff, OrOff, Settings
-from gateway.llm.client.sdk import has_provider
-from gateway.llm.client.settings import LOCAL, ModelSettings
+from gateway.llm.client.settings import LOCAL, ModelSettings, lacks_provider
 from gateway.llm.media.reader import SUFFIXES
 
 AUTO = "auto"
@@ -34,7 +33,7 @@ class EmbeddingModel(ModelSettings):
             if not all((folder / file).is_file() for file in (TOKENIZER_FILE, ONNX_FILE)):
                 raise ValueError(f"after `local/`, write a folder that holds {ONNX_FILE} and {TOKENIZER_FILE}")
             return f"{LOCAL}/{folder}"
-        if name.endswith("/") or not has_provider(name):
+        if lacks_provider(name, info):
             example = "such as openai/text-embedding-3-small"
             raise ValueError(f"`{name}` names no provider that litellm knows. Write local, off, or a model {example}")
         return name

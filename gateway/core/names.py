@@ -40,6 +40,7 @@ class Names:
     servers: Collection[str] = ()
     skills: Collection[str] = ()
     built_ins: Collection[str] = ()
+    checks_models: bool = True
     keys: Collection[str] = ()
 
     def address(self, text: str) -> Address:

@@ -35,11 +35,11 @@ AsPerson = Annotated[
 ]
 
 
-def load_project(config: Path | None, offline: bool = False) -> Project:
-    """`offline`, the tokens and keys need not be set."""
+def load_project(config: Path | None, offline: bool = False, checks_models: bool = False) -> Project:
+    """`offline`, the tokens and keys need not be set. `checks_models` is for commands that call or examine them."""
     if config is None and not DEFAULT_CONFIG.exists():
         raise ConfigError("There is no gateway.yaml here. Name one with -c, or write one with `seedgate init`.")
-    project = load(config or DEFAULT_CONFIG, given=InlineConfig(offline=offline))
+    project = load(config or DEFAULT_CONFIG, given=InlineConfig(offline=offline, checks_models=checks_models))
     SECRETS.add(project.secrets)
     return project
 

@@ -27,7 +27,7 @@ def doctor(config: Config = None, timeout: Seconds = 30, as_json: AsJson = False
     """
     from gateway.ops.doctor.diagnose import examine
 
-    project = load_project(config)
+    project = load_project(config, checks_models=True)
     os.environ.update(project.variables)  # litellm looks there for its keys
     logging.disable(logging.WARNING)  # the report says it all
     try:

@@ -26,7 +26,7 @@ def check(
     Example: seedgate check -c gateway.yaml
     """
     try:
-        project = load_project(config, offline)
+        project = load_project(config, offline, checks_models=True)
     except Faults as error:
         if as_json:
             emit({"ok": False, "faults": list(map(str, error.faults)), "warnings": []}, True, "")

@@ -36,7 +36,7 @@ def test(
 
     Example: seedgate test tests/large-refund.yaml
     """
-    project = load_project(config, offline=True)
+    project = load_project(config, offline=True, checks_models=turn is None)
     if turn is not None:
         if paths or repeat or junit:
             raise ConfigError("--from only prints a scenario. To save it, add `> tests/NAME.yaml`.")

@@ -43,7 +43,7 @@ def _allow_more_open_files() -> None:
 
 def loader(config: Path | None) -> Callable[[], Project]:
     if config or DEFAULT_CONFIG.exists():
-        return partial(load_project, config)
+        return partial(load_project, config, checks_models=True)
     log.info("There is no gateway.yaml here, so these are the bundled seeds. `seedgate init` writes them out to edit.")
     return load_bundled
 

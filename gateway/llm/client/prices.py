@@ -40,7 +40,7 @@ def _own_price(model: ModelSettings) -> Price | None:
 
 
 def _listed_price(model: ModelSettings) -> Price | None:
-    """litellm is not loaded only to look for a self-hosted model. A limit in dollars has loaded it, by `has_price`."""
+    """litellm is not loaded only to look for a self-hosted model. A limit in dollars loads it before any call."""
     facts = known_facts(model.name) if is_loaded() or may_be_listed(model) else {}
     price = {key: facts[name] * MILLION for key, name in _BY_TOKEN.items() if facts.get(name) is not None}
     return Price(**{"output": 0} | price) if "input" in price else None

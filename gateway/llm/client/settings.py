@@ -51,7 +51,7 @@ class ModelSettings(Settings):
         if (source := name.removeprefix(f"{LOCAL}/")) != name:
             is_chat_model = cls is ModelSettings  # other kinds are no GGUF files, and find their own
             return f"{LOCAL}/{_located(source, info.context.folder)}" if is_chat_model else name
-        if name.endswith("/") or not has_provider(name):
+        if lacks_provider(name, info):
             example = "such as openai/gpt-5.4-mini, or openai/NAME with `api_base` for any compatible server"
             raise ValueError(f"`{name}` names no provider that litellm knows. Write PROVIDER/NAME, {example}")
         return name
@@ -70,6 +70,11 @@ class ModelSettings(Settings):
     @property
     def local_source(self) -> str | None:
         return self.name.partition("/")[2] or None
+
+
+def lacks_provider(name: str, info: ValidationInfo) -> bool:
+    is_checked = not isinstance(info.context, Names) or info.context.checks_models
+    return name.endswith("/") or (is_checked and not has_provider(name))
 
 
 def _located(source: str, folder: Path) -> str:

@@ -8,8 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from gateway.core.names import Names, locate
 from gateway.core.settings import OrOff, Settings, switch
-from gateway.llm.client.sdk import has_provider
-from gateway.llm.client.settings import LOCAL, ModelSettings
+from gateway.llm.client.settings import LOCAL, ModelSettings, lacks_provider
 
 
 class AudioModel(ModelSettings):
@@ -27,7 +26,7 @@ class Transcriber(AudioModel):
         hosted = "PROVIDER/NAME, such as `transcribe: openai/gpt-transcribe`"
         provider, _, source = name.partition("/")
         if provider.lower() != LOCAL:
-            return _hosted(name, f"Write `local`, or {hosted}")
+            return _hosted(name, info, f"Write `local`, or {hosted}")
         if not find_spec("faster_whisper"):
             raise ValueError(f"to transcribe on this machine, run `pip install 'seedgate[voice]'`. Or write {hosted}")
         with contextlib.suppress(OSError):
@@ -49,11 +48,12 @@ class Speaker(AudioModel):
     @field_validator("name")
     @classmethod
     def _can_be_found(cls, name: str, info: ValidationInfo) -> str:
-        return _hosted(name, "Write PROVIDER/NAME, or openai/NAME with `api_base` for a speech server of your own")
+        advice = "Write PROVIDER/NAME, or openai/NAME with `api_base` for a speech server of your own"
+        return _hosted(name, info, advice)
 
 
-def _hosted(name: str, advice: str) -> str:
-    if name.endswith("/") or name.partition("/")[0].lower() == LOCAL or not has_provider(name):
+def _hosted(name: str, info: ValidationInfo, advice: str) -> str:
+    if name.partition("/")[0].lower() == LOCAL or lacks_provider(name, info):
         raise ValueError(f"`{name}` names no provider that litellm knows. {advice}")
     return name
 
