@@ -1,4 +1,8 @@
-"""Sample tools. The orders are made up, and what changes is kept in memory, so a restart resets it."""
+"""Sample tools. The orders are made up, and what changes is kept in memory, so a restart resets it.
+
+They are for staff, who may see every order. For customers, give each tool a `customer` argument, check that the order
+is theirs, and have the seed fill it in: `bind: {lookup_order: {customer: requester}}`.
+"""
 
 from dataclasses import dataclass, field
 from datetime import datetime
