@@ -16,7 +16,7 @@ from gateway.config.wording import wording_faults
 from gateway.core.addresses import ANY_DM, CONSOLE, Address
 from gateway.core.names import locate
 from gateway.core.people import is_role
-from gateway.core.settings import nearest
+from gateway.core.settings import nearest, suggest
 from gateway.core.tool.definition import Tool
 from gateway.security.guard.decision import SENSITIVE_CAPABILITIES
 from gateway.security.guard.rules import Rule
@@ -38,6 +38,7 @@ class Checker:
         """Reports faults to their files, and returns the warnings: settings that a stricter one overrides."""
         self._people()
         self._webhooks()
+        self._keys()
         self._addresses()
         _report(self._source, builtin_tool_faults(self._settings.tools, self._settings.data_dir))
         _report(self._source, wording_faults(self._settings.wording))
@@ -90,6 +91,22 @@ class Checker:
         for name, account in self._project.accounts.items():
             if account.settings.needs_http:
                 self._source.report(("accounts", name), "webhooks need an address to arrive at. Set `http.public_url`")
+
+    def _keys(self) -> None:
+        """A key that is also another secret would open more than its seeds."""
+        if not (http := self._settings.http):
+            return
+        seeds = self._project.seeds.values()
+        taken = {hook.secret: f"the secret of the webhook `{hook.name}`" for s in seeds for hook in s.settings.webhooks}
+        taken |= {http.token: "the console's token"} if http.token else {}
+        for name, key in http.keys.items():
+            if other := taken.get(key.key):
+                self._source.report(("http", "keys", name, "key"), f"this is also {other}. Give it a value of its own")
+            taken.setdefault(key.key, f"the key `{name}`")
+            for index, id in enumerate(key.seeds):
+                if id not in self._seed_sources:
+                    problem = f"there is no seed `{id}`. {suggest(id, self._seed_sources, 'seeds')}"
+                    self._source.report(("http", "keys", name, "seeds", index), problem)
 
     def _addresses(self) -> None:
         seeds: dict[Address, str] = {}

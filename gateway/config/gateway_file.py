@@ -63,11 +63,34 @@ def _long_enough(token: SecretStr) -> SecretStr:
     return token
 
 
+def _fit_for_a_header(key: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]{16,}", key.get_secret_value()):
+        raise ValueError("a key needs at least 16 ASCII characters, and no space. `openssl rand -hex 32` makes one")
+    return key
+
+
+class ApiKey(Settings):
+    """A key of the HTTP API, and the seeds that it opens."""
+
+    never_empty = ("seeds",)
+
+    key: Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
+    seeds: Many[str]
+
+
+def _plainly_named(keys: dict[str, ApiKey]) -> dict[str, ApiKey]:
+    for name in keys:
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,32}", name):
+            raise ValueError(f"`{name}` cannot name a key. Use up to 32 letters, digits, _ and -")
+    return keys
+
+
 class Http(Settings):
     host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8321
     token: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
     public_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    keys: Annotated[dict[str, ApiKey], AfterValidator(_plainly_named)] = {}
 
 
 class Escalation(Settings):

@@ -72,6 +72,7 @@ def _assemble(
         servers=list(_section(_section(written, "tools"), "mcp")),
         skills=code.skills,
         built_ins=code.built_ins,
+        keys=list(map(str, _section(_section(written, "http"), "keys"))),
         checks_models=given.checks_models,
     )
     settings = source.settings(GatewayFile, names) or GatewayFile()
@@ -164,6 +165,7 @@ def _secrets(settings: GatewayFile, accounts: Mapping[str, Account], seeds: Mapp
     named = (settings.model, settings.embeddings, *(m for s in seeds.values() for m in s.settings.all_models))
     models = [model for model in named if model]
     keys = [settings.http and settings.http.token, *(model.api_key for model in models)]
+    keys += [each.key for each in settings.http.keys.values()] if settings.http else []
     keys += [hook.secret for seed in seeds.values() for hook in seed.settings.webhooks]
     urls = [settings.database and settings.database.get_secret_value(), *(model.api_base for model in models)]
     urls += [feed.url for seed in seeds.values() if seed.settings.posting for feed in seed.settings.posting.feeds]

@@ -10,6 +10,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
+from gateway.app.api import errors
+from gateway.app.api.routes import Api
 from gateway.app.console.auth import LARGEST_BODY, Authenticator, add_headers, console_token
 from gateway.app.console.live import Streams
 from gateway.app.console.pages import Pages
@@ -67,11 +69,13 @@ async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIte
 def _application(service: Service, http: Http, token: str) -> web.Application:
     app, streams = web.Application(client_max_size=LARGEST_BODY), Streams(service.runtime.store)
     plain = PublicRoutes(service)
-    open_routes = [route.resource for route in app.add_routes(plain.routes()) if route.resource]
+    without_token = [*plain.routes(), *Api(service, http).routes()]
+    open_routes = [route.resource for route in app.add_routes(without_token) if route.resource]
     local_routes = [route.resource for route in app.add_routes(plain.local_routes()) if route.resource]
     app.add_routes(Pages(service.runtime, streams).routes())
     app.add_routes(Reports(service.runtime).routes())
-    app.middlewares.extend((Authenticator(http, token, open_routes, local_routes).admit, _while_store_is_down))
+    authenticator = Authenticator(http, token, open_routes, local_routes)
+    app.middlewares.extend((errors.as_json, authenticator.admit, _while_store_is_down))
     app.on_response_prepare.append(add_headers)
     app.on_shutdown.append(streams.close)
     return app

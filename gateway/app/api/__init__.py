@@ -1,0 +1,1 @@
+"""Seeds over HTTP, in OpenAI's chat completions format."""
