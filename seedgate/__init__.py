@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gateway.llm.client.usage import Usage
     from gateway.security.guardrails.interface import Guardrail, GuardrailContext, GuardrailResult
     from gateway.security.guardrails.signed_output import SignedAgentOutput, verify_output
+    from gateway.security.receipts import Receipt, ReceiptError, verify_receipt
 
 # Each name is imported when it is first used, so that a module of tools does not load the whole gateway.
 _NAMES = {
@@ -43,6 +44,7 @@ _NAMES = {
     "llm.client.usage": ("Usage",),
     "security.guardrails.interface": ("Guardrail", "GuardrailContext", "GuardrailResult"),
     "security.guardrails.signed_output": ("SignedAgentOutput", "verify_output"),
+    "security.receipts": ("Receipt", "ReceiptError", "verify_receipt"),
 }
 
 __all__ = [
@@ -68,6 +70,8 @@ __all__ = [
     "ModelError",
     "OutputError",
     "QuorumError",
+    "Receipt",
+    "ReceiptError",
     "Session",
     "SignedAgentOutput",
     "TeamAnswer",
@@ -87,6 +91,7 @@ __all__ = [
     "stream_text",
     "tool",
     "verify_output",
+    "verify_receipt",
 ]
 
 if not TYPE_CHECKING:  # or a type checker would take any misspelt name for one of these

@@ -36,6 +36,7 @@ class ToolContext:
     People are given by their name in `people`, or else as `account:user:ID`.
     `call_id` is the same when a call is retried, so it serves as an idempotency key.
     `requester_name` is for greeting them. Anyone can choose a display name, so it proves nothing.
+    `receipt` proves to another service that people approved this call. Any other call has none.
     """
 
     seed: str
@@ -45,6 +46,7 @@ class ToolContext:
     approvers: tuple[str, ...] = ()
     tenant: str | None = None
     requester_name: str = ""
+    receipt: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

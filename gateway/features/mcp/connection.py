@@ -154,7 +154,7 @@ class Connection:
                 session = await self._vouch_for(definition)
             self._calls_running += 1
             try:
-                return await session.call(definition.name, arguments)
+                return await session.call(definition.name, arguments, context.receipt)
             finally:
                 self._calls_running -= 1
         except (ServerDown, TimeoutError) as error:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
+from typing import cast
 
 import httpx2
 import mcp_types as types
@@ -26,6 +27,7 @@ from gateway.security.bubblewrap import Sandbox
 START_TIMEOUT = 60  # npx and uvx download a server on its first start
 LIST_TIMEOUT = 30
 LONGEST_CAUSE = 500
+RECEIPT_KEY = "seedgate/receipt"
 
 _NEVER_ARRIVED = (httpx2.ConnectError, httpx2.ConnectTimeout, transports.HttpRefusal)
 _UNREADABLE_STREAM = "SSE stream failed"  # the SDK gives this the type and code of a server's own error
@@ -54,10 +56,11 @@ class Session:
                     return found
         raise ServerDown(f"it lists more than {MOST_TOOLS:,} tools")
 
-    async def call(self, name: str, arguments: Arguments) -> Result:
+    async def call(self, name: str, arguments: Arguments, receipt: str | None = None) -> Result:
         """Raises `ServerDown` if the call never arrived, and `CutOff` if it may have."""
+        meta = cast(types.RequestParamsMeta, {RECEIPT_KEY: receipt}) if receipt else None
         try:
-            return result_of(await self._client.call_tool(name, arguments))
+            return result_of(await self._client.call_tool(name, arguments, meta=meta))
         except MCPError as error:
             if isinstance(error, SessionNotFoundError) or isinstance(error.__cause__, _NEVER_ARRIVED):
                 raise ServerDown(_cause(error)) from error

@@ -28,6 +28,7 @@ from gateway.runtime.identity import refresh_roles
 from gateway.runtime.rooms import room_names
 from gateway.runtime.runtime import Runtime
 from gateway.security.guard.validation import resolve
+from gateway.security.receipts import issue_receipt
 from gateway.storage.db.tables import Approval, CallRow
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import recap
@@ -146,6 +147,10 @@ class CallExecutor:
     ) -> Result:
         ctx = self._ctx
         context = replace(ctx.tool_context(call.id), approvers=go.approvers)
+        timeout = go.tool.timeout or ctx.seed.settings.limits.tool_timeout
+        if go.approvers and not self._runtime.stand_in:  # a scenario's approvals are only scripted
+            sign, deadline = self._runtime.keys.sign, self._runtime.clock.now() + timeout
+            context = replace(context, receipt=issue_receipt(sign, go.tool.name, go.arguments, context, deadline))
         if go.tool.signature.takes_subclass:
             subcalls = SubCalls(call.id, self.through, self._progress.get(call.id) or SubCallState(untrusted=untrusted))
             for_chat = partial(self._for_chat, untrusted)
@@ -157,7 +162,6 @@ class CallExecutor:
                 subcalls=subcalls,
                 for_chat=for_chat,
             )
-        timeout = ctx.seed.settings.limits.tool_timeout
         tool = self._runtime.stand_in(go.tool, call) if self._runtime.stand_in else go.tool
         return await execution.run(tool, go.arguments, context, timeout, self._runtime.secrets, on_overrun)
 

@@ -63,8 +63,9 @@ class Keys:
     def public(self) -> str:
         return self._private.public_key().public_bytes_raw().hex()
 
-    def sign(self, digest: bytes) -> bytes:
-        return self._private.sign(digest)
+    def sign(self, message: bytes) -> bytes:
+        """A message of 32 bytes is an audit entry's digest. Any other has to be longer, with a prefix of its own."""
+        return self._private.sign(message)
 
     def bind(self, tx: Tx) -> None:
         """Make this the chain's key, or refuse if it has another."""

@@ -1,6 +1,7 @@
 """An MCP server with no dependencies, so that it starts at once. Usage: warehouse.py FOLDER.
 
-It lists what FOLDER/tools.json holds just then, and appends each call to FOLDER/calls.
+It lists what FOLDER/tools.json holds just then, and appends each call to FOLDER/calls, and its receipt to
+FOLDER/receipts.
 """
 
 import json
@@ -21,6 +22,8 @@ def answer(folder, request):
             more = {"nextCursor": str(at + 4)} if tools[at + 4 :] else {}
             reply = {"result": {"tools": tools[at : at + 4], **more}}
         case "tools/call":
+            with (folder / "receipts").open("a") as receipts:
+                print(params.get("_meta", {}).get("seedgate/receipt", ""), file=receipts)
             reply = call(folder, params["name"], params.get("arguments") or {})
         case _:
             reply = {"error": {"code": -32601, "message": "Method not found"}}
