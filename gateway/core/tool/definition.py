@@ -92,6 +92,8 @@ class Tool:
     withdraws: bool = False  # it can only keep other calls from running, so nothing holds it back
     precheck: Callable[[Any, Arguments], Awaitable[None]] | None = None  # given a TurnContext. May raise ToolError
     bound: Mapping[str, BindSource] = field(default_factory=dict)  # the arguments that its seed fills in
+    # Another tool whose work it can do, and the arguments of the call that one of its own amounts to, if any.
+    stands_for: "tuple[Tool, Callable[[Arguments], Arguments | None]] | None" = None
 
     def __post_init__(self) -> None:
         if self.read_only and self.destructive:

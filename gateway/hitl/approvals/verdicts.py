@@ -101,7 +101,7 @@ def limits_of(policy: Policy, tool: Tool) -> dict[str, float]:
         rules.key(rule): rule.limit.seconds
         for rules in (policy.gateway, policy.seed, policy.tenant)
         for rule in rules.rules
-        if rule.limit and rule.covers(tool)
+        if rule.limit and (rule.covers(tool) or (tool.stands_for and rule.covers(tool.stands_for[0])))
     }
 
 

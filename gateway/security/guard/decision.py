@@ -111,8 +111,11 @@ def decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> Ve
         return Verdict(
             Tier.RUN, (Reason.same("It can only take back the requester's own requests."),), policy.reviewers
         )
-    readings = product(_requesters(facts), _spellings(tool, arguments, policy))
-    verdicts = [_decide(tool, spelling, policy, each) for each, spelling in readings]
+    verdicts = [
+        _decide(called, spelling, policy, each)
+        for called, given in _calls(tool, arguments)
+        for each, spelling in product(_requesters(facts), _spellings(called, given, policy))
+    ]
     # Among equals the last wins, since its rule is the more particular one.
     strictest = max(reversed(verdicts), key=lambda verdict: (verdict.tier, verdict.quorum, not verdict.grantable))
     doubt = [reasons.UNKNOWN_ROLES] if facts.unknown_roles and len({verdict.tier for verdict in verdicts}) > 1 else []
@@ -138,6 +141,15 @@ def task_tools(tools: Iterable[Tool], policy: Policy, facts: Facts, reviewers: s
         return verdict.coverable and verdict.reviewers == reviewers
 
     return tuple(tool.name for tool in tools if may_be_covered(tool))
+
+
+def _calls(tool: Tool, arguments: Arguments) -> Iterator[tuple[Tool, Arguments]]:
+    """As it is made, and then as the call of another tool that it amounts to, so that it is no way round that one."""
+    yield tool, arguments
+    if tool.stands_for:
+        other, translate = tool.stands_for
+        if translated := translate(arguments):
+            yield other, translated
 
 
 def _requesters(facts: Facts) -> Iterator[Facts]:
