@@ -26,6 +26,7 @@ _PACKAGES = (
     "discovery",
     "teams",
     "withdrawal",
+    "questions",
     "handoff",
     "usage",
 )

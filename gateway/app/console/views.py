@@ -11,7 +11,7 @@ from channels.content import Content
 from gateway.app.console.chat_client import ChatClient
 from gateway.config.project import INBOX, Project
 from gateway.hitl.approvals.kinds import operators_card
-from gateway.storage.db.tables import Approval, AuditEntry, ConsoleMessage, Status
+from gateway.storage.db.tables import Approval, AuditEntry, ConsoleMessage, Kind, Status
 from gateway.storage.db.transaction import Tx
 
 MESSAGES_AT_ONCE = 50
@@ -20,6 +20,8 @@ MOST_RECENT = 10
 
 Known = Mapping[str, int]
 """The version of each entry that the reader has, by key."""
+
+_TO_DECIDE = (col(Approval.status) == Status.PENDING) & (col(Approval.kind) != Kind.QUESTION)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def inbox(tx: Tx, known: Known, project: Project, page: int) -> Snapshot:
     """The oldest request comes first, so a new one never moves a button from under the pointer."""
     pending = _count_pending(tx)
     skipped = min(page - 1, last_page(pending) - 1) * PENDING_PER_PAGE
-    waiting = select(Approval.id).where(Approval.status == Status.PENDING)
+    waiting = select(Approval.id).where(_TO_DECIDE)
     waiting = waiting.order_by(col(Approval.created_at), col(Approval.id)).offset(skipped).limit(PENDING_PER_PAGE)
     alerts = _outline(INBOX.chat).order_by(col(ConsoleMessage.id).desc()).limit(MOST_RECENT)
     lists = {
@@ -83,7 +85,7 @@ def last_page(pending: int) -> int:
 
 
 def _count_pending(tx: Tx) -> int:
-    return tx.count(Approval, Approval.status == Status.PENDING)
+    return tx.count(Approval, _TO_DECIDE)
 
 
 def _outline(chat: str) -> Select[str, int]:
@@ -108,7 +110,7 @@ def _last_decided(tx: Tx) -> list[str]:
 
 
 def _cards(tx: Tx, known: Known, project: Project, ids: Sequence[str]) -> Iterator[Entry]:
-    rows = {approval.id: approval for approval in tx.find(Approval, id=tuple(ids))}
+    rows = {approval.id: approval for approval in tx.find(Approval, id=tuple(ids)) if approval.kind != Kind.QUESTION}
     for approval in (rows[id] for id in dict.fromkeys(ids) if id in rows):
         version = approval.version + zlib.crc32((approval.rationale.repeats or "").encode())  # it changes by itself
         if known.get(approval.id) == version:

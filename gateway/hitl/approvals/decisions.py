@@ -100,7 +100,7 @@ def _refuse(tx: Tx, approval: Approval, actor: Actor, choice: Choice, why: str) 
 def _objection(tx: Tx, project: Project, approval: Approval, actor: Actor, choice: Choice) -> str | None:
     kind = KINDS[approval.kind]
     if not (approvers := kind.approvers(tx, project, approval)).includes(actor):
-        return "You are not among the approvers of this request."
+        return kind.not_theirs(project, approval)
     if approval.status != Status.PENDING:
         return "This request has expired." if approval.status == Status.EXPIRED else "This request is already decided."
     if choice.revision not in (None, approval.revision):

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-from channels.content import Card, Fact, Reply
+from channels.content import Button, Card, Fact, Reply
 from channels.events import Prompt
 from gateway.config.gateway_file import Group
 from gateway.config.project import Project
 from gateway.config.wording import wording_at
 from gateway.core.addresses import CONSOLE, Address
-from gateway.core.clock import format_duration
+from gateway.core.clock import UNITS, format_duration
 from gateway.core.people import OPERATOR, Actor
 from gateway.core.places import place_of
 from gateway.core.secrets import Secrets
+from gateway.core.text import visible
 from gateway.core.tool.signature import Arguments, BadArguments
 from gateway.hitl.approvals import cards
 from gateway.hitl.approvals.approvers import ApproverSet
@@ -71,6 +72,10 @@ class RequestKind:
 
     def approvers(self, tx: Tx, project: Project, approval: Approval) -> ApproverSet:
         return ApproverSet.of(tx, project, approval)
+
+    def not_theirs(self, project: Project, approval: Approval) -> str:
+        """What anyone else is told who presses a button."""
+        return "You are not among the approvers of this request."
 
     def deadlines(self, now: float, reviewers: Group) -> dict[str, float | None]:
         expires_at = now + reviewers.timeout if self.expires else None
@@ -393,6 +398,62 @@ class HandOff(RequestKind):
         tx.delete(AuditText, seq=tuple(entry.seq for entry in answers if entry.details["approval"] == approval.id))
 
 
+class Question(RequestKind):
+    """A seed's question to its requester. It lets nothing run. Its `note` is the option that they chose."""
+
+    awaited = False
+    holds_turn = True
+
+    def approvers(self, tx: Tx, project: Project, approval: Approval) -> ApproverSet:
+        here = (Address.parse(approval.request.address),)
+        alone = Group.model_construct(channels=here, approvers=(approval.person,))
+        return ApproverSet(project.people, alone, frozenset(alone.approvers), here, quorum=1, requesters=frozenset())
+
+    def not_theirs(self, project: Project, approval: Approval) -> str:
+        return self._say(project, approval, "question_not_yours")
+
+    def deadlines(self, now: float, reviewers: Group) -> dict[str, float | None]:
+        return {"expires_at": now + UNITS["d"], "due_at": now + UNITS["d"]}
+
+    def card(self, project: Project, approval: Approval, approvers: ApproverSet) -> Card:
+        is_open, address = approval.status == Status.PENDING, Address.parse(approval.request.address)
+        answered = "question_chosen" if approval.note else "question_answered"
+        status = "question_open" if is_open else answered if approval.status == Status.APPROVED else "question_closed"
+        name = visible(project.people.name(approval.request.requester))
+        addressee = Fact(name=self._say(project, approval, "label_for"), value=name)
+        chosen = Fact(name=self._say(project, approval, "label_answer"), value=visible(approval.note or ""))
+        alone = address.peer or address.account == CONSOLE
+        return Card(
+            purpose="question",
+            title=self._say(project, approval, "question"),
+            tone="neutral",
+            summary=visible(str(approval.arguments.get("question", ""))),
+            context=(*[addressee] * (not alone), *[chosen] * (status == "question_chosen")),
+            status=self._say(project, approval, status),
+            buttons=tuple(
+                Button(label=visible(label), value=str(Choice(action, approval.id, approval.revision)))
+                for action, label in self.buttons(project, approval, approvers).items()
+                if is_open
+            ),
+        )
+
+    def buttons(self, project: Project, approval: Approval, approvers: ApproverSet) -> Mapping[str, str]:
+        return self._options(approval)
+
+    def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
+        return Transition(Status.APPROVED, {"note": self._options(approval)[action]})
+
+    @staticmethod
+    def _options(approval: Approval) -> dict[str, str]:
+        options = approval.arguments.get("options")  # an erasure leaves none
+        return {f"option{at}": str(each) for at, each in enumerate(options if isinstance(options, list) else ())}
+
+    @staticmethod
+    def _say(project: Project, approval: Approval, key: str) -> str:
+        address = Address.parse(approval.request.address)
+        return wording_at(project, address.account, place_of(address), approval.seed).say(key)
+
+
 KINDS: dict[str, RequestKind] = {
     Kind.CALL: ToolCall(),
     Kind.REVIEW: Review(),
@@ -402,6 +463,7 @@ KINDS: dict[str, RequestKind] = {
     Kind.POST: DraftPost(),
     Kind.SHARE: ToolShare(),
     Kind.DEFINITION: ChangedTools(),
+    Kind.QUESTION: Question(),
     Kind.HANDOFF: HandOff(),
 }
 

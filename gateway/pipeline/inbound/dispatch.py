@@ -9,8 +9,9 @@ from gateway.core.secrets import all_storable
 from gateway.features.handoff import state as handoffs
 from gateway.hitl.approvals import decisions
 from gateway.hitl.approvals.buttons import Action, Choice
-from gateway.pipeline.inbound import commands, messages, skill_commands, staff
+from gateway.pipeline.inbound import commands, messages, skill_commands, staff, turn_buttons
 from gateway.pipeline.inbound.routing import is_admitted, route
+from gateway.pipeline.turns import live_message
 from gateway.runtime.identity import LIVE_PATIENCE, identify
 from gateway.runtime.runtime import Runtime
 
@@ -53,6 +54,8 @@ async def _respond(runtime: Runtime, account: str, event: Command | Click | Subm
     if isinstance(event, Command):
         masked = replace(event, text=runtime.secrets.mask(event.text))
         return await runtime.store.write(commands.run, runtime.project, account, masked, actor, key)
+    if isinstance(event, Click) and event.value.startswith(live_message.BUTTON):
+        return await runtime.store.write(turn_buttons.press, runtime.project, account, event, actor)
     text = runtime.secrets.mask(event.text) if isinstance(event, Submission) else None
     if text is not None and (choice := Choice.parse(event.value)) and choice.action == Action.REPLY:
         return await runtime.store.write(staff.accept_typed, runtime.project, choice.approval, text, actor, key)

@@ -10,7 +10,7 @@ from gateway.core.people import Actor
 from gateway.core.places import covering
 from gateway.features.proactive.runs.lifecycle import thread_under_post
 from gateway.features.usage.message_rate import TooFast, count_message
-from gateway.hitl.approvals import transcript
+from gateway.hitl.approvals import questions, transcript
 from gateway.hitl.approvals.records import open_approval
 from gateway.pipeline.inbound import commands, skill_commands, stopping
 from gateway.pipeline.inbound.inbox import first_time
@@ -84,6 +84,7 @@ def accept(
             wording = wording_at(project, route.address.account, route.place)
             _reply(tx, route, message, author, wording.say("too_fast", limit=too_fast.limit))
     elif not (message.author.bot and talk and talk.bot_streak >= MOST_BOT_EXCHANGES):
+        questions.close_for_message(tx, project, route.conversation, author)
         _queue(tx, route, message, author, talk, follows_threads)
         transcript.catch_up(tx, project, route.conversation, author.id)
 

@@ -1,4 +1,4 @@
-"""The two ways to stop. Each returns its answer, in Markdown. Neither takes back what reviewers have approved."""
+"""The ways to stop. Each returns its answer, in Markdown. None takes back what reviewers have approved."""
 
 import re
 from collections.abc import Sequence
@@ -28,11 +28,19 @@ def has_open_turn(tx: Tx, conversation: str, actor: Actor) -> bool:
 
 
 def stop_running_turn(tx: Tx, project: Project, conversation: str, actor: Actor) -> str:
-    """The Stop button. Their queued messages and waiting requests stay as they are."""
+    """The console's Stop button. Their queued messages and waiting requests stay as they are."""
     running = [row for row in turns.next_turns(tx, conversation)[:1] if row.person == actor.id]
     talk = tx.get(Conversation, id=conversation)
     wording = wording_at(project, talk.account, talk.place, talk.seed) if talk else Wording(project.settings.wording)
     return _stop(tx, running, wording) if running else wording.say("nothing_running")
+
+
+def stop_turn(tx: Tx, project: Project, row: TurnRow, actor: Actor) -> str:
+    """The button on a live message: that turn, and a request of theirs that it waits for."""
+    talk = tx.one(Conversation, id=row.conversation)
+    for approval in records.holding_turns(tx, id=row.waits_on, person=actor.id):
+        records.close(tx, project, approval, Status.CANCELLED, actor)
+    return _stop(tx, [tx.one(TurnRow, id=row.id)], wording_at(project, talk.account, talk.place, talk.seed))
 
 
 def stop_everything(tx: Tx, project: Project, here: Route, actor: Actor) -> str:

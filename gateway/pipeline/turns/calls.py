@@ -136,7 +136,7 @@ class Calls:
 
     def _is_overtaken(self, tx: Tx) -> bool:
         seed = self.project.seeds.get(self.turn.seed)
-        return turns.next_to_join(tx, self.claim, bool(seed and seed.settings.steering)) is not None
+        return bool(seed and seed.settings.steering and turns.next_to_join(tx, self.claim))
 
     def _first_sight(
         self, tx: Tx, call: Call, proposal: Proposal | str, voters: Mapping[str, Actor]

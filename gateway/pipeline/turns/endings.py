@@ -1,7 +1,7 @@
 """The transactions that put a turn down: it waits, it is answered, or it goes no further."""
 
 from channels.content import Content, Reply
-from channels.markdown.literal import code, escape
+from channels.markdown.literal import escape
 from gateway.agent.loop.turn import Turn
 from gateway.config.project import Project
 from gateway.config.wording import wording_at
@@ -10,16 +10,16 @@ from gateway.core.notices import STANDARD, Wording
 from gateway.features.proactive.runs import drafts
 from gateway.features.proactive.runs.trigger import Ending
 from gateway.hitl.alerts import alert
-from gateway.hitl.approvals import records, task_grants
-from gateway.hitl.approvals.cards import deciders
+from gateway.hitl.approvals import questions, records, task_grants
 from gateway.llm.media.images import has_images, without_images
+from gateway.pipeline.turns import live_message
 from gateway.pipeline.turns.calls import Calls
 from gateway.pipeline.turns.triggers import TRIGGERS
 from gateway.runtime.outbox import messages
 from gateway.security.guardrails.signed_output import SignedAgentOutput
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import Outcome, OutcomeStatus, ProactiveRun
-from gateway.storage.db.tables import Approval, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, Kind, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses, recap, turns
 from gateway.storage.queue.turns import Claim
@@ -35,7 +35,7 @@ def wording_of(project: Project, claim: Claim) -> Wording:
 
 
 def show(tx: Tx, claim: Claim, reply: Reply) -> None:
-    """A turn has one message in the chat. A draft, if there was one, becomes the answer. A run has none."""
+    """A turn has one reply in the chat. A draft, if there was one, becomes the answer. A run has none."""
     if claim.row.origin.run:
         return
     reply = reply.model_copy(update={"asked": claim.row.origin.asked})
@@ -59,16 +59,22 @@ def draft(tx: Tx, claim: Claim, reply: Reply) -> None:
     show(tx, claim, reply)
 
 
+def progress(tx: Tx, project: Project, claim: Claim) -> None:
+    turns.save(tx, claim)
+    live_message.show(tx, project, claim)
+
+
 def wait(tx: Tx, project: Project, claim: Claim, turn: Turn, approval_id: str) -> None:
     turns.save(tx, claim, turn=turn, status=TurnStatus.WAITING, owner=None, waits_on=approval_id, interruptions=0)
     approval = records.warn_of_repeats(tx, project, tx.one(Approval, id=approval_id))  # the turn may have joined it
-    tool, who = code(approval.tool or ""), escape(deciders(approval, project))
-    wording, warning = wording_of(project, claim), escape(approval.rationale.repeats or "")
-    notice = wording.say("needs_approval", tool=tool, reviewers=who)
-    show(tx, claim, Reply(markdown=recap.sentences(notice, warning and wording.say("repeat", warning=warning))))
     row = tx.one(TurnRow, id=turn.id)
     if approval.status != Status.PENDING or row.stopping:  # it happened before the turn was put down
         turns.requeue(tx, row)
+    if approval.kind == Kind.QUESTION:  # which speaks for itself
+        live_message.update(tx, project, turn.id)
+    else:
+        live_message.show(tx, project, claim)
+    messages.revise(tx, claim.reply_topic, messages.WITHDRAWN)  # a draft that will not become the answer
 
 
 def answer(tx: Tx, project: Project, claim: Claim, turn: Turn, reply: Reply, signed: SignedAgentOutput) -> None:
@@ -109,6 +115,8 @@ def fail(
         return
     _end(tx, project, claim, turn.say(notice) if turn.items else turn, Outcome(status=status, notice=notice, cause=why))
     show(tx, claim, Reply(markdown=escape(notice), links=frozenset()))
+    if status == "step limit":
+        live_message.show(tx, project, claim)
     record(tx, "turn.failed", turn.seed, None, turn=turn.id, why=why)
 
 
@@ -196,6 +204,8 @@ def _end(tx: Tx, project: Project, claim: Claim, turn: Turn, outcome: Outcome) -
     turns.save(tx, claim, turn=turn, outcome=outcome, status=TurnStatus.ENDED, owner=None)
     if turn.messages("tool"):
         task_grants.review(tx, project, turn.id)
+        questions.cancel(tx, project, claim.row)
+        live_message.update(tx, project, turn.id)
     if any(map(has_images, claim.history)):
         _drop_old_images(tx, claim.row.conversation)
 

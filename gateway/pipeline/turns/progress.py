@@ -1,4 +1,4 @@
-"""What people see while a turn runs: a typing sign, the text so far, and a line for a slow tool."""
+"""What people see while a turn runs: a typing sign, the text so far, and its live message."""
 
 import asyncio
 import contextlib
@@ -10,7 +10,7 @@ from channels.content import Reply
 from channels.contract import Rate
 from channels.failures import ChannelError
 from gateway.agent.loop.events import Calling, Text
-from gateway.pipeline.turns import endings
+from gateway.pipeline.turns import endings, live_message
 from gateway.runtime.outbox.rate_limit import RateLimiter
 from gateway.runtime.runtime import Runtime, Services
 from gateway.storage.db.database import StoreDown
@@ -21,7 +21,7 @@ BEFORE_DRAFT = 0.1  # an answer that comes within this needs no draft
 BEFORE_SIGN = 0.5  # nor, within this, a typing sign: it would only flicker, and it costs a request
 SIGNS = Rate(10, 1)  # for each account: in a crowd they would use up the requests that answers need
 NO_ROOM_FOR_SIGN = 5
-SLOW_TOOL = 1.0
+LIVE_EVERY = 2.5  # and this long after the first call, so that a quick turn has no live message
 BETWEEN_DRAFTS = 0.25
 _WORD = string.ascii_letters + string.digits + string.punctuation
 
@@ -35,16 +35,16 @@ class LiveStatus:
     def __init__(self, runtime: Runtime, claim: Claim, stream: bool, watch: Callable[[str], Awaitable[None]]) -> None:
         """`watch` sees the text of each draft."""
         self._runtime, self._claim, self._stream, self._watch = runtime, claim, stream, watch
-        self._latest: Text | Calling | None = None
-        self._changed = asyncio.Event()
+        self._text: Text | None = None
+        self._changed, self._called = asyncio.Event(), asyncio.Event()
 
     def note(self, event: Text | Calling) -> None:
-        self._latest = event
-        self._changed.set()
+        self._text = event if isinstance(event, Text) else None
+        (self._changed if self._text else self._called).set()
 
     @contextlib.asynccontextmanager
     async def shown(self) -> AsyncIterator[None]:
-        jobs = () if self._claim.row.origin.run else (self._signal, *[self._draft] * self._stream)
+        jobs = () if self._claim.row.origin.run else (self._signal, self._live, *[self._draft] * self._stream)
         tasks = [asyncio.create_task(job()) for job in jobs]
         try:
             yield
@@ -66,20 +66,26 @@ class LiveStatus:
                 wait = await adapter.show_working(talk.place, self._claim.row.origin.asked.message) or 0
 
     async def _draft(self) -> None:
-        clock, text = self._runtime.clock, ""
         await self._changed.wait()
-        await clock.sleep(BEFORE_DRAFT)
+        await self._runtime.clock.sleep(BEFORE_DRAFT)
         with contextlib.suppress(LostClaim, StoreDown):
             while await self._changed.wait():
                 self._changed.clear()
-                event = self._latest
-                if isinstance(event, Text):
-                    # The last word is held back: half a secret cannot be masked, and half an address misleads.
-                    text = self._runtime.secrets.mask(event.text).rstrip(_WORD).rstrip()
-                elif await clock.wait(self._changed, SLOW_TOOL):
-                    continue
-                if event and (text or isinstance(event, Calling)):
-                    await self._show(self._reply(event, text))
+                # The last word is held back: half a secret cannot be masked, and half an address misleads.
+                if self._text and (text := self._runtime.secrets.mask(self._text.text).rstrip(_WORD).rstrip()):
+                    await self._show(self._reply(self._text, text))
+
+    async def _live(self) -> None:
+        """It does not come between an answer and its reader: while text streams, it stays as it is."""
+        runtime, shown = self._runtime, None
+        await self._called.wait()
+        with contextlib.suppress(LostClaim, StoreDown):
+            while True:
+                await runtime.clock.sleep(LIVE_EVERY)
+                card = await runtime.store.read(live_message.card, runtime.project, self._claim.row.id)
+                if card != shown and not self._text:
+                    await runtime.store.write(endings.progress, runtime.project, self._claim)
+                    shown = card
 
     async def _show(self, draft: Reply) -> None:
         """Then pause: for as long as the chat could not show another anyway, and longer when the store is busy."""
@@ -92,10 +98,9 @@ class LiveStatus:
         rate = adapter.chat_rate(talk.place) if adapter else None
         await clock.sleep(max(BETWEEN_DRAFTS, busy, rate.seconds / rate.count if rate else 0))
 
-    def _reply(self, event: Text | Calling, text: str) -> Reply:
+    def _reply(self, event: Text, text: str) -> Reply:
         untrusted = event.turn.untrusted or any(item.untrusted for items in self._claim.history for item in items)
-        activity = f"Running {event.call.tool[:64]}…" if isinstance(event, Calling) else None
-        return Reply(markdown=text, links=frozenset() if untrusted else None, unfinished=True, activity=activity)
+        return Reply(markdown=text, links=frozenset() if untrusted else None, unfinished=True)
 
 
 @contextlib.asynccontextmanager

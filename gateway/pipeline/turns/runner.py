@@ -118,8 +118,7 @@ class TurnRunner:
                 agent = apply(self._ctx, agent)
             agent = await self._steps.apply(turn, agent)
             async for event in advance(turn, agent):
-                # A tool's name is shown only if it is ours: one that the model made up could be a link.
-                if isinstance(event, Text) or (isinstance(event, Calling) and event.call.tool in self._seed.tools):
+                if isinstance(event, Text | Calling):
                     progress.note(event)
         match event:
             case Waiting(turn, approval):

@@ -4,12 +4,13 @@ Such a message waits in the queue like any other, which is what makes it survive
 the turn starts. Before the next model call it is read and screened, and one transaction moves it into the turn.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from gateway.agent.loop.turn import Item, Turn
 from gateway.config.project import Project
-from gateway.hitl.approvals import task_grants
+from gateway.hitl.approvals import questions, task_grants
 from gateway.pipeline.turns import endings
 from gateway.pipeline.turns.guardrails import TurnGuardrails
 from gateway.pipeline.turns.user_input import Reading, read_message, record_transcripts
@@ -28,7 +29,9 @@ async def steer(ctx: TurnContext, claim: Claim, screens: TurnGuardrails, turn: T
 
     Its first model call goes ahead without them, so that a backlog of plain questions gets an answer each.
     """
-    while turn.steps and (row := await ctx.store.read(turns.next_to_join, claim, ctx.seed.settings.steering)):
+    while turn.steps and (ctx.seed.settings.steering or questions.open_result(turn) is not None):
+        if not (row := await ctx.store.read(turns.next_to_join, claim)):
+            break
         reading = await read_message(ctx, replace(claim, row=_without_own_quote(row)), screens)
         turn = await ctx.store.write(_join, ctx.project, claim, turn, row, reading)
     return turn
@@ -59,12 +62,21 @@ def _join(tx: Tx, project: Project, claim: Claim, turn: Turn, row: TurnRow, read
 
 def _joined(turn: Turn, row: TurnRow, reading: Reading) -> Turn:
     if reading.refusal:
-        return turn.add(Item(message={"role": "user", "content": UNREAD}))
+        return _with_items(turn, [Item(message={"role": "user", "content": UNREAD})])
     message = reading.turn
     typed = "" if row.origin.untrusted else message.request  # the guard takes `request` for the requester's own words
-    return turn.replace(
+    return _with_items(turn, message.items).replace(
         request="\n".join(filter(None, (turn.request, typed))),
-        items=(*turn.items, *message.items),
         suspicious=turn.suspicious or message.suspicious,
         intent_chain=(*turn.intent_chain, *message.intent_chain),
     )
+
+
+def _with_items(turn: Turn, items: Sequence[Item]) -> Turn:
+    """The last is the message itself. If it answers a question, it completes that result, which no model has seen."""
+    if (at := questions.open_result(turn)) is None:
+        return turn.replace(items=(*turn.items, *items))
+    *brought, answer = items
+    result = turn.items[at].message | {"content": f"{questions.ANSWER_FOLLOWS} {answer.message['content']}"}
+    completed = Item(message=result, untrusted=answer.untrusted)
+    return turn.replace(items=(*turn.items[:at], completed, *turn.items[at + 1 :], *brought))

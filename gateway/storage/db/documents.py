@@ -79,6 +79,7 @@ class Outcome(_Document):
     signed: SignedAgentOutput | None = None
     notice: str = ""
     cause: str = ""
+    continued: bool = False  # after the step limit, by the Continue button
 
     @property
     def text(self) -> str:

@@ -104,11 +104,11 @@ def next_turns(tx: Tx, conversation: str) -> list[TurnRow]:
     ]
 
 
-def next_to_join(tx: Tx, claim: Claim, steering: bool) -> TurnRow | None:
+def next_to_join(tx: Tx, claim: Claim) -> TurnRow | None:
     """The requester's oldest message that has not been begun. A program waits for its own, and `/new` cuts all off."""
     unread = {"status": TurnStatus.QUEUED, "epoch": 0, "owner": None, "stopping": False}
     row = tx.get(TurnRow, "position", **unread, conversation=claim.row.conversation, person=claim.row.person)
-    if not (row and steering) or row.origin.staff_of:
+    if not row or row.origin.staff_of:
         return None
     return row if claim.row.position > tx.one(Conversation, id=row.conversation).cleared else None
 
@@ -183,6 +183,9 @@ def _remembered(turn: Turn) -> tuple[Item, ...]:
     """How a later turn sees an earlier one. One that waits shows what it has done, and what it waits for."""
     if turn.answer is not None or not (call := turn.next_call):
         return turn.items
+    if call.tool == "ask_user":
+        asking = turn.answer_calls("Not answered yet. Only the person who was asked can answer.")
+        return asking.say("I have asked a question, and am waiting for their answer.").items
     request = f", as the request {turn.deferred.approval}" if turn.deferred and turn.deferred.approval else ""
     waiting = turn.answer_calls(f"Not run yet: it waits for approval{request}. Its result will be posted here then.")
     return waiting.say(f"I have asked the reviewers to approve `{call.tool}`, and am waiting for their decision.").items

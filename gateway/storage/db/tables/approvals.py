@@ -26,6 +26,7 @@ class Kind(StrEnum):
     POST = "post"
     SHARE = "share"
     DEFINITION = "definition"
+    QUESTION = "question"
     HANDOFF = "handoff"
 
 

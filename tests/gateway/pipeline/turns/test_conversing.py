@@ -68,7 +68,8 @@ async def test_a_bad_call_repeated_forever_ends_with_one_message_and_a_valid_his
     after = await site.flush(turn)
     assert len(turn.requests) == 30
     assert "not valid JSON" in turn.results[0]
-    assert [message.text[:24] for message in desk.room.replies] == ["I stopped after 30 steps", after.done]
+    notice, live, answer = desk.room.replies
+    assert notice.text.startswith("I stopped after 30 steps") and live.button("Continue") and answer.text == after.done
 
 
 async def test_a_huge_result_is_cut_for_this_turn_and_the_next(site):
@@ -155,18 +156,6 @@ async def test_a_crash_never_leaves_half_an_answer_as_the_last_word(site, platfo
     await site.start()
     await draft.until(lambda message: message.text.endswith("nine ten"))
     assert desk.room.replies == [draft]
-
-
-async def test_a_slow_tool_gets_a_quiet_line_that_the_answer_replaces(site):
-    desk = await site.desk(tools=["slow_read"], limits={"tool_timeout": "1h"})
-    await site.start()
-    turn = await site.ask(desk.room, "ana", ToolCall("slow_read", {"gate": "a"}))
-    await site.ledger.entered["a"].wait()
-    while not desk.room.replies:
-        await site.advance(progress.SLOW_TOOL)
-    assert desk.room.replies[0].text == "Running slow_read…"
-    site.ledger.released["a"].set()
-    assert [await turn.answered()] == desk.room.replies
 
 
 async def command(chat, user, name):
