@@ -13,7 +13,7 @@ from functools import partial
 
 from sqlalchemy import inspect
 
-from benchmarks.chaos_actors import Ticket, draw_tickets, effects, play_model, review
+from benchmarks.chaos_actors import Ticket, answer_questions, draw_tickets, effects, play_model, review
 from benchmarks.report import Report, finish
 from benchmarks.sites import PATIENCE, Process, Site, direct_chat, open_site, say, time_turn, until
 from gateway.storage.db.database import Database
@@ -115,7 +115,9 @@ def stats(tickets: list[Ticket], ran: Counter[str]) -> Report:
         totals = {name: sum(count(each) for each in tickets if each.chat.platform.name == name) for name in names}
         report.add(measure, *totals.values(), target=target, met=not (target and any(map(totals.get, held_on))))
 
-    row("Turns", lambda ticket: 1)
+    row("Messages", lambda ticket: 1)
+    row("Messages that joined a running turn", lambda ticket: ticket.joined)
+    row("Questions", lambda ticket: ticket.questions > 0)
     row("Side effects", lambda ticket: ran[ticket.id])
     row("Lost messages", lambda ticket: not any(ticket.outcomes), "0")
     row("Repeated side effects", lambda ticket: max(ran[ticket.id] - 1, 0), "0")
@@ -124,11 +126,12 @@ def stats(tickets: list[Ticket], ran: Counter[str]) -> Report:
     held_on = [name for name in names if name != "telegram"]  # which cannot recognise a repeated send
     target = f"0 on {' and '.join(map(str.title, held_on))}"
     row("Doubled replies", lambda ticket: len(ticket.outcomes[1:]), target, held_on)
+    row("Doubled questions", lambda ticket: max(ticket.questions - 1, 0), target, held_on)
     return report
 
 
 def _is_missing(ran: Counter[str], ticket: Ticket) -> bool:
-    return ticket.kind != "chat" and not ran[ticket.id] and "unknown" not in ticket.outcomes
+    return ticket.kind in ("charge", "refund") and not ran[ticket.id] and "unknown" not in ticket.outcomes
 
 
 async def measure(
@@ -140,15 +143,17 @@ async def measure(
         chats += [platform.room(name) for platform in site.platforms for name in ROOMS]
         tickets = draw_tickets(rng, chats, turns)
         site.model.behaviour, site.model.before_chunk = play_model, lambda number: asyncio.sleep(0.02)
-        site.configure(database=database, tools=["charge", "refund"], rules=[{"tool": "charge", "tier": 1}])
-        reviewers = [group.create_task(review(site, platform)) for platform in site.platforms]
+        tools, rules = ["charge", "refund", "ask_user"], [{"tool": "charge", "tier": 1}]
+        site.configure(database=database, tools=tools, rules=rules, steering=True)
+        people = [group.create_task(review(site, platform)) for platform in site.platforms]
+        people.append(group.create_task(answer_questions(chats)))
         with site.store() as store:
             storm = Storm(site, store, rng, processes=2 if database else 1)
             await storm.open(chats)
             await storm.blow(tickets, kills)
             await storm.settle()
-        for reviewer in reviewers:
-            reviewer.cancel()
+        for person in people:
+            person.cancel()
         verifier = await site.spawn("seedgate", "audit", "verify")
         verified = await asyncio.wait_for(verifier.child.wait(), PATIENCE) == 0
         report = stats(tickets, effects(site))

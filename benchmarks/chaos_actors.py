@@ -4,21 +4,26 @@ import asyncio
 import random
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
-from benchmarks.sites import Site, reviewer_chat
+from benchmarks.sites import Site, asker, reviewer_chat
 from benchmarks.tools import LEDGER
-from tests.fakes import Chat, Message, ModelRequest, Platform, ToolCall
+from gateway.pipeline.turns.calls import OVERTAKEN
+from tests.fakes import Chat, Message, ModelRequest, Platform, ToolCall, User
+from tests.fakes.model.exchange import content_text
 
-TICKET = re.compile(r"(chat|charge|refund) (t\d+)")
-REPLY = re.compile(r"About (t\d+)\b(?:.* outcome: (\w+)\.$)?", re.DOTALL)
+TICKET = re.compile(r"(chat|charge|refund|ask) (t\d+)")
+REPLY = re.compile(r"^About (t\d+)\b(?:.* outcome: (\w+)\.$)?", re.MULTILINE)
+QUESTION = "Shall I go on with {}?"
+FOLLOWING = 0.2
 TOOL_SECONDS = 0.2
 
 
 @dataclass
 class Ticket:
-    """`kind` is `chat`, or the tool that it asks for: `charge` runs at once, and `refund` needs approval."""
+    """`kind` is `chat`, `ask` for a question, or a tool: `charge` runs at once, and `refund` needs approval."""
 
     id: str
     kind: str
@@ -31,24 +36,50 @@ class Ticket:
     @property
     def outcomes(self) -> list[str | None]:
         """One for each reply that its chat shows. None is a reply that was never finished."""
-        replies = (REPLY.match(message.text.strip()) for message in self.chat.replies)
-        return [reply[2] for reply in replies if reply and reply[1] == self.id]
+        lines = (line for message in self.chat.replies for line in REPLY.finditer(message.text))
+        return [line[2] for line in lines if line[1] == self.id]
+
+    @property
+    def joined(self) -> bool:
+        """Whether it was answered in the turn of an earlier ticket."""
+        return any(f"\nAbout {self.id}:" in message.text for message in self.chat.replies)
+
+    @property
+    def questions(self) -> int:
+        return sum(QUESTION.format(self.id) in message.text for message in self.chat.replies)
 
 
 def draw_tickets(rng: random.Random, chats: list[Chat], count: int) -> list[Ticket]:
-    kinds = rng.choices(("chat", "charge", "refund"), weights=(50, 45, 5), k=count)
-    return [Ticket(f"t{number}", kind, rng.choice(chats)) for number, kind in enumerate(kinds)]
+    """Some follow straight on the one before in its chat, so that they steer its turn or answer its question."""
+    tickets: list[Ticket] = []
+    for number, kind in enumerate(rng.choices(("chat", "charge", "refund", "ask"), weights=(45, 45, 5, 5), k=count)):
+        follows = tickets and tickets[-1].kind != "chat" and rng.random() < FOLLOWING
+        tickets.append(Ticket(f"t{number}", kind, tickets[-1].chat if follows else rng.choice(chats)))
+    return tickets
 
 
 def play_model(request: ModelRequest) -> str | ToolCall:
-    if not (asked := TICKET.search(request.last_user)):
-        return "Hello."
-    kind, ticket = asked.groups()
-    if kind != "chat" and not request.tool_results:
-        return ToolCall(kind, {"ticket": ticket, "seconds": TOOL_SECONDS})
-    result = request.tool_results[0].text.lower() if request.tool_results else "done"
-    outcome = "unknown" if "unknown" in result else "done" if result == "done" else "failed"
-    return f"About {ticket}: here is an answer that is long enough to be streamed, and its outcome: {outcome}."
+    """Works through each ticket of the turn, and answers with a line for each."""
+    answers = [
+        at for at, each in enumerate(request.messages) if each["role"] == "assistant" and not each.get("tool_calls")
+    ]
+    turn = request.messages[max(answers, default=0) + 1 :]
+    said = (content_text(each["content"]) for each in turn if each["role"] != "assistant")
+    kinds = {ticket: kind for text in said for kind, ticket in TICKET.findall(text)}
+    calls = (call["function"]["arguments"] for each in turn for call in each.get("tool_calls") or ())
+    told = (content_text(each["content"]) for each in turn if each["role"] == "tool")
+    ended = [(call, result) for call, result in zip(calls, told, strict=True) if result != OVERTAKEN.text]
+    lines = []
+    for ticket, kind in kinds.items():
+        result = next((result for call, result in ended if re.search(rf"\b{ticket}\b", call)), None)
+        if result is None and kind == "ask":
+            return ToolCall("ask_user", {"question": QUESTION.format(ticket), "options": ["Yes", "No"]})
+        if result is None and kind != "chat":
+            return ToolCall(kind, {"ticket": ticket, "seconds": TOOL_SECONDS})
+        done = result is None or result == "done" or result.startswith("They ")
+        outcome = "done" if done else "unknown" if "unknown" in str(result).lower() else "failed"
+        lines.append(f"About {ticket}: here is an answer long enough to be streamed, and its outcome: {outcome}.")
+    return "\n\n".join(lines) or "Hello."
 
 
 def effects(site: Site) -> Counter[str]:
@@ -57,20 +88,32 @@ def effects(site: Site) -> Counter[str]:
 
 
 async def review(site: Site, platform: Platform) -> NoReturn:
-    """Approves every call, and settles unknown outcomes by the ledger. An acknowledged click is never repeated."""
-    chat = reviewer_chat(platform)
+    """Approves every call, and settles unknown outcomes by the ledger."""
 
-    async def decide(card: Message) -> None:
+    def choose(card: Message) -> str:
         ran = any(ticket in effects(site) for ticket in re.findall(r"\bt\d+\b", card.text))
-        button = card.button(("It ran" if ran else "It did not run") if "Outcome unknown" in card.text else "Approve")
-        while card.buttons:
-            if platform.online and (await card.click(platform.user("reviewer"), button)).acked_in is not None:
+        return ("It ran" if ran else "It did not run") if "Outcome unknown" in card.text else "Approve"
+
+    await _press_buttons([reviewer_chat(platform)], lambda card: (platform.user("reviewer"), choose(card)))
+
+
+async def answer_questions(chats: list[Chat]) -> NoReturn:
+    """By a click, unless the next ticket in that chat has answered first."""
+    await _press_buttons(chats, lambda message: (asker(message.chat), "Yes"))
+
+
+async def _press_buttons(chats: list[Chat], choose: Callable[[Message], tuple[User, str]]) -> NoReturn:
+    """An acknowledged click is never repeated."""
+
+    async def press(message: Message, user: User, label: str) -> None:
+        while any(button.label == label for button in message.buttons):
+            if message.chat.platform.online and (await message.click(user, label)).acked_in is not None:
                 return
             await asyncio.sleep(0.5)
 
-    async with asyncio.TaskGroup() as deciding:
+    async with asyncio.TaskGroup() as pressing:
         while True:
-            for card in [message for message in chat.unread if message.buttons]:
-                del chat.unread[card]
-                deciding.create_task(decide(card))
+            for message in [message for chat in chats for message in chat.unread if message.buttons]:
+                del message.chat.unread[message]
+                pressing.create_task(press(message, *choose(message)))
             await asyncio.sleep(0.1)

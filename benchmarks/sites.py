@@ -18,7 +18,7 @@ from gateway.core.clock import Clock
 from gateway.features.registry import load
 from gateway.storage import project_data
 from gateway.storage.db.store import Store
-from tests.fakes import Chat, Message, Model, Platform
+from tests.fakes import Chat, Message, Model, Platform, User
 
 ROOT = Path(__file__).parents[1]
 INSTRUCTIONS = "You are the support agent of Acme. Be brief, and use your tools."
@@ -128,9 +128,13 @@ def reviewer_chat(platform: Platform) -> Chat:
     return direct_chat(platform, "reviewer")
 
 
+def asker(chat: Chat) -> User:
+    return chat.peer or chat.platform.user("member")
+
+
 async def say(chat: Chat, text: str) -> Message:
     """Address the bot: in a room, that takes a mention."""
-    return await chat.say(chat.peer or chat.platform.user("member"), text, mention=not chat.peer)
+    return await chat.say(asker(chat), text, mention=not chat.peer)
 
 
 async def time_turn(chat: Chat, text: str, answer: str = "") -> float:
