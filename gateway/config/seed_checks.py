@@ -174,7 +174,7 @@ def _budget_warnings(project: Project, seed: Seed) -> Findings:
 
 def unpriced_models(project: Project, at: Location, budget: Budget | None, seeds: Iterable[Seed]) -> Findings:
     """A budget in dollars would not hold with a model of unknown price."""
-    if not (budget and budget.in_dollars):
+    if not (budget and budget.in_dollars and project.names.checks_models):
         return
     gateway, used = project.settings, []
     for settings in (seed.settings for seed in seeds):

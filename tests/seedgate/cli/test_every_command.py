@@ -113,6 +113,21 @@ def test_a_command_imports_only_what_it_needs(folder, seedgate):
         "usage": set(),
     }
     seedgate("init")
+    for (command, modules), loaded in zip(unwanted.items(), modules_after(*unwanted), strict=True):
+        assert not (never | modules) & loaded, command
+
+
+def test_a_command_that_calls_no_model_looks_none_up(folder, seedgate):
+    (folder / "a.yaml").write_text("instructions: Help.\nmodel: cerebras/unlisted\nvoice: {transcribe: whisper-1}")
+    (folder / "gateway.yaml").write_text(
+        "seeds: a.yaml\nmodel: gpt-4o\nembeddings: text-embedding-3-small\nbudget: {usd_per_day: 5}"
+    )
+    assert "litellm" not in modules_after("status", "approvals list", "tools list", "usage")[-1]
+    for command in ("check", "doctor", "run"):
+        assert "needs the price of `cerebras/unlisted`" in seedgate(command).err
+
+
+def modules_after(*commands):
     program = """
 import contextlib, io, sys
 from seedgate.cli import app
@@ -121,9 +136,8 @@ for command in sys.argv[1:]:
         app(command.split(), standalone_mode=False)
     print(*sys.modules)
 """
-    ran = subprocess.run([sys.executable, "-c", program, *unwanted], capture_output=True, text=True, check=True)
-    for (command, modules), loaded in zip(unwanted.items(), ran.stdout.splitlines(), strict=True):
-        assert not (never | modules) & set(loaded.split()), command
+    ran = subprocess.run([sys.executable, "-c", program, *commands], capture_output=True, text=True, check=True)
+    return [set(loaded.split()) for loaded in ran.stdout.splitlines()]
 
 
 def test_verifying_a_post_makes_up_no_key(folder, seedgate):
