@@ -48,7 +48,9 @@ class Prompt:
         return self.with_notes([Note(text, untrusted, frozenset(speakers))])
 
     def with_notes(self, notes: Iterable[Note]) -> Self:
-        return replace(self, notes=(*self.notes, *(note for note in notes if note.text)))
+        """With nothing to add it is the same prompt, which keeps what it has worked out."""
+        added = [note for note in notes if note.text]
+        return replace(self, notes=(*self.notes, *added)) if added else self
 
     def with_notes_in_system(self) -> Self:
         """For a program's own code, which expects a user message to hold what the person wrote and no more."""

@@ -92,7 +92,8 @@ def daily_caps(tx: Tx, ctx: TurnContext) -> list[Cap]:
 
 async def read_daily_caps(ctx: TurnContext) -> list[Cap]:
     """The same, with no query where the settings alone tell."""
-    if is_unnamed_in_public(ctx.project, ctx.address.account, ctx.place, ctx.requester):
+    has_share = ctx.project.settings.strangers.tokens_per_day
+    if has_share and is_unnamed_in_public(ctx.project, ctx.address.account, ctx.place, ctx.requester):
         return await ctx.store.read(daily_caps, ctx)
     return _budgeted(ctx)
 

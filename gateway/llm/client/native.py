@@ -6,6 +6,8 @@ from collections.abc import AsyncGenerator, Mapping
 from functools import partial
 from typing import Any
 
+from pydantic_core import to_json
+
 from gateway.agent.loop.turn import Message
 from gateway.llm.client.backends import Completion, ModelRequest
 from gateway.llm.client.deltas import StreamedMessage
@@ -91,8 +93,9 @@ async def post(endpoint: Endpoint, path: str, body: Mapping[str, Any]) -> Any:
     if not endpoint.api_key and endpoint.provider.needs_key:
         raise ProviderError(f"Missing credentials: {endpoint.key_variable}")
     client = (await _Connections.of_this_loop()).client(endpoint)
-    body, events = {**body, "model": endpoint.model}, sdk().AsyncStream[object]
-    return await client.post(path, body=body, cast_to=object, stream=bool(body.get("stream")), stream_cls=events)
+    content = to_json({**body, "model": endpoint.model})  # several times quicker than the SDK's encoder
+    events = sdk().AsyncStream[object]
+    return await client.post(path, content=content, cast_to=object, stream=bool(body.get("stream")), stream_cls=events)
 
 
 @functools.cache
