@@ -144,6 +144,12 @@ async def test_roles_places_and_grants_count(site, desk, failures):
     assert "nothing ran" in await failures(intern, **{"in": address(desk.room)})
 
 
+async def test_a_key_can_be_the_requester(site, desk, failures):
+    site.config["http"] = {"keys": {"billing": {"key": "${NO_SUCH_KEY}", "seeds": ["shop"]}}}
+    desk.seed["rules"].insert(0, {"tool": "add_note", "requesters": ["key:billing"], "tier": "deny"})
+    assert not await failures(says(NOTE, ran="add_note"), says(NOTE, not_ran="add_note") | {"as": "key:billing"})
+
+
 async def test_a_script_needs_no_auditor_router_or_embeddings(site, desk, failures):
     guardrails = ["grounding", {"name": "topicality", "allowed": ["orders"]}]
     desk.seed |= {"security": {"auditor": True, "guardrails": guardrails}, "memory": "on"}
