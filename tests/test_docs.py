@@ -100,6 +100,11 @@ def test_a_yaml_example_loads(example, project, folder, seedgate):
         put(folder, example.file, example.text)
         assert seedgate("test").code == 0
         return
+    if "bind" in keys:  # it names arguments of the page's own tools
+        (tools,) = (each for each in examples("python", pages=[example.page]) if each.file == "tools.py")
+        put(folder, "bound.py", tools.text)
+        project(gateway={"tools": {"modules": ["bound.py"]}}, seed=keys)
+        return
     if not fits_the_gateways_file(example, keys):
         project(seed=keys)
         return
