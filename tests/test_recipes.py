@@ -42,7 +42,8 @@ async def card_in(chat):
 
 
 def test_every_recipe_is_tried_below():
-    assert list(recipes()) == ["support", "oncall", "digest", "helpdesk"]
+    """The last has only its scenarios, since its bridge is no dependency of the project's."""
+    assert list(recipes()) == ["support", "oncall", "digest", "helpdesk", "orders"]
 
 
 @pytest.mark.parametrize("recipe", recipes())
