@@ -127,6 +127,10 @@ class Adapter(ABC, Generic[PartT]):
 
     # What follows is optional.
 
+    @property
+    def has_history(self) -> bool:
+        return type(self).history is not Adapter.history
+
     def use_notes(self, notes: Notes) -> None:
         """Called once, before anything else. Unlike the host's notes, these can be reached without `listen`."""
         return
@@ -175,6 +179,18 @@ class Adapter(ABC, Generic[PartT]):
 
     async def is_public(self, room: str) -> bool:
         """Whether the whole team may read a room. Only then does what a seed remembers of it reach other rooms."""
+        return False
+
+    async def is_member(self, room: str, user: str) -> bool:
+        """Whether this user may read a room that is not public."""
+        return False
+
+    async def is_guest(self, user: str) -> bool:
+        """Whether the platform knows this user to be from outside the team."""
+        return False
+
+    async def is_shared(self, room: str) -> bool:
+        """Whether another organisation reads along in a room."""
         return False
 
     async def room_name(self, room: str) -> str | None:

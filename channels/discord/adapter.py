@@ -120,6 +120,9 @@ class DiscordAdapter(Adapter[Part]):
     async def is_public(self, room: str) -> bool:
         return await self._directory.is_public(room)
 
+    async def is_member(self, room: str, user: str) -> bool:
+        return await examining.may_read(self._rest, room, user)
+
     async def room_name(self, room: str) -> str | None:
         name = (await self._directory.channel(room)).name
         return f"#{name}" if name else None

@@ -64,13 +64,21 @@ async def examine_channel(rest: Rest, place: Place, listens: bool) -> Finding:
         return Finding("failed", FORUM)
     if not channel.guild_id:
         return Finding("ok", "the bot can see this chat")
-    held = await _permissions(rest, channel.guild_id, channel.permission_overwrites)
+    held = await _permissions(rest, channel.guild_id, channel.permission_overwrites, (await rest.login()).me)
     if not (missing := [name for name, wanted in PERMISSIONS if wanted and not getattr(held, name)]):
         return Finding("ok", f"the bot has every permission in #{channel.name}")
     can_talk = held.view_channel and (held.send_messages_in_threads if place.thread else held.send_messages)
     names = ", ".join(name.replace("read_messages", "view_channel").replace("_", " ").title() for name in missing)
     text = f"the bot lacks {names} in #{channel.name}: allow that for its role, in the channel's permissions"
     return Finding("warning" if can_talk else "failed", text)
+
+
+async def may_read(rest: Rest, room: str, user: str) -> bool:
+    """Raises `Refused` for someone who is not in the room's server."""
+    if not (channel := await _channel(rest, room)).guild_id:
+        return False
+    held = await _permissions(rest, channel.guild_id, channel.permission_overwrites, user)
+    return held.view_channel and held.read_message_history
 
 
 def _intent(is_on: bool | None) -> Finding:
@@ -88,17 +96,16 @@ async def _channel(rest: Rest, id: str) -> wire.Channel:
     return await rest.fetch(wire.Channel, Route("GET", "/channels/{channel_id}", channel_id=id))
 
 
-async def _permissions(rest: Rest, guild_id: str, overwrites: list[wire.Overwrite]) -> Permissions:
-    """In Discord's order: the roles together, then the overwrites for everyone, for those roles, and for the bot."""
-    me = (await rest.login()).me
+async def _permissions(rest: Rest, guild_id: str, overwrites: list[wire.Overwrite], user: str) -> Permissions:
+    """In Discord's order: the roles together, then the overwrites for everyone, for those roles, and for the user."""
     guild, member = await asyncio.gather(
         rest.fetch(_Guild, Route("GET", "/guilds/{guild_id}", guild_id=guild_id)),
-        rest.fetch(wire.Member, Route("GET", "/guilds/{guild_id}/members/{user}", guild_id=guild_id, user=me)),
+        rest.fetch(wire.Member, Route("GET", "/guilds/{guild_id}/members/{user}", guild_id=guild_id, user=user)),
     )
     held = Permissions(_union(role.permissions for role in guild.roles if role.id in (guild_id, *member.roles)))
     if held.administrator:
         return Permissions.all()
-    for ids in ([guild_id], member.roles, [me]):
+    for ids in ([guild_id], member.roles, [user]):
         layer = [overwrite for overwrite in overwrites if overwrite.id in ids]
         held.handle_overwrite(_union(each.allow for each in layer), _union(each.deny for each in layer))
     return held

@@ -91,6 +91,16 @@ class MatrixAdapter(Adapter[Part]):
     async def is_public(self, room: str) -> bool:
         return (await self._rooms.at(Place(room))).is_public
 
+    async def is_member(self, room: str, user: str) -> bool:
+        return (await self._rooms.at(Place(room))).members.get(user, {}).get("membership") == "join"
+
+    async def is_guest(self, user: str) -> bool:
+        """Anyone on another homeserver."""
+        return user.partition(":")[2] != (await self._api.session()).user_id.partition(":")[2]
+
+    async def is_shared(self, room: str) -> bool:
+        return any([await self.is_guest(user) for user in (await self._rooms.at(Place(room))).readers])
+
     async def room_name(self, room: str) -> str | None:
         return (await self._rooms.at(Place(room))).name
 

@@ -9,7 +9,7 @@ from channels.contract import Adapter, Host, Rate, ThreadPage, WebhookAnswer
 from channels.events import Attachment, Message, Place
 from channels.findings import Finding
 from channels.slack import SlackSettings, examining, files, socket_mode
-from channels.slack.api import Api, call
+from channels.slack.api import Api, call, pages
 from channels.slack.directory import Directory
 from channels.slack.dispatch import Dispatcher
 from channels.slack.history import History
@@ -86,6 +86,19 @@ class SlackAdapter(Adapter[Part]):
     async def is_public(self, room: str) -> bool:
         found = (await call(self._api.web.conversations_info(channel=room)))["channel"]
         return found.get("is_private") is False and not found.get("is_mpim")
+
+    async def is_member(self, room: str, user: str) -> bool:
+        members = pages(self._api.web.conversations_members, "members", channel=room)
+        return user in [str(member) async for member in members]
+
+    async def is_guest(self, user: str) -> bool:
+        """So is anyone who cannot be looked up."""
+        profile = (await self._directory.profiles([user])).get(user)
+        return not (profile and profile.is_member_of((await self._api.identity()).team))
+
+    async def is_shared(self, room: str) -> bool:
+        found = (await call(self._api.web.conversations_info(channel=room)))["channel"]
+        return bool(found.get("is_ext_shared") or found.get("is_pending_ext_shared"))
 
     async def room_name(self, room: str) -> str | None:
         name = (await call(self._api.web.conversations_info(channel=room)))["channel"].get("name")

@@ -16,6 +16,8 @@ def named_places(project: Project) -> Iterator[tuple[Address, str]]:
     for name, tenant in settings.tenants.items():
         yield from ((address, f"tenant {name}") for address in tenant.channels)
     for seed in project.seeds.values():
+        yield from ((address, f"read by {seed.id}") for address in seed.settings.read_from)
+        yield from ((address, f"posts of {seed.id}") for address in seed.settings.post_to)
         if handoff := seed.settings.handoff:
             yield handoff.to, f"hand-offs of {seed.id}"
         for poster in (*seed.settings.schedules, *seed.settings.webhooks, seed.settings.posting):

@@ -24,7 +24,7 @@ from gateway.config.schedules import ScheduleSettings, WebhookSettings
 from gateway.config.security import Security
 from gateway.config.skills import SkillPattern
 from gateway.core.addresses import Address
-from gateway.core.names import ChannelAddress, GroupName, PersonName, ToolPattern
+from gateway.core.names import ChannelAddress, Destination, GroupName, PersonName, ToolPattern
 from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings, or_word
 from gateway.core.tool.definition import BindSource, capability_name
 from gateway.llm.client.settings import ModelSettings
@@ -91,6 +91,8 @@ class SeedFile(Settings):
     limits: Limits = Limits()
     budget: Budget | None = None
     channels: Many[Binding] = ()
+    read_from: Many[Destination] = ()
+    post_to: Many[Destination] = ()
     rules: Many[Rule] = ()
     schedules: Many[ScheduleSettings] = ()
     webhooks: Many[WebhookSettings] = ()

@@ -90,7 +90,8 @@ class Tool:
     unlisted: bool = False  # it exists in some conversations only, so no seed can list it
     lasting: bool = False  # what it starts goes on after the turn, or in another conversation
     withdraws: bool = False  # it can only keep other calls from running, so nothing holds it back
-    precheck: Callable[[Any, Arguments], Awaitable[None]] | None = None  # given a TurnContext. May raise ToolError
+    # Given a TurnContext. It may raise ToolError, or return the arguments in the one spelling that rules know.
+    precheck: Callable[[Any, Arguments], Awaitable[Arguments | None]] | None = None
     bound: Mapping[str, BindSource] = field(default_factory=dict)  # the arguments that its seed fills in
     # Another tool whose work it can do, and the arguments of the call that one of its own amounts to, if any.
     stands_for: "tuple[Tool, Callable[[Arguments], Arguments | None]] | None" = None

@@ -24,6 +24,7 @@ FEATURE = Feature(
         ),
         BuiltIn("generate_text", __name__),
         BuiltIn("post_message", __name__),
+        BuiltIn("read_channel", __name__),
     ],
-    middleware=[Middleware(120, "messaging", "messaging:apply")],
+    middleware=[Middleware(120, "messaging", "messaging:apply"), Middleware(108, "rooms", "room_history:apply")],
 )

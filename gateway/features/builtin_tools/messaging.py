@@ -10,11 +10,12 @@ from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Turn
 from gateway.core.addresses import Address
-from gateway.core.places import covering, place_of
+from gateway.core.places import place_of
 from gateway.core.tool.definition import ToolError, tool
 from gateway.core.tool.signature import Arguments
 from gateway.features.proactive.runs.lifecycle import join_destination, written
 from gateway.runtime.context import BuiltInContext, TurnContext
+from gateway.runtime.destinations import destination, listed_destinations
 from gateway.runtime.outbox.messages import post
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.tables import OutboundMessage
@@ -30,10 +31,10 @@ async def post_message(
     """Post a message in another of your channels. To answer here, just answer.
 
     Args:
-        channel: Its address, as account:ID.
+        channel: Its #name or address.
         text: In Markdown.
     """
-    to = _destination(context.turn_context, channel)
+    to = await destination(context.turn_context, channel)
     reply = await context.for_chat(text)
     if not reply or (context.approvers and reply.markdown != text):
         raise ToolError("a safety check objected to this text, so it was not posted.")
@@ -41,27 +42,8 @@ async def post_message(
     return f"It is on its way to {channel}."
 
 
-def _destination(ctx: TurnContext, channel: str) -> Address:
-    allowed = {str(address): address for address in destinations(ctx)}
-    if channel not in allowed:  # in one spelling only, so that a rule on `channel` cannot be sidestepped
-        raise ToolError(f"you cannot post there. You can post to: {', '.join(allowed) or 'nowhere'}.")
-    return allowed[channel]
-
-
-def destinations(ctx: TurnContext) -> list[Address]:
-    """The seed's other channels in the same tenant. A wildcard counts for none, since it would take in strangers."""
-    project = ctx.project
-    return [
-        address
-        for address in (binding.address for binding in project.seeds.get(ctx.seed.id, ctx.seed).settings.channels)
-        if not address.is_wildcard
-        and address != ctx.address
-        and project.tenant(covering(address.account, place_of(address))) == ctx.tenant
-    ]
-
-
-async def _check_channel(ctx: TurnContext, arguments: Arguments) -> None:
-    _destination(ctx, str(arguments["channel"]))
+async def _check_channel(ctx: TurnContext, arguments: Arguments) -> Arguments:
+    return {**arguments, "channel": str(await destination(ctx, str(arguments["channel"])))}
 
 
 POST_MESSAGE = replace(post_message, lasting=True, precheck=_check_channel)
@@ -69,7 +51,7 @@ POST_MESSAGE = replace(post_message, lasting=True, precheck=_check_channel)
 
 def apply(ctx: TurnContext, agent: Agent) -> Agent:
     async def source(turn: Turn, prompt: Prompt) -> Prompt:
-        return prompt.note(f"post_message can post to: {', '.join(map(str, destinations(ctx))) or 'nowhere'}.")
+        return prompt.note(f"post_message can post to: {await listed_destinations(ctx)}.")
 
     return agent.with_source(source) if ctx.seed.tools.get(POST_MESSAGE.name) is POST_MESSAGE else agent
 

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 
-from channels.contract import Adapter
 from channels.events import Message, Place
 from gateway.core.clock import utc
 from gateway.pipeline.accounts.backlog import Backlog, Take
@@ -26,7 +25,7 @@ class CatchUp:
 
     def __init__(self, runtime: Runtime, account: str, moves: MovedRooms, take: Take) -> None:
         self._runtime, self._account, self._moves, self._take = runtime, account, moves, take
-        self._has_history = type(runtime.adapters[account]).history is not Adapter.history
+        self._has_history = runtime.adapters[account].has_history
         self._gap = asyncio.Event()
         self._backlog: asyncio.Task[Backlog | None] | None = None
         self._hurried: dict[Place, asyncio.Task[None]] = {}

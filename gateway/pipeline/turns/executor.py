@@ -106,7 +106,7 @@ class CallExecutor:
         """Nobody is asked about a call that cannot work. The tool checks again when it runs."""
         if not isinstance(resolved, str) and resolved[0].precheck:
             try:
-                await resolved[0].precheck(self._ctx, resolved[1])
+                return resolved[0], await resolved[0].precheck(self._ctx, resolved[1]) or resolved[1]
             except ToolError as error:
                 return self._runtime.secrets.mask(f"Error: {error}")
         return resolved

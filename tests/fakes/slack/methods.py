@@ -149,7 +149,13 @@ def open_conversation(slack: Slack, params: Json) -> Json:
 @method("conversations.info")
 def conversation_info(slack: Slack, params: Json) -> Json:
     chat = _chat(slack, params)
-    return {"channel": {"id": chat.id, "name": chat.name, "is_private": chat.id in slack.private}}
+    kind = {"is_private": chat.id in slack.private, "is_ext_shared": chat.id in slack.shared}
+    return {"channel": {"id": chat.id, "name": chat.name, **kind}}
+
+
+@method("conversations.members")
+def conversation_members(slack: Slack, params: Json) -> Json:
+    return _page("members", slack.members.get(_chat(slack, params).id, []), params)
 
 
 @method("users.conversations")

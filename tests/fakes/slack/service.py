@@ -37,6 +37,8 @@ class Slack(Platform):
     def __init__(self) -> None:
         super().__init__()
         self.private: set[str] = set()  # the ids of private channels
+        self.members: dict[str, list[str]] = {}  # of those
+        self.shared: set[str] = set()  # the ids of channels that another company is in
         self.bot = User("U0FAKBOT001", "desk_bot", bot=True)
         self.token, self.app_token = "xoxb-fake-bot", "xapp-fake-app"
         self.api_url = f"{self.url}/api/"

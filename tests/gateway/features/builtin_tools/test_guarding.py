@@ -36,7 +36,7 @@ def test_what_untrusted_content_does_not_hold():
     free = {name for name, tool in TOOLS.items() if tier(tool, {}, "permissive", untrusted=True) is not Tier.APPROVE}
     searches = {"web_search", "research_aggregate", "fact_check", "news_search", "giphy_search", "image_search"}
     only_look = {"browser_scrape", "browser_snapshot", "browser_screenshot", "file_read", "list_directory"}
-    assert free == searches | only_look | {"generate_text"}
+    assert free == searches | only_look | {"generate_text", "read_channel"}
     assert tier(replace(TOOLS["web_search"], searches=False), {}, untrusted=True) is Tier.APPROVE
 
 
@@ -96,7 +96,7 @@ async def test_a_message_goes_only_to_the_seeds_other_channels_in_its_tenant(sit
     await turn.answered()
     await news.expect("Buns at ten")
     assert ["cannot post there" in result for result in turn.results] == [True, True, True, False]
-    assert f"can post to: {address(news)}." in turn.requests[0].transcript
+    assert f"can post to: #news ({address(news)})." in turn.requests[0].transcript
 
     later = await site.ask(news, "ana")
     await later.answered()
