@@ -1,6 +1,7 @@
 """What a file's bytes are: its text, or its media type."""
 
 import contextlib
+import json
 
 import filetype
 
@@ -14,23 +15,23 @@ _LEGACY = (
 SURE = 0.3  # the library's confidence, which a few sentences reach and a few words do not
 
 
-def _detect(data: bytes, among: tuple[str, ...]) -> tuple[str, bool]:
+def _detect(data: bytes) -> tuple[str, bool]:
     """The likeliest encoding, and whether that is only a guess."""
-    import chardet  # a command that reads no such file starts sooner without it
+    import chardet  # its language models take 28 MB, which a gateway that reads no document is spared
 
-    found = chardet.detect(data, include_encodings=among, max_bytes=len(data) + 1, no_match_encoding=None)
+    found = chardet.detect(data, include_encodings=_UNICODE + _LEGACY, max_bytes=len(data) + 1, no_match_encoding=None)
     name = found["encoding"] or "utf-8"
     return name, not (data.isascii() or name.lower().startswith("utf") or found["confidence"] >= SURE)
 
 
-def encoding_of(data: bytes, *, legacy: bool) -> str:
-    """Unicode is recognised exactly. A `legacy` encoding is a guess, which is good for documents but not settings."""
-    return _detect(data, _UNICODE + _LEGACY if legacy else _UNICODE)[0]
+def encoding_of(data: bytes) -> str:
+    """Unicode is recognised exactly. A legacy encoding is a guess, which is good for documents but not settings."""
+    return _detect(data)[0]
 
 
 def decode(data: bytes, *, errors: str = "strict") -> str:
     """Unicode text, without its BOM. Raises UnicodeDecodeError."""
-    return data.decode(encoding_of(data, legacy=False), errors)
+    return data.decode(json.detect_encoding(data), errors)  # by the BOM, or else the first character's zero bytes
 
 
 def decode_document(data: bytes, charset: str | None = None) -> tuple[str, str]:
@@ -38,7 +39,7 @@ def decode_document(data: bytes, charset: str | None = None) -> tuple[str, str]:
     if charset:
         with contextlib.suppress(LookupError, ValueError):
             return data.decode(charset, "replace").removeprefix("\ufeff"), ""
-    name, is_guess = _detect(data, _UNICODE + _LEGACY)
+    name, is_guess = _detect(data)
     text = data.decode(name, "replace")
     if is_guess:
         return text, f"it is not valid UTF-8, and I guessed that it is {name}. If letters look wrong, save it as UTF-8"

@@ -85,7 +85,7 @@ def _excerpt(
     head, size = file.read(SAMPLE), file.seek(0, os.SEEK_END)
     file.seek(max(size - most - MARGIN, 0) if from_end else 0)
     window = secrets.mask_bytes(file.read(most + MARGIN))
-    codec = encoding or encoding_of(head, legacy=True)
+    codec = encoding or encoding_of(head)
     if wide := re.match("utf-(16|32)", codec, re.IGNORECASE):  # the file's end has no BOM to give the byte order
         unit, big = int(wide[1]) // 8, head.startswith((b"\xfe\xff", b"\0"))
         codec, most = f"{wide[0]}-{'be' if big else 'le'}", most - most % unit or unit

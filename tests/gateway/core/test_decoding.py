@@ -19,6 +19,11 @@ def test_unicode_is_read_exactly(text, encoding):
     assert decode(text.encode(encoding)) == decode_document(text.encode(encoding))[0] == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_settings_need_no_bom(encoding):
+    assert decode("name: Иван\n".encode(encoding)) == "name: Иван\n"
+
+
 @pytest.mark.parametrize("encoding", TABLES)
 def test_a_legacy_encoding_is_read_in_a_document_and_refused_in_settings(encoding):
     data = TABLES[encoding].encode(encoding)

@@ -94,6 +94,7 @@ def test_a_command_imports_only_what_it_needs(folder, seedgate):
     never = {
         *sdks,
         "alembic",
+        "chardet",
         "gateway.app.service",
         "gateway.security.guardrails.injection_patterns",
         "gateway.security.guardrails.packs",
