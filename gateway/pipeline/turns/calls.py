@@ -277,7 +277,9 @@ class Calls:
         request = transcript.with_messages(tx, self.project, request, self.claim.row)
         nested = (call for call in tx.find(CallRow, turn=self.turn.id) if "/" in call.id and call.id != row.id)
         instructions = seed.settings.instructions if (seed := self.project.seeds.get(self.turn.seed)) else ""
-        return provenance.traced(request, row.arguments, self.claim.history, self.turn, nested, instructions)
+        bound = seed.settings.bind.get(row.tool, {}) if seed else {}
+        models_own = {name: value for name, value in row.arguments.items() if name not in bound}
+        return provenance.traced(request, models_own, self.claim.history, self.turn, nested, instructions)
 
     def _record(self, tx: Tx, action: str, call: str, text: str, **details: object) -> None:
         person = self.turn.requester.id

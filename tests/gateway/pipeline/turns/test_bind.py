@@ -90,6 +90,14 @@ async def test_outside_content_cannot_have_chosen_it(site):
     assert recipients(site) == ["the requester"]
 
 
+async def test_a_card_does_not_doubt_where_it_came_from(site):
+    desk = await site.desk(**MAILING | {"tools": ["send_email", "read_page"]})
+    await site.start()
+    await site.ask(desk.room, "ana", ToolCall("read_page", {"name": "news"}), MAIL)
+    await desk.card()
+    assert [each.argument for each in site.rows(Approval)[0].request.provenance] == ["body"]
+
+
 async def test_it_holds_for_a_teams_seat(site):
     desk = await site.desk(**MAILING, rules=FREE, agencies={"launch": True})
     await site.start()
