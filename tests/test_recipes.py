@@ -59,7 +59,8 @@ async def test_a_large_refund_runs_after_two_people_other_than_its_requester_app
     ana, ravi, mei = map(slack.user, ("ana", "ravi", "mei"))
     support, finance = slack.room("support"), slack.room("finance")
     ids = {"U012AB": ana.id, "U0777": ravi.id, "U0888": mei.id, "C0SUPPORT": support.id, "C0FINANCE": finance.id}
-    await follow(site, "support", slack, ids)
+    staff = slack.room("staff")
+    await follow(site, "support", slack, ids | {"C0STAFF": staff.id})
 
     turn = await site.ask(support, ana, ToolCall("refund", {"order": 1001, "amount": 80}))
     card = await card_in(finance)
@@ -72,6 +73,10 @@ async def test_a_large_refund_runs_after_two_people_other_than_its_requester_app
     await card.click(mei, "Approve")
     await turn.answered()
     assert turn.results == ["Refunded $80.00 on order 1001."]
+
+    await site.follow(turn, ana, ToolCall("hand_off", {"reason": "She asks for a person"}))
+    await staff.say(mei, "Mei here, how can I help?", thread=await card_in(staff))
+    await support.expect("Mei here, how can I help?")
 
 
 async def test_the_helper_reads_freely_and_restarts_once_the_role_approves(site, monkeypatch):
