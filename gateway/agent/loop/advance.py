@@ -21,8 +21,7 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
                 yield Waiting(turn, turn.deferred.approval)
                 return
         elif turn.steps >= agent.max_steps:
-            reason = f"I stopped after {agent.max_steps} steps without an answer."
-            yield GaveUp(turn, reason, advice="Try a smaller request.")
+            yield GaveUp(turn, "step_limit", {"steps": agent.max_steps}, advice="try_smaller")
             return
         else:
             turn = await agent.steer(turn) if agent.steer else turn
@@ -39,6 +38,6 @@ async def advance(turn: Turn, agent: Agent) -> AsyncGenerator[Event]:
                     else:
                         turn = turn.add(Item(message=reply, untrusted=prompt.untrusted, speakers=recalled))
             except ModelDown as error:
-                yield GaveUp(turn, error.notice, str(error), error.advice, error)
+                yield GaveUp.after(turn, error)
                 return
     yield Answered(turn, without_reasoning(turn.answer))

@@ -1,6 +1,6 @@
 """What the loop works with. New behaviour wraps one of these, and leaves the loop as it is."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -13,11 +13,13 @@ from gateway.core.tool.execution import Result
 class ModelDown(Exception):
     """A model failure.
 
-    The model gave no answer, even after retries. `notice` and `advice` are fit for anyone to read.
+    The model gave no answer, even after retries. `notice` and `advice` are the keys of what people are told,
+    and `values` fills in the first.
     """
 
-    notice = "I could not get an answer from the model."
-    advice = "Please try again shortly."
+    notice = "model_down"
+    advice = "try_later"
+    values: Mapping[str, object] = {}
 
 
 class Model(Protocol):

@@ -1,10 +1,14 @@
 """What the loop yields. The last event is `Waiting`, `Answered` or `GaveUp`."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
+from gateway.agent.loop.agent import ModelDown
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Call, Turn
+from gateway.core.notices import STANDARD
 
 _HALF_A_TAG = re.compile(r"</?[A-Za-z]{0,9}\Z")  # it may turn out to open some reasoning
 
@@ -45,16 +49,26 @@ class Answered:
 class GaveUp:
     """A turn that ended without an answer.
 
-    `reason` is fit for anyone. `detail` is for people whom the operator knows.
+    `notice` and `advice` are keys of notices, and `values` fills in the first. `detail` is for people whom the
+    operator knows.
 
     `advice` invites another try, so it is only for a turn in which no call has run. `cause` is the model's error.
     """
 
     turn: Turn
-    reason: str
+    notice: str
+    values: Mapping[str, object]
     detail: str = ""
     advice: str = ""
     cause: Exception | None = None
+
+    @classmethod
+    def after(cls, turn: Turn, error: ModelDown) -> Self:
+        return cls(turn, error.notice, error.values, str(error), error.advice, error)
+
+    @property
+    def reason(self) -> str:
+        return STANDARD.say(self.notice, **self.values)
 
 
 Event = Text | Calling | Waiting | Answered | GaveUp

@@ -39,9 +39,9 @@ AUDITOR, CHAT, FALLBACK = "auditor", "chat", "fallback"
 class OverBudget(ModelDown):
     """A model call that a budget refused. No call was made."""
 
-    def __init__(self, notice: str, detail: str, advice: str = "") -> None:
+    def __init__(self, notice: str, detail: str, advice: str = "", **values: object) -> None:
         super().__init__(detail)
-        self.notice, self.advice = notice, advice
+        self.notice, self.advice, self.values = notice, advice, values
 
 
 @dataclass(frozen=True)
@@ -131,8 +131,7 @@ async def _acquire(services: Services, claim: _Claim, releases: _Releases) -> No
         if (taken := await services.store.write(claim.take)) is True:
             return
         if not taken and services.clock.monotonic() >= deadline:
-            notice = "What is left of today's budget is held by other requests."
-            taken = OverBudget(notice, "calls under way have reserved it", ModelDown.advice)
+            taken = OverBudget("budget_held", "calls under way have reserved it", ModelDown.advice)
         if taken:
             raise _counted(claim.ctx, taken)
         await services.clock.wait(released, POLL_EVERY)
@@ -147,15 +146,16 @@ async def _require_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSett
         detail = f"{model.name} needs `price: {{input: DOLLARS, output: DOLLARS}}`, for a million tokens"
         text = f"A budget is in dollars, so a model of unknown price is not called. {detail}."
         await ctx.store.write(alert_once, ctx.project, model.name, text, ctx.seed.id)
-        raise _counted(ctx, OverBudget("I cannot keep to my budget, since my model's price is not known.", detail))
+        raise _counted(ctx, OverBudget("price_unknown", detail))
 
 
 def _refusal(tx: Tx, project: Project, caps: Sequence[Cap]) -> OverBudget | None:
     for cap in caps:
         if cap.allowance.reached(amount := cap.spent(tx, day_of(project, tx.now))):
-            what = "Your share of today's budget" if cap.is_personal else "Today's budget"
-            notice = f"{what} is spent. I can answer again after midnight, {project.settings.timezone} time."
-            return OverBudget(notice, f"{cap.holder} has used {cap.describe(amount)}")
+            notice = "share_spent" if cap.is_personal else "budget_spent"
+            return OverBudget(
+                notice, f"{cap.holder} has used {cap.describe(amount)}", timezone=project.settings.timezone
+            )
     return None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-from channels.content import Button, Card, Fact, Reply
+from channels.content import Button, Card, Fact
 from channels.events import Prompt
 from gateway.config.gateway_file import Group
 from gateway.config.project import Project
@@ -294,7 +294,7 @@ class Access(RequestKind):
         if approval.status == Status.APPROVED:
             stranger, address = approval.request.requester, Address.parse(approval.request.address)
             tx.insert(Admission, seed=approval.seed, person=stranger.id, name=stranger.name, admitted_at=tx.now)
-            welcome = Reply(markdown="You have been let in. How can I help?")
+            welcome = notice(wording_at(project, address.account, place_of(address), approval.seed).say("admitted"))
             post(tx, address.account, place_of(address), welcome, seed=approval.seed, person=stranger.id)
 
     def on_erased(self, tx: Tx, approval: Approval) -> None:

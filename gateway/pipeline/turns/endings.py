@@ -25,7 +25,6 @@ from gateway.storage.queue import pauses, recap, turns
 from gateway.storage.queue.turns import Claim
 
 TURNS_WITH_IMAGES = 3
-PAUSED = "My team has paused me. I have kept your message, and will answer it when I am resumed."
 
 
 def wording_of(project: Project, claim: Claim) -> Wording:
@@ -173,7 +172,7 @@ def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
     record(tx, "turn.stopped", turn.seed, turn.requester.id, turn=turn.id)
 
 
-def hold(tx: Tx, claim: Claim) -> None:
+def hold(tx: Tx, project: Project, claim: Claim) -> None:
     """Put a turn by until its seed is resumed. Each person hears of that once in a conversation."""
     row, talk = claim.row, claim.conversation
     if not pauses.is_paused(tx, talk.seed):
@@ -182,7 +181,7 @@ def hold(tx: Tx, claim: Claim) -> None:
     told = tx.get(TurnRow, status=TurnStatus.HELD, conversation=talk.id, person=row.person)
     turns.hold(tx, claim)
     if not (told or row.origin.run or talk.account == PROGRAM):
-        remark(tx, claim, PAUSED)
+        remark(tx, claim, wording_of(project, claim).say("paused"))
 
 
 def _with_calls_closed(tx: Tx, project: Project, claim: Claim, turn: Turn | None) -> Turn:

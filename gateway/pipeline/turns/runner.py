@@ -103,7 +103,7 @@ class TurnRunner:
         """Returns the outcome, for the log and the metrics."""
         runtime, claim, settings = self._runtime, self._claim, self._seed.settings
         if not claim.row.turn.items and (refusal := await budgets.refusal(self._ctx)):
-            return await self._give_up(GaveUp(claim.row.turn, refusal.notice, str(refusal), cause=refusal))
+            return await self._give_up(GaveUp.after(claim.row.turn, refusal))
         stream = settings.stream and self._screens.allows_streaming
         progress = LiveStatus(runtime, claim, stream, partial(self._screens.chunk, claim.row.turn))
         async with progress.shown():
@@ -146,8 +146,10 @@ class TurnRunner:
     async def _give_up(self, event: GaveUp) -> str:
         origin, reason = self._claim.row.origin, event.reason
         cause = f"({shorten(event.detail, 300)})" if event.detail and not origin.public else ""
+        say = self._ctx.wording.say
+        told, retry = say(event.notice, **event.values), event.advice and say(event.advice)
         # In a chat the cause counts as advice, since a provider's error often says to try again.
-        notice, advice = (sentences(reason, cause), "") if origin.run else (reason, sentences(cause, event.advice))
+        notice, advice = (sentences(reason, cause), "") if origin.run else (told, sentences(cause, retry))
         status: OutcomeStatus = "failed" if event.cause else "step limit"
         if isinstance(event.cause, budgets.OverBudget):
             status = "over budget"

@@ -97,9 +97,10 @@ class Worker:
         if claim.row.stopping or self.closing:
             await self._store.write(endings.interrupt, project, claim)
         elif claim.paused and not relay:  # people go on talking to each other
-            await self._store.write(endings.hold, claim)
+            await self._store.write(endings.hold, project, claim)
         elif seed is None:
-            await self._store.write(endings.fail, project, claim, "This seed has been removed.", "seed removed")
+            notice = endings.wording_of(project, claim).say("seed_removed")
+            await self._store.write(endings.fail, project, claim, notice, "seed removed")
         elif lacking := self._lacking(claim, seed):
             why = f"its program's {lacking[0]} is not in the process that took it over"
             await self._store.write(endings.fail, project, claim, f"This turn cannot go on: {why}.", why)

@@ -1,7 +1,7 @@
 import pytest
 
 from gateway.core.errors import ConfigError
-from gateway.pipeline.turns.endings import PAUSED
+from gateway.core.notices import NOTICES
 from gateway.storage.db.tables import AuditEntry, TurnRow, TurnStatus
 from gateway.storage.queue import backlog, pauses
 from tests.fakes.model import ToolCall
@@ -28,7 +28,7 @@ async def test_messages_are_kept_in_order_and_each_sender_is_told_once(site, dat
     turns = [await site.ask(desk.room, name) for name in ("ana", "ana", "ben")]
     await held(site, 3)
     await talk(site, other.room, "ana")
-    assert [message.text for message in desk.room.replies] == [PAUSED] * 2
+    assert [message.text for message in desk.room.replies] == [NOTICES["paused"]] * 2
     assert not any(turn.requests for turn in turns) and not await site.runtime.store.read(backlog.has_work)
     status = await cli(site, "status")
     assert list(status["paused"]) == ["shop"] and status["queues"]["turns_held"] == 3
