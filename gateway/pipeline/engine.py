@@ -112,8 +112,9 @@ class Engine:
         guardrails: tuple[str, ...] = (),
         history: CarriedHistory | None = None,
         admit: Callable[[Tx], None] = lambda tx: None,
+        detached: bool = False,
     ) -> TurnResult:
-        """Run a new turn in this process, until it has ended or waits. Cancelling this stops the turn.
+        """Run a new turn in this process, until it has ended or waits. Cancelling stops it, unless `detached`.
 
         `untrusted` says that content from outside shaped its request. A process that takes the turn over must have
         the `guardrails`, and a model function if this one has. `history` is stored, so the turn resumes with it
@@ -130,10 +131,14 @@ class Engine:
             submissions.accept_for(tx, runtime.lease.process, turn, origin)
             transcript.catch_up(tx, runtime.project, conversation_id(turn.seed, turn.address), turn.requester.id)
 
-        return await self.follow(turn, options, partial(runtime.store.write, accept))
+        return await self.follow(turn, options, partial(runtime.store.write, accept), detached)
 
     async def follow(
-        self, turn: Turn, options: TurnOptions, start: Callable[[], Awaitable[object]] | None = None
+        self,
+        turn: Turn,
+        options: TurnOptions,
+        start: Callable[[], Awaitable[object]] | None = None,
+        detached: bool = False,
     ) -> TurnResult:
         """Wait for a turn's outcome. Whoever queues it with `start`, as by a vote, also stops it by cancelling."""
         self._options[turn.id] = options
@@ -142,7 +147,7 @@ class Engine:
                 await start()
             await self.wait_for(turn)
         except asyncio.CancelledError:
-            if start:
+            if start and not detached:
                 await self._stop(turn, options.cancels_tools)
             raise
         finally:

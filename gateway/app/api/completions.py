@@ -104,7 +104,9 @@ class Exchange:
     async def _outcome(self) -> TurnResult:
         options = TurnOptions((middleware.apply, self._streamed_if_asked), meter=self._meter)
         try:
-            result = await self._engine.submit(self._turn, options, history=self._history, admit=self._admit)
+            result = await self._engine.submit(
+                self._turn, options, history=self._history, admit=self._admit, detached=True
+            )
         except _Repeated as repeated:
             self._turn, self._created = repeated.first.turn, repeated.first.created_at
             result = await self._engine.result(self._turn.id)

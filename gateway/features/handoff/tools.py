@@ -10,7 +10,8 @@ from gateway.agent.loop.agent import Agent
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.reasoning import without_reasoning
 from gateway.agent.loop.turn import Call, Deferred, Turn
-from gateway.core.addresses import CONSOLE, KEY, PROGRAM
+from gateway.core.addresses import CONSOLE
+from gateway.core.places import has_chat
 from gateway.core.tool.definition import Tool, tool
 from gateway.core.tool.execution import Result, shorten
 from gateway.features.handoff import state
@@ -97,7 +98,7 @@ def _line(speaker: str, text: str) -> str:
 
 async def only_in_chats(ctx: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
     """Staff could answer neither a run nor a program."""
-    if ctx.run or ctx.address.account in (PROGRAM, KEY):
+    if ctx.run or not has_chat(ctx.address.account):
         return {name: each for name, each in tools.items() if each not in TOOLS}
     return tools
 

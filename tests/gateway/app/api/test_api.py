@@ -94,7 +94,15 @@ async def test_bad_requests_get_errors_that_name_the_cause_and_reach_no_model(si
     assert (await refusal(api.client.chat.completions.create(model="shop", messages=EARLIER))).param == "messages"
     assert (await refusal(api.client.post("/chat/completions", content=b"{", cast_to=object))).status_code == 400
     assert (await refusal(api.client.embeddings.create(model="shop", input="Hi."))).code == "unknown_url"
-    assert (await api.request("GET", "/inbox", {"Authorization": f"Bearer {BILLING}"})).status == 401
+
+    async def past_the_limit():
+        for _ in range(17):
+            yield b" " * 2**16
+
+    bearer = {"Authorization": f"Bearer {BILLING}"}
+    chunked = await api.request("POST", "/v1/chat/completions", bearer, data=past_the_limit())
+    assert chunked.status == 413 and '"error"' in chunked.body
+    assert (await api.request("GET", "/inbox", bearer)).status == 401
     assert not site.model.requests and not site.rows(TurnRow)
 
 
@@ -107,6 +115,7 @@ async def test_a_key_is_a_person_for_rules_budgets_and_the_chain(site, api):
     assert (await refusal(api.say(script, key=CRM))).code == "rate_limit_exceeded"
     assert text(await api.say(script, key=CRM, once="a")) == script.done
     assert (await api.say(script)).seedgate["status"] == "waiting"
+    assert site.cli("explain", "shop", "refund", '{"order": 1, "amount": 1}', "--as", "key:crm")["tier"] == "deny"
 
 
 async def test_a_failure_keeps_its_status_in_a_stream_and_the_client_does_not_repeat_it(site, api):
@@ -176,6 +185,7 @@ async def test_a_waiting_turn_resumes_after_a_restart_with_its_history_and_only_
     assert await api.turn(id) == {"status": "answered", "turn": id, "approvals": [], "text": script.done}
     assert "Tibbles" in script.requests[-1].transcript and len(site.calls("refund")) == 1
     assert (await refusal(api.turn(id, CRM))).status_code == 404
+    assert "key:billing" in await api.page(f"/turns/{id}")
 
 
 async def test_an_idempotency_key_runs_one_turn_for_each_key_whatever_happens_to_the_connection(site, api):
@@ -206,6 +216,18 @@ async def test_a_turn_that_a_shutdown_cuts_off_goes_on_and_the_retry_gets_its_an
     await asyncio.gather(cut, return_exceptions=True)
     hold.release()
     assert text(await api.say(script, once="17")) == script.done and len(site.calls("add_note")) == 1
+
+
+async def test_a_turn_outlives_the_task_that_submitted_it(site, api):
+    await api.start()
+    before, script = set(site.runtime._tasks), site.director.script(hold := Hold())
+    cut = asyncio.create_task(refusal(api.say(script, once="17")))
+    await hold.reached()
+    for task in site.runtime._tasks - before:  # as closing the runtime does
+        task.cancel()
+    await cut
+    hold.release()
+    assert text(await api.say(script, once="17")) == script.done
 
 
 async def test_a_retry_after_a_restore_is_told_that_its_turn_was_cancelled(site, api):
