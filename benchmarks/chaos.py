@@ -13,7 +13,16 @@ from functools import partial
 
 from sqlalchemy import inspect
 
-from benchmarks.chaos_actors import Ticket, answer_questions, draw_tickets, effects, play_model, review
+from benchmarks.chaos_actors import (
+    FOR_STAFF,
+    Ticket,
+    answer_questions,
+    draw_tickets,
+    effects,
+    play_model,
+    review,
+    serve_customer,
+)
 from benchmarks.report import Report, finish
 from benchmarks.sites import PATIENCE, Process, Site, direct_chat, open_site, say, time_turn, until
 from gateway.storage.db.database import Database
@@ -107,7 +116,7 @@ def _is_idle(tx: Tx) -> bool:
     )
 
 
-def stats(tickets: list[Ticket], ran: Counter[str]) -> Report:
+def stats(tickets: list[Ticket], ran: Counter[str], relayed: Sequence[str] = ()) -> Report:
     names = sorted({ticket.chat.platform.name for ticket in tickets}, reverse=True)
     report = Report(*(name.title() for name in names))
 
@@ -118,10 +127,12 @@ def stats(tickets: list[Ticket], ran: Counter[str]) -> Report:
     row("Messages", lambda ticket: 1)
     row("Messages that joined a running turn", lambda ticket: ticket.joined)
     row("Questions", lambda ticket: ticket.questions > 0)
+    row("Hand-offs", lambda ticket: ticket.kind == "handoff")
     row("Side effects", lambda ticket: ran[ticket.id])
     row("Lost messages", lambda ticket: not any(ticket.outcomes), "0")
     row("Repeated side effects", lambda ticket: max(ran[ticket.id] - 1, 0), "0")
     row("Side effects missing, and not reported as unknown", partial(_is_missing, ran), "0")
+    row("Doubled relays", lambda ticket: max(sum(FOR_STAFF.format(ticket.id) in each for each in relayed) - 1, 0), "0")
     row("Unknown outcomes", lambda ticket: "unknown" in ticket.outcomes)
     held_on = [name for name in names if name != "telegram"]  # which cannot recognise a repeated send
     target = f"0 on {' and '.join(map(str.title, held_on))}"
@@ -141,22 +152,26 @@ async def measure(
     async with open_site(*kinds) as site, asyncio.TaskGroup() as group:
         chats = [direct_chat(platform, name) for platform in site.platforms for name in PEOPLE]
         chats += [platform.room(name) for platform in site.platforms for name in ROOMS]
-        tickets = draw_tickets(rng, chats, turns)
+        staff = next((platform.room("staff") for platform in site.platforms if platform.name == "slack"), None)
+        tickets = draw_tickets(rng, chats, turns, handoffs=staff is not None)
+        handed = [ticket for ticket in tickets if ticket.kind == "handoff"]
+        handoff = staff and {"to": f"slack:{staff.id}", "staff": [f"slack:user:{staff.platform.user('staff').id}"]}
         site.model.behaviour, site.model.before_chunk = play_model, lambda number: asyncio.sleep(0.02)
         tools, rules = ["charge", "refund", "ask_user"], [{"tool": "charge", "tier": 1}]
-        site.configure(database=database, tools=tools, rules=rules, steering=True)
+        site.configure(database=database, tools=tools, rules=rules, steering=True, handoff=handoff)
         people = [group.create_task(review(site, platform)) for platform in site.platforms]
         people.append(group.create_task(answer_questions(chats)))
+        people += [group.create_task(serve_customer(ticket, staff)) for ticket in handed if staff]
         with site.store() as store:
             storm = Storm(site, store, rng, processes=2 if database else 1)
-            await storm.open(chats)
+            await storm.open([*chats, *(ticket.chat for ticket in handed)])
             await storm.blow(tickets, kills)
             await storm.settle()
         for person in people:
             person.cancel()
         verifier = await site.spawn("seedgate", "audit", "verify")
         verified = await asyncio.wait_for(verifier.child.wait(), PATIENCE) == 0
-        report = stats(tickets, effects(site))
+        report = stats(tickets, effects(site), [message.text for message in staff.replies] if staff else ())
 
     blank = [""] * (len(kinds) - 1)
     report.add("Audit chain", "verifies" if verified else "is broken", *blank, target="verifies", met=verified)

@@ -7,7 +7,7 @@ from sqlmodel import col, select
 
 from gateway.agent.loop.turn import Item, Turn
 from gateway.storage.db.documents import Origin
-from gateway.storage.db.tables import Conversation, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
 from gateway.storage.db.tables.pauses import Pause
 from gateway.storage.db.transaction import StopAsked, TurnQueued, Tx
 from gateway.storage.queue.leases import LostClaim, is_alive
@@ -110,6 +110,8 @@ def next_to_join(tx: Tx, claim: Claim) -> TurnRow | None:
     row = tx.get(TurnRow, "position", **unread, conversation=claim.row.conversation, person=claim.row.person)
     if not row or row.origin.staff_of:
         return None
+    if tx.get(Approval, status=Status.PENDING, conversation=row.conversation, kind=Kind.HANDOFF):
+        return None  # it is for the staff
     return row if claim.row.position > tx.one(Conversation, id=row.conversation).cleared else None
 
 
