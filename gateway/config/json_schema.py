@@ -46,8 +46,7 @@ def schema_of(kind: str) -> Shape:
     root = builder.keys(FILES[kind])
     if "accounts" in root["properties"]:
         root["properties"]["accounts"] = _either(builder.accounts(), _UNSET)
-    if "wording" in root["properties"]:
-        root["properties"]["wording"] = _wording()
+    root["properties"]["wording"] = _wording()
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": f"Seedgate {kind} file"}
     return head | root | {"definitions": dict(sorted(builder.definitions.items()))}
 

@@ -11,6 +11,7 @@ from gateway.config.posting import PostingSettings
 from gateway.config.project import Project, Seed
 from gateway.config.schedules import tenants_among
 from gateway.config.source import Source
+from gateway.config.wording import wording_faults
 from gateway.core.places import covering, place_of
 from gateway.core.settings import suggest
 from gateway.llm.client.prices import has_price
@@ -24,6 +25,7 @@ def seed_faults(project: Project, seed: Seed, source: Source) -> Findings:
     yield from _capability_faults(project, seed, source)
     yield from _schedule_faults(project, seed)
     yield from _posting_faults(project, seed)
+    yield from wording_faults(seed.settings.wording)
     yield from unpriced_models(project, ("budget",), seed.settings.budget, [seed])
     yield from seed.settings.agencies.faults(project.seeds)
     memory, cognition = seed.settings.memory, seed.settings.cognition

@@ -67,6 +67,8 @@ class SeedFile(Settings):
     description: str | None = None
     instructions: str
     suggestions: Many[str] = ()
+    greeting: str | None = None
+    wording: dict[str, str] = {}
     personality: Personality | None = None
     soul: SoulFile | None = None
     model: ModelSettings | None = None

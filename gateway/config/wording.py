@@ -14,8 +14,9 @@ from gateway.core.settings import nearest
 def wording_at(project: Project, account: str, place: Place, seed: str | None = None) -> Wording:
     """That of `seed`, or else of the seed that answers there. A chat that no seed serves may hold anyone."""
     bound = next((project.bindings[each] for each in covering(account, place) if each in project.bindings), None)
+    speaker = project.seeds.get(seed) if seed else bound and bound[0]
     public = account not in (CONSOLE, PROGRAM) and (not bound or bound[1].is_public)
-    return Wording(project.settings.wording, public)
+    return Wording(project.settings.wording | (speaker.settings.wording if speaker else {}), public)
 
 
 def wording_faults(wording: Mapping[str, str]) -> Findings:

@@ -166,6 +166,10 @@ def _help(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     return f"{about}\n\n{wording.say('help', commands=lines)}".lstrip()
 
 
+def _start(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
+    return here.seed.settings.greeting or _help(tx, project, here, actor)
+
+
 Handler = Callable[[Tx, Project, Route, Actor], str]
 BY_MENTION: dict[str, Handler] = {"new": _new, "stop": stop_everything, "leave": _leave}
-_IN_CONVERSATION: dict[str, Handler] = BY_MENTION | {"status": _status, "pending": _pending}
+_IN_CONVERSATION: dict[str, Handler] = BY_MENTION | {"status": _status, "pending": _pending, "start": _start}
