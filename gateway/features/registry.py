@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _PACKAGES = (
     "builtin_tools",
+    "proactive.messaging",
     "cognition",
     "search",
     "memory",

@@ -23,8 +23,7 @@ FEATURE = Feature(
             for name in ("shell_execute", "file_read", "file_write", "list_directory")
         ),
         BuiltIn("generate_text", __name__),
-        BuiltIn("post_message", __name__),
         BuiltIn("read_channel", __name__),
     ],
-    middleware=[Middleware(120, "messaging", "messaging:apply"), Middleware(108, "rooms", "room_history:apply")],
+    middleware=[Middleware(108, "rooms", "room_history:apply")],
 )

@@ -6,7 +6,6 @@ from dataclasses import replace
 from gateway.core.tool.signature import Arguments
 from gateway.features.builtin_tools import browser, files, image_search, web_search
 from gateway.features.builtin_tools.access import workspace_of
-from gateway.features.builtin_tools.messaging import POST_MESSAGE
 from gateway.features.builtin_tools.room_history import READ_CHANNEL
 from gateway.features.builtin_tools.shell import folder_of, shell_execute, shell_sandbox
 from gateway.features.builtin_tools.speech import speech_to_text, text_to_speech
@@ -54,6 +53,5 @@ TOOLS = (
     replace(shell_execute, precheck=_check_shell),
     text_to_speech,
     generate_text,
-    POST_MESSAGE,
     READ_CHANNEL,
 )

@@ -1,1 +1,1 @@
-"""Turns that no message began: schedules, webhooks and autonomous posts."""
+"""Posts that answer no message: schedules, webhooks, autonomous posts and `post_message`."""

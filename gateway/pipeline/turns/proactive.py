@@ -24,6 +24,7 @@ from gateway.pipeline.turns.links import GivenLinks
 from gateway.pipeline.turns.provenance import traced
 from gateway.pipeline.turns.triggers import TRIGGERS
 from gateway.runtime.context import TurnContext
+from gateway.runtime.destinations import destinations
 from gateway.runtime.identity import identify, refresh_roles
 from gateway.runtime.rooms import room_names
 from gateway.security.guardrails.runner import GuardrailOutcome
@@ -43,7 +44,7 @@ BRIEF = (
 
 
 async def may_still_ask(ctx: TurnContext, owner: Owner) -> bool:
-    """Whether the seed would answer the run's requester where it is to post."""
+    """Whether the seed would answer the run's requester where they asked for it."""
     runtime, address, requester = ctx.runtime, ctx.address, ctx.requester
     user = User(requester.user, requester.name, member=owner == "member")
     actor = await identify(runtime, address.account, user, PATIENCE)
@@ -53,6 +54,11 @@ async def may_still_ask(ctx: TurnContext, owner: Owner) -> bool:
         return bool(here and here.seed.id == ctx.seed.id and is_admitted(tx, runtime.project, here, user, actor))
 
     return address.account == PROGRAM or await runtime.store.read(is_welcome)
+
+
+def may_still_post(ctx: TurnContext, run: ProactiveRun) -> bool:
+    """Whether what was set in chat could still be set to post there."""
+    return {*run.to} <= {*map(str, (ctx.address, ctx.address._replace(thread=None), *destinations(ctx)))}
 
 
 def says_no_post(text: str) -> bool:
@@ -74,6 +80,10 @@ class RunSteps:
             if self._run.owner and not await may_still_ask(self._ctx, self._run.owner):
                 notice = "Whoever set it may no longer talk to the seed there."
                 await self._store.write(endings.fail, self._runtime.project, self._claim, notice, "not admitted")
+                return None
+            if self._run.owner and not may_still_post(self._ctx, self._run):
+                notice = "The seed may no longer post there."
+                await self._store.write(endings.fail, self._runtime.project, self._claim, notice, "not a destination")
                 return None
             items = [
                 (await self._screens.sanitized(turn, [each]))[0] if each.untrusted else each for each in turn.items

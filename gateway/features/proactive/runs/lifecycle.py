@@ -33,13 +33,15 @@ def start_run(
     request: str,
     items: Sequence[Item],
     requester: Actor | None = None,
+    address: str | None = None,
 ) -> str:
     """Returns its turn's id. `request` is what cards show, and `items` all that the model is given.
 
     If the last item is the assistant's, that is the text, and no model is called. The default requester is KIND:NAME.
+    Without an `address`, it takes place where it posts.
     """
     requester = requester or Actor(id=(label := f"{run.kind}:{run.name}"), name=label)
-    address = str(_home(project, run))
+    address = address or str(_home(project, run))
     turn = Turn(id=new_id(16), seed=seed, requester=requester, address=address, request=request, items=tuple(items))
     # Whatever a turn says on the side, such as a tool's file, goes to the operators and not past the reviewers.
     where = {"seed": seed, "account": INBOX.account, "place": place_of(INBOX)}

@@ -109,7 +109,7 @@ def start(tx: Tx, project: Project, row: Schedule) -> str:
     else:
         text = f"⏰ {escape(plan.text or '')}" if plan.owner else plan.text or ""
         items = [said("Post the text that was scheduled.", author=plan.owner), written(text, plan.untrusted)]
-    turn = start_run(tx, project, row.seed, run, plan.prompt or "", items, plan.owner)
+    turn = start_run(tx, project, row.seed, run, plan.prompt or "", items, plan.owner, plan.asked_in)
     tx.update(Schedule, Key.of(row)._asdict(), turn=turn, last_at=tx.now, last_ending=None)
     return turn
 

@@ -25,6 +25,7 @@ class Plan(BaseModel):
     """What a schedule does.
 
     It has a `prompt` or a `text`. One that was set in chat has an `owner`, and may be `untrusted`.
+    It runs in the conversation that it was `asked_in`, which may not be where it posts.
 
     A reminder that was asked for after a `delay` keeps that, in case the clock was wrong.
     """
@@ -41,6 +42,7 @@ class Plan(BaseModel):
     member: bool = False  # the platform vouched for the owner
     untrusted: bool = False
     delay: float | None = None
+    asked_in: str | None = None
 
 
 class Schedule(Row, table=True):

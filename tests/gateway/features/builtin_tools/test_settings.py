@@ -44,7 +44,7 @@ def test_a_glob_skips_what_is_unavailable_or_forbidden_and_a_name_is_a_fault(ben
     bench.tools["workspace"] = "files"
     bench.seed["security"] = {"permissions": {"network": False}}
     usable = set(bench.load().seeds["clerk"].tools) & {tool.name for tool in TOOLS}
-    assert usable == {"file_read", "list_directory", "generate_text", "post_message"}
+    assert usable == {"file_read", "list_directory", "generate_text", "read_channel"}
     bench.seed |= {"tools": ["news_search"], "security": "balanced"}
     with pytest.raises(ConfigError, match="NEWSAPI_API_KEY"):
         bench.load()

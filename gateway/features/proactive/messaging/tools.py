@@ -47,6 +47,7 @@ async def _check_channel(ctx: TurnContext, arguments: Arguments) -> Arguments:
 
 
 POST_MESSAGE = replace(post_message, lasting=True, precheck=_check_channel)
+TOOLS = (POST_MESSAGE,)
 
 
 def apply(ctx: TurnContext, agent: Agent) -> Agent:
