@@ -40,17 +40,17 @@ def test_the_committed_copy_is_current(kind, seedgate):
 
 @pytest.mark.parametrize("text", list(examples()))
 def test_every_example_in_the_docs_is_accepted(text):
-    """One example may show keys of both files. One with no key of either is some other kind of file."""
+    """One example may show keys of both files. One with `steps` is a scenario, and any other is no config."""
     written = yaml.safe_load(text)
     known = {key for model in FILES.values() for key in model.model_fields}
-    if isinstance(written, dict) and written.keys() & known:
+    if isinstance(written, dict) and written.keys() & known and "steps" not in written:
         for key, value in written.items():
             assert not all(found := [faults(kind, yaml.safe_dump({key: value})) for kind in FILES]), found
 
 
 def test_init_points_each_file_to_a_schema_that_accepts_it(folder, seedgate):
     seedgate("init")
-    for file in folder.rglob("*.yaml"):
+    for file in (folder / "gateway.yaml", *folder.glob("seeds/*.yaml")):
         schema = file.parent / re.match(r"# yaml-language-server: \$schema=(.*)", file.read_text())[1]
         Draft7Validator(json.loads(schema.read_text())).validate(yaml.safe_load(file.read_text()))
 

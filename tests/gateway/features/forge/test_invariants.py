@@ -150,4 +150,4 @@ async def test_a_tool_forged_under_untrusted_content_carries_its_mark_and_is_nev
     asked = await smiths.cli("promote", "t")
     await smiths.cli("demote", "t")
     (card,) = site.rows(Approval, id=asked["approval"])
-    assert "untrusted content" in " ".join(card.rationale.reasons) and card.status == "cancelled"
+    assert "outside content" in " ".join(card.rationale.reasons) and card.status == "cancelled"

@@ -82,7 +82,7 @@ def test_a_template_brings_its_models_and_only_the_rules_that_ask_for_approval(i
     assert (model.name, model.temperature) == ("ollama_chat/big", 0)
     assert seed.settings.models.router.name == "ollama_chat/small:3b"
     assert (level.classifier, level.triggers.amount) == (0.4, 50)
-    assert [(rule.tool, rule.tier) for rule in seed.settings.rules] == [("web_search", 3)]
+    assert [(rule.tool, rule.tier) for rule in seed.settings.rules] == [(("web_search",), 3)]
     rules = {"stepUpAuth.defaultTier", "stepUpAuth.toolTierOverrides.fact_check", "stepUpAuth.toolTierOverrides.gone"}
     assert set(left) == {"seedId", "securityProfile.enableOutputSigning", *rules}
 

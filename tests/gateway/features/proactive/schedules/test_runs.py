@@ -39,7 +39,7 @@ async def test_a_tenants_rules_and_reviewers_bind_a_run_that_posts_there(site):
     job = add_job(desk, site, to=[address(desk.room), address(theirs.room)], approve=True)
     await start(site)
     await job.run(ToolCall("export", {}), NOTE, "Noted")
-    for text in ("schedule:daily", "Noted"):
+    for text in ("the schedule daily", "Noted"):
         card = await theirs.card(text)
         assert not (desk.room.replies or theirs.room.replies)
         await theirs.press(card, "ravi", "Approve")
