@@ -2,8 +2,11 @@
 
 import pytest
 
+from channels.events import Place
+from gateway.app.console import views
+from gateway.app.console.chat_client import ChatClient
 from gateway.pipeline.turns.progress import LIVE_EVERY
-from gateway.storage.db.tables import Approval, TurnRow
+from gateway.storage.db.tables import Approval, ConsoleMessage, TurnRow
 from tests.fakes import ToolCall
 from tests.harness import PLATFORMS, address
 
@@ -90,3 +93,20 @@ async def test_the_requester_can_continue_once_at_the_step_limit(site):
     await site.settle()
     assert len(site.calls("lookup_order")) == 3 and not live.buttons
     assert [row.person for row in site.rows(TurnRow)] == [site.rows(TurnRow)[0].person] * 2
+
+
+async def test_the_console_has_the_same_buttons_and_questions(site):
+    site.seed("desk", tools=["ask_user", "lookup_order"], limits={"max_steps": 2})
+    await site.start()
+    client = ChatClient(site.runtime, Place("desk"))
+    turn = site.director.script(ToolCall("ask_user", {"question": "Which?", "options": ["A", "B"]}), LOOK)
+    await client.say("1", turn.tag)
+    for label in ("B", "Continue"):
+        await site.settle()
+        cards = [row.content for row in site.rows(ConsoleMessage) if row.content.kind == "card"]
+        (button,) = (each for card in cards for each in card.buttons if each.label == label)
+        assert not site.runtime.store.read_now(views.inbox, {}, site.runtime.project, 1).pending
+        assert await client.press(button.value) is None
+    await site.settle()
+    assert "They chose: B" in str(turn.requests[-1].messages)
+    assert sorted(row.outcome.status for row in site.rows(TurnRow)) == ["answered", "step limit"]
