@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 
-from channels.contract import Adapter, Host, Rate
+from channels.contract import Adapter, Host, Rate, ThreadPage
 from channels.events import Attachment, Message, Place
 from channels.findings import Finding
 from channels.matrix import MatrixSettings, examining
@@ -82,6 +83,11 @@ class MatrixAdapter(Adapter[Part]):
     async def chats(self) -> Collection[Place]:
         joined = (await self._api.call("GET", "v3", "joined_rooms"))["joined_rooms"]
         return [Place(id, peer=await self._rooms.peer_in(await self._rooms.get(id))) for id in joined]
+
+    async def active_threads(self, chat: Place, since: datetime, cursor: str | None = None) -> ThreadPage:
+        room = await (self._rooms.at(chat) if chat.channel else self._rooms.direct_chat(chat.peer or ""))
+        threads = await self._reader.threads_since(room, since) if room else ()
+        return ThreadPage([replace(chat, thread=thread) for thread in threads])
 
     async def thread_above(self, place: Place, message: str, limit: int) -> Sequence[Message]:
         if not place.thread:

@@ -5,12 +5,14 @@ import json
 import logging
 import re
 from collections.abc import AsyncIterator, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote
 
 from nio import EncryptionError
 from nio.crypto import decrypt_attachment
+from pydantic import ValidationError
 
 from channels.choices import Pick
 from channels.events import Attachment, Command, Message, Notice, Place, Quoted, Submission, User
@@ -82,6 +84,16 @@ class Reader:
             if (message := await self._as_message(room, event, commands)) and message.place.thread == thread:
                 found.append(message)
         return found[::-1]
+
+    async def threads_since(self, room: Room, since: datetime) -> list[str]:
+        """The most recently used first. A relation is never encrypted, so this needs no keys."""
+        threads = []
+        async for event in self._api.timeline(room.id):
+            if event.origin_server_ts <= since.timestamp() * 1000:
+                break
+            with suppress(ValidationError):
+                threads.append(Relation.model_validate(event.content.get(RELATES_TO, {})).thread)
+        return list(dict.fromkeys(filter(None, threads)))
 
     async def thread_above(self, room: Room, thread: str, below: str, limit: int) -> list[Message]:
         found: list[Message] = []

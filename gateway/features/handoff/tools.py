@@ -97,7 +97,7 @@ def _line(speaker: str, text: str) -> str:
 
 
 async def only_in_chats(ctx: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
-    """Staff could answer neither a run nor a program."""
+    """Staff could answer neither a run nor a program, be it embedded or calling over HTTP."""
     if ctx.run or not has_chat(ctx.address.account):
         return {name: each for name, each in tools.items() if each not in TOOLS}
     return tools

@@ -110,6 +110,9 @@ async def test_it_joins_only_named_rooms_and_answers_nothing_from_before_its_inv
     since = datetime.now(UTC) - timedelta(hours=1)
     assert [each async for each in bot.adapter.history(message.place, since)] == [message]
     assert [each.text async for each in bot.adapter.history(Place(named), since)] == ["before", "after"]
+    assert (await bot.adapter.active_threads(Place(named), since)).threads == [message.place]
+    assert [await bot.adapter.is_member(named, user) for user in (ana.id, "@nobody:localhost")] == [True, False]
+    assert await bot.adapter.is_guest("@ana:elsewhere.example") and not await bot.adapter.is_shared(named)
     await bot.post(message.place, Reply(markdown="in the thread"))
     assert sent_by(matrix.account, named)[0]["content"]["m.relates_to"]["event_id"] == starter
     assert await bot.adapter.is_public(alias) and await bot.adapter.room_name(named) == alias

@@ -101,6 +101,12 @@ async def test_the_calls_after_it_do_not_run(site):
     assert not site.calls("add_note")
 
 
+async def test_a_long_transcript_leaves_the_card_one_message_and_stands_whole_in_its_thread(site):
+    case = await (await start(site, staff="discord")).hand_off(text="first words " + "and so on " * 95)
+    assert "first words" not in case.card.text and "She wants a person" in case.card.text
+    assert (await case.room.expect("first words")).thread == case.card.id
+
+
 async def test_each_word_restarts_the_timeout(site):
     case = await (await start(site)).hand_off()
     for text in ("one moment", "still looking"):
