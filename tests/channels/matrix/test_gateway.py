@@ -43,8 +43,8 @@ async def test_two_people_approve_in_an_encrypted_room_through_an_edit_an_outage
     await room.expect("Nothing was chosen")
 
     await room.say(rui, "edit: amount: 5", reply_to=first)
-    second = await room.expect(lambda message: message.buttons)
-    assert "has changed" in first.text and "$5 back" in second.text
+    second = await room.expect(lambda message: message.buttons and "$5 back" in message.text)
+    assert "has changed" in first.text
     matrix.people[rosa].login.react(room.id, first.id, "✅")
     await room.expect("has been edited")
     await room.say(ravi, "approve", reply_to=second)
