@@ -131,3 +131,21 @@ async def test_stop_points_to_a_thread_only_if_something_runs_there(site):
     await desk.room.say(ana, "stop", mention=True)
     await desk.room.expect("in its thread")
     hold.release()
+
+
+async def test_a_message_for_the_staff_joins_no_turn(site):
+    desk = await site.desk("slack", **SEED | {"tools": ["slow_write"], "rules": []})
+    staff = desk.platform.room("staff")
+    desk.seed["handoff"] = {"to": address(staff), "staff": [person(desk.platform, "mei")]}
+    await site.start()
+    first = await site.ask(desk.room, "ana", ToolCall("slow_write", {"gate": "a"}))
+    card = await desk.card()
+    await site.follow(first, "ana", ToolCall("hand_off", {"reason": "She wants a person"}))
+    await staff.expect("She wants a person")
+    await site.settle()
+    await desk.press(card, "ravi", "Approve")
+    await site.ledger.entered["a"].wait()
+    await site.follow(first, "ana", text="Is anyone there?")
+    await site.until(lambda: site.rows(TurnRow, status="queued"))
+    site.ledger.released["a"].set()
+    await staff.expect("Is anyone there?")
