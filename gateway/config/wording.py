@@ -12,10 +12,13 @@ from gateway.core.settings import nearest
 
 
 def wording_at(project: Project, account: str, place: Place, seed: str | None = None) -> Wording:
-    """That of `seed`, or else of the seed that answers there. A chat that no seed serves may hold anyone."""
+    """That of `seed`, or else of the seed that answers there.
+
+    A seed that speaks where it has no binding, or none any more, may be speaking to anyone.
+    """
     bound = next((project.bindings[each] for each in covering(account, place) if each in project.bindings), None)
     speaker = project.seeds.get(seed) if seed else bound and bound[0]
-    public = account not in (CONSOLE, PROGRAM) and (not bound or bound[1].is_public)
+    public = account not in (CONSOLE, PROGRAM) and (bound[1].is_public if bound else seed is not None)
     return Wording(project.settings.wording | (speaker.settings.wording if speaker else {}), public)
 
 

@@ -172,7 +172,7 @@ async def test_the_commands_answer_without_the_model(site, platform):
     first = await site.ask(dm, "ana", ToolCall("delete", {"name": "x"}))
     await dm.expect("needs approval")
 
-    assert "delete" in await command(dm, "ana", "pending")
+    assert "waiting for a decision: 1" in await command(dm, "ana", "pending")
     assert "delete" in await command(desk.reviews, "ravi", "pending")
     assert "No seed answers here" in await command(desk.reviews, "mia", "pending")
     assert "Waiting for approval: 1" in await command(dm, "ana", "status")
