@@ -8,6 +8,7 @@ from gateway.hitl.approvals import records
 from gateway.hitl.approvals.deadlines import bring_up_to_date
 from gateway.storage.db.documents import CallRequest, Rationale
 from gateway.storage.db.tables import Approval, Conversation, Kind, Status, TurnRow
+from gateway.storage.db.tables.approvals import QUESTION_OF
 from gateway.storage.db.transaction import Tx
 
 ANSWER_FOLLOWS = "They answered in their own words:"
@@ -15,12 +16,12 @@ ANSWER_FOLLOWS = "They answered in their own words:"
 
 
 def asked_by(tx: Tx, call: str) -> Approval | None:
-    return tx.get(Approval, subject=f"question {call}")
+    return tx.get(Approval, subject=f"{QUESTION_OF}{call}")
 
 
 def ask(tx: Tx, project: Project, seed: str, call: str, request: CallRequest, shown: Arguments) -> Approval:
     about = {"tool": "ask_user", "arguments": shown, "rationale": Rationale()}
-    subject = f"question {call}"
+    subject = f"{QUESTION_OF}{call}"
     return asked_by(tx, call) or records.open_approval(tx, project, Kind.QUESTION, subject, seed, request, "", about)
 
 

@@ -21,7 +21,7 @@ from gateway.pipeline.inbound.inbox import first_time
 from gateway.pipeline.inbound.routing import Route, is_admitted, route
 from gateway.pipeline.inbound.stopping import stop_everything
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables import Approval, Conversation, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses, recap, turns
 
@@ -92,7 +92,7 @@ def _new(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     for table, _ in decisions(lambda table: table.cleared_by_new):
         tx.delete(table, conversation=talk.id)
     record(tx, "conversation.cleared", here.seed.id, actor.id, address=str(here.address))
-    waiting = records.holding_turns(tx, conversation=talk.id)
+    waiting = _asked_here(tx, here)
     for approval in waiting:
         records.warn_of_repeats(tx, project, approval)
     tools = recap.listed(code(approval.tool or "") for approval in waiting)
@@ -111,7 +111,10 @@ def _leave(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
 
 def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     open_turns = tx.find(TurnRow, status=turns.OPEN, conversation=here.conversation)
-    waiting = sum(turn.status == TurnStatus.WAITING for turn in open_turns)
+    questions = {
+        each.id for each in tx.find(Approval, conversation=here.conversation, status=Status.PENDING, kind=Kind.QUESTION)
+    }
+    waiting = sum(turn.status == TurnStatus.WAITING and turn.waits_on not in questions for turn in open_turns)
     seed, wording = here.seed, _wording(project, here)
     say = wording.say
     who = say("status_seed", name=escape(seed.name), level=seed.policy.level.name)
@@ -143,7 +146,9 @@ def _pending_for_reviewer(
 
 
 def _asked_here(tx: Tx, here: Route | None) -> Sequence[Approval]:
-    return records.holding_turns(tx, conversation=here.conversation) if here else []
+    """What this conversation's turns need approved. A seed's question is not among it."""
+    held = records.holding_turns(tx, conversation=here.conversation) if here else []
+    return [each for each in held if KINDS[each.kind].awaited]
 
 
 def _listed(project: Project, found: Sequence[Approval], wording: Wording, nothing: str = "nothing_pending") -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from gateway.core.notices import STANDARD, Wording
 from gateway.storage.db.tables import Approval, CallRow, Status
+from gateway.storage.db.tables.approvals import QUESTION_OF
 from gateway.storage.db.transaction import Tx
 
 _SETTLED: dict[str, str | None] = {Status.APPROVED: "done", Status.DENIED: None}
@@ -35,8 +36,9 @@ def ending_of(tx: Tx, call: CallRow) -> str | None:
 
 
 def what_ran(tx: Tx, calls: Iterable[CallRow], wording: Wording = STANDARD) -> str:
-    """A sentence, or nothing if none of them has run."""
-    ran = listed(f"{call.tool} ({ending})" for call in calls if (ending := ending_of(tx, call)))
+    """A sentence, or nothing if none of them has run. A question leaves nothing to undo, so it is not named."""
+    acts = (call for call in calls if not tx.get(Approval, subject=f"{QUESTION_OF}{call.id}"))
+    ran = listed(f"{call.tool} ({ending})" for call in acts if (ending := ending_of(tx, call)))
     return ran and wording.say("already_ran", calls=ran)
 
 

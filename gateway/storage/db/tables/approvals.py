@@ -10,6 +10,7 @@ from gateway.core.tool.signature import Arguments
 from gateway.storage.db.columns import Row, json_field, serial_key
 from gateway.storage.db.documents import CallRequest, Rationale
 
+QUESTION_OF = "question "  # with a call's id, the subject of the question that it asked
 OVERRUNNING = "overrunning"
 """The `outcome` of a call that has timed out and is still running."""
 

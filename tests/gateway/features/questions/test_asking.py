@@ -2,8 +2,10 @@
 
 import pytest
 
+from gateway.core.notices import NOTICES
 from gateway.storage.db.tables import Approval, TurnRow
 from tests.fakes import File, ToolCall
+from tests.gateway.pipeline.turns.test_conversing import command
 from tests.harness import PLATFORMS
 
 DAY = 24 * 3600
@@ -69,6 +71,19 @@ async def test_stop_cancels_it(site):
     await asked.until(lambda message: not message.buttons)
     await site.settle()
     assert len(turn.requests) == 1 and [row.outcome.status for row in site.rows(TurnRow)] == ["stopped"]
+
+
+async def test_an_open_question_neither_waits_for_approval_nor_has_run(site):
+    desk = await site.desk(tools=["ask_user"], channels="discord:dm")
+    dm = desk.platform.dm(desk.platform.user("ravi"))
+    await site.start()
+    await site.ask(dm, "ravi", question())
+    await site.until(lambda: site.rows(TurnRow, status="waiting"))
+    await site.settle()
+    assert "Turns in progress: 1. Waiting for approval: 0" in await command(dm, "ravi", "status")
+    assert await command(dm, "ravi", "pending") == NOTICES["nothing_pending"]
+    assert await command(dm, "ravi", "new") == NOTICES["new"]
+    assert await command(dm, "ravi", "stop") == NOTICES["stopped"]
 
 
 async def test_it_expires_after_a_day(site):
