@@ -1,8 +1,20 @@
 """The keys of a seed's `handoff`."""
 
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from gateway.core.addresses import Address
 from gateway.core.clock import UNITS
 from gateway.core.names import Destination, PersonName
 from gateway.core.settings import Duration, Many, Settings
+
+
+def _whole_room(address: Address) -> Address:
+    if address.thread:
+        room = address._replace(thread=None)
+        raise ValueError(f"staff answer in a card's own thread, so the card cannot be in one. Write `{room}`")
+    return address
 
 
 class HandoffSettings(Settings):
@@ -10,6 +22,6 @@ class HandoffSettings(Settings):
 
     never_empty = ("staff",)
 
-    to: Destination
+    to: Annotated[Destination, AfterValidator(_whole_room)]
     staff: Many[PersonName]
     timeout: Duration = UNITS["d"]

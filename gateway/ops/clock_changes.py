@@ -7,6 +7,7 @@ from sqlmodel import SQLModel, col
 
 from gateway.config.project import Project
 from gateway.core.clock import UNITS, format_duration
+from gateway.features.handoff.state import restart_timeout
 from gateway.features.registry import decisions
 from gateway.hitl.approvals import records
 from gateway.runtime.runtime import Runtime
@@ -16,6 +17,7 @@ from gateway.storage.db.tables import (
     Conversation,
     Delivery,
     Grant,
+    Kind,
     OutboundMessage,
     RuleUse,
     Status,
@@ -84,6 +86,8 @@ def _rewind_approvals(tx: Tx, project: Project) -> None:
         if row.escalated_to:
             times["due_at"] = times["expires_at"]
         records.change(tx, project, row, **times)
+        if row.kind == Kind.HANDOFF:
+            restart_timeout(tx, project, row)
     for name, reviewers in project.settings.reviewers.items():
         if reviewers.grant_seconds:
             latest = tx.now + reviewers.grant_seconds

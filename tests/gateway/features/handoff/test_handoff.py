@@ -5,6 +5,7 @@ import pytest
 
 from channels.events import Place, Prompt
 from gateway.app.console.chat_client import ChatClient
+from gateway.core.errors import ConfigError
 from gateway.core.notices import NOTICES
 from gateway.ops.restore.open_work import cancel_open_work
 from gateway.pipeline.inbound.staff import NOT_STAFF, TOO_LATE
@@ -95,6 +96,14 @@ async def test_both_sides_talk_with_no_model_until_it_is_handed_back(site, custo
     assert len(site.rows(AuditEntry, action="handoff.relayed")) == 2
 
 
+async def test_a_thread_is_refused_as_the_staffs_room(site):
+    slack = await site.connect("slack")
+    room = address(slack.room("staff"))
+    site.seed("desk", handoff={"to": f"{room}/1700000000.000100", "staff": [person(slack, "mei")]})
+    with pytest.raises(ConfigError, match=f"cannot be in one. Write `{room}`"):
+        await site.start()
+
+
 async def test_the_calls_after_it_do_not_run(site):
     case = await start(site, tools=["add_note"], rules=[{"tool": "add_note", "tier": 1}])
     await case.hand_off([HAND_OFF, ToolCall("add_note", {"text": "too late"})])
@@ -115,6 +124,14 @@ async def test_each_word_restarts_the_timeout(site):
     await site.advance(3601)
     await case.card.until(lambda card: not card.buttons)
     assert "still looking" in await case.what_the_model_sees()
+
+
+async def test_it_keeps_its_own_timeout_when_the_clock_is_set_back(site):
+    await (await start(site)).hand_off()
+    site.clock.jump(-30 * 24 * 3600)
+    await site.service.clock_watcher.check()
+    (handoff,) = site.rows(Approval, kind=Kind.HANDOFF)
+    assert handoff.expires_at == handoff.due_at == site.clock.now() + 3600
 
 
 @pytest.mark.parametrize(("customers", "staff"), ROUTES[:2])
