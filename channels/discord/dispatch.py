@@ -29,7 +29,8 @@ PERMISSIONS = discord.Permissions(
 
 
 def invite_link(application: str) -> str:
-    return discord.utils.oauth_url(application, permissions=PERMISSIONS, scopes=("bot", "applications.commands"))
+    asked = PERMISSIONS | discord.Permissions(create_public_threads=True)  # only a room for hand-offs needs it
+    return discord.utils.oauth_url(application, permissions=asked, scopes=("bot", "applications.commands"))
 
 
 class Dispatcher:

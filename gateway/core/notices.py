@@ -153,7 +153,10 @@ NOTICES: Mapping[str, str] = {
     "whoami_known_public": "You are {id}.",
     "whoami_chat": "This chat is {address}.",
     "whoami_thread": "This thread is {address}.",
-    "help": "Commands:\n{commands}\n\nA mention followed by `new` or `stop` works everywhere.",
+    "help": (
+        "Commands:\n{commands}\n\nA mention followed by `new` or `stop` works everywhere."
+        " With `leave`, I stop following a thread."
+    ),
     "help_new": "Start afresh: forget this conversation",
     "help_stop": "Stop your turns here, and cancel your undecided requests",
     "help_status": "Show who answers here, and what it is doing",

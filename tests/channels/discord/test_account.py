@@ -127,6 +127,11 @@ async def test_a_bot_in_no_server_logs_its_invite_link_once(fake, account, caplo
     assert caplog.text.count(invite_link("7")) == 1
 
 
+def test_the_invite_link_asks_for_the_threads_of_hand_offs():
+    create_public_threads = 1 << 35
+    assert int(invite_link("7").partition("permissions=")[2].partition("&")[0]) & create_public_threads
+
+
 def test_the_manual_has_the_same_invite_link():
     assert invite_link("APPLICATION_ID") in (ROOT / "docs/discord.md").read_text(encoding="utf-8")
 

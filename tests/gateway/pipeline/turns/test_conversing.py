@@ -176,7 +176,8 @@ async def test_the_commands_answer_without_the_model(site, platform):
     assert "delete" in await command(desk.reviews, "ravi", "pending")
     assert "No seed answers here" in await command(desk.reviews, "mia", "pending")
     assert "Waiting for approval: 1" in await command(dm, "ana", "status")
-    assert "whoami" in await command(dm, "ana", "help")
+    listed = await command(dm, "ana", "help")
+    assert "whoami" in listed and "leave" in listed
     identity = await command(desk.reviews, "mia", "whoami")
     assert person(desk.platform, "mia") in identity
     assert address(desk.reviews) in identity
