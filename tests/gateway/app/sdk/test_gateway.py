@@ -174,6 +174,31 @@ async def test_beside_a_running_gateway_reviewers_get_the_card_and_the_program_r
     assert site.calls("refund") == [{"order": 17, "amount": 20}] and not site.model.requests
 
 
+@pytest.mark.parametrize("platform", ["slack", "discord"])
+@pytest.mark.parametrize("since", ["kept", "lost", "unknown"])
+async def test_a_program_counts_a_vote_by_role_only_if_the_platform_confirms_it(site, monkeypatch, platform, since):
+    async def roles(adapter, user, among):
+        if since == "unknown":
+            raise TimeoutError
+        return frozenset()
+
+    monkeypatch.setattr("gateway.app.sdk.gateway.Clock", lambda: site.clock)
+    desk = await site.desk(platform, tools=["refund"])
+    desk.platform.user("cfo", roles=["finance"])
+    desk.group["approvers"] = f"{platform}:role:{desk.platform.role('finance')}"
+    site.config["people"] = {"ana": person(desk.platform, "ana")}
+    await site.start()
+    async with Gateway.from_file(site.folder / "gateway.yaml", model=Scripted(REFUND, "By the program.")) as gw:
+        waiting = await gw.process("shop", "Refund.", user="ana", session="s1")
+        await site.service.poll()
+        await desk.press(card := await desk.card(), "cfo", "Approve")
+        await card.until(lambda message: not message.buttons)
+        if since != "kept":
+            monkeypatch.setattr(type(site.runtime.adapters[platform]), "roles", roles)
+        assert (await gw.result(waiting.id)).status == ("answered" if since == "kept" else "waiting")
+    assert len(site.calls("refund")) == (since == "kept")
+
+
 async def test_a_program_takes_back_its_waiting_turns_and_leaves_those_of_another(shop):
     async with shop_gateway(Scripted(REFUND), shop) as gw:
         (request,) = (await gw.process("desk", "Refund.")).approvals
