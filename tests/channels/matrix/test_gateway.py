@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from gateway.core.notices import NOTICES
 from gateway.core.secrets import Secrets
 from gateway.features.registry import load
 from gateway.ops.doctor.diagnose import examine
@@ -99,3 +100,38 @@ async def test_a_stranger_pairs_and_gets_cards_and_doctor_leaves_no_device(site,
     outcomes = await examine(load(site.folder / "gateway.yaml"), Secrets(), 60)
     assert [each.status for each in outcomes if "matrix" in each.subject] == ["ok"] * 3
     assert len(matrix.account.call("GET", "devices")["devices"]) == len(devices)
+
+
+async def test_a_customer_answers_a_question_and_is_handed_to_the_staff_and_back(site, matrix):
+    room = await matrix.open_room("staff", "mei")
+    handoff = {"to": f"matrix:{room.id}", "staff": [person(matrix, "mei")]}
+    site.seed("desk", channels=[{"address": "matrix:dm", "allow": "everyone"}], tools=["ask_user"], handoff=handoff)
+    await site.start()
+    chat = await matrix.open_dm("ana")
+    await matrix.joined(room, chat)
+    ana, mei = chat.peer, matrix.user("mei")
+
+    question = ToolCall("ask_user", {"question": "Which kettle?", "options": ["Teal", "Ochre"]})
+    turn = await site.ask(chat, "ana", question, ToolCall("hand_off", {"reason": "It leaks"}))
+    asked = await chat.expect(lambda message: "Which kettle?" in message.text and len(message.buttons) == 2)
+    await asked.click(ana, "Ochre")
+    card = await room.expect(lambda message: message.buttons and "It leaks" in message.text)
+    await chat.expect(NOTICES["handed_over"])
+    assert turn.results[0] == "They chose: Ochre"
+
+    await chat.say(ana, "it is the big one")
+    assert (await room.expect("it is the big one")).thread == card.id
+    await room.say(mei, "// pelican note", thread=card.id)
+    await room.say(mei, "we will send another", thread=card.id)
+    await chat.expect("we will send another")
+    await room.say(mei, "it ships today", reply_to=card)
+    await chat.expect("it ships today")
+    assert len(site.model.requests) == 2
+
+    await card.click(mei, "Hand back")
+    await chat.expect(NOTICES["handed_back"])
+    resumed = await site.ask(chat, "ana")
+    await resumed.answered()
+    seen = str(resumed.requests[0].messages)
+    assert "it is the big one" in seen and "we will send another" in seen and "pelican" not in seen
+    assert not any("pelican" in message.text for message in chat.replies)
