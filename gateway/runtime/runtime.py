@@ -145,7 +145,11 @@ class Services:
     def replace_project(self, project: Project) -> None:
         self.runtime.project = project
 
+    def adapter(self, account: str) -> Adapter[Any] | None:
+        """For looking things up on a platform. Whatever is sent goes through the outbox."""
+        return self.runtime.adapters.get(account)
+
     async def is_public(self, address: Address) -> bool:
         """Whether the platform says that the whole team may read this room."""
-        adapter = self.runtime.adapters.get(address.account)
+        adapter = self.adapter(address.account)
         return adapter is not None and await adapter.is_public(address.chat)

@@ -45,12 +45,12 @@ async def read_channel(context: BuiltInContext, channel: str = HERE, since: str 
     except ValueError as error:
         raise ToolError(str(error)) from None
     room = await _room(ctx, channel)
-    adapter = ctx.runtime.adapters.get(room.account)
+    adapter = ctx.adapter(room.account)
     if not (adapter and adapter.has_history):
         raise ToolError(f"{room.account} gives a bot no history, so that room cannot be read. Say so.")
     try:
         places, has_more = await _places(ctx, adapter, room, start)
-        found = [message for place in places for message in await _newest(_history(ctx, room, place, start))]
+        found = [message for place in places for message in await _newest(_history(ctx, adapter, room, place, start))]
     except ChannelError as error:
         raise ToolError(f"that room could not be read: {error}") from None
     return _report(ctx, room, sorted(found, key=lambda message: message.sent_at), has_more)
@@ -110,7 +110,7 @@ async def _has_outsiders(ctx: TurnContext, at: Address) -> bool:
         return False
     place, bindings = ctx.place if at == ctx.address else place_of(at), ctx.project.bindings
     binding = next((bindings[each][1] for each in covering(at.account, place) if each in bindings), None)
-    if (binding and binding.is_public) or not (adapter := ctx.runtime.adapters.get(at.account)):
+    if (binding and binding.is_public) or not (adapter := ctx.adapter(at.account)):
         return True
     user = at.peer or (ctx.requester.user if ctx.requester.id.startswith(f"{at.account}:user:") else None)
     try:
@@ -123,7 +123,7 @@ async def _may_read(ctx: TurnContext, room: Address, audience: set[Address]) -> 
     """A private room is read only in that room, or in the direct chat of one of its members."""
     if audience == {room._replace(thread=None)}:
         return True
-    if room.peer or not (adapter := ctx.runtime.adapters.get(room.account)):
+    if room.peer or not (adapter := ctx.adapter(room.account)):
         return False
     try:
         if await adapter.is_public(room.chat):
@@ -149,10 +149,12 @@ async def _places(ctx: TurnContext, adapter: Adapter[Any], room: Address, since:
     return [place, *threads[:MOST_THREADS]], len(threads) > MOST_THREADS
 
 
-async def _history(ctx: TurnContext, room: Address, place: Place, since: datetime) -> AsyncIterator[Message]:
+async def _history(
+    ctx: TurnContext, adapter: Adapter[Any], room: Address, place: Place, since: datetime
+) -> AsyncIterator[Message]:
     """Without what is written under a hand-off's card, since the staff's notes must reach no model."""
     has_handoffs = handoffs.is_staff_room(ctx.project, room.account, place)
-    async for message in ctx.runtime.adapters[room.account].history(place, since):
+    async for message in adapter.history(place, since):
         handoff = await ctx.store.read(handoffs.above, room.account, message) if has_handoffs else None
         if not handoff:
             yield message

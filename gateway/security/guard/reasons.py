@@ -48,7 +48,8 @@ class Reason(NamedTuple):
 
 UNTRUSTED = Reason(
     "The conversation holds untrusted content, which may have steered the model. /new clears it.",
-    "The assistant has read untrusted content from outside, which may have influenced this request.",
+    "The assistant has read untrusted content from outside, which may have influenced this request. "
+    "The requester can clear that with /new.",
 )
 MADE_UP_ADDRESS = Reason(
     "No person and no outside result gave this address word for word.",
