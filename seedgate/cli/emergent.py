@@ -106,13 +106,13 @@ def import_(file: Path, seed: SeedId = None, config: Config = None, as_json: AsJ
     from gateway.features.forge.registration import adopt
 
     project = _project(config, seed)
-    smiths = [id for id, each in project.seeds.items() if each.settings.emergent and seed in (None, id)]
-    if len(smiths) != 1:
+    forging = [id for id, each in project.seeds.items() if each.settings.emergent and seed in (None, id)]
+    if len(forging) != 1:
         raise ConfigError("Name a seed that has `emergent` on, with --seed.")
 
     async def bring() -> dict[str, JsonValue]:
         package = packages.read_package(file, SECRETS)
-        async with open_context(project, smiths[0]) as ctx:
+        async with open_context(project, forging[0]) as ctx:
             return await ctx.runtime.store.read(records.summary, await adopt(ctx, package))
 
     try:

@@ -116,6 +116,6 @@ async def test_the_turn_of_a_removed_seed_ends_and_its_call_does_not_run(site):
     (site.folder / "seeds" / "shop.yaml").unlink()
     await site.reload()
     await desk.press(card, "ravi", "Approve")
-    await desk.room.expect("has been removed")
+    await desk.room.expect("I can no longer answer here")
     await card.until(lambda message: "Cancelled" in message.text)
     assert not site.calls("refund")
