@@ -15,7 +15,7 @@ from gateway.core.tool.definition import Tool
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals.approvers import group
 from gateway.hitl.approvals.recorded_facts import RecordedFacts
-from gateway.security.guard.decision import Facts, Policy, Verdict, decide, task_tools
+from gateway.security.guard.decision import Facts, Policy, Verdict, decide, equivalent_calls, task_tools
 from gateway.security.guard.reasons import Reason
 from gateway.security.guard.rules import Tier
 from gateway.storage.db.documents import CallRequest, Rationale
@@ -52,7 +52,7 @@ def judge_with_facts(
         untrusted=request.untrusted,
         given_address=request.given_address,
         suspicious=request.suspicious,
-        flagged=tx.get(Flag, seed=seed.id, tool=tool.name) is not None,
+        flagged=any(tx.get(Flag, seed=seed.id, tool=each.name) for each, _ in equivalent_calls(tool, arguments)),
         unsettled=unsettled is not None,
         uses=_uses(tx, project, seed, policy, tool, request),
         grants=_grants(tx, project, conversation, tool, request),

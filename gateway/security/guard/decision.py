@@ -113,7 +113,7 @@ def decide(tool: Tool, arguments: Arguments, policy: Policy, facts: Facts) -> Ve
         )
     verdicts = [
         _decide(called, spelling, policy, each)
-        for called, given in _calls(tool, arguments)
+        for called, given in equivalent_calls(tool, arguments)
         for each, spelling in product(_requesters(facts), _spellings(called, given, policy))
     ]
     # Among equals the last wins, since its rule is the more particular one.
@@ -143,7 +143,7 @@ def task_tools(tools: Iterable[Tool], policy: Policy, facts: Facts, reviewers: s
     return tuple(tool.name for tool in tools if may_be_covered(tool))
 
 
-def _calls(tool: Tool, arguments: Arguments) -> Iterator[tuple[Tool, Arguments]]:
+def equivalent_calls(tool: Tool, arguments: Arguments) -> Iterator[tuple[Tool, Arguments]]:
     """As it is made, and then as the call of another tool that it amounts to, so that it is no way round that one."""
     yield tool, arguments
     if tool.stands_for:

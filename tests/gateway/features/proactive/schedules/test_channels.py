@@ -3,6 +3,7 @@
 import pytest
 
 from gateway.features.proactive.schedules.tables import Schedule
+from gateway.storage.db.tables import Flag
 from tests.fakes import ToolCall
 from tests.gateway.features.proactive.schedules.support import posts, start, tick
 from tests.harness import address, person
@@ -65,6 +66,16 @@ async def test_a_reminder_reaches_another_room(site, desk, news):
     await tick(site, 60)
     await news.expect("Stretch")
     assert "Stretch" not in "".join(posts(desk.room))
+
+
+async def test_a_flag_on_post_message_holds_a_reminder_for_another_room_alone(site, desk, news):
+    await start(site)
+    flag = {"seed": "shop", "tool": "post_message", "flagged_by": "ravi", "flagged_at": site.clock.now()}
+    await site.runtime.store.write(lambda tx: tx.insert(Flag, **flag))
+    await result_of(site, desk.room, "ana", remind("here"))
+    await site.ask(desk.room, "ana", remind(address(news), "Away"))
+    await desk.card("Away")
+    assert len(site.rows(Schedule)) == 1
 
 
 async def test_it_is_not_posted_once_the_seed_may_no_longer_post_there(site, desk, news):
