@@ -11,7 +11,7 @@ from gateway.config.project import Project
 from gateway.core.people import Actor
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.approvers import ApproverSet
-from gateway.hitl.approvals.kinds import ToolCall
+from gateway.hitl.approvals.kinds.calls import ToolCall
 from gateway.storage.db.documents import Rationale
 from gateway.storage.db.tables import Approval, CallRow, Kind
 from gateway.storage.db.transaction import Tx, table_of

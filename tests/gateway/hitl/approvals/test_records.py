@@ -11,7 +11,8 @@ from gateway.hitl.approvals import records
 from gateway.hitl.approvals.buttons import Action, Choice
 from gateway.hitl.approvals.decisions import Refusal, decide
 from gateway.hitl.approvals.edits import Proposal
-from gateway.hitl.approvals.kinds import KINDS, RequestKind, Transition, card_of
+from gateway.hitl.approvals.kinds import KINDS, card_of
+from gateway.hitl.approvals.kinds.base import RequestKind, Transition
 from gateway.storage import project_data
 from gateway.storage.db.documents import CallRequest, Rationale
 from gateway.storage.db.tables import Approval, AuditEntry, Kind, OutboundMessage, Status
