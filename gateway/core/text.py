@@ -10,3 +10,8 @@ _INVISIBLE = regex.compile(
 def visible(text: str) -> str:
     """Characters that would hide, join or reorder others are spelt out."""
     return _INVISIBLE.sub(lambda match: f"⟨U+{ord(match[0]):04X}⟩", text)
+
+
+def ellipsized(text: str, most: int) -> str:
+    """At most that many characters, of which the last is an ellipsis if any were cut."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"

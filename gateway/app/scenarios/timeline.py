@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gateway.core.people import People
+from gateway.core.text import ellipsized
 from gateway.storage.audit.query import Entry, Filter, entries
 from gateway.storage.db.store import Store
 
@@ -31,7 +32,7 @@ def timeline(store: Store, people: People, replies: dict[str, str]) -> Iterator[
     for entry in entries(store, Filter()):
         if line := _line(entry, people, replies):
             line = " ".join(line.split())
-            yield line if len(line) <= LONGEST_LINE else f"{line[: LONGEST_LINE - 1]}…"
+            yield ellipsized(line, LONGEST_LINE)
 
 
 def _line(entry: Entry, people: People, replies: dict[str, str]) -> str:

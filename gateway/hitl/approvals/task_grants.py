@@ -9,6 +9,7 @@ from sqlmodel import col, select
 
 from gateway.config.project import Project
 from gateway.core.people import Actor
+from gateway.core.text import ellipsized
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.kinds.calls import ToolCall
@@ -75,12 +76,8 @@ def end(tx: Tx, project: Project, turn: str) -> None:
 def _line(call: CallRow, ending: str) -> str:
     """In JSON, so that no argument can pass for another call."""
     arguments = json.dumps({name: _brief(value) for name, value in call.arguments.items()}, ensure_ascii=False)
-    return _cut(f"{call.tool} ({ending}) {arguments}", LONGEST_LINE)
+    return ellipsized(f"{call.tool} ({ending}) {arguments}", LONGEST_LINE)
 
 
 def _brief(value: JsonValue) -> JsonValue:
-    return _cut(value, LONGEST_VALUE) if isinstance(value, str) else value
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    return ellipsized(value, LONGEST_VALUE) if isinstance(value, str) else value

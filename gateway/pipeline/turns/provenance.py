@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from gateway.agent.loop.turn import Item, Turn
 from gateway.core.people import Actor
+from gateway.core.text import ellipsized
 from gateway.core.tool.signature import Arguments
 from gateway.llm.media.documents import name_in
 from gateway.llm.media.images import has_images
@@ -115,7 +116,7 @@ def _parsed(arguments: str) -> Arguments:
 
 def _one_line(name: str) -> str:
     line = " ".join(name.split())
-    return line if len(line) <= LONGEST_NAME else f"{line[: LONGEST_NAME - 1]}…"
+    return ellipsized(line, LONGEST_NAME)
 
 
 def _is_by(requester: Actor, items: Sequence[Item]) -> bool:
