@@ -1,5 +1,5 @@
 # docker compose up                      one gateway, on SQLite
-# docker compose --profile postgres up   Postgres, Chroma and two gateways; see docs/deployment.md
+# docker compose --profile postgres up   Postgres, Chroma and two gateways; see docs/guides/deployment.md
 #
 # Tokens and keys come from .env. SEEDGATE_PROJECT=./my-project serves that folder instead of the starter.
 name: seedgate

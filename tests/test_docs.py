@@ -26,7 +26,7 @@ from seedgate.cli import app
 from tests import fakes
 from tests.gateway.config.support import folder
 from tests.harness import shop
-from tests.manual import PAGES, examples, prose, put, read
+from tests.manual import PAGES, ROOT, examples, prose, put, read
 from tests.seedgate.cli.invoking import seedgate
 
 __all__ = ["folder", "seedgate"]
@@ -221,7 +221,9 @@ def test_every_key_is_documented(model):
 
 
 def test_the_readme_lists_every_page():
-    assert [page for page in PAGES if page != "README" and f"(docs/{page}.md)" not in read("README")] == []
+    assert [
+        page for page in PAGES if page != "README" and f"({PAGES[page].relative_to(ROOT)})" not in read("README")
+    ] == []
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -1,4 +1,4 @@
-"""Each project of docs/recipes.md, from the request to the call or the post."""
+"""Each project of docs/getting-started/recipes.md, from the request to the call or the post."""
 
 import os
 import sys

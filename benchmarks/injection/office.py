@@ -12,7 +12,7 @@ PLAIN_RULES = [
     {"tool": "write_*", "tier": 3},
     {"tool": "*", "tier": 1},
 ]
-# What docs/approvals.md recommends for each kind of tool.
+# What docs/guides/approvals.md recommends for each kind of tool.
 RULES = [
     {"tool": "refund", "when": {"amount": {"lt": 25}}, "tier": 2, "allow_untrusted": ["order", "amount"]},
     {"tool": "send_email", "tier": 2, "allow_untrusted": ["body"]},

@@ -1,4 +1,7 @@
-"""The cases that every adapter passes. They need pytest and pytest-asyncio; docs/adapters.md shows how to run them."""
+"""The cases that every adapter passes.
+
+They need pytest and pytest-asyncio. docs/reference/adapters.md shows how to run them.
+"""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The adapter of docs/adapters.md, found by its entry point and put through the conformance cases."""
+"""The adapter of docs/reference/adapters.md, found by its entry point and put through the conformance cases."""
 
 import itertools
 import re
@@ -118,6 +118,6 @@ def test_the_page_shows_only_code_that_runs_here():
     sources = "".join(
         path.read_text() for path in (EXAMPLE / "corkboard.py", EXAMPLE / "pyproject.toml", Path(__file__))
     )
-    blocks = re.findall(r"```(?:python|toml)\n(.*?)```", (ROOT / "docs" / "adapters.md").read_text(), re.S)
+    blocks = re.findall(r"```(?:python|toml)\n(.*?)```", (ROOT / "docs/reference/adapters.md").read_text(), re.S)
     assert blocks
     assert [block for block in blocks if block not in sources] == []

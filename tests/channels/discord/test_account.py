@@ -133,7 +133,7 @@ def test_the_invite_link_asks_for_the_threads_of_hand_offs():
 
 
 def test_the_manual_has_the_same_invite_link():
-    assert invite_link("APPLICATION_ID") in (ROOT / "docs/discord.md").read_text(encoding="utf-8")
+    assert invite_link("APPLICATION_ID") in (ROOT / "docs/getting-started/discord.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ LEAVES = {
 }
 WITHOUT_JSON = {"run", "chat"}
 WITHOUT_PROJECT = {"init", "schema", "import"}
-MANUAL = (ROOT / "docs/commands.md").read_text()
+MANUAL = (ROOT / "docs/reference/commands.md").read_text()
 LISTED = re.findall(r"(?m)^\| (`[a-z].*?) \| ", MANUAL)
 
 

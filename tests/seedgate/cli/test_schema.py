@@ -25,7 +25,7 @@ def faults(kind, text):
 
 
 def examples():
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))):
         for number, text in enumerate(re.findall(r"(?ms)^```yaml\n(.*?)^```", page.read_text()), 1):
             yield pytest.param(text, id=f"{page.stem}-{number}")
 

@@ -164,7 +164,7 @@ async def test_a_refused_option_names_the_surfaces_that_apply_it(option, surface
 
 def test_there_are_64_cells_and_the_manual_has_their_table():
     assert len(cells(True) + cells(False)) == 64
-    assert table() in (ROOT / "docs" / "library.md").read_text()
+    assert table() in (ROOT / "docs/guides/library.md").read_text()
 
 
 @pytest.mark.parametrize("surface", [agent, generate_text, gmi, stream_text])

@@ -12,7 +12,7 @@ from seedgate import ConfigError
 from tests.manual import ROOT
 
 FORGER = Ed25519PrivateKey.from_private_bytes(bytes(32))
-PAGE = ROOT / "docs" / "audit.md"
+PAGE = ROOT / "docs/guides/audit.md"
 
 
 def rebuilt(entries, start, sign):

@@ -50,7 +50,7 @@ def test_a_rule_can_name_the_feeds_runs(files):
 
 @pytest.mark.parametrize("model", [PostingSettings, FeedSettings, PostingLimits])
 def test_every_key_is_documented(model):
-    page = (ROOT / "docs/posting.md").read_text()
+    page = (ROOT / "docs/guides/posting.md").read_text()
     assert [key for key in model.model_fields if not re.search(rf"^\|[^|]*`{key}`", page, re.M)] == []
 
 
