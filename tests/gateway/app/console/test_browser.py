@@ -1,10 +1,7 @@
 """The console in headless Chromium."""
 
-import os
-import shutil
-
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from tests.fakes.model import ToolCall
 from tests.gateway.app.console.busy import PAGES, make_busy
@@ -15,27 +12,13 @@ pytestmark = pytest.mark.slow
 HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script><button data-press=x>'
 
 
-@pytest.fixture
-async def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
-    expect.set_options(timeout=30_000)
-    async with async_playwright() as playwright, await playwright.chromium.launch(executable_path=program) as started:
-        context, faults = await started.new_context(), []
-        context.on("weberror", lambda fault: faults.append(fault.error))
-        context.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        yield context
-        assert not faults
-
-
 async def test_a_person_chats_edits_approves_and_sees_the_result(console, browser):
     site = console.site
     script = site.director.script(REFUND, "I have refunded **$15**.")
     shop(site, suggestions=[f"Refund order 17 {script.tag}"])
     await console.start()
-    inbox, chat = await browser.new_page(), await browser.new_page()
-    await chat.goto(console.link)
+    chat = await browser.desktop(console.link)
+    inbox = await chat.context.new_page()
     await inbox.goto(f"{console.url}/inbox")
     assert chat.url == f"{console.url}/chat/shop"
 
@@ -68,7 +51,6 @@ async def test_a_person_chats_edits_approves_and_sees_the_result(console, browse
 
 async def visit(tab, console, paths):
     """On a phone, where only a table may scroll sideways."""
-    await tab.set_viewport_size({"width": 360, "height": 740})
     for path in paths:
         await tab.goto(console.url + path)
         await expect(tab.locator(".report > :first-child")).to_be_visible()
@@ -80,14 +62,14 @@ async def visit(tab, console, paths):
 
 async def test_every_report_shows_with_no_data(console, browser):
     await console.start()
-    await (tab := await browser.new_page()).goto(console.link)
+    tab = await browser.phone(console.link)
     async for path in visit(tab, console, PAGES):
         await expect(tab.locator("nav [aria-current]"), path).to_have_count(1)
 
 
 async def test_the_reports_keep_text_as_text_and_their_buttons_work(console, browser):
     turn = await make_busy(console, HOSTILE)
-    await (tab := await browser.new_page()).goto(console.link)
+    tab = await browser.phone(console.link)
     async for path in visit(tab, console, (*PAGES, f"/turns/{turn}")):
         await expect(tab.locator("main :is(img, script, [data-press])")).to_have_count(0)
         if path not in ("/overview", "/usage"):
