@@ -1,6 +1,7 @@
 """The console's messages, in the database, so that every process and every client sees the same ones."""
 
 from collections.abc import Callable
+from urllib.parse import quote, unquote
 
 from channels.content import Card, Content
 from channels.events import Place
@@ -13,6 +14,7 @@ from gateway.storage.db.tables import ConsoleMessage
 from gateway.storage.db.transaction import Tx
 
 VERSION_NOTE = "console version"
+_OWNER_END = "~"  # no name that a client can give to a thread has one
 
 
 class WebMessageStore:
@@ -38,8 +40,27 @@ class WebMessageStore:
             raise Unavailable(str(error)) from error
 
 
+def namespace(person: str) -> str:
+    """What the names of a person's threads start with. The operator's start with nothing."""
+    return "" if person == OPERATOR.id else quote(person, safe=":@").replace(":", "+") + _OWNER_END
+
+
+def place_for(person: str, seed: str, thread: str | None) -> Place:
+    return Place(seed, f"{namespace(person)}{thread or ''}" or None)
+
+
+def owner_of(chat: str) -> str:
+    """The id of the one person who can read it."""
+    owner = chat.partition("/")[2].rpartition(_OWNER_END)[0]
+    return unquote(owner.replace("+", ":")) or OPERATOR.id
+
+
+def thread_name(chat: str) -> str | None:
+    return chat.partition("/")[2].rpartition(_OWNER_END)[2] or None
+
+
 def chat_of(place: Place) -> str:
-    """The console has one user, so what is sent to them directly goes to the inbox."""
+    """What is sent to the operator directly goes to the inbox."""
     if place.peer or place.channel in (INBOX.chat, OPERATOR.user):
         return INBOX.chat
     return f"{place.channel}/{place.thread}" if place.thread else place.channel
@@ -49,7 +70,7 @@ def add(tx: Tx, chat: str, key: str, content: Content, from_person: bool = False
     """Returns when the message with this key was first added."""
     if earlier := tx.get(ConsoleMessage, key=key):
         return earlier.created_at
-    about = {"chat": chat, "person": OPERATOR.id, "from_person": from_person}
+    about = {"chat": chat, "person": owner_of(chat), "from_person": from_person}
     tx.insert(ConsoleMessage, key=key, **about, content=content, version=_next_version(tx), created_at=tx.now)
     return tx.now
 

@@ -1,15 +1,15 @@
-"""Who gets in, and the console's token. A route is closed unless it is listed as public."""
+"""Who gets in, and the console's token. Each route is closed to all but its audience."""
 
 import asyncio
 import hashlib
 import hmac
 import secrets
-from collections.abc import Collection
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
+from gateway.app.console.access import TOKEN_HOLDER, VISITOR, Audience, audience_of
 from gateway.app.console.templating import draw
 from gateway.config.gateway_file import Http
 from gateway.runtime.runtime import Runtime
@@ -19,12 +19,11 @@ READ_WITHIN = 10
 COOKIE_LIFE = 30 * 24 * 3600
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
-_Routes = Collection[web.AbstractResource]
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP")
 _POLICY = "Content-Security-Policy"
-_NOTHING = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'"
+_NOTHING = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 _HEADERS = {
-    _POLICY: f"{_NOTHING}; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'",
+    _POLICY: f"{_NOTHING}; form-action 'self'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'",
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -66,9 +65,8 @@ def console_token(http: Http, runtime: Runtime) -> str:
 
 
 class Authenticator:
-    def __init__(self, http: Http, token: str, open_routes: _Routes, local_routes: _Routes) -> None:
-        self._local_routes = local_routes if http.host.lower() in LOOPBACK and not http.public_url else ()
-        self._token, self._open_routes = token, open_routes
+    def __init__(self, http: Http, token: str) -> None:
+        self._token, self._is_local = token, http.host.lower() in LOOPBACK and not http.public_url
         self._public = URL(http.public_url or "")
         self._hosts = {*LOOPBACK, http.host.lower(), self._public.raw_host} - {None}
         # Browsers share cookies between the ports of a host, so each gateway's has a name of its own.
@@ -78,19 +76,21 @@ class Authenticator:
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         if (size := request.content_length or 0) > LARGEST_BODY:
             raise web.HTTPRequestEntityTooLarge(LARGEST_BODY, size)
-        if request.match_info.route.resource in self._open_routes:
+        if (audience := audience_of(request)) is Audience.PROGRAMS:
             return await handler(request)
         if not self._is_own_host(request) or not self._is_own_origin(request):
             raise web.HTTPForbidden(text="This is not the console's address. If it should be, set `http.public_url`.")
         proxied = any(name in request.headers for name in _PROXY_HEADERS)
-        if request.match_info.route.resource in self._local_routes and not proxied:
+        if audience is Audience.MONITORS and self._is_local and not proxied:
             return await handler(request)
         in_address = is_same(request.query.get("token", ""), self._token)
         if in_address and request.method == "GET":
             return self._trade_for_cookie(request)
         if in_address or self._has_credentials(request):
-            return await handler(request)
-        return _locked(tried="token" in request.query)
+            request[VISITOR] = TOKEN_HOLDER
+        elif audience is not Audience.ANYONE:
+            return _locked(tried="token" in request.query)
+        return await handler(request)
 
     def _is_own_host(self, request: web.Request) -> bool:
         """Another site's name may have been pointed at this machine."""
@@ -129,12 +129,18 @@ async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
         response.headers.setdefault(name, value)
 
 
-def _locked(tried: bool) -> web.Response:
-    """The stylesheet needs the token too, so this page carries its own."""
+def standalone_page(template: str, status: int = 200, form_action: str = "'self'", **values: object) -> web.Response:
+    """For a template that extends standalone.html. `form_action` is where its form may lead, redirects included."""
     nonce = secrets.token_urlsafe()
-    headers = {_POLICY: f"{_NOTHING}; style-src 'nonce-{nonce}'", "WWW-Authenticate": "Bearer"}
-    page = draw("locked.html", nonce=nonce, tried=tried)
-    return web.Response(status=401, text=page, content_type="text/html", headers=headers)
+    headers = {_POLICY: f"{_NOTHING}; form-action {form_action}; style-src 'nonce-{nonce}'"}
+    page = draw(template, nonce=nonce, **values)
+    return web.Response(status=status, text=page, content_type="text/html", headers=headers)
+
+
+def _locked(tried: bool) -> web.Response:
+    response = standalone_page("locked.html", 401, tried=tried)
+    response.headers["WWW-Authenticate"] = "Bearer"
+    return response
 
 
 def _derived(token: str, purpose: str) -> str:

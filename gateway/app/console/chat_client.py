@@ -1,16 +1,17 @@
-"""The operator's side of one chat. A browser and the terminal both act through this."""
+"""A person's side of one chat. A browser and the terminal both act through this."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from sqlmodel import col, select
 
 from channels.content import Reply
-from channels.events import Click, Notice, Place, Response, Submission, User
+from channels.events import Click, Command, Message, Notice, Place, Response, Submission, User
 from channels.web.inbound import typed
 from gateway.config.project import Project, Seed
 from gateway.core.addresses import CONSOLE
 from gateway.core.clock import utc
-from gateway.core.people import OPERATOR
+from gateway.core.people import OPERATOR, Actor
 from gateway.core.places import address_of, conversation_id
 from gateway.pipeline.inbound import dispatch
 from gateway.pipeline.inbound.stopping import stop_running_turn
@@ -23,7 +24,6 @@ from gateway.storage.db.transaction import Tx, new_id
 from gateway.storage.queue import turns
 
 THREAD_NAME = r"[\w-]{1,64}"
-_USER = User(id=OPERATOR.user, name=OPERATOR.name)
 
 
 def first_seed(project: Project) -> Seed | None:
@@ -34,8 +34,25 @@ def first_seed(project: Project) -> Seed | None:
 
 @dataclass(frozen=True)
 class ChatClient:
+    """One chat, as `actor` uses it."""
+
     runtime: Runtime
     place: Place
+    actor: Actor = OPERATOR
+
+    @classmethod
+    def of(cls, runtime: Runtime, actor: Actor, seed: str, thread: str | None = None) -> Self:
+        """Their own chat of that name. No name leads to anyone else's."""
+        return cls(runtime, web_messages.place_for(actor.id, seed, thread), actor)
+
+    @property
+    def thread(self) -> str | None:
+        """The name by which its owner knows it."""
+        return web_messages.thread_name(self.chat)
+
+    @property
+    def _user(self) -> User:
+        return User(id=self.actor.user, name=self.actor.name)
 
     @property
     def chat(self) -> str:
@@ -47,25 +64,27 @@ class ChatClient:
 
     async def say(self, id: str, text: str) -> None:
         """Saying it again with the same `id` is harmless. A person's words are stored as text, not Markdown."""
+        id = f"{web_messages.namespace(self.actor.id)}{id}"  # the client chose it, so it may be someone else's too
         store, key = self.runtime.store, f"said-{id}"
         text = self.runtime.secrets.mask(text)
         said_at = await store.write(web_messages.add, self.chat, key, Reply(markdown=text), from_person=True)
-        answer = await dispatch.receive(self.runtime, CONSOLE, typed(key, self.place, _USER, text, utc(said_at)))
+        answer = await self._send(typed(key, self.place, self._user, text, utc(said_at)))
         if isinstance(answer, Notice):
             await store.write(web_messages.add, self.chat, f"told-{id}", Reply(markdown=answer.markdown))
 
     async def stop(self) -> None:
         """The Stop button, which ends only the running turn."""
         store = self.runtime.store
-        answer = await store.write(stop_running_turn, self.runtime.project, self.conversation, OPERATOR)
+        answer = await store.write(stop_running_turn, self.runtime.project, self.conversation, self.actor)
         await store.write(web_messages.add, self.chat, f"told-{new_id()}", Reply(markdown=answer))
 
     async def press(self, value: str, text: str | None = None) -> Response:
         """A button, or with `text` the answer to the prompt that it brought up."""
-        about = (new_id(), self.place, _USER, value)
-        return await dispatch.receive(
-            self.runtime, CONSOLE, Click(*about) if text is None else Submission(*about, text)
-        )
+        about = (new_id(), self.place, self._user, value)
+        return await self._send(Click(*about) if text is None else Submission(*about, text))
+
+    async def _send(self, event: Message | Command | Click | Submission) -> Response:
+        return await dispatch.receive(self.runtime, CONSOLE, event, author=self.actor)
 
     def is_busy(self, tx: Tx) -> bool:
         """Whether more is on its way. Ask before reading the message store, or the last of it may be missed."""

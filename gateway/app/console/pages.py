@@ -1,4 +1,4 @@
-"""The routes that need the token. A page's own address also streams its changes."""
+"""The chats and the inbox. A page's own address also streams its changes."""
 
 import asyncio
 from dataclasses import asdict
@@ -15,6 +15,7 @@ from channels.events import Notice, Place, Prompt
 from channels.markdown.parse import parse
 from channels.markdown.plain import plain
 from gateway.app.console import views
+from gateway.app.console.access import Audience, open_to, visitor_of
 from gateway.app.console.chat_client import THREAD_NAME, ChatClient, first_seed
 from gateway.app.console.live import EVENT_STREAM, Streams, View
 from gateway.app.console.params import read, root_of, seed_of
@@ -52,15 +53,18 @@ class Pages:
     def routes(self) -> list[web.AbstractRouteDef]:
         rooms = ("/chat/{seed}", f"/chat/{{seed}}/{{thread:{THREAD_NAME}}}")
         return [
-            web.get("/", self._home),
-            *(web.get(room, self._chat) for room in rooms),
-            *(web.post(room, self._say) for room in rooms),
-            *(web.post(f"/stop{room}", self._stop) for room in rooms),
-            web.get("/inbox", self._inbox),
-            web.get("/waiting", self._waiting),
-            web.post("/press", self._press),
-            web.get("/files/{key}", self._file),
-            web.static("/static", Path(__file__).with_name("static")),
+            *open_to(
+                Audience.SIGNED_IN,
+                web.get("/", self._home),
+                *(web.get(room, self._chat) for room in rooms),
+                *(web.post(room, self._say) for room in rooms),
+                *(web.post(f"/stop{room}", self._stop) for room in rooms),
+                web.get("/waiting", self._waiting),
+                web.post("/press", self._press),
+                web.get("/files/{key}", self._file),
+                web.static("/static", Path(__file__).with_name("static")),
+            ),
+            *open_to(Audience.APPROVERS, web.get("/inbox", self._inbox)),
         ]
 
     async def _home(self, request: web.Request) -> web.Response:
@@ -76,7 +80,7 @@ class Pages:
         if _wants_stream(request):
             return await self._streams.serve(request, view, root_of(request))
         earlier = await self._store.read(views.start_of_page, room, first)
-        about = {"seed": seed, "thread": room.place.thread, "small_model": await self._has_small_model(seed)}
+        about = {"seed": seed, "thread": room.thread, "small_model": await self._has_small_model(seed)}
         return await self._page(request, "chat.html", view, **about, first=first, earlier=earlier)
 
     async def _inbox(self, request: web.Request) -> web.StreamResponse:
@@ -106,7 +110,8 @@ class Pages:
 
     async def _press(self, request: web.Request) -> web.Response:
         pressed = await read(_Pressed, request)
-        answer = await ChatClient(self._runtime, Place(INBOX.chat)).press(pressed.value, pressed.text)
+        client = ChatClient(self._runtime, Place(INBOX.chat), visitor_of(request).actor)
+        answer = await client.press(pressed.value, pressed.text)
         self._streams.refresh()
         if isinstance(answer, Notice):
             return web.json_response({"notice": plain(parse(answer.markdown))})
@@ -115,7 +120,7 @@ class Pages:
     async def _file(self, request: web.Request) -> web.Response:
         """Always a download and never a page, whatever a tool says that it is."""
         key = storable(request.match_info["key"])
-        row = await self._store.read(lambda tx: tx.get(ConsoleMessage, key=key))
+        row = await self._store.read(lambda tx: tx.get(ConsoleMessage, key=key, person=visitor_of(request).actor.id))
         if not row or not isinstance(row.content, File):
             raise web.HTTPNotFound(text="There is no such file.")
         headers = {
@@ -126,14 +131,15 @@ class Pages:
 
     async def _page(self, request: web.Request, template: str, view: View, **values: object) -> web.Response:
         snapshot = await self._store.read(view, {})
-        seeds = self._runtime.project.seeds.values()
-        values |= {"seeds": seeds, "commands": commands.described(seeds)}
+        visitor = visitor_of(request)
+        seeds = [seed for seed in self._runtime.project.seeds.values() if visitor.may_chat(seed.id)]
+        values |= {"visitor": visitor, "seeds": seeds, "commands": commands.described(seeds)}
         page = await asyncio.to_thread(draw, template, snapshot=snapshot, root=root_of(request), **values)
         return web.Response(text=page, content_type="text/html")
 
     def _room(self, request: web.Request) -> tuple[Seed, ChatClient]:
         seed = seed_of(request, self._runtime.project)
-        return seed, ChatClient(self._runtime, Place(seed.id, request.match_info.get("thread")))
+        return seed, ChatClient.of(self._runtime, visitor_of(request).actor, seed.id, request.match_info.get("thread"))
 
     async def _has_small_model(self, seed: Seed) -> bool:
         if settings := seed.settings.model or self._runtime.project.settings.model:

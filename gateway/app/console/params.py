@@ -5,6 +5,7 @@ from typing import TypeVar
 from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
+from gateway.app.console.access import visitor_of
 from gateway.config.project import Project, Seed
 from gateway.core.secrets import storable
 
@@ -28,6 +29,8 @@ async def read(shape: type[M], request: web.Request) -> M:
 
 
 def seed_of(request: web.Request, project: Project) -> Seed:
-    if not (seed := project.seeds.get(request.match_info["seed"])):
-        raise web.HTTPNotFound(text=f"There is no such seed. There are: {', '.join(project.seeds)}")
+    """A seed that is closed to the visitor is answered like one that does not exist."""
+    seeds = {id: seed for id, seed in project.seeds.items() if visitor_of(request).may_chat(id)}
+    if not (seed := seeds.get(request.match_info["seed"])):
+        raise web.HTTPNotFound(text=f"There is no such seed. There are: {', '.join(seeds) or 'none for you'}")
     return seed

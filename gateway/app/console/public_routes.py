@@ -7,6 +7,7 @@ from functools import partial
 from aiohttp import web
 
 from gateway.app.console import webhooks
+from gateway.app.console.access import Audience, open_to
 from gateway.app.service import HEALTH_PATIENCE, Service
 from gateway.storage.db.database import StoreDown
 from gateway.storage.queue.backlog import queue_lengths
@@ -17,17 +18,17 @@ class PublicRoutes:
     def __init__(self, service: Service) -> None:
         self._service = service
 
-    def routes(self) -> list[web.RouteDef]:
+    def routes(self) -> list[web.AbstractRouteDef]:
         return [
-            web.get("/healthz", self._health),
-            web.get("/readyz", self._readiness),
-            web.post("/platforms/{account}", self._delivery),
-            web.post("/hooks/{seed}/{name}", partial(webhooks.receive, self._service.runtime)),
+            *open_to(
+                Audience.PROGRAMS,
+                web.get("/healthz", self._health),
+                web.get("/readyz", self._readiness),
+                web.post("/platforms/{account}", self._delivery),
+                web.post("/hooks/{seed}/{name}", partial(webhooks.receive, self._service.runtime)),
+            ),
+            *open_to(Audience.MONITORS, web.get("/metrics", self._metrics)),
         ]
-
-    def local_routes(self) -> list[web.RouteDef]:
-        """These need the token after all, if the port can be reached from another machine."""
-        return [web.get("/metrics", self._metrics)]
 
     async def _health(self, _: web.Request) -> web.Response:
         return web.Response(text="ok\n")

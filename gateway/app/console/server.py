@@ -12,6 +12,7 @@ from yarl import URL
 
 from gateway.app.api import errors
 from gateway.app.api.routes import Api
+from gateway.app.console.access import Audience, add_routes, open_to
 from gateway.app.console.auth import LARGEST_BODY, Authenticator, add_headers, console_token
 from gateway.app.console.live import Streams
 from gateway.app.console.pages import Pages
@@ -68,13 +69,11 @@ async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIte
 
 def _application(service: Service, http: Http, token: str) -> web.Application:
     app, streams = web.Application(client_max_size=LARGEST_BODY), Streams(service.runtime.store)
-    plain = PublicRoutes(service)
-    without_token = [*plain.routes(), *Api(service, http).routes()]
-    open_routes = [route.resource for route in app.add_routes(without_token) if route.resource]
-    local_routes = [route.resource for route in app.add_routes(plain.local_routes()) if route.resource]
-    app.add_routes(Pages(service.runtime, streams).routes())
-    app.add_routes(Reports(service.runtime).routes())
-    authenticator = Authenticator(http, token, open_routes, local_routes)
+    add_routes(app, PublicRoutes(service).routes())
+    add_routes(app, open_to(Audience.PROGRAMS, *Api(service, http).routes()))
+    add_routes(app, Pages(service.runtime, streams).routes())
+    add_routes(app, Reports(service.runtime).routes())
+    authenticator = Authenticator(http, token)
     app.middlewares.extend((errors.as_json, authenticator.admit, _while_store_is_down))
     app.on_response_prepare.append(add_headers)
     app.on_shutdown.append(streams.close)

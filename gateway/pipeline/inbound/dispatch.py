@@ -1,5 +1,6 @@
 """Takes an event from any account. When this returns, whatever the event means is on disk."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from channels.events import Click, Command, Message, Response, Submission
@@ -15,6 +16,9 @@ from gateway.pipeline.turns import live_message
 from gateway.runtime.identity import LIVE_PATIENCE, identify
 from gateway.runtime.runtime import Runtime
 
+_Who = Callable[[], Awaitable[Actor]]
+"""Gives an event's author. That may take a call to the platform, which most of a room's chatter is spared."""
+
 
 class UnknownAuthor(Unavailable):
     """A message that has to be read again, since the platform did not say whether its author is admitted."""
@@ -26,15 +30,23 @@ async def receive(
     event: Message | Command | Click | Submission,
     room: str | None = None,
     patience: float = LIVE_PATIENCE,
+    author: Actor | None = None,
 ) -> Response:
-    """`room` is the platform's own id, for a room that has moved: it counts its messages from 1 again."""
+    """`room` is the platform's own id, for a room that has moved: it counts its messages from 1 again.
+
+    The console gives `author`, since its visitors keep the identity with which they signed in.
+    """
     event, room = all_storable((event, room))
     key = inbox_key(account, event, room)
+
+    async def who() -> Actor:
+        return author or await identify(runtime, account, event.author, patience)
+
     if isinstance(event, Message):
-        if not await _is_under_handoff(runtime, account, event, key, patience):
-            await _receive_message(runtime, account, event, key, patience)
+        if not await _is_under_handoff(runtime, account, event, key, who):
+            await _receive_message(runtime, account, event, key, who)
         return None
-    return await _respond(runtime, account, event, key)
+    return await _respond(runtime, account, event, key, who)
 
 
 def inbox_key(account: str, event: Message | Command | Click | Submission, room: str | None = None) -> str:
@@ -46,10 +58,12 @@ def without_secrets(runtime: Runtime, message: Message) -> Message:
     return replace(message, text=runtime.secrets.mask(message.text), quoted=quoted)
 
 
-async def _respond(runtime: Runtime, account: str, event: Command | Click | Submission, key: str) -> Response:
-    actor = await identify(runtime, account, event.author)
+async def _respond(
+    runtime: Runtime, account: str, event: Command | Click | Submission, key: str, who: _Who
+) -> Response:
+    actor = await who()
     if isinstance(event, Command) and await _runs_skill(runtime, account, event, actor):
-        await _receive_message(runtime, account, skill_commands.as_message(event, runtime.clock.now()), key)
+        await _receive_message(runtime, account, skill_commands.as_message(event, runtime.clock.now()), key, who)
         return None
     if isinstance(event, Command):
         masked = replace(event, text=runtime.secrets.mask(event.text))
@@ -69,27 +83,25 @@ async def _runs_skill(runtime: Runtime, account: str, command: Command, actor: A
     return await runtime.store.read(is_admitted, runtime.project, here, command.author, actor)
 
 
-async def _is_under_handoff(runtime: Runtime, account: str, message: Message, key: str, patience: float) -> bool:
+async def _is_under_handoff(runtime: Runtime, account: str, message: Message, key: str, who: _Who) -> bool:
     """If so, it is dealt with here. No seed hears it, even one that answers in the staff's room."""
     if not handoffs.is_staff_room(runtime.project, account, message.place):
         return False
     if not (handoff := await runtime.store.read(handoffs.above, account, message)):
         return False
-    author = await identify(runtime, account, message.author, patience)
+    author = await who()
     if author.unknown_roles:
         raise UnknownAuthor(f"{author.id} could not be looked up")
     await runtime.store.write(staff.accept, runtime.project, handoff, without_secrets(runtime, message), author, key)
     return True
 
 
-async def _receive_message(
-    runtime: Runtime, account: str, message: Message, key: str, patience: float = LIVE_PATIENCE
-) -> None:
+async def _receive_message(runtime: Runtime, account: str, message: Message, key: str, who: _Who) -> None:
     project, follows_threads = runtime.project, runtime.adapters[account].follows_threads
     here = route(project, account, message.place)
     if here and messages.may_concern(here, message, follows_threads):
         masked = without_secrets(runtime, message)
-        author = await identify(runtime, account, message.author, patience)
+        author = await who()
         in_doubt = not author.unknown_roles.isdisjoint(here.binding.allow or project.approvers)
         in_doubt |= message.author.unverified and not here.binding.allow
         if in_doubt and not await runtime.store.read(is_admitted, project, here, message.author, author):

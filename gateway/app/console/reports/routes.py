@@ -6,6 +6,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from gateway.app.console import views
+from gateway.app.console.access import visitor_of
 from gateway.app.console.params import read, root_of, seed_of
 from gateway.app.console.reports import audit_search, lists, turns, usage
 from gateway.app.console.reports.filters import report_templates
@@ -13,7 +14,6 @@ from gateway.app.console.reports.overview import overview, profile
 from gateway.app.console.reports.turns import trace
 from gateway.app.console.reports.verification import Verification
 from gateway.core.errors import ActionError
-from gateway.core.people import OPERATOR
 from gateway.core.secrets import storable
 from gateway.features.proactive.schedules import occurrences, timetable
 from gateway.features.proactive.schedules.tables import Schedule
@@ -89,24 +89,25 @@ class Reports:
         return web.json_response({})
 
     async def _change_seed(self, request: web.Request) -> web.Response:
-        seed = seed_of(request, self._runtime.project)
+        seed, by = seed_of(request, self._runtime.project), visitor_of(request).actor.id
         if request.match_info["action"] == "pause":
-            await self._store.write(pauses.pause, seed.id, OPERATOR.id)
+            await self._store.write(pauses.pause, seed.id, by)
         else:
-            await self._store.write(pauses.resume, seed.id, OPERATOR.id, hooks(lambda feature: feature.on_resume))
+            await self._store.write(pauses.resume, seed.id, by, hooks(lambda feature: feature.on_resume))
         return web.json_response({})
 
     async def _change_schedule(self, request: web.Request) -> web.Response:
         project, action = self._runtime.project, request.match_info["action"]
         seed, name = seed_of(request, project), storable(request.match_info["name"])
+        by = visitor_of(request).actor.id
 
         def change(tx: Tx) -> None:
             if not (row := tx.get(Schedule, seed=seed.id, name=name)):
                 raise ActionError("There is no such schedule any more.")
             if action == "run":
-                occurrences.run_now(tx, project, row, OPERATOR.id)
+                occurrences.run_now(tx, project, row, by)
             else:
-                (timetable.pause if action == "pause" else timetable.resume)(tx, row, OPERATOR.id)
+                (timetable.pause if action == "pause" else timetable.resume)(tx, row, by)
 
         try:
             await self._store.write(change)
@@ -120,8 +121,9 @@ class Reports:
         self, request: web.Request, name: str, report: Callable[[Tx], object], /, **values: object
     ) -> web.Response:
         """It is read on a thread of its own, so that no turn waits behind a search."""
-        project = self._runtime.project
-        frame = {"project": project, "seeds": project.seeds.values(), "seed": None, "root": root_of(request)}
+        project, visitor = self._runtime.project, visitor_of(request)
+        seeds = [seed for seed in project.seeds.values() if visitor.may_chat(seed.id)]
+        frame = {"project": project, "visitor": visitor, "seeds": seeds, "seed": None, "root": root_of(request)}
 
         def draw() -> web.Response:
             found, snapshot = self._store.read_now(lambda tx: (report(tx), views.frame(tx, {})))
