@@ -17,6 +17,7 @@ from gateway.runtime.runtime import Runtime
 from gateway.storage import project_data
 from gateway.storage.project_data import Storage
 from gateway.storage.queue.leases import Lease
+from gateway.storage.telemetry.health import HealthReporter
 
 
 def build_runtime(
@@ -35,7 +36,8 @@ def build_runtime(
     for name, adapter in (adapters or {}).items():
         adapter.use_notes(AccountNotes(data.store, name))
     lease, models = Lease(data.store, clock, serves), ModelPool(secrets, clock, callback)
-    return Runtime(project, data.store, data.keys, lease, clock, secrets, models, adapters or {}, folder)
+    health = HealthReporter(data.store, clock, secrets, lease.process if serves else None)
+    return Runtime(project, data.store, data.keys, lease, clock, secrets, models, health, adapters or {}, folder)
 
 
 @contextlib.asynccontextmanager

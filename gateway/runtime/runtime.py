@@ -20,6 +20,7 @@ from gateway.llm.client.pool import ModelPool
 from gateway.storage.audit.keys import Keys
 from gateway.storage.db.store import Store
 from gateway.storage.queue.leases import Lease
+from gateway.storage.telemetry.health import HealthReporter
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ class Runtime:
     clock: Clock
     secrets: Secrets
     models: ModelPool
+    health: HealthReporter
     adapters: Mapping[str, Adapter[Any]]
     folder: Path | None = None
     on_reload: list[Callable[[], object]] = field(default_factory=list)
@@ -118,6 +120,10 @@ class Services:
     @property
     def models(self) -> ModelPool:
         return self.runtime.models
+
+    @property
+    def health(self) -> HealthReporter:
+        return self.runtime.health
 
     @property
     def folder(self) -> Path | None:

@@ -62,7 +62,7 @@ class Schedule(Row, table=True):
     due_at: float | None = None
     wake_at: float | None = Field(None, index=True)
     paused: bool = False
-    failures: int = 0
+    failures: int = Field(0, index=True)
     turn: str | None = None
     last_at: float | None = None
     last_ending: str | None = None

@@ -5,6 +5,7 @@ A feature's tables are in its own package.
 
 from gateway.storage.db.tables.approvals import Admission, Approval, Flag, Grant, Kind, RuleUse, Status
 from gateway.storage.db.tables.audit import AuditEntry, AuditText
+from gateway.storage.db.tables.health import HealthReport, Level
 from gateway.storage.db.tables.outbox import ConsoleMessage, Delivery, OutboundMessage, PostedMessage
 from gateway.storage.db.tables.pauses import Pause
 from gateway.storage.db.tables.processes import AccountState, Note, Process
@@ -22,8 +23,10 @@ __all__ = [
     "Delivery",
     "Flag",
     "Grant",
+    "HealthReport",
     "InboxEntry",
     "Kind",
+    "Level",
     "MessagePart",
     "Note",
     "OutboundMessage",

@@ -42,7 +42,7 @@ class Bench:
         if not self.runtime:
             project = self.load()
             clock, secrets = ManualClock(), Secrets(project.secrets)
-            self.runtime = Runtime(project, None, None, None, clock, secrets, ModelPool(secrets, clock), {})
+            self.runtime = Runtime(project, None, None, None, clock, secrets, ModelPool(secrets, clock), None, {})
         seed, address = self.runtime.project.seeds["clerk"], Address("web", "clerk")
         ctx = TurnContext(self.runtime, seed, address, place_of(address), OPERATOR)
         parts = {"turn_context": ctx, "tools": seed.tools, "turn": None, "subcalls": None, "for_chat": None}
