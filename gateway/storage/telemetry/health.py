@@ -100,6 +100,6 @@ class HealthReporter:
 def _store(tx: Tx, kind: str, name: str, condition: Condition, process: str) -> None:
     """All processes call the same model, so the last to have done so speaks for them. Each has its own MCP servers."""
     if kind == MODEL:
-        its_own = (col(HealthReport.kind) == kind, col(HealthReport.name) == name)
-        tx.connection.execute(delete(HealthReport).where(*its_own, process != _PROCESS))
+        others = delete(HealthReport).filter_by(kind=kind, name=name).where(col(HealthReport.process) != process)
+        tx.connection.execute(others)
     record(tx, kind, name, condition, process)

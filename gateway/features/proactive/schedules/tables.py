@@ -49,7 +49,8 @@ class Schedule(Row, table=True):
     """A copy of a seed's entry, or something that `person` set in `conversation`.
 
     `due_at` is its next occurrence. `wake_at` is the same, but none while it is paused, and later while that occurrence
-    waits for the run before it, which is `turn`. `failures` counts those in a row.
+    waits for the run before it, which is `turn`. `held_for` is why it was held back.
+    `failures` counts those in a row.
     """
 
     __tablename__ = "schedules"
@@ -62,6 +63,7 @@ class Schedule(Row, table=True):
     due_at: float | None = None
     wake_at: float | None = Field(None, index=True)
     paused: bool = False
+    held_for: str | None = None
     failures: int = Field(0, index=True)
     turn: str | None = None
     last_at: float | None = None

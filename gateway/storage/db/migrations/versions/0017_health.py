@@ -1,4 +1,4 @@
-"""What processes report about their parts, and a quick way to the schedules that fail."""
+"""What processes report about their parts, why a schedule was held back, and a quick way to those that fail."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -19,4 +19,5 @@ def upgrade() -> None:
         sa.Column("since", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("kind", "name", "process"),
     )
+    op.add_column("schedules", sa.Column("held_for", sa.String(), nullable=True))
     op.create_index("ix_schedules_failures", "schedules", ["failures"])
