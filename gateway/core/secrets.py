@@ -10,6 +10,10 @@ from urllib.parse import quote, unquote
 
 MASK = "[secret]"
 SHORTEST = 8  # masking a key such as "none" would mangle ordinary text
+LINK_PROOF = "-sgl-"
+"""What comes before the secret part of a one-time link. People paste such links, and reply to them."""
+
+_LINK = re.compile(rf"{LINK_PROOF}[0-9a-f]{{32}}")
 _SECRET_NAME = re.compile(r"(?i)(?:(?:^|_)(?:key|token|credentials?)|apikey|secret|passw(?:or)?d)(?:$|_)")
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
 _URL_PARAMETER = re.compile(r"[?&]([\w-]+)=([^&#\s]+)")
@@ -32,7 +36,7 @@ class Secrets:
     def mask(self, text: str) -> str:
         for form in self._forms:
             text = text.replace(form, MASK)
-        return storable(text)
+        return storable(_LINK.sub(MASK, text))
 
     def mask_bytes(self, data: bytes) -> bytes:
         for form in self._forms:

@@ -30,6 +30,7 @@ _PACKAGES = (
     "questions",
     "handoff",
     "usage",
+    "sign_in",
 )
 FEATURES: list[Feature] = [import_module(f"gateway.features.{name}").FEATURE for name in _PACKAGES]
 BUILT_INS = [built_in for feature in FEATURES for built_in in feature.built_ins]

@@ -34,6 +34,7 @@ class Runtime:
     A reload replaces `project`, so read it when it is needed and do not keep it.
 
     `folder` is where files may be kept. With none, nothing is written to disk.
+    `port` is the HTTP port, once this process serves it.
     `overruns` is the calls that could not be stopped, and whose end is not on record yet.
     `stand_in` is set while a scenario runs. Given a tool and its call, it returns what runs in the tool's place.
     """
@@ -48,6 +49,7 @@ class Runtime:
     health: HealthReporter
     adapters: Mapping[str, Adapter[Any]]
     folder: Path | None = None
+    port: int | None = None
     on_reload: list[Callable[[], object]] = field(default_factory=list)
     overruns: list[Overrun] = field(default_factory=list)
     stand_in: Callable[[Tool, Call], Tool] | None = None

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
-from yarl import URL
 
 from gateway.app.api import errors
 from gateway.app.api.routes import Api
@@ -21,12 +20,12 @@ from gateway.app.console.reports.routes import Reports
 from gateway.app.service import Service
 from gateway.config.gateway_file import Http
 from gateway.core.errors import ActionError
+from gateway.runtime.link_addresses import url_of
 from gateway.storage.db.database import StoreDown
 
 log = logging.getLogger(__name__)
 
 REQUEST_GRACE = 2
-_EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def take_port(http: Http) -> socket.socket:
@@ -57,8 +56,8 @@ async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIte
     await runner.setup()
     try:
         await web.SockSite(runner, port).start()
-        own = URL.build(scheme="http", host=_EVERY_INTERFACE.get(http.host, http.host), port=port.getsockname()[1])
-        base = (http.public_url or str(own)).rstrip("/")
+        runtime.port = port.getsockname()[1]
+        base = url_of(http, runtime.port)
         for name, account in runtime.project.accounts.items():
             if account.settings.needs_http:
                 log.info("%s takes deliveries at %s/platforms/%s", name, base, name)

@@ -13,6 +13,7 @@ from channels.contract import Adapter
 from channels.events import Place
 from channels.failures import DraftSkipped, Moved, Refused, Unauthorized, Unavailable
 from gateway.core.clock import utc
+from gateway.runtime import link_addresses
 from gateway.runtime.outbox import delivery_state
 from gateway.runtime.outbox.moved_rooms import MovedRooms
 from gateway.runtime.outbox.rate_limit import RateLimiter
@@ -151,7 +152,8 @@ class DeliveryWorker:
 
     async def _parts(self, chat: _Chat, post: OutboundMessage) -> Sequence[Rendered]:
         if chat.rendered[0] != (post.id, post.revision):
-            chat.rendered = (post.id, post.revision), await rendered(self._adapter.render, post.content)
+            content = link_addresses.filled_in(self._runtime, post)
+            chat.rendered = (post.id, post.revision), await rendered(self._adapter.render, content)
         return chat.rendered[1]
 
     async def _step(self, post: OutboundMessage, place: Place, parts: Sequence[Rendered]) -> tuple[Receipt, ...]:
