@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from typing import ClassVar, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -13,6 +14,7 @@ from channels.events import Attachment, Event, Message, Place, Response
 from channels.failures import Refused
 from channels.findings import Finding
 from channels.notes import Notes
+from channels.timeouts import Timeouts
 
 PartT = TypeVar("PartT", bound=BaseModel)
 
@@ -91,6 +93,11 @@ class Adapter(ABC, Generic[PartT]):
     """Whether a thread is one discussion, in which a follow-up needs no mention."""
 
     account_rate: ClassVar[Rate | None] = None
+
+    @cached_property
+    def timeouts(self) -> Timeouts:
+        """Only the built-in adapters use these."""
+        return Timeouts()
 
     @abstractmethod
     async def listen(self, host: Host) -> None:

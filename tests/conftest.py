@@ -14,20 +14,6 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # most of what is made here is modules and classes, which no collection frees
 
-# Real seconds after which the gateway goes on without something that is slow to come. A test of one shortens it.
-HURRIES = (
-    "channels.discord.directory.SECONDS_FOR_GUILDS",
-    "channels.discord.interactions.SECONDS_BEFORE_DEFERRING",
-    "channels.slack.directory.PATIENCE",
-    "gateway.pipeline.accounts.backlog.STEP_PATIENCE",
-    "gateway.pipeline.accounts.catch_up.ORDER_PATIENCE",
-    "gateway.hitl.approvals.edits.PREVIEW_TIMEOUT",
-    "gateway.features.knowledge.indexing.PATIENCE",
-    "gateway.features.search.embeddings.QUERY_PATIENCE",
-    "gateway.features.search.semantic.QUERY_PATIENCE",
-    "gateway.pipeline.turns.thread_context.PATIENCE",
-)
-
 
 def pytest_collection_modifyitems(items):
     """The slow ones go first, so that the workers end together."""
@@ -71,11 +57,7 @@ def untimed(monkeypatch, sdks):
             await session._session.close()
 
     monkeypatch.setattr("aiogram.client.session.aiohttp.AiohttpSession.close", close_at_once)
-    monkeypatch.setattr("channels.discord.connection.SECONDS_BETWEEN_RESUMES", 0)
-    monkeypatch.setattr("gateway.pipeline.accounts.supervisor.DELIVERY_GRACE", 0)
     monkeypatch.setattr(Platform, "ack_deadline", PATIENCE)
-    for name in HURRIES:
-        monkeypatch.setattr(name, 2 * PATIENCE)
 
 
 @pytest.fixture

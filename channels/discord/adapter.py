@@ -30,15 +30,15 @@ class DiscordAdapter(Adapter[Part]):
     def __init__(self, settings: DiscordSettings) -> None:
         self._gateway_url = settings.gateway_url
         self._rest = Rest(settings)
-        self._directory = Directory(self._rest)
+        self._directory = Directory(self._rest, self.timeouts)
 
     async def listen(self, host: Host) -> None:
-        dispatcher = Dispatcher(host, self._rest, self._directory, await self._reader())
+        dispatcher = Dispatcher(host, self._rest, self._directory, await self._reader(), self.timeouts)
         registering = asyncio.create_task(keep_registered(self._rest, host))
         try:
             # Discord closes a connection that asks for an intent which the bot was not given.
             reads_content = host.overhears or bool(await examining.has_intent(self._rest))
-            await Connection(self._rest, self._gateway_url, dispatcher, reads_content).run()
+            await Connection(self._rest, self._gateway_url, dispatcher, reads_content, self.timeouts).run()
         except ChannelError:
             await dispatcher.finish()  # Discord will not send these again
             raise

@@ -21,6 +21,7 @@ from channels.discord import wire
 from channels.discord.errors import translated
 from channels.discord.rest import REQUEST_TIMEOUT, Rest
 from channels.failures import Unavailable
+from channels.timeouts import Timeouts
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +29,6 @@ log = logging.getLogger(__name__)
 PLENTY_OF_IDENTIFIES = 500
 RESERVED_IDENTIFIES = 20
 SECONDS_BETWEEN_IDENTIFIES = 5.0
-SECONDS_BETWEEN_RESUMES = 1.0
-SECONDS_TO_CLOSE = 1.0
-LONGEST_SILENCE = 60.0  # Discord answers a heartbeat about every 41 s
 
 Handlers = Mapping[str, Callable[[object], None]]
 
@@ -55,9 +53,9 @@ class Listener(Protocol):
 class _Client(discord.Client):
     """A minimal client, with the token and intents that the websocket needs. Events go uncached to `handlers`."""
 
-    def __init__(self, http: HTTPClient, handlers: Handlers, reads_content: bool) -> None:
+    def __init__(self, http: HTTPClient, handlers: Handlers, reads_content: bool, longest_silence: float) -> None:
         intents = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=reads_content)
-        super().__init__(intents=intents, heartbeat_timeout=LONGEST_SILENCE)
+        super().__init__(intents=intents, heartbeat_timeout=longest_silence)
         self.http = http
         self.loop = http.loop
         self._connection.parsers = dict(handlers)
@@ -79,15 +77,19 @@ async def _poll(socket: DiscordWebSocket) -> None:
 
 
 class Connection:
-    def __init__(self, rest: Rest, gateway_url: str | None, listener: Listener, reads_content: bool) -> None:
+    def __init__(
+        self, rest: Rest, gateway_url: str | None, listener: Listener, reads_content: bool, timeouts: Timeouts
+    ) -> None:
         self._rest = rest
         self._gateway_url = gateway_url
         self._listener = listener
         self._reads_content = reads_content
+        self._timeouts = timeouts
 
     async def run(self) -> NoReturn:
         """Reconnects after a drop by itself, and raises when a new connection fails too."""
-        client = _Client((await self._rest.login()).http, self._listener.handlers, self._reads_content)
+        http = (await self._rest.login()).http
+        client = _Client(http, self._listener.handlers, self._reads_content, self._timeouts.discord_silence)
         resumable: DiscordWebSocket | None = None
         with translated():
             while True:
@@ -99,7 +101,7 @@ class Connection:
                     raise Unavailable("Discord closed a new connection", SECONDS_BETWEEN_IDENTIFIES)
                 self._listener.dropped()
                 resumable = socket if can_resume else None
-                await asyncio.sleep(connected_at + SECONDS_BETWEEN_RESUMES - time.monotonic())
+                await asyncio.sleep(connected_at + self._timeouts.discord_resume_pause - time.monotonic())
 
     async def _connect(self, client: _Client, old: DiscordWebSocket | None) -> DiscordWebSocket:
         url = old.gateway if old else await self._wait_to_identify()
@@ -135,5 +137,5 @@ class Connection:
         finally:
             # The code 1000 would end the session, but only on a socket that is still open.
             with suppress(TimeoutError):
-                async with asyncio.timeout(SECONDS_TO_CLOSE):
+                async with asyncio.timeout(self._timeouts.socket_close):
                     await socket.close(code=1000)

@@ -14,15 +14,16 @@ from channels.discord import wire
 from channels.discord.errors import UNKNOWN_GUILD, UNKNOWN_MEMBER, UNKNOWN_USER, RefusedWithCode
 from channels.discord.rest import Rest
 from channels.events import Place
+from channels.timeouts import Timeouts
 
 MOST_REMEMBERED = 20_000
 SECONDS_BETWEEN_SURVEYS = 10.0
-SECONDS_FOR_GUILDS = 10.0
 
 
 class Directory:
-    def __init__(self, rest: Rest) -> None:
+    def __init__(self, rest: Rest, timeouts: Timeouts) -> None:
         self._rest = rest
+        self._timeouts = timeouts
         self.channels: OrderedDict[str, wire.Channel] = OrderedDict()
         self.roles: dict[str, wire.Role] = {}
         self.guilds: set[str] | None = None  # known only while a connection keeps it up to date
@@ -76,7 +77,7 @@ class Directory:
         """With every active thread. A server that is down at Discord's end is waited for only once."""
         if self._awaited_guilds:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._guilds_arrived.wait(), SECONDS_FOR_GUILDS)
+                await asyncio.wait_for(self._guilds_arrived.wait(), self._timeouts.discord_guilds)
             self._awaited_guilds.clear()
         return list(self.channels.values())
 

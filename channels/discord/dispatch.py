@@ -17,6 +17,7 @@ from channels.discord.inbound import MessageReader
 from channels.discord.interactions import Responder
 from channels.discord.rest import Rest
 from channels.failures import ChannelError, Unavailable
+from channels.timeouts import Timeouts
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +40,12 @@ class Dispatcher:
     The messages of one channel reach the host in order. Nothing else waits for anything.
     """
 
-    def __init__(self, host: Host, rest: Rest, directory: Directory, reader: MessageReader) -> None:
+    def __init__(self, host: Host, rest: Rest, directory: Directory, reader: MessageReader, timeouts: Timeouts) -> None:
         self._host = host
         self._rest = rest
         self._directory = directory
         self._reader = reader
+        self._timeouts = timeouts
         self._tasks: set[asyncio.Task[None]] = set()
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._invited = False
@@ -98,7 +100,9 @@ class Dispatcher:
         self._start(self._hand_on(raw), f"message {raw.id}")
 
     def _on_interaction(self, raw: wire.Interaction) -> None:
-        self._start(Responder(self._rest, raw).run(self._host), f"interaction {raw.id}")
+        self._start(
+            Responder(self._rest, raw).run(self._host, self._timeouts.discord_deferral), f"interaction {raw.id}"
+        )
 
     async def _hand_on(self, raw: wire.Message) -> None:
         # Tasks start in the order in which they were made, and a lock is fair.

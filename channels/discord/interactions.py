@@ -14,8 +14,6 @@ from channels.discord.render import Part, render
 from channels.discord.rest import Rest
 from channels.events import Notice, Prompt, Response
 
-# Discord allows 3 s, of which some goes on the way here and back.
-SECONDS_BEFORE_DEFERRING = 2.0
 EPHEMERAL = 1 << 6
 LONGEST_TITLE = 45
 LONGEST_INPUT = 4000
@@ -34,11 +32,11 @@ class Responder:
         self._interaction = interaction
         self._is_command = interaction.type == InteractionType.application_command.value
 
-    async def run(self, host: Host) -> None:
+    async def run(self, host: Host, defer_after: float) -> None:
         """If the host fails in time, nothing is acknowledged, and Discord tells the person so."""
         receiving = asyncio.create_task(host.receive(read_interaction(self._interaction)))
         try:
-            await asyncio.wait([receiving], timeout=SECONDS_BEFORE_DEFERRING)
+            await asyncio.wait([receiving], timeout=defer_after)
             if receiving.done():
                 await self._answer(receiving.result())
             else:

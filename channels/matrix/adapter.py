@@ -45,7 +45,8 @@ class MatrixAdapter(Adapter[Part]):
     async def listen(self, host: Host) -> None:
         self._commands = host.commands
         try:
-            await Sync(self._api, self._rooms, self._encryption, self._reader, self._responder, self._notes, host).run()
+            parts = self._api, self._rooms, self._encryption, self._reader, self._responder, self._notes
+            await Sync(*parts, host, self.timeouts).run()
         except asyncio.CancelledError:
             self._encryption.unload()
             raise

@@ -22,12 +22,12 @@ from channels.matrix.responses import Responder
 from channels.matrix.rooms import Rooms
 from channels.matrix.wire import MEMBER, REACTION, Json, RoomEvent, room_events
 from channels.notes import CURSOR, Notes
+from channels.timeouts import Timeouts
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 25
 TIMELINE = 50
-KEY_PATIENCE = 600
 MOST_LOCKED = 200
 BEFORE_JOINING = 24 * 3600 * 1000  # milliseconds: how much of what followed an invitation is still answered
 UNREADABLE = Notice(
@@ -63,6 +63,7 @@ class Sync:
     responder: Responder
     notes: Notes
     host: Host
+    timeouts: Timeouts
 
     async def run(self) -> None:
         self._me = (await self.api.session()).user_id
@@ -178,7 +179,7 @@ class Sync:
     async def _unlock(self, has_new_keys: bool) -> None:
         """A key may come after its message, above all from another server."""
         for locked in list(self._cursor.locked):
-            is_overdue = time.time() > locked.since + KEY_PATIENCE
+            is_overdue = time.time() > locked.since + self.timeouts.matrix_key
             if not (has_new_keys or is_overdue):
                 continue
             event = await self.api.event(locked.room, locked.event)

@@ -27,7 +27,7 @@ class SlackAdapter(Adapter[Part]):
         self._app_token = settings.app_token.get_secret_value().strip() if settings.app_token else None
         secret = settings.signing_secret.get_secret_value().strip() if settings.signing_secret else ""
         self._api = Api(settings.token.get_secret_value(), settings.api_url)
-        self._directory = Directory(self._api)
+        self._directory = Directory(self._api, self.timeouts)
         self._dispatcher = Dispatcher(self._api, self._directory, secret)
         self._history = History(self._api, self._directory)
         self._outbound = Outbound(self._api)
@@ -36,7 +36,8 @@ class SlackAdapter(Adapter[Part]):
     async def listen(self, host: Host) -> None:
         await self._api.sign_in()
         if self._app_token:
-            await socket_mode.listen(self._api, self._app_token, host, partial(self._dispatcher.envelope, host))
+            handle = partial(self._dispatcher.envelope, host)
+            await socket_mode.listen(self._api, self._app_token, host, handle, self.timeouts)
         else:
             host.connected()
             await asyncio.Event().wait()

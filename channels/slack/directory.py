@@ -12,12 +12,11 @@ from channels.slack.api import Api, call
 from channels.slack.bounded_dict import BoundedDict
 from channels.slack.errors import SlackRefusal
 from channels.slack.tasks import Tasks
+from channels.timeouts import Timeouts
 
 log = logging.getLogger(__name__)
 
-PATIENCE = 0.8  # Of the three seconds in which an event has to be acknowledged.
 PROFILE_SECONDS = 3600
-RETRY_SECONDS = 5
 GROUP_SECONDS = 3
 
 
@@ -35,8 +34,9 @@ class Profile:
 
 
 class Directory:
-    def __init__(self, api: Api, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, api: Api, timeouts: Timeouts, clock: Callable[[], float] = time.monotonic) -> None:
         self._api = api
+        self._timeouts = timeouts
         self._clock = clock
         self._tasks = Tasks()
         self._lookups: dict[str, asyncio.Task[None]] = {}
@@ -54,7 +54,7 @@ class Directory:
             if user not in self._lookups and self._fresh_until.get(user, 0) <= self._clock():
                 self._lookups[user] = self._tasks.start(self._look_up(user))
         if awaited := [self._lookups[user] for user in users if user in self._lookups and not self.known(user)]:
-            await asyncio.wait(awaited, timeout=PATIENCE)
+            await asyncio.wait(awaited, timeout=self._timeouts.slack_profile)
         return {user: profile for user in users if (profile := self.known(user))}
 
     async def _look_up(self, user: str) -> None:
@@ -69,7 +69,7 @@ class Directory:
             self._fresh_until[user] = self._clock() + PROFILE_SECONDS
         except (ChannelError, KeyError) as error:
             log.warning("Could not look up the name of Slack user %s: %s", user, error)
-            self._fresh_until[user] = self._clock() + RETRY_SECONDS
+            self._fresh_until[user] = self._clock() + self._timeouts.slack_profile_retry
         finally:
             del self._lookups[user]
 

@@ -14,25 +14,24 @@ from channels.contract import Host
 from channels.failures import Refused, Unauthorized, Unavailable
 from channels.slack.api import Api, Json, call
 from channels.slack.tasks import Tasks
+from channels.timeouts import Timeouts
 
 log = logging.getLogger(__name__)
 
-PING_SECONDS = 10  # A socket that has not answered a ping in half this time is closed.
 CHECK_SECONDS = 0.25
-CONNECT_SECONDS = 9  # Less than PING_SECONDS, after which the SDK would try the spent address again.
+CONNECT_SECONDS = 9  # Less than `Timeouts.slack_ping`, after which the SDK would try the spent address again.
 ACKNOWLEDGE_SECONDS = 3
-CLOSE_SECONDS = 1
 
 Handler = Callable[[Json], Awaitable[BoltResponse]]
 
 
-async def listen(api: Api, app_token: str, host: Host, handle: Handler) -> None:
+async def listen(api: Api, app_token: str, host: Host, handle: Handler, timeouts: Timeouts) -> None:
     """Reconnects by itself, and raises when that fails."""
     connections: list[_Connection] = []
     try:
         while True:
             address = await new_address(api, app_token)
-            connections.append(current := _Connection(api, app_token, handle))
+            connections.append(current := _Connection(api, app_token, handle, timeouts))
             await current.open(address)
             # On a routine refresh the old connection serves until the new one is up, so nothing was missed.
             if len(connections) == 1 or not await connections[0].is_connected():
@@ -62,10 +61,11 @@ async def new_address(api: Api, app_token: str) -> str:
 class _Connection(SocketModeClient):
     """The SDK's client, for one connection only. Its own reconnecting tells nobody, and retries a bad token forever."""
 
-    def __init__(self, api: Api, app_token: str, handle: Handler) -> None:
+    def __init__(self, api: Api, app_token: str, handle: Handler, timeouts: Timeouts) -> None:
         sdk_log = logging.getLogger(f"{__name__}.sdk")
         sdk_log.setLevel(logging.WARNING)  # Below this it logs every payload.
-        super().__init__(app_token, sdk_log, api.web, auto_reconnect_enabled=False, ping_interval=PING_SECONDS)
+        super().__init__(app_token, sdk_log, api.web, auto_reconnect_enabled=False, ping_interval=timeouts.slack_ping)
+        self._timeouts = timeouts
         self.proxy = api.web.proxy
         self.envelopes = Tasks()
         self._handle = handle
@@ -112,7 +112,7 @@ class _Connection(SocketModeClient):
         self.closed = True
         await self.envelopes.cancel()
         with suppress(TimeoutError):  # A stalled peer never answers the closing handshake.
-            async with asyncio.timeout(CLOSE_SECONDS):
+            async with asyncio.timeout(self._timeouts.socket_close):
                 await super().close()  # type: ignore[no-untyped-call]
         own = [task for task in (self.message_processor, self.message_receiver, self.current_session_monitor) if task]
         for task in own:

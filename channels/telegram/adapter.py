@@ -37,7 +37,7 @@ class TelegramAdapter(Adapter[Part]):
         self._delivery = (
             Webhook(self._client, receiver, webhook_url, secret_for(token))
             if settings.needs_http
-            else Poller(self._client, receiver)
+            else Poller(self._client, receiver, self.timeouts)
         )
 
     async def listen(self, host: Host) -> None:

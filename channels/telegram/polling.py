@@ -11,11 +11,11 @@ from aiogram.methods import DeleteWebhook, GetWebhookInfo, TelegramMethod
 from channels.contract import Host
 from channels.telegram.client import Client
 from channels.telegram.updates import WANTED, Receiver, read_update
+from channels.timeouts import Timeouts
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 25
-STALL_SECONDS = 35
 
 RawUpdates = list[dict[str, Any]]
 
@@ -30,9 +30,10 @@ class GetRawUpdates(TelegramMethod[RawUpdates]):
 
 
 class Poller:
-    def __init__(self, client: Client, receiver: Receiver) -> None:
+    def __init__(self, client: Client, receiver: Receiver, timeouts: Timeouts) -> None:
         self._client = client
         self._receiver = receiver
+        self._timeouts = timeouts
         self._offset: int | None = None
 
     async def run(self, host: Host) -> NoReturn:
@@ -47,7 +48,7 @@ class Poller:
 
     async def _poll(self, host: Host, seconds: int) -> None:
         method = GetRawUpdates(offset=self._offset, timeout=seconds, allowed_updates=WANTED)
-        batch = await self._client.call(method, STALL_SECONDS)
+        batch = await self._client.call(method, self._timeouts.telegram_stall)
         await self._dispatch(host, batch)
         # The next offset confirms this batch. It is then forgotten, because ids start afresh after a quiet week.
         self._offset = batch[-1]["update_id"] + 1 if batch else None

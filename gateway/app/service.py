@@ -67,7 +67,7 @@ class Service(Engine):
                 (self.supervisor.fail_orphaned, ORPHANS_EVERY),
                 (self.reloader.check, CHECK_EVERY),
                 (self.clock_watcher.check, clock_changes.LOOK_EVERY),
-                (self.retention.check, retention.LOOK_EVERY),
+                (self.retention.check, runtime.clock.timeouts.retention_poll),
             ):
                 await stack.enter_async_context(repeating(runtime.clock, job, period))
             for feature in FEATURES:

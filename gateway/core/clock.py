@@ -5,6 +5,9 @@ import contextlib
 import re
 import time
 from datetime import UTC, datetime
+from functools import cached_property
+
+from gateway.core.timeouts import Timeouts
 
 UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 LONGEST_DURATION = 3650 * UNITS["d"]
@@ -12,6 +15,10 @@ _AMOUNT = re.compile(r"([0-9]+(?:\.[0-9]+)?)([dhms])")
 
 
 class Clock:
+    @cached_property
+    def timeouts(self) -> Timeouts:
+        return Timeouts()
+
     def now(self) -> float:
         """Seconds since 1970, for what is stored or shown. It jumps when the machine's clock is set."""
         return time.time()

@@ -14,7 +14,6 @@ from gateway.core.throttle import Throttle
 P = ParamSpec("P")
 T = TypeVar("T")
 
-CLEAN_UP = 0.5  # the seconds that a cancelled coroutine gets to end
 MOST_THREADS = 32  # of one job. It gets any more from the event loop's pool
 
 _current: ContextVar["Job | None"] = ContextVar("job", default=None)
@@ -28,8 +27,8 @@ class CutOff(Exception):
 class Job:
     """One call of a plain or async function, with the threads that it waits for. It may outlive its event loop."""
 
-    def __init__(self, function: Callable[[], Any], throttle: Throttle) -> None:
-        self._throttle, self._cancelled = throttle, False
+    def __init__(self, function: Callable[[], Any], throttle: Throttle, clean_up: float) -> None:
+        self._throttle, self._clean_up, self._cancelled = throttle, clean_up, False
         self._threads: list[Future[Any]] = []
         self._outcome: Future[Any] = Future()
         self._awaited: Any = None
@@ -66,7 +65,7 @@ class Job:
         supervisor.add_done_callback(_supervisors.discard)
         if at_once or not self._awaits_thread():
             self._cancel()
-            await self.wait(CLEAN_UP)
+            await self.wait(self._clean_up)
 
     def in_thread(self, function: Callable[[], T]) -> Future[T]:
         return self.follow(self._throttle.start(function))
@@ -105,8 +104,8 @@ class Job:
 
     async def _supervise(self) -> None:
         try:
-            while not await self.wait(CLEAN_UP):
-                if not (self._awaits_thread() or await self.wait(CLEAN_UP) or self._awaits_thread()):
+            while not await self.wait(self._clean_up):
+                if not (self._awaits_thread() or await self.wait(self._clean_up) or self._awaits_thread()):
                     self._cancel()
         except asyncio.CancelledError:
             # The loop is closing, and would wait for ever for a coroutine that ignores its cancellation.

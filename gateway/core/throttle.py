@@ -22,7 +22,8 @@ MOST_SHARE = 0.5  # and for all of them together
 class Throttle:
     """The threads of one function. More than a few may start only while those that run are seen to be waiting."""
 
-    def __init__(self) -> None:
+    def __init__(self, window: float = WINDOW) -> None:
+        self._window = window
         self._threads: set[Future[Any]] = set()
         self._clocks: dict[int, int] = {}
         self._readings: dict[int, float] = {}
@@ -34,7 +35,7 @@ class Throttle:
         if self._is_full():
             async with self._queue:
                 while self._is_full():  # noqa: ASYNC110 (nothing announces that a thread has stopped computing)
-                    await asyncio.sleep(WINDOW / 10)
+                    await asyncio.sleep(self._window / 10)
 
     def start(self, function: Callable[[], T]) -> Future[T]:
         def timed() -> T:
@@ -56,7 +57,7 @@ class Throttle:
     def _measured_room(self) -> int:
         if sys.platform != "linux":  # elsewhere no thread can read another's clock
             return sys.maxsize
-        if (elapsed := time.monotonic() - self._read_at) >= WINDOW:
+        if (elapsed := time.monotonic() - self._read_at) >= self._window:
             before, self._readings = self._readings, {}
             for id, clock in self._clocks.copy().items():
                 with contextlib.suppress(OSError):  # it has just ended

@@ -48,13 +48,13 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
     from gateway.ops.privacy import erasure, vacuum
 
     project = load_project(config)
-    data_dir = project.settings.data_dir
+    data_dir, clock = project.settings.data_dir, Clock()
     with open_store(project, writes=True) as store:
         subject = _subject(project, store, person)
-        rows = asyncio.run(erasure.erase(store, Clock(), project, subject))
+        rows = asyncio.run(erasure.erase(store, clock, project, subject))
         # Before the step that may fail, since a second attempt would find no memories.
         vectors_remain = "memories" in rows and not discard_vectors(data_dir)
-        vacuum.scrub(store.database, erasure.tables(project, subject))
+        vacuum.scrub(store.database, erasure.tables(project, subject), clock.timeouts)
         tools = store.read_now(tools_in_use, subject)
     left = list(_out_of_reach(project, tools, vectors_remain))
     changed = ", ".join(f"{table} {count}" for table, count in rows.items())

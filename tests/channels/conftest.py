@@ -2,15 +2,15 @@
 
 import pytest
 
-from channels import platforms
 from channels.conformance.driver import Shown
 from channels.events import Place
 from tests import fakes
+from tests.harness.timeouts import unhurried_platform
 
 
 class FakeDriver:
     def __init__(self, fake):
-        self.fake, self.platform, self.settings = fake, platforms.find(fake.name), fake.settings
+        self.fake, self.platform, self.settings = fake, unhurried_platform(fake.name), fake.settings
         self.ann = fake.user("ann")
         self.support, self.dm = fake.room("support"), fake.dm(self.ann)
         self.user, self.room, self.direct = self.ann.id, Place(self.support.id), Place(self.dm.id, peer=self.ann.id)

@@ -10,7 +10,8 @@ from channels.discord.adapter import DiscordAdapter
 from channels.discord.dispatch import Dispatcher
 from channels.failures import Unavailable
 from channels.slack import history as slack_history
-from gateway.pipeline.accounts import backlog, catch_up
+from channels.timeouts import Timeouts
+from gateway.pipeline.accounts import catch_up
 from gateway.pipeline.inbound import dispatch
 from tests.channels.discord.test_inbound import raw
 from tests.harness.site import person
@@ -66,7 +67,7 @@ async def test_a_discord_message_whose_channel_cannot_be_looked_up_is_left_to_hi
             pass
 
     host = RecordingHost()
-    dispatcher = Dispatcher(host, None, Down(), Down())
+    dispatcher = Dispatcher(host, None, Down(), Down(), Timeouts())
     dispatcher.handlers["RESUMED"]({})
     dispatcher.handlers["MESSAGE_CREATE"](raw())
     await asyncio.wait_for(dispatcher.finish(), 10)
@@ -119,7 +120,7 @@ async def test_a_known_persons_first_direct_message_is_answered(site, monkeypatc
 
 async def test_slack_finds_a_reply_under_an_old_message_and_resumes_after_a_rate_limit(site, monkeypatch):
     monkeypatch.setattr(slack_history, "LARGEST_PAGE", 2)
-    monkeypatch.setattr(backlog, "PAGE_PAUSE", 0)
+    site.clock.timeouts.history_pause = 0
     desk = await site.desk("slack")
     oldest, *_ = [await desk.room.say(desk.platform.user("ben"), "chatter") for _ in range(5)]
     await outage(site, desk, monkeypatch)

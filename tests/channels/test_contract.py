@@ -23,11 +23,6 @@ def only_on(*platforms):
 SUPPRESS_EMBEDS = 1 << 2
 HELLO = Reply(markdown="hello")
 LONG = Reply(markdown="A paragraph that fills the page.\n\n" * 500)
-SHORT_TIMEOUTS = {
-    "telegram": {"polling.STALL_SECONDS": 0.5},
-    "slack": {"socket_mode.PING_SECONDS": 0.4, "socket_mode.CLOSE_SECONDS": 0.1},
-    "discord": {"connection.LONGEST_SILENCE": 0.4, "connection.SECONDS_TO_CLOSE": 0.1},
-}
 MEANT_TO_BE_REFUSED = {
     "test_a_wrong_token_is_unauthorized_and_never_shown",
     "test_an_unknown_room_is_refused",
@@ -47,10 +42,11 @@ def no_violations(fake, request):
 
 
 @pytest.fixture
-def impatient(fake, monkeypatch):
+def impatient(account):
     """Makes the adapter give up on a silent connection in a fraction of a second."""
-    for name, seconds in SHORT_TIMEOUTS[fake.name].items():
-        monkeypatch.setattr(f"channels.{fake.name}.{name}", seconds)
+    timeouts = account.adapter.timeouts
+    timeouts.telegram_stall, timeouts.slack_ping, timeouts.discord_silence = 0.5, 0.4, 0.4
+    timeouts.socket_close = 0.1
 
 
 class TestConformance(Conformance):

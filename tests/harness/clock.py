@@ -3,6 +3,7 @@ import time
 
 from gateway.core.clock import Clock
 from tests.fakes.waiting import Signal
+from tests.harness.timeouts import gateway_timeouts
 
 
 class ManualClock(Clock):
@@ -11,6 +12,7 @@ class ManualClock(Clock):
     def __init__(self):
         self._now = round(time.time(), 3)  # a datetime would round anything finer, past a deadline
         self._offset = 2**28  # so that mixing up the two kinds of time shows
+        self.timeouts = gateway_timeouts()
         self._sleepers = {}
         self._changed = Signal()
 

@@ -23,6 +23,7 @@ from tests.fakes.waiting import PATIENCE
 from . import shop
 from .clock import ManualClock
 from .script import Director
+from .timeouts import unhurried
 
 FAKES = {fake.name: fake for fake in fakes.PLATFORMS}
 PLATFORMS = tuple(FAKES)
@@ -142,8 +143,9 @@ class Site:
         read = partial(load, self.folder / "gateway.yaml")
         _lay_data(project := read())
         self.runtime = await self._gateway.enter_async_context(open_runtime(project, Secrets(), self.clock))
-        for adapter in () if self.paced else self.runtime.adapters.values():
-            adapter.account_rate, adapter.chat_rate = None, lambda place: None
+        for adapter in map(unhurried, self.runtime.adapters.values()):
+            if not self.paced:
+                adapter.account_rate, adapter.chat_rate = None, lambda place: None
         self.service = Service(self.runtime, read)
         await self._gateway.enter_async_context(self.service.running())
         for name in self.platforms if connected is None else connected:

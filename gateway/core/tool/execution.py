@@ -18,6 +18,7 @@ from gateway.core.people import Actor
 from gateway.core.secrets import Secrets, all_storable
 from gateway.core.threads import without_blocking
 from gateway.core.throttle import Throttle
+from gateway.core.timeouts import Timeouts
 from gateway.core.tool.definition import File, Tool, ToolContext, ToolError
 from gateway.core.tool.signature import Arguments
 
@@ -111,6 +112,7 @@ async def run(
     timeout: float,
     secrets: Secrets,
     on_overrun: Callable[[Overrun], None] | None = None,
+    clean_up: float = Timeouts.tool_clean_up,
 ) -> Result:
     """`on_overrun` is told of a call that goes on after its time-out, or after this coroutine is cancelled."""
     timeout = tool.timeout or timeout
@@ -127,7 +129,7 @@ async def run(
     if refusal := refusal_beside(tool, arguments, earlier):
         return refusal
     try:
-        job = Job(_bound(tool, arguments, context), throttle)
+        job = Job(_bound(tool, arguments, context), throttle, clean_up)
     except Exception as error:
         return _cleaned(_failure(tool, error), tool, secrets)
     cause = f"the tool timed out after {format_duration(timeout)}"

@@ -24,7 +24,6 @@ from gateway.storage.db.transaction import Tx, new_id
 log = logging.getLogger(__name__)
 
 FRESH_FOR = 2  # seconds, so that a busy seed does not walk its folders in every turn
-PATIENCE = 3
 
 
 class Indexer:
@@ -38,7 +37,7 @@ class Indexer:
         self._read: dict[str, tuple[Found, str]] = {}  # by this process, with the digest that it found
         self._sources: Sequence[KnowledgeSource] = ()
         self._fresh_until = 0.0
-        self._scanning = BackgroundJob(services, PATIENCE)
+        self._scanning = BackgroundJob(services, services.clock.timeouts.knowledge_scan)
         self.current: dict[str, Found] = {}
 
     def start(self, ctx: TurnContext) -> None:

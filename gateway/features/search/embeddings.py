@@ -47,7 +47,6 @@ Vectors: TypeAlias = "NDArray[np.float32]"
 
 BATCH = 64
 LONGEST_TEXT = 2000
-QUERY_PATIENCE = 5  # seconds, since somebody is waiting
 PAUSE = 15  # after a failure, so that an outage does not delay every turn
 _NOT_OFFERED = (401, 403, 404, 405, 501)
 _BAD_REQUEST = (400, 413, 422)
@@ -113,7 +112,7 @@ class Embedder:
         texts = [prefix + (text.strip()[:LONGEST_TEXT] or "-") for text in texts]  # providers refuse an empty text
         embed = self._here if self._settings.is_local else self._hosted
         try:
-            async with asyncio.timeout(QUERY_PATIENCE if query else None):
+            async with asyncio.timeout(self._ctx.clock.timeouts.vector_query if query else None):
                 batches = [await embed(texts[start : start + BATCH]) for start in range(0, len(texts), BATCH)]
             rows = np.concatenate(batches, dtype=np.float32)
             if rows.ndim != 2 or len(rows) != len(texts) or not rows.size or not np.isfinite(rows).all():

@@ -11,7 +11,6 @@ from gateway.features.search.chroma import open_chroma
 from gateway.features.search.embeddings import (
     BATCH,
     PAUSE,
-    QUERY_PATIENCE,
     Embedder,
     EmbeddingsDown,
     TextRefused,
@@ -25,8 +24,6 @@ from gateway.runtime.runtime import Services
 
 log = logging.getLogger(__name__)
 
-FILL_PATIENCE = 2
-
 
 class SemanticIndex:
     """A collection's vector search.
@@ -38,7 +35,7 @@ class SemanticIndex:
         self._services, self._rows = services, rows
         self._vectors: VectorIndex | None = None
         self._filled: tuple[str, Mark] | None = None
-        self._filling = BackgroundJob(services, FILL_PATIENCE)
+        self._filling = BackgroundJob(services, services.clock.timeouts.vector_fill)
         self._paused_until = 0.0
         self._failing = False
         self._only_model = ""
@@ -60,7 +57,7 @@ class SemanticIndex:
             return {}
         try:
             vector = await embedder.embed([query], query=True)
-            async with asyncio.timeout(QUERY_PATIENCE):
+            async with asyncio.timeout(self._services.clock.timeouts.vector_query):
                 return await vectors.nearest(vector, among, count)
         except EmbeddingsDown:
             return {}

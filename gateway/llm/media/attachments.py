@@ -61,6 +61,7 @@ class Reader:
     metering: Metering
     sees_images: bool
     wording: Wording = STANDARD
+    seconds_to_parse: float = 20
 
     async def read(self, attachments: Sequence[Attachment]) -> Received:
         received = Received()
@@ -107,10 +108,10 @@ class Reader:
 
     async def _file(self, name: str, attachment: Attachment) -> tuple[Item, list[str]]:
         if media_type(data := await self._download(attachment)) not in images.TYPES:
-            return await documents.read(name, data, self.secrets, self.wording)
+            return await documents.read(name, data, self.secrets, self.wording, self.seconds_to_parse)
         if not self.sees_images:
             raise Unreadable("my model cannot see images")
-        return await images.read(name, data, self.wording)
+        return await images.read(name, data, self.wording, self.seconds_to_parse)
 
     async def _download(self, attachment: Attachment) -> bytes:
         if (attachment.size or 0) > (limit := MOST_MEGABYTES * 1_000_000):

@@ -10,14 +10,13 @@ from gateway.llm.media import reader
 from gateway.llm.media.sections import Source
 
 LONGEST_TEXT = 50_000
-SECONDS = 20
 _OPENING = '[The attached file "'
 
 
-async def read(name: str, data: bytes, secrets: Secrets, wording: Wording) -> tuple[Item, list[str]]:
+async def read(name: str, data: bytes, secrets: Secrets, wording: Wording, seconds: float) -> tuple[Item, list[str]]:
     """Also gives a line for the sender about each part that is left out or in doubt."""
     # More than is kept, so that a secret at the cut is still whole when it is masked.
-    document = await reader.read(Source(name, data), 2 * LONGEST_TEXT, SECONDS)
+    document = await reader.read(Source(name, data), 2 * LONGEST_TEXT, seconds)
     text = secrets.mask(document.text)
     omissions = [wording.say("file_caveat", name=name, caveat=each) for each in document.caveats]
     if len(text) > LONGEST_TEXT:

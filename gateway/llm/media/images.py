@@ -6,13 +6,12 @@ from gateway.agent.loop.turn import Item, Turn
 from gateway.core.child_process import in_child
 from gateway.core.notices import Wording
 
-SECONDS = 20
 TYPES = ("image/png", "image/apng", "image/jpeg", "image/gif", "image/webp", "image/heic")
 
 
-async def read(name: str, data: bytes, wording: Wording) -> tuple[Item, list[str]]:
+async def read(name: str, data: bytes, wording: Wording, seconds: float) -> tuple[Item, list[str]]:
     """Also gives a line for the sender, if a part is left out."""
-    url, _, animated = (await in_child("gateway.llm.media.picture", data, seconds=SECONDS)).decode().partition("\n")
+    url, _, animated = (await in_child("gateway.llm.media.picture", data, seconds=seconds)).decode().partition("\n")
     omissions = [wording.say("first_frame_only", name=name)] if animated else []
     label = {"type": "text", "text": f'[The attached image "{name}"]'}
     content = [label, {"type": "image_url", "image_url": {"url": url}}]

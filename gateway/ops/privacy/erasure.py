@@ -35,14 +35,13 @@ from gateway.storage.db.tables import (
 )
 from gateway.storage.db.transaction import Tx
 
-PATIENCE = 120
 LOOK_AGAIN = 0.25
 
 
 async def erase(store: Store, clock: Clock, project: Project, subject: Subject) -> dict[str, int]:
     """Returns how many rows were changed or deleted, by table. Their bytes are gone only after `vacuum.scrub`."""
     await store.write(own_rows.stop_turns, subject)
-    counts, deadline = Counter[str](), clock.monotonic() + PATIENCE
+    counts, deadline = Counter[str](), clock.monotonic() + clock.timeouts.erasure
     for sweep in sweeps(project, await store.read(Quotes.read, subject), clock.now()):
         async for batch in sweep.batches(store):
             counts[sweep.name] += await _apply_at_rest(store, clock, partial(sweep.apply, keys=batch), deadline)

@@ -51,7 +51,6 @@ _APPROVAL_IS_OPEN = (
     | exists().where(col(TurnRow.id) == Approval.subject, _TURN_IS_OPEN).correlate(Approval)  # a draft's run
 )
 
-LOOK_EVERY = 2.0  # at the clock and the settings, and not at the database
 LONGEST_GAP = UNITS["h"]
 OVERSTAY = 0.1  # as a share of a short `retention`
 
@@ -158,7 +157,7 @@ class RetentionJob:
     async def _expire(self, before: float) -> None:
         if rows := await self._update_in_batches(expiring(before)):
             await self._store.write(record, "retention.applied", None, None, before=iso(before), rows=rows)
-            await asyncio.to_thread(vacuum.empty_log, self._store.database)
+            await asyncio.to_thread(vacuum.empty_log, self._store.database, self._runtime.clock.timeouts)
 
     async def _update_in_batches(self, sweeps: Iterable[BatchUpdate]) -> dict[str, int]:
         counts = Counter[str]()

@@ -7,15 +7,15 @@ from collections.abc import Iterable
 from sqlalchemy.exc import DBAPIError
 
 from gateway.core.errors import ActionError
+from gateway.core.timeouts import Timeouts
 from gateway.storage.db.database import Database
 
 PATIENCE = 10
-SHORT_WAIT = 0.5  # writers wait for as long as a checkpoint waits for readers
 ATTEMPTS = 40
 AGAIN = "The rows are erased, but their bytes may remain. Run this again"
 
 
-def scrub(database: Database, tables: Iterable[str]) -> None:
+def scrub(database: Database, tables: Iterable[str], timeouts: Timeouts) -> None:
     """SQLite's file is written afresh. Postgres vacuums `tables`, which frees the old rows and does not zero them."""
     try:
         if database.url:
@@ -26,17 +26,17 @@ def scrub(database: Database, tables: Iterable[str]) -> None:
     except (sqlite3.Error, DBAPIError) as error:
         cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
         raise ActionError(f"{AGAIN}: the database could not be vacuumed ({cause}).") from None
-    if not any(empty_log(database) for _ in range(ATTEMPTS)):
+    if not any(empty_log(database, timeouts) for _ in range(ATTEMPTS)):
         raise ActionError(f"{AGAIN} when no other program, such as a backup, is reading {database.file}.")
 
 
-def empty_log(database: Database) -> bool:
+def empty_log(database: Database, timeouts: Timeouts) -> bool:
     """Cut SQLite's write-ahead log to nothing. False if a reader still needs it."""
     if not database.file:
         return True
     with (
         contextlib.suppress(sqlite3.OperationalError),
-        contextlib.closing(sqlite3.connect(database.file, SHORT_WAIT, isolation_level=None)) as connection,
+        contextlib.closing(sqlite3.connect(database.file, timeouts.checkpoint, isolation_level=None)) as connection,
     ):
         busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         return not busy

@@ -28,8 +28,6 @@ from gateway.storage.db.transaction import Tx
 
 log = logging.getLogger(__name__)
 
-STEP_PATIENCE = 2.0  # after which a slow step goes on beside the next
-PAGE_PAUSE = 1.5  # so that a long search leaves some of the platform's allowance to live chats
 
 Take = Callable[[Message], Awaitable[object]]
 
@@ -86,9 +84,8 @@ class Backlog:
             async with asyncio.TaskGroup() as running:
                 while self._round:
                     await self._wait_out_rate_limit()
-                    await asyncio.wait(
-                        [running.create_task(self._attempt(self._round.popleft()))], timeout=STEP_PATIENCE
-                    )
+                    step = running.create_task(self._attempt(self._round.popleft()))
+                    await asyncio.wait([step], timeout=self._runtime.clock.timeouts.history_step)
 
     async def _wait_out_rate_limit(self) -> None:
         if (seconds := self._retry_at - self._runtime.clock.monotonic()) > 0:
@@ -141,7 +138,7 @@ class Backlog:
     def _listing(self, chat: Place, cursor: str | None) -> Step:
         async def add_threads() -> None:
             if cursor:
-                await self._runtime.clock.sleep(PAGE_PAUSE)
+                await self._runtime.clock.sleep(self._runtime.clock.timeouts.history_pause)
             page = await self._adapter.active_threads(self._moves.outward(chat), self._since, cursor)
             self._add(map(self._moves.inward, page.threads))
             if page.cursor:

@@ -14,7 +14,6 @@ from gateway.storage.db.transaction import Tx
 from gateway.storage.queue.leases import hold_account
 
 OVERLAP = 300  # a stalled connection is noticed well within this, and clocks differ by less
-ORDER_PATIENCE = 1.5  # a live message has to be acknowledged within 3 s
 
 
 class CatchUp:
@@ -51,7 +50,7 @@ class CatchUp:
             if self._backlog:
                 if live.place not in self._hurried:
                     self._hurried[live.place] = asyncio.create_task(self._hurry(live.place, self._backlog))
-                await asyncio.wait([self._hurried[live.place]], timeout=ORDER_PATIENCE)
+                await asyncio.wait([self._hurried[live.place]], timeout=self._runtime.clock.timeouts.missed_messages)
 
     async def run(self) -> None:
         while await self._gap.wait():

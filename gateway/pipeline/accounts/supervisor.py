@@ -15,7 +15,6 @@ from gateway.storage.queue.leases import claim_account
 
 log = logging.getLogger(__name__)
 
-DELIVERY_GRACE = 2
 ORPHANS_EVERY = 3600
 
 
@@ -67,7 +66,8 @@ class AccountSupervisor:
         await asyncio.gather(*(connection.stop_listening() for connection in self.connections.values()))
 
     async def close(self) -> None:
-        await asyncio.gather(*(connection.delivery.close(DELIVERY_GRACE) for connection in self.connections.values()))
+        grace = self._runtime.clock.timeouts.deliveries_at_shutdown
+        await asyncio.gather(*(connection.delivery.close(grace) for connection in self.connections.values()))
 
     async def _let_go_with_lease(self) -> None:
         """By the clock alone, since a process that cannot reach the database is not told who has taken over."""

@@ -163,7 +163,8 @@ class CallExecutor:
                 for_chat=for_chat,
             )
         tool = self._runtime.stand_in(go.tool, call) if self._runtime.stand_in else go.tool
-        return await execution.run(tool, go.arguments, context, timeout, self._runtime.secrets, on_overrun)
+        clean_up = self._runtime.clock.timeouts.tool_clean_up
+        return await execution.run(tool, go.arguments, context, timeout, self._runtime.secrets, on_overrun, clean_up)
 
     async def _for_chat(self, untrusted: bool, text: str) -> Reply | None:
         if (screened := await TurnGuardrails(self._ctx).output(self._turn, text)).blocked:

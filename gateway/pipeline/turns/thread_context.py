@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 MOST_ABOVE = 30
 LONGEST_EACH = 4000
-PATIENCE = 5
 EXCERPT = 80
 
 
@@ -62,7 +61,7 @@ async def _thread_above(runtime: Runtime, claim: Claim) -> list[Message] | None:
     if origin.thread_since is None or talk.account not in runtime.adapters:
         return []
     try:
-        async with asyncio.timeout(PATIENCE):
+        async with asyncio.timeout(runtime.clock.timeouts.thread_above):
             above = await runtime.adapters[talk.account].thread_above(talk.place, origin.asked.message, MOST_ABOVE)
     except (ChannelError, TimeoutError) as error:
         log.warning("The thread above a message in %s could not be read: %s", talk.id, error or "no answer")

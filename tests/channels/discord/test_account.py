@@ -22,6 +22,7 @@ from channels.discord.render import Part
 from channels.events import Notice, Place, Prompt
 from channels.failures import Refused, Unauthorized, Unavailable
 from tests.fakes.discord import Discord
+from tests.harness.timeouts import unhurried
 from tests.manual import ROOT
 
 DAY_MS = 86_400_000
@@ -45,7 +46,7 @@ class Host:
 
 @asynccontextmanager
 async def listening(fake, overhears=True):
-    adapter, host = DiscordAdapter(DiscordSettings(**fake.settings)), Host()
+    adapter, host = unhurried(DiscordAdapter(DiscordSettings(**fake.settings))), Host()
     host.overhears = overhears
     task = asyncio.create_task(adapter.listen(host))
     try:
@@ -140,8 +141,8 @@ def test_the_manual_has_the_same_invite_link():
     ("response", "shown"), [(Notice("Late."), "Late."), (Prompt("a", "b", "c"), "button again"), (None, "Got it.")]
 )
 @pytest.mark.parametrize("kind", ["command", "click"])
-async def test_what_is_slow_to_be_stored_is_not_shown_as_accepted(fake, account, monkeypatch, kind, response, shown):
-    monkeypatch.setattr(interactions, "SECONDS_BEFORE_DEFERRING", 0)
+async def test_what_is_slow_to_be_stored_is_not_shown_as_accepted(fake, account, kind, response, shown):
+    account.adapter.timeouts.discord_deferral = 0
     room, ann = fake.room("a"), fake.user("ann")
     (part,) = account.adapter.render(
         Card(title="Refund", tone="waiting", status="Open", buttons=(Button(label="Approve", value="yes"),))

@@ -4,6 +4,7 @@ from channels.discord import wire
 from channels.discord.directory import Directory
 from channels.discord.inbound import MessageReader, read_interaction
 from channels.events import Click, Place, User
+from channels.timeouts import Timeouts
 
 ME = {"id": "1", "username": "desk", "bot": True}
 ANN = {"id": "2", "username": "ann", "global_name": "Ann"}
@@ -19,7 +20,7 @@ def raw(**fields):
 
 
 async def read(**fields):
-    directory = Directory(rest=None)
+    directory = Directory(None, Timeouts())
     directory.add_guild(wire.Guild(id="10", roles=ROLES, channels=[ROOM], threads=[THREAD]))
     return await MessageReader("1", directory).read(wire.Message(**raw(guild_id="10", **fields)))
 

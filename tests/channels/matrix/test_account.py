@@ -242,8 +242,8 @@ async def test_another_programs_keys_are_left_alone_unless_asked(synapse, matrix
             await account.close()
 
 
-async def test_private_notices_and_news_of_a_lost_key_go_to_the_direct_chat(matrix, bot, monkeypatch):
-    monkeypatch.setattr("channels.matrix.sync.KEY_PATIENCE", -1)
+async def test_private_notices_and_news_of_a_lost_key_go_to_the_direct_chat(matrix, bot):
+    bot.adapter.timeouts.matrix_key = -1
     await bot.listen()
     room, chat = await matrix.open_room("team", "ana"), await matrix.open_dm("ana", encrypted=True)
     await matrix.joined(room, chat)

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import pytest
 
-from channels import platforms
 from channels.conformance.account import Account
 from channels.content import Asked, Card, Reply
 from channels.events import Place
@@ -14,6 +13,7 @@ from channels.failures import DraftSkipped, Refused, Unavailable
 from channels.slack.budget import ABANDONED_AFTER, FOR_DRAFTS, STOP, UPDATE, WINDOW, Budget
 from tests.fakes.slack import Slack
 from tests.fakes.slack.service import TIERS
+from tests.harness.timeouts import unhurried_platform
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ async def slack(untimed):
 @pytest.fixture
 async def account(slack):
     async with contextlib.AsyncExitStack() as stack:
-        stack.push_async_callback((account := Account(platforms.find("slack"), slack.settings)).close)
+        stack.push_async_callback((account := Account(unhurried_platform("slack"), slack.settings)).close)
         await account.listen()
         yield account
 

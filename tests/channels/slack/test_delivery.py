@@ -15,11 +15,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from channels.events import Notice, Renumbered
 from channels.failures import Unauthorized
-from channels.slack import directory as directory_module
 from channels.slack import socket_mode
 from channels.slack.api import Api, Identity
 from channels.slack.directory import GROUP_SECONDS, Directory
 from channels.slack.dispatch import Dispatcher
+from channels.timeouts import Timeouts
+from tests.harness.timeouts import NEVER
 
 NOW = 1_700_000_000
 CLICK = {
@@ -57,11 +58,12 @@ async def slack(monkeypatch, tmp_path):
     api.identity.return_value = Identity("UBOT", "BBOT", "T1", "https://acme.slack.com/")
     api.web.users_info.return_value = answer(user={"name": "ana", "team_id": "T1"})
     host.receive.return_value = None
-    directory = Directory(api, lambda: clock.now)
+    directory = Directory(api, timeouts := Timeouts(slack_profile=NEVER), lambda: clock.now)
     dispatcher = Dispatcher(api, directory, "secret")
     handle = partial(dispatcher.envelope, host)
     yield SimpleNamespace(
         api=api,
+        timeouts=timeouts,
         web=api.web,
         host=host,
         clock=clock,
@@ -135,7 +137,7 @@ async def test_slacks_own_error_from_auth_test_does_not_reach_bolt(slack):
 @pytest.mark.parametrize(("status", "acknowledgements"), [(503, 0), (200, 1)])
 async def test_the_socket_acknowledges_only_what_bolt_does(status, acknowledgements):
     api = SimpleNamespace(web=AsyncWebClient())
-    connection = socket_mode._Connection(api, "xapp-1", AsyncMock(return_value=BoltResponse(status=status)))
+    connection = socket_mode._Connection(api, "xapp-1", AsyncMock(return_value=BoltResponse(status=status)), Timeouts())
     connection.send_socket_mode_response = AsyncMock()
     await connection.run_message_listeners({"envelope_id": "1", "payload": message("hi")}, "")
     await connection.envelopes.wait(60)
@@ -194,13 +196,13 @@ async def test_a_slow_name_does_not_let_the_next_message_overtake(slack):
 
 
 @pytest.mark.parametrize("fault", ["fails", "hangs"])
-async def test_a_message_does_without_its_name(slack, monkeypatch, fault):
+async def test_a_message_does_without_its_name(slack, fault):
     async def users_info(user):
         if fault == "hangs":
             await asyncio.Event().wait()
         raise ConnectionResetError
 
-    monkeypatch.setattr(directory_module, "PATIENCE", 0)
+    slack.timeouts.slack_profile = 0
     slack.web.users_info.side_effect = users_info
     await slack.handle(message("hi"))
     assert [event.author.name for event in received(slack)] == ["U1"]

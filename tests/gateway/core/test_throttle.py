@@ -19,8 +19,7 @@ async def test_threads_that_wait_all_run_at_once():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs each thread's CPU clock")
 async def test_threads_that_compute_keep_the_next_one_waiting(monkeypatch):
-    readings, release, limit = [], threading.Event(), Throttle()
-    monkeypatch.setattr(throttle, "WINDOW", 0)
+    readings, release, limit = [], threading.Event(), Throttle(window=0)
     monkeypatch.setattr(throttle.time, "clock_gettime", lambda clock: readings.append(clock) or len(readings))
     for _ in range(MOST_BUSY):
         limit.start(release.wait)

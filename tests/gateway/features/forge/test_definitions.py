@@ -93,8 +93,7 @@ def test_faulty_schemas(schema, fault):
     assert fault in schema_fault(composed({"tool": "a"}, inputSchema=schema))
 
 
-async def test_a_schema_that_would_take_for_ever_fails_the_check(monkeypatch):
-    monkeypatch.setattr("gateway.core.tool.schemas.MOST_CPU_SECONDS", 0.01)
+async def test_a_schema_that_would_take_for_ever_fails_the_check():
     levels = {f"n{level}": {"allOf": [{"$ref": f"#/$defs/n{level + 1}"}] * 2} for level in range(50)}
     schema = {"$schema": "http://json-schema.org/draft-07/schema#", "$ref": "#/$defs/n0", "$defs": levels | {"n50": {}}}
     definition = composed({"tool": "a"}, outputSchema=schema)

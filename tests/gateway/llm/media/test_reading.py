@@ -37,9 +37,9 @@ class Shelf:
             raise data
         return data
 
-    async def read(self, size=None):
+    async def read(self, size=None, **how):
         attachments = [Attachment(name, name, size=size) for name in self.files]
-        return await Reader(self, Secrets([SECRET]), None, None, sees_images=True).read(attachments)
+        return await Reader(self, Secrets([SECRET]), None, None, sees_images=True, **how).read(attachments)
 
 
 async def content_of(data, name="a.txt"):
@@ -118,9 +118,8 @@ def test_a_locked_or_scanned_pdf_says_so(options, reason):
         pdf.read(samples.pdf("", **options), 100)
 
 
-async def test_a_pdf_that_takes_too_long_is_given_up(monkeypatch):
-    monkeypatch.setattr(documents, "SECONDS", 0.3)
-    (problem,) = (await Shelf({"slow.pdf": samples.pdf("x", repeats=1_000_000)}).read()).problems
+async def test_a_pdf_that_takes_too_long_is_given_up():
+    (problem,) = (await Shelf({"slow.pdf": samples.pdf("x", repeats=1_000_000)}).read(seconds_to_parse=0.3)).problems
     assert "too much time or memory" in problem
 
 

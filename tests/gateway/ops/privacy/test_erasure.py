@@ -95,13 +95,13 @@ async def test_it_waits_for_a_running_tool_and_lets_no_other_start(site):
     assert tables_with(site, HERS) == set() and not site.calls("add_note")
 
 
-async def test_it_says_so_if_a_turn_that_quotes_her_never_ends(site, monkeypatch):
+async def test_it_says_so_if_a_turn_that_quotes_her_never_ends(site):
     desk = await site.desk("telegram", tools=["slow_read"])
     await site.start()
     said = await desk.room.say(desk.platform.user("ana"), HERS)
     await site.ask(desk.room, "ben", ToolCall("slow_read", {"gate": "g"}), reply_to=said)
     await site.ledger.entered["g"].wait()
-    monkeypatch.setattr(erasure, "PATIENCE", -1)
+    site.clock.timeouts.erasure = -1
     with pytest.raises(ActionError, match="not complete"):
         await erase_here(site, person(desk.platform, "ana"))
     assert not site.rows(AuditEntry, action="person.erased")
@@ -159,7 +159,7 @@ async def test_it_names_what_it_cannot_reach_and_knows_a_removed_account(site, m
     with pytest.raises(ConfigError, match="telegram"):
         await cli(site, "people", "erase", "telegram:user:1")
     with monkeypatch.context() as patch, pytest.raises(ActionError, match="Run this again"):
-        patch.setattr(vacuum, "empty_log", lambda database: False)
+        patch.setattr(vacuum, "empty_log", lambda *_: False)
         await cli(site, "people", "erase", person(desk.platform, "ana"))
     erased = await cli(site, "people", "erase", person(desk.platform, "ana"))
     assert any(str(data / "backups" / "old") in line for line in erased["not_reached"])
@@ -169,7 +169,8 @@ async def test_it_names_what_it_cannot_reach_and_knows_a_removed_account(site, m
 async def test_a_reader_that_keeps_the_log_fails_the_command(site, monkeypatch):
     site.seed("shop")
     await site.start()
-    monkeypatch.setattr(vacuum, "SHORT_WAIT", 0)
+    site.clock.timeouts.checkpoint = 0
+    monkeypatch.setattr("seedgate.cli.people.Clock", lambda: site.clock)
     reader = sqlite3.connect(site.runtime.store.database.file, isolation_level=None)
     reader.execute("BEGIN")
     reader.execute("SELECT count(*) FROM audit").fetchall()

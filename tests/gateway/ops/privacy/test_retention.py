@@ -24,9 +24,9 @@ async def tidy_after(site, seconds):
     await rest(site)
 
 
-async def start(site, monkeypatch):
+async def start(site):
     """With a retention job whose passes can be awaited, in place of the one in the background."""
-    monkeypatch.setattr("gateway.ops.privacy.retention.LOOK_EVERY", 1e9)
+    site.clock.timeouts.retention_poll = 1e9
     await site.start()
     site.retention = RetentionJob(site.runtime)
 
@@ -36,7 +36,7 @@ async def test_old_text_goes_in_batches_and_open_work_and_grants_stay(site, data
     site.config["retention"] = "1d"
     group = {"timeout": "9d", "grants": "9d"}
     desk = await site.desk("telegram", group=group, tools=["add_note", "delete"], memory=True)
-    await start(site, monkeypatch)
+    await start(site)
     await talk(site, desk.room, "ana", ToolCall("remember", {"text": "oldword"}), text="oldword")
     granted = await site.ask(desk.room, "ana", ToolCall("add_note", {"text": "oldword"}))
     await desk.press(await desk.card(), "ravi", "Allow for 9d")
@@ -64,7 +64,7 @@ async def test_a_stranger_who_was_turned_down_is_not_put_up_again(site, monkeypa
     site.config["retention"] = "1d"
     desk = await site.desk("telegram")
     desk.seed["channels"].append("telegram:dm")
-    await start(site, monkeypatch)
+    await start(site)
     dm = desk.platform.dm(eve := desk.platform.user("eve"))
     await dm.say(eve, "oldword")
     await desk.press(await desk.card(), "ravi", "Deny")
@@ -78,7 +78,7 @@ async def test_a_stranger_who_was_turned_down_is_not_put_up_again(site, monkeypa
 
 async def test_without_retention_only_what_is_spent_is_pruned(site, monkeypatch):
     desk = await site.desk("telegram", tools=["export", "add_note"], group={"timeout": "90d"})
-    await start(site, monkeypatch)
+    await start(site)
     await talk(site, desk.room, "ana", ToolCall("export", {}), text="oldword")
     await site.ask(desk.room, "ana", ToolCall("add_note", {"text": "open"}))
     await desk.card()

@@ -35,8 +35,8 @@ def fill(tx):
 
 
 @pytest.fixture
-async def store(site, monkeypatch):
-    monkeypatch.setattr("gateway.ops.privacy.retention.LOOK_EVERY", 1e9)
+async def store(site):
+    site.clock.timeouts.retention_poll = 1e9
     site.config["retention"] = "1d"
     site.seed("shop")
     await site.start()

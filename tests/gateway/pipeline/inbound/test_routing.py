@@ -223,13 +223,13 @@ async def test_a_rule_that_denies_a_role_holds_when_roles_cannot_be_looked_up(si
 
 
 @pytest.mark.parametrize("guest", [False, True])
-async def test_a_failed_profile_look_up_neither_admits_a_guest_nor_turns_a_member_away(site, monkeypatch, guest):
-    monkeypatch.setattr("channels.slack.directory.RETRY_SECONDS", 0)
+async def test_a_failed_profile_look_up_neither_admits_a_guest_nor_turns_a_member_away(site, guest):
     desk = await site.desk("slack", channels="slack:dm")
     gus = desk.platform.user("gus")
     desk.platform.guests = {gus} if guest else set()
     await site.start()
     await site.settle()
+    site.runtime.adapters["slack"].timeouts.slack_profile_retry = 0
     desk.platform.fail(only="users.info")
     turn = await site.ask(chat := desk.platform.dm(gus), "gus")
     await (chat.expect("I can only talk to people") if guest else turn.answered())

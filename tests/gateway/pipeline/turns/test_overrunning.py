@@ -21,7 +21,6 @@ PAY = ToolCall("pay", {"order": 1})
 def gate(monkeypatch):
     monkeypatch.setattr(tools, "gate", gate := threading.Event())
     monkeypatch.setattr(tools, "done", [])
-    monkeypatch.setattr(jobs, "CLEAN_UP", 0.05)
     yield gate
     gate.set()
     for thread in threading.enumerate():
@@ -30,6 +29,7 @@ def gate(monkeypatch):
 
 
 async def opened(site, tier=1):
+    site.clock.timeouts.tool_clean_up = 0.05
     site.config["tools"]["modules"].append(tools.__name__)
     desk = await site.desk(tools=["pay*", "set_price"], rules=[{"tool": "*", "tier": tier}])
     await site.start()

@@ -167,7 +167,7 @@ async def test_a_silent_stall_is_logged_shows_as_unready_and_ends_with_the_waiti
     await site.start()
     connection = site.service.supervisor.connections["telegram"]
     with monkeypatch.context() as patch:
-        patch.setattr("channels.telegram.polling.STALL_SECONDS", 0.2)
+        patch.setattr(site.runtime.adapters["telegram"].timeouts, "telegram_stall", 0.2)
         before = await site.ask(desk.room, "ana")
         # The next poll has the short limit. On a busy machine, that may run out before the poll has even arrived.
         await site.until(lambda: before.message.acked_in is not None or connection.state == "down")
