@@ -10,11 +10,14 @@ from channels.platforms import AccountSettings, Platform
 
 
 class DiscordSettings(AccountSettings):
-    """The settings of a Discord account. Without a `gateway_url`, the API is asked for one."""
+    """The settings of a Discord account."""
 
     token: SecretStr
+    """The bot's token."""
     api_url: str = "https://discord.com/api/v10"
+    """The REST API's address."""
     gateway_url: str | None = None
+    """The websocket's address. Unset, the API is asked."""
 
     @field_validator("api_url", "gateway_url")
     @classmethod

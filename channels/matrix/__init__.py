@@ -11,10 +11,15 @@ from channels.platforms import AccountSettings, Platform
 
 class MatrixSettings(AccountSettings):
     homeserver: str = Field(pattern=r"^https?://\S+$")
+    """The address of the client API."""
     token: SecretStr | None = None
+    """An access token from a fresh login, in place of `user` and `password`."""
     user: str | None = None
+    """The bot's user name."""
     password: SecretStr | None = None
+    """Its password."""
     reset_cross_signing: bool = False
+    """Replaces cross-signing keys that another program made. It needs `password`."""
 
     @model_validator(mode="after")
     def _can_sign_in(self) -> Self:

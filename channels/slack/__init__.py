@@ -10,10 +10,15 @@ from channels.platforms import AccountSettings, Platform
 
 class SlackSettings(AccountSettings):
     token: SecretStr
+    """The bot token, `xoxb-…`."""
     app_token: SecretStr | None = None
+    """The app-level token, `xapp-…`, which `socket` needs."""
     delivery: Literal["socket", "webhook"] = "socket"
+    """How events arrive."""
     signing_secret: SecretStr | None = None
+    """The app's signing secret, which `webhook` needs."""
     api_url: str = Field("https://slack.com/api/", pattern=r"^https?://\S+$")
+    """The Web API's address."""
 
     @model_validator(mode="after")
     def _has_the_secret_of_its_delivery(self) -> Self:

@@ -10,8 +10,11 @@ from channels.platforms import AccountSettings, Platform
 
 class TelegramSettings(AccountSettings):
     token: SecretStr
+    """The token from BotFather."""
     delivery: Literal["polling", "webhook"] = "polling"
+    """How updates arrive."""
     api_url: str = Field("https://api.telegram.org", pattern=r"^https?://\S+$")
+    """The Bot API's address."""
 
     @property
     def needs_http(self) -> bool:

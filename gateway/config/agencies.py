@@ -20,10 +20,15 @@ class Persona(Settings):
     bare = "instructions"
 
     name: str | None = None
+    """The member's name."""
     instructions: str
+    """Its system prompt."""
     personality: Personality | None = None
+    """Its traits."""
     soul: SoulFile | None = None
+    """Its SOUL.md."""
     model: ModelSettings | None = None
+    """Its model."""
 
 
 def _no_reviewers_of_its_own(value: object) -> None:
@@ -31,23 +36,32 @@ def _no_reviewers_of_its_own(value: object) -> None:
 
 
 class Agencies(Settings):
-    """A seed's settings for teams.
-
-    `members` are seated by `agentKey`. `personas` are other seeds, seated by `personaId`.
-    """
+    """A seed's settings for teams."""
 
     launch: bool = False
+    """Gives the seed `launch_agency`."""
     max_depth: Annotated[int, Field(ge=1, le=4)] = 2
+    """How deep teams may nest."""
     max_seats: Annotated[int, Field(ge=1, le=12)] = 5
+    """The members of one team."""
     max_concurrent: Annotated[int, Field(ge=1, le=4)] = 1
+    """The teams at work in one conversation."""
     budget_share: Annotated[float, Field(gt=0, le=1)] = 0.5
+    """The share of the remaining budget that one team may use."""
     max_launch_tokens: Annotated[int, Field(ge=2000)] = 200_000
+    """Tokens for all teams of one turn."""
     max_launch_cost_usd: Annotated[float, Field(gt=0)] | None = None
+    """Dollars for all teams of one turn."""
     default_deadline_ms: Milliseconds = 120_000
+    """A team's time, not counting waits for reviewers."""
     max_deadline_ms: Milliseconds = 600_000
+    """The most time that a team may ask for."""
     members: Mapping[str, Persona] = {}
+    """Who may be seated by `agentKey`."""
     personas: Many[str] = ()
+    """The seeds that may be seated by `personaId`."""
     hitl: Annotated[None, BeforeValidator(_no_reviewers_of_its_own)] = None
+    """Refused, since the seed's reviewers decide for its teams."""
 
     @model_validator(mode="after")
     def _deadlines_agree(self) -> Self:

@@ -9,7 +9,9 @@ from gateway.core.settings import Count, OrOff, Settings
 
 class DailyLimits(Settings):
     usd_per_day: Annotated[float, Field(gt=0)] | None = None
+    """Dollars from midnight to midnight."""
     tokens_per_day: Count | None = None
+    """Tokens read and written in a day."""
 
     @model_validator(mode="before")
     @classmethod
@@ -25,10 +27,12 @@ class DailyLimits(Settings):
 
 class PerPerson(DailyLimits):
     messages_per_minute: Count | None = None
+    """Messages in a minute."""
 
 
 class Budget(DailyLimits):
     per_person: PerPerson | None = None
+    """Limits for each person."""
 
     @property
     def in_dollars(self) -> bool:
@@ -39,4 +43,6 @@ class Strangers(Settings):
     """The limits on each person whom only `allow: everyone` admits."""
 
     tokens_per_day: OrOff[Count] = 500_000
+    """Tokens across all seeds. A daily `budget.per_person` replaces the default."""
     open_requests: OrOff[Count] = 10
+    """How many of their calls may wait for approval."""

@@ -83,29 +83,44 @@ SandboxMode = Annotated[
 
 
 class Keyless(Settings):
+    """A vendor that needs no key."""
+
     api_url: Annotated[str, AfterValidator(_api_url)] | None = None
+    """The API's address, if it is not the vendor's usual one."""
 
 
 class Keyed(Keyless):
+    """A vendor that needs a key."""
+
     bare = "api_key"
 
     api_key: SecretStr | None = None
+    """The key. Unset, it is the vendor's usual variable."""
 
 
 class Speaks(Keyed):
+    """A vendor of speech."""
+
     speak: str | None = None
+    """The default model for speech."""
 
 
 class Transcribes(Keyed):
+    """A vendor of transcription."""
+
     transcribe: str | None = None
+    """The default model for transcription."""
 
 
 class OpenAI(Speaks, Transcribes):
-    pass
+    """OpenAI, or a compatible server."""
 
 
 class Whisper(Keyless):
+    """A Whisper server of your own."""
+
     transcribe: str | None = None
+    """The default model for transcription."""
 
 
 class Vendors(Settings):
@@ -142,11 +157,17 @@ class Vendors(Settings):
 
 class BuiltInToolKeys(Settings):
     workspace: RelativePath | None = None
+    """The only folder that the file tools and the shell work in."""
     allow_hosts: Many[Annotated[str, AfterValidator(_host)]] = ()
+    """Private hosts that tools may reach, on any port."""
     shell_env: dict[VariableName, str | None] = {}
+    """Variables for every shell command."""
     sandbox: SandboxMode = "auto"
+    """Whether shell commands are sandboxed. `auto` does so where it works."""
     browser: Annotated[RelativePath, AfterValidator(_program)] | None = None
+    """The path of Chromium or Chrome. Unset, it is looked for."""
     vendors: Vendors = Vendors()
+    """The services behind the search, media and speech tools."""
 
 
 def builtin_tool_faults(keys: BuiltInToolKeys, data_dir: Path) -> Findings:

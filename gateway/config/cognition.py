@@ -40,12 +40,19 @@ class Personality(Settings):
     unset: ClassVar[Traits] = Traits()
 
     preset: Annotated[str, AfterValidator(_preset)] | None = None
+    """A named set of traits. A trait that is written wins over it."""
     honesty_humility: Trait | None = None
+    """How sincere and modest it is."""
     emotionality: Trait | None = None
+    """How much feeling it shows."""
     extraversion: Trait | None = None
+    """How outgoing it is."""
     agreeableness: Trait | None = None
+    """How accommodating it is."""
     conscientiousness: Trait | None = None
+    """How thorough it is."""
     openness: Trait | None = None
+    """How curious it is."""
 
 
 class AgentPersonality(Personality):
@@ -97,15 +104,16 @@ def _metaprompt(value: object) -> Event:
 
 
 class Cognition(Settings):
-    """A seed's `cognition` setting.
-
-    With `memory`, each exchange is stored. `mechanisms` is whether those of `memory.mechanisms` then apply.
-    """
+    """A seed's `cognition` setting."""
 
     memory: bool = False
+    """Stores each exchange."""
     mechanisms: bool = True
+    """Whether `memory.mechanisms` apply."""
     sentiment: OnOrOff[Sentiment] = None
+    """Scores the mood of each message."""
     metaprompts: Annotated[Many[Annotated[Event, PlainValidator(_metaprompt)]], BeforeValidator(_metaprompts)] = ()
+    """The events that it reacts to. They need `sentiment`."""
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:
@@ -138,8 +146,11 @@ def _mode(value: object) -> object:
 
 class Learning(Settings):
     mode: Annotated[Mode, BeforeValidator(_mode)] = "on"
+    """`frozen` uses what was learned, and learns no more."""
     traits: bool = True
+    """Whether it may adapt its own traits."""
     anonymous_user_ids: Many[Name] = ()
+    """Users from whom it never learns."""
 
 
 def _learning(value: object) -> object:

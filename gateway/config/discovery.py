@@ -41,15 +41,25 @@ def _switch(value: object) -> str:
 
 class Discovery(Settings):
     enabled: Annotated[str, BeforeValidator(_switch)] = "on"
+    """`true`, `false`, or `auto` for seeds with many tools."""
     recall_profile: Annotated[Literal["aggressive", "balanced", "precision"], AnyCase] = "aggressive"
+    """Sets the defaults of the `tier` keys."""
     tier0_budget: Size | None = None
+    """Tokens for the overview of categories."""
     tier1_budget: Size | None = None
+    """Tokens for the summaries of matches."""
     tier2_budget: Size | None = None
+    """Tokens for the matches sent in full."""
     tier1_top_k: Annotated[Count, Field(le=64)] | None = None
+    """How many matches are summarised."""
     tier2_top_k: Annotated[Size, Field(le=64)] | None = None
+    """How many are sent in full."""
     tier1_min_relevance: Annotated[float, Field(ge=0, le=1)] | None = None
+    """The least share of the best match's score."""
     graph_boost_factor: Annotated[float, Field(ge=0)] = 0.15
+    """How much related tools gain."""
     register_meta_tool: bool = True
+    """Whether the model gets `discover_capabilities`."""
 
     @property
     def profile(self) -> Profile:

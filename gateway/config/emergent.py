@@ -32,26 +32,35 @@ def _host(written: str) -> str:
 
 
 class PromotionThreshold(Settings):
-    """The bar for promoting a forged tool.
-
-    A tool needs this many successful uses, and a share of successes above `confidence`.
-    """
+    """The bar for promoting a forged tool."""
 
     uses: Count = 5
+    """The successful uses that it needs."""
     confidence: Annotated[float, Field(ge=0, lt=1)] = 0.8
+    """The share of successes that it must exceed."""
 
 
 class Emergent(Settings):
     max_session_tools: Count = 10
+    """Forged tools in one conversation."""
     max_agent_tools: Annotated[int, Field(ge=0)] = 50
+    """Forged tools that the seed keeps. 0 turns promotion off."""
     sandbox_memory_mb: Annotated[int, Field(ge=16, le=4096)] = 128
+    """The heap of one call."""
     sandbox_timeout_ms: Annotated[int, Field(ge=50, le=600_000)] = 5000
+    """The time of one call."""
     promotion_threshold: PromotionThreshold = PromotionThreshold()
+    """When the seed keeps a tool."""
     judge_model: ModelSettings | None = None
+    """Reviews a new tool. Unset, it is `models.judge`."""
     promotion_judge_model: ModelSettings | None = None
+    """Reviews a tool before promotion."""
     allowed_sandbox_apis: Many[SandboxApi] = ()
+    """The APIs that a tool may ask for."""
     fetch_domain_allowlist: Many[Annotated[str, AfterValidator(_host)]] = ()
+    """The hosts that `fetch` may reach."""
     persist_sandbox_source: bool = False
+    """Stores a tool's JavaScript, which restarts, sharing and export need."""
 
     @property
     def models(self) -> list[ModelSettings]:

@@ -40,7 +40,9 @@ def _collector(address: str) -> str:
 
 class Telemetry(Settings):
     logs: Annotated[Literal["text", "json"], AnyCase] = "text"
+    """The format of the log."""
     traces: OrOff[Annotated[str, AfterValidator(_collector)]] = None
+    """The address of an OTLP collector over HTTP. It needs the `otel` extra."""
 
 
 def _postgres(url: SecretStr) -> SecretStr:
@@ -75,7 +77,9 @@ class ApiKey(Settings):
     never_empty = ("seeds",)
 
     key: Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
+    """The bearer token, of at least 16 characters."""
     seeds: Many[str]
+    """The seeds that it may call."""
 
 
 def _plainly_named(keys: dict[str, ApiKey]) -> dict[str, ApiKey]:
@@ -87,15 +91,22 @@ def _plainly_named(keys: dict[str, ApiKey]) -> dict[str, ApiKey]:
 
 class Http(Settings):
     host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
+    """The address to listen on."""
     port: Annotated[int, Field(ge=0, le=65535)] = 8321
+    """The port to listen on."""
     token: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
+    """The operator's token for the console. Unset, it is random."""
     public_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    """The address at which people and platforms reach the gateway."""
     keys: Annotated[dict[str, ApiKey], AfterValidator(_plainly_named)] = {}
+    """The keys of the HTTP API, by name."""
 
 
 class Escalation(Settings):
     after: Duration
+    """How long the first group has to itself."""
     to: GroupName
+    """The group that then gets the card too."""
 
 
 def _grant(value: object) -> str | float:
@@ -120,13 +131,21 @@ class Group(Settings):
     never_empty = ("channels", "approvers")
 
     channels: Many[Annotated[Destination, or_word(HERE)]]
+    """Where cards go. `here` is the conversation that asked."""
     approvers: Many[Annotated[PersonName, or_word(REQUESTER)]]
+    """The people or roles who may vote. `requester` is whoever asked."""
     quorum: Count = 1
+    """How many people must approve."""
     self_approval: bool | None = None
+    """Whether the requester's vote counts. Unset, it counts only at a quorum of 1."""
     timeout: Duration = 24 * 3600
+    """When a request expires, so that nothing runs."""
     grants: OrOff[Grants] = None
+    """Adds "Allow for…" buttons: a duration, `task`, or both."""
     escalate: Escalation | None = None
+    """Brings in a second group."""
     notify: bool = False
+    """Whether a card mentions its approvers."""
 
     @property
     def addresses(self) -> list[Address]:
@@ -157,9 +176,13 @@ class Tenant(Settings):
     never_empty = ("channels",)
 
     channels: Many[ChannelAddress]
+    """The tenant's rooms."""
     rules: Many[Rule] = ()
+    """Rules that replace the gateway's there."""
     reviewers: GroupName | None = None
+    """The group that decides there."""
     budget: Budget | None = None
+    """Daily limits for those rooms."""
 
     def overlaps(self, places: Collection[Address]) -> bool:
         return any(channel.overlaps(place) for channel in self.channels for place in places)
@@ -167,32 +190,58 @@ class Tenant(Settings):
 
 class Tools(BuiltInToolKeys):
     modules: Many[str] = ()
+    """Files or import paths that hold `@tool` functions and guardrails."""
     mcp: McpServers = {}
+    """MCP servers, by name."""
 
 
 class GatewayFile(Settings):
     """The contents of gateway.yaml. Each of `accounts` is read by its own platform's settings."""
 
     model: ModelSettings | None = None
+    """The model of seeds that name none.
+    Unset, it is a provider whose key is set, else Ollama, else the embedded model."""
     embeddings: Embeddings = EmbeddingModel(name=AUTO)
+    """The model for searching by meaning: `auto`, `local`, `local/FOLDER` or a provider's."""
     chroma: ChromaServer | None = None
+    """The address of a Chroma server. Unset, vectors are kept in `data_dir`."""
     seeds: Annotated[Many[str], Field(min_length=1)] = ("seeds",)
+    """The seeds' files or folders."""
     data_dir: RelativePath = Field(Path(".seedgate"), validate_default=True)
+    """The folder for the SQLite database and the signing key."""
     database: Annotated[SecretStr, AfterValidator(_postgres)] | None = None
+    """A `postgresql://` address, to use in place of SQLite."""
     http: OrOff[Http] = Http()
+    """The server for the console, webhooks and the API."""
     timezone: TimeZone = "UTC"
+    """The time zone of cards, budgets and the model's clock."""
     shutdown_grace: Duration = 10
+    """How long running tools may take after SIGTERM."""
     accounts: dict[str, Any] = {}
+    """The bots, by name. Each needs a `platform`, unless it is named after one."""
     people: dict[str, Many[UserId]] = {}
+    """One name for each person's ids on several accounts."""
     reviewers: dict[str, Group] = {}
+    """The groups that decide requests. Unset, you decide, in the console or after `/pair`."""
     alerts: Many[Destination] = ()
+    """Where failures are reported. Unset, they go to the reviewers' channels."""
     tools: Tools = Tools()
+    """Where tools come from."""
     skills: Many[str] = ()
+    """Folders of skills."""
     rules: Many[Rule] = ()
+    """Rules for every seed. A seed's own can only be stricter."""
     tenants: dict[str, Tenant] = {}
+    """Other settings for some rooms, such as one customer's."""
     budget: Budget | None = None
+    """Daily limits for all seeds together."""
     strangers: Strangers = Strangers()
+    """Limits on each person whom only `allow: everyone` admits."""
     posting: PostingLimits = PostingLimits()
+    """Limits on autonomous posts."""
     wording: dict[str, str] = {}
+    """Your own texts for notices, by key."""
     retention: OrOff[Duration] = None
+    """How long people's text is kept. Unset, it is kept for ever."""
     telemetry: Telemetry = Telemetry()
+    """Logs and traces."""

@@ -23,5 +23,8 @@ class HandoffSettings(Settings):
     never_empty = ("staff",)
 
     to: Annotated[Destination, AfterValidator(_whole_room)]
+    """The room where staff get the cards."""
     staff: Many[PersonName]
+    """The people or roles who may answer."""
     timeout: Duration = UNITS["d"]
+    """The seed resumes after this much silence."""

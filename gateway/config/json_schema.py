@@ -15,6 +15,7 @@ from pydantic import BaseModel, BeforeValidator, JsonValue, PlainValidator
 from pydantic.fields import FieldInfo
 
 from channels import platforms
+from gateway.config.descriptions import description
 from gateway.config.gateway_file import GatewayFile
 from gateway.config.security import ListedGuardrail
 from gateway.config.seed_file import SeedFile
@@ -61,9 +62,9 @@ class _Builder:
         }
 
     def keys(self, model: type[BaseModel]) -> Shape:
-        fields = {field.alias or name: field for name, field in model.model_fields.items()}
-        properties = {key: self._value(field.rebuild_annotation()) | _default(field) for key, field in fields.items()}
-        required = [key for key, field in fields.items() if field.is_required()]
+        fields = model.model_fields.items()
+        properties = {field.alias or name: self._setting(model, name) for name, field in fields}
+        required = [field.alias or name for name, field in fields if field.is_required()]
         is_open = model.model_config.get("extra") != "forbid"
         shape = {"type": "object", "properties": properties, "additionalProperties": is_open}
         return shape | ({"required": required} if required else {})
@@ -80,6 +81,10 @@ class _Builder:
         named = {name: {"if": says, "then": _ref("account"), "else": _ref(name)} for name in known}
         return {"type": "object", "properties": named, "additionalProperties": _ref("account")}
 
+    def _setting(self, model: type[BaseModel], name: str) -> Shape:
+        field, text = model.model_fields[name], description(model, name)
+        return ({"description": text} if text else {}) | self._value(field.rebuild_annotation()) | _default(field)
+
     def _value(self, annotation: object) -> Shape:
         return _either(self._shape(annotation), _UNSET)
 
@@ -88,7 +93,7 @@ class _Builder:
         if annotation is JsonValue or annotation is Any:
             return {}
         if origin is Annotated:
-            return self._annotated(arguments[0], list(_flattened(arguments[1:])))
+            return self._annotated(arguments[0], list(flattened(arguments[1:])))
         if origin in (Union, UnionType):
             return _either(*(self._shape(each) for each in arguments if each is not NoneType))
         if origin is Literal:
@@ -109,7 +114,7 @@ class _Builder:
         for reader in (note.func for note in notes if isinstance(note, BeforeValidator) and note is not AnyCase):
             if reader is parse_duration:
                 shape = {"type": ["string", "number"], "examples": ["30s", "15m", "24h", "7d"]}
-            elif words := _shorthands(reader):
+            elif words := shorthands(reader):
                 shape = _either(shape, _SCALAR | {"examples": words})
         return shape
 
@@ -147,7 +152,7 @@ def _scalar(kind: object) -> Shape:
     return _SCALAR
 
 
-def _shorthands(reader: Callable[..., object]) -> list[str]:
+def shorthands(reader: Callable[..., object]) -> list[str]:
     """The words that a validator takes in place of the full form. It shows that by giving something else for them."""
 
     def is_shorthand(word: str) -> bool:
@@ -159,7 +164,7 @@ def _shorthands(reader: Callable[..., object]) -> list[str]:
     return list(filter(is_shorthand, _SHORTHANDS))
 
 
-def _flattened(notes: Sequence[object]) -> Iterator[object]:
+def flattened(notes: Sequence[object]) -> Iterator[object]:
     for note in notes:
         yield from note.metadata if isinstance(note, FieldInfo) else [note]
 

@@ -54,15 +54,23 @@ _OrSwitch = WrapValidator(
 
 class McpServer(Settings):
     command: Annotated[Many[str], AfterValidator(_split_up)] = ()
+    """The program and its arguments. It starts in the project's folder, with no shell."""
     env: Annotated[dict[str, SecretStr | None], AfterValidator(_variables)] = {}
+    """Variables for that program, which inherits only a few such as `PATH`."""
     url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    """A streamable HTTP endpoint, in place of `command`."""
     headers: Annotated[dict[str, SecretStr | None], AfterValidator(_headers)] = {}
+    """Headers for each request to `url`."""
     read_only: Many[str] = ()
+    """The tools that change nothing, by name or glob."""
     open_world: bool | None = None
+    """Whether its tools reach outside your own systems."""
     trusted: bool = False
+    """Believes the server's own hints, and takes changed tools unreviewed."""
     sandbox: Annotated[tuple[Path, ...] | bool, GetPydanticSchema(lambda _, schema: schema(_Folders)), _OrSwitch] = (
         False
     )
+    """Sandboxes the program. It may write in the workspace, or in the folders listed."""
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:

@@ -63,17 +63,24 @@ def _server(address: SecretStr) -> SecretStr:
 
 class Mechanisms(Settings):
     novelty: bool = True
+    """What is new lasts longer."""
     source_decay: bool = True
+    """The model's notes fade sooner than people's words."""
     suppression: bool = True
+    """Recalling a memory weakens similar ones."""
     mood_drift: bool = True
+    """Recalling a memory moves its mood towards the present one."""
 
 
 class Memory(Settings):
     bare = "scope"
 
     scope: Annotated[Literal["person", "conversation", "seed"], AnyCase] = "person"
+    """Who shares a memory."""
     budget: Annotated[int, Field(ge=100, le=100_000)] = 4000  # characters
+    """How many characters a turn may recall."""
     mechanisms: OnOrOff[Mechanisms] = Field(default_factory=Mechanisms)
+    """How memories fade. They need `cognition: full`."""
 
     @property
     def asks_for_mechanisms(self) -> bool:
@@ -99,12 +106,14 @@ def _web_address(address: str) -> str:
 
 
 class KnowledgeSource(Settings):
-    """A file or a folder of `knowledge`. With a `url`, its passages are cited with links."""
+    """A file or a folder of `knowledge`."""
 
     bare = "path"
 
     path: Annotated[RelativePath, AfterValidator(_documents)]
+    """The file or folder."""
     url: Annotated[str, AfterValidator(_web_address)] | None = None
+    """Where it is published, so that citations have links."""
 
 
 def _as_text(value: object) -> object:

@@ -34,10 +34,15 @@ class FeedSettings(Settings):
     bare = "url"
 
     url: Annotated[str, AfterValidator(_web_address)] = Field(repr=False)
+    """The feed's address."""
     name: str | None = None
+    """What alerts call it."""
     every: Every = 15 * UNITS["m"]
+    """The time between polls."""
     category: Topic | None = None
+    """Its category. Outside `topics`, the feed is not polled."""
     priority: Annotated[Priority, AnyCase] = "normal"
+    """How much its items urge a post."""
 
     @property
     def key(self) -> str:
@@ -55,21 +60,32 @@ class FeedSettings(Settings):
 
 
 class PostingSettings(Settings):
-    """A seed's `posting` setting. `every` or `cron` gives it ticks. `answers` names the seeds whose posts it hears."""
+    """A seed's `posting` setting. `every` or `cron` gives it ticks."""
 
     never_empty = ("to",)
 
     to: Many[Destination]
+    """Where its posts go."""
     feeds: Many[FeedSettings] = ()
+    """The RSS, Atom or JSON feeds that it follows."""
     topics: Many[Topic] = ()
+    """The categories that it cares about."""
     tips: bool = False
+    """Whether it takes `/tip`."""
     every: Every | None = None
+    """How often it may post with no news."""
     cron: Cron | None = None
+    """The same, as a cron expression."""
     answers: Many[str] = ()
+    """The seeds whose posts it may answer."""
     prompt: str | None = None
+    """Further instructions for writing posts."""
     max_per_hour: Count = 4
+    """Its posts in any 60 minutes."""
     quarantine: Annotated[OrOff[Duration], BeforeValidator(_zero_is_off)] = UNITS["d"]
+    """How long all of a new poster's posts are reviewed."""
     approve: Approve = "auto"
+    """Whether posts are reviewed. `auto` reviews those that rest on untrusted content."""
 
     @model_validator(mode="after")
     def _can_be_moved(self) -> Self:
@@ -88,5 +104,8 @@ class PostingLimits(Settings):
     """The gateway's limits on posting. For all seeds together."""
 
     max_per_hour: Count = 60
+    """Posts of all seeds together."""
     tips_per_hour: Count = 10
+    """Tips from each person."""
     max_depth: Count = 2
+    """How many answers may follow one another under a post."""

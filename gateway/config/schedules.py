@@ -95,18 +95,28 @@ class _Posting(Settings):
     never_empty = ("to",)
 
     name: Annotated[str, AfterValidator(_name)]
+    """Its name. Renaming it makes a new one."""
     to: Many[Destination]
+    """Where the post goes."""
     approve: Approve = "auto"
+    """Whether reviewers see a draft. With `auto`, they do if untrusted content was read."""
 
 
 class ScheduleSettings(_Posting):
     cron: Cron | None = None
+    """Five cron fields, or a word such as `@daily`."""
     every: Every | None = None
+    """An interval, in place of `cron`."""
     at: Annotated[datetime, PlainValidator(parse_time)] | None = None
+    """One time, such as `2027-01-04T09:00`."""
     timezone: TimeZone | None = None
+    """Its time zone. Unset, it is the gateway's."""
     prompt: str | None = None
+    """What the model is asked."""
     text: str | None = None
+    """Markdown to post as it is, in place of `prompt`."""
     grace: Duration = GRACE
+    """How late a run may still start."""
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
@@ -121,8 +131,11 @@ class ScheduleSettings(_Posting):
 
 class WebhookSettings(_Posting):
     secret: SecretStr
+    """The sender's bearer token, or the key of its `X-Hub-Signature-256`."""
     prompt: str
+    """What the model is asked."""
     max_per_minute: Count = 60
+    """The most deliveries that are accepted."""
 
 
 def tenants_among(to: Sequence[Address], tenant_of: Callable[[Sequence[Address]], str | None]) -> dict[str, Address]:

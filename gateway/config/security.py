@@ -20,7 +20,9 @@ class ClassifierSettings(Settings):
     bare = "threshold"
 
     threshold: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The risk at which a message is flagged."""
     patterns: Many[CustomPattern] = ()
+    """Patterns of your own."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,17 @@ class Security(Settings):
     bare = "level"
 
     level: LevelName = "balanced"
+    """Sets the default tier, and the defaults of the other keys here."""
     classifier: OnOrOff[ClassifierSettings] = None
+    """Screens messages for prompt injection."""
     auditor: bool | None = None
+    """Has a model read each reply before it is shown."""
     guardrails: Many[Annotated[ListedGuardrail, PlainValidator(_guardrail)]] = ()
+    """Packs with their options, or your own guardrails by name."""
     triggers: Triggers = Triggers()
+    """What makes a call wait for approval despite its rule."""
     permissions: Permissions = Permissions()
+    """What its tools may do. The defaults shown are those of `balanced`."""
 
     @property
     def resolved(self) -> Level:

@@ -29,10 +29,15 @@ class Event(StrEnum):
 
 class Sentiment(Settings):
     method: Annotated[Literal["lexicon_based", "llm"], AnyCase] = "lexicon_based"
+    """The lexicon knows only English. `llm` asks a model."""
     history_window: Annotated[int, Field(ge=1, le=100)] = 10
+    """How many messages the average length covers."""
     frustration_threshold: Annotated[float, Field(ge=-1, le=0)] = -0.3
+    """A score below this is low."""
     satisfaction_threshold: Annotated[float, Field(ge=0, le=1)] = 0.3
+    """A score above this is high."""
     consecutive_turns_for_trigger: Count = 2
+    """How many such scores in a row make an event."""
 
     def level(self, score: float) -> Level:
         if score < self.frustration_threshold:

@@ -17,29 +17,37 @@ DEFAULT_TIMEOUT = 55  # so that people hear within a minute of a model that hang
 
 
 class Price(Settings):
-    """A model's price. In dollars for a million tokens. `cached` is for input that the provider's cache served."""
+    """A model's price, in dollars for a million tokens."""
 
     input: Annotated[float, Field(ge=0)]
+    """The price of input."""
     output: Annotated[float, Field(ge=0)]
+    """The price of output."""
     cached: Annotated[float, Field(ge=0)] | None = None
+    """The price of cached input. Unset, it is that of `input`."""
 
 
 class ModelSettings(Settings):
-    """A model's settings.
-
-    `timeout` is how long the model may be silent: before it answers, or between the parts of a stream.
-    """
+    """A model's settings."""
 
     bare = "name"
 
     name: str
+    """A name that litellm knows, `local` or `local/SOURCE`."""
     api_base: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    """The server's address, if it is not the provider's."""
     api_key: SecretStr | None = None
+    """The key. Unset, it is the provider's usual variable."""
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    """The sampling temperature."""
     max_tokens: Count | None = None
+    """The longest reply."""
     context_window: Annotated[int, Field(ge=512)] | None = None
+    """The window in tokens. Unset, it is what litellm lists, or else 32,000."""
     timeout: Duration = DEFAULT_TIMEOUT
+    """How long the model may be silent, before or during its answer. Unset, `local` gets 10 minutes."""
     price: Price | None = None
+    """Dollars for a million tokens. Unset, it is what litellm lists."""
 
     @field_validator("name")
     @classmethod

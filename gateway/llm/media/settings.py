@@ -44,6 +44,7 @@ class Transcriber(AudioModel):
 
 class Speaker(AudioModel):
     voice: str = "alloy"
+    """The provider's name for a voice."""
 
     @field_validator("name")
     @classmethod
@@ -60,7 +61,9 @@ def _hosted(name: str, info: ValidationInfo, advice: str) -> str:
 
 class Voice(Settings):
     transcribe: Transcriber = Field(default=LOCAL, validate_default=True)
+    """The model that transcribes voice notes."""
     speak: OrOff[Speaker] = None
+    """The model that speaks answers."""
 
     @property
     def models(self) -> list[AudioModel]:

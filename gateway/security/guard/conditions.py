@@ -41,13 +41,21 @@ class Condition(Settings):
     nullable = ("eq", "ne")
 
     eq: JsonValue = None
+    """The argument equals this."""
     ne: JsonValue = None
+    """It differs from this."""
     gt: Decimal | None = None
+    """It is above this."""
     gte: Decimal | None = None
+    """It is at least this."""
     lt: Decimal | None = None
+    """It is below this."""
     lte: Decimal | None = None
+    """It is at most this."""
     among: Annotated[Many[JsonValue], BeforeValidator(_not_joined)] | None = Field(None, alias="in")
+    """It is one of these."""
     matches: Annotated[str, AfterValidator(_compiles)] | None = None
+    """All of it matches this regular expression."""
 
     @model_validator(mode="after")
     def _can_hold(self) -> Self:

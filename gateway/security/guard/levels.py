@@ -15,8 +15,11 @@ LevelName = Annotated[Literal["dangerous", "permissive", "balanced", "strict", "
 
 class Permissions(Settings):
     network: bool = True
+    """Whether they may use the network."""
     files: Annotated[Literal["none", "read", "write"], AnyCase] = "read"
+    """What they may do with files."""
     shell: bool = False
+    """Whether they may run commands."""
 
     def lacking(self, needs: frozenset[Need]) -> list[Need]:
         granted: dict[Need, bool] = {
@@ -30,9 +33,13 @@ class Permissions(Settings):
 
 class Triggers(Settings):
     amount: OrOff[Annotated[Decimal, Field(ge=0)]] = Decimal(100)
+    """A call with side effects moves this amount or more."""
     sensitive_data: bool = True
+    """A call could send out a card number, social security number or credential."""
     suspicious_input: bool = True
+    """The classifier flagged the message, and the call has side effects."""
     untrusted: bool = True
+    """Untrusted content was read, and the call has side effects or reaches outside."""
 
 
 @dataclass(frozen=True)

@@ -67,17 +67,27 @@ class Rule(Settings):
     never_empty = ("tool", "category", "requesters", "when")
 
     tool: Many[ToolPattern] = ()
+    """The tools that it covers, by name or glob. With no `category` either, it covers all."""
     category: Annotated[str, AnyCase] | None = None
+    """The category of tools that it covers."""
     requesters: Many[RequesterName] = ()
+    """Limits it to these people, or to `schedule:NAME`, `webhook:NAME` or `key:NAME`."""
     when: dict[str, Condition] = {}
+    """A test for each argument. All must hold."""
     tier: Annotated[Tier, PlainValidator(_tier)]
+    """1 runs the call, 2 runs it and tells reviewers, 3 waits for approval, and `deny` refuses."""
     reason: Annotated[str, AfterValidator(str.strip), Field(max_length=500)] | None = None
+    """The sentence that the card gives as its reason."""
     quorum: Count | None = None
+    """Raises the number of people who must approve."""
     reviewers: GroupName | None = None
+    """Another group to decide."""
     limit: Annotated[Limit, PlainValidator(_limit)] | None = None
+    """Calls for each person, such as `3/24h`. Further ones wait for approval."""
     allow_untrusted: Annotated[
         Annotated[bool | Many[str], Field(union_mode="left_to_right")], BeforeValidator(_switch_or_names)
     ] = False
+    """Lets untrusted content steer the call, or only the arguments listed."""
 
     @property
     def patterns(self) -> tuple[str, ...]:

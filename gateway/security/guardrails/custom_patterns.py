@@ -17,8 +17,11 @@ class CustomPattern(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     id: str = Field(pattern=r"^[\w.-]+$", max_length=64)
+    """The pattern's name."""
     regex: str = Field(max_length=1000)
+    """A Python regular expression. Case is ignored."""
     risk: float = Field(gt=0, le=1)
+    """The risk of a message that matches."""
 
     @field_validator("regex")
     @classmethod

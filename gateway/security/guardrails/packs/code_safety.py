@@ -35,7 +35,9 @@ _BLANKS = re.compile(r"(?:[ \t]|\\\n)++")
 
 class CodeSafetyOptions(Settings):
     action: Annotated[Literal["block", "flag"], AnyCase] = "block"
+    """What happens to a reply with destructive code."""
     ignore: Many[Annotated[str, AnyCase]] = ()
+    """The pack's rules to turn off."""
 
     @field_validator("ignore")
     @classmethod

@@ -20,7 +20,9 @@ Give each claim in a few words, and at most three in each list. Both lists are e
 
 class GroundingOptions(Settings):
     action: Annotated[Literal["block", "flag"], AnyCase] = "flag"
+    """What happens to a reply that its sources do not support."""
     max_source_characters: int = Field(default=24_000, ge=100)
+    """How much of the sources the checker reads."""
 
 
 class _Verdict(BaseModel):

@@ -33,7 +33,9 @@ _SHORTEST_IBAN = 15
 
 class RedactionOptions(Settings):
     kinds: Many[Annotated[_Kind, AnyCase]] = Field(default=get_args(_Kind), min_length=1)
+    """What is redacted."""
     check: Annotated[Literal["input", "output", "both"], AnyCase] = "both"
+    """Which texts are checked."""
 
 
 class Redaction(Guardrail):

@@ -24,9 +24,13 @@ follow-ups such as "yes, the second one" have no subject of their own."""
 
 class TopicalityOptions(Settings):
     allowed: Many[_Topic] = ()
+    """The only subjects that are on topic."""
     forbidden: Many[_Topic] = ()
+    """Subjects that are always refused."""
     action: Annotated[Literal["block", "flag"], AnyCase] = "block"
+    """What happens to a text that is off topic."""
     check: Annotated[Literal["input", "output", "both"], AnyCase] = "input"
+    """Which texts are checked."""
 
     @model_validator(mode="after")
     def _names_topics(self) -> Self:
