@@ -1,6 +1,8 @@
 """The tree as HTML. Every tag is written here, and `Markup.format` escapes whatever is put into one."""
 
 from collections.abc import Iterable
+from functools import partial
+from itertools import chain, repeat
 from typing import assert_never
 
 from markupsafe import Markup, escape
@@ -52,15 +54,21 @@ def _block(block: Block) -> Markup:
                 tag("ul", items) if block.start is None else Markup('<ol start="{}">{}</ol>').format(block.start, items)
             )
         case Table():
-            rows = (_row("td" if index else "th", row) for index, row in enumerate(block.rows))
+            rows = (_row("td" if index else "th", row, block.alignments) for index, row in enumerate(block.rows))
             return Markup('<div class="table"><table>{}</table></div>').format(_joined(rows))
         case Divider():
             return Markup("<hr>")
     assert_never(block)
 
 
-def _row(cell_tag: str, cells: Iterable[Paragraph]) -> Markup:
-    return tag("tr", _joined(tag(cell_tag, _inlines(cell.children)) for cell in cells))
+def _row(cell_tag: str, cells: Iterable[Paragraph], alignments: Iterable[str]) -> Markup:
+    return tag("tr", _joined(map(partial(_cell, cell_tag), cells, chain(alignments, repeat("")))))
+
+
+def _cell(name: str, cell: Paragraph, alignment: str) -> Markup:
+    """A class, since a page's Content-Security-Policy may forbid a style."""
+    attribute = Markup(' class="{}"').format(alignment) if alignment else ""
+    return Markup("<{0}{1}>{2}</{0}>").format(name, attribute, _inlines(cell.children))
 
 
 def _inlines(nodes: Iterable[Inline]) -> Markup:

@@ -51,15 +51,19 @@ class _Builder:
                 start = int(token.attrs.get("start", 1)) if token.tag == "ol" else None
                 return List(tuple(self.blocks() for _item in _until_closed(self._tokens)), start)
             case "table_open":
-                rows = (self._row() for _section in _until_closed(self._tokens) for _row in _until_closed(self._tokens))
-                return Table(tuple(rows))
+                return self._table()
             case "hr":
                 return Divider()
             case _:
                 return _code_block(token)
 
-    def _row(self) -> tuple[Paragraph, ...]:
-        return tuple(Paragraph(self._inlines()) for _cell in _until_closed(self._tokens))
+    def _table(self) -> Table:
+        rows = [self._row() for _section in _until_closed(self._tokens) for _row in _until_closed(self._tokens)]
+        alignments = tuple(str(cell.attrs.get("style", "")).removeprefix("text-align:") for cell, _ in rows[0])
+        return Table(tuple(tuple(text for _, text in row) for row in rows), alignments)
+
+    def _row(self) -> list[tuple[Token, Paragraph]]:
+        return [(cell, Paragraph(self._inlines())) for cell in _until_closed(self._tokens)]
 
     def _inlines(self) -> tuple[Inline, ...]:
         (inline,) = _until_closed(self._tokens)

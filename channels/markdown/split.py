@@ -91,7 +91,7 @@ def _divide_table(block: Table, fits: Fits) -> Iterator[Document]:
     """Each part repeats the header. A row that is too long even alone becomes a paragraph."""
 
     def headed(first: int, last: int) -> Document:
-        return (Table((block.rows[0], *block.rows[first:last])),)
+        return (Table((block.rows[0], *block.rows[first:last]), block.alignments),)
 
     start = 1
     while start < max(len(block.rows), 2):

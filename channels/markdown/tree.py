@@ -66,9 +66,10 @@ class List:
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """A table. The first row is the header."""
+    """A table. The first row is the header. `alignments` has "left", "center", "right" or "" for each column."""
 
     rows: tuple[tuple[Paragraph, ...], ...]
+    alignments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,6 +40,7 @@ class Read(HTMLParser):
         ("3. a\n   - b", '<ol start="3"><li><p>a</p><ul><li><p>b</p></li></ul></li></ol>'),
         ("> a\n\n---", "<blockquote><p>a</p></blockquote><hr>"),
         ("```py\na < b\n```", "<pre><code>a &lt; b</code></pre>"),
+        ("|a|b|\n|-:|-|", '<div class="table"><table><tr><th class="right">a</th><th>b</th></tr></table></div>'),
         ("|a|\n|-|\n|b|", '<div class="table"><table><tr><th>a</th></tr><tr><td>b</td></tr></table></div>'),
     ],
 )
