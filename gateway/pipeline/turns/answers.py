@@ -57,6 +57,14 @@ async def answer_aloud(ctx: TurnContext, claim: Claim, markdown: str) -> None:
         await runtime.store.write(lambda tx: None if turns.is_erased(tx, ctx.turn) else endings.add(tx, claim, note))
 
 
+async def kept_at_stop(ctx: TurnContext, claim: Claim, screens: TurnGuardrails, turn: Turn, text: str) -> Reply | None:
+    """What the model had written when it was stopped, screened like a whole answer. None if nothing may stay."""
+    screened = await screens.output(turn, text)
+    if screened.blocked or not screened.text.strip():
+        return None
+    return Reply(markdown=screened.text, links=await GivenLinks(ctx, claim.history, turn).clickable(screened.text))
+
+
 class AnswerSteps:
     def __init__(self, ctx: TurnContext, claim: Claim, screens: TurnGuardrails) -> None:
         self._ctx, self._runtime, self._claim, self._screens = ctx, ctx.runtime, claim, screens

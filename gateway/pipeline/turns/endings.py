@@ -149,27 +149,36 @@ def set_aside(tx: Tx, project: Project, claim: Claim, cause: str) -> None:
     alert(tx, project, f"{what}\n{_recap(tx, claim, STANDARD)}".strip(), turn.seed)
 
 
-def interrupt(tx: Tx, project: Project, claim: Claim) -> None:
-    """End a turn that was stopped, or hand back one whose process is shutting down or whose seed is paused."""
+def interrupt(tx: Tx, project: Project, claim: Claim, turn: Turn | None = None, kept: Reply | None = None) -> None:
+    """End a turn that was stopped, or hand back one whose process is shutting down or whose seed is paused.
+
+    `turn` is as its runner last saw it, since the row has no items until the first call. `kept` is the text that the
+    model was adding to it.
+    """
     if not turns.is_stopping(tx, claim):
         turns.release(tx, claim)
         return
-    turn = _with_calls_closed(tx, project, claim, None)
+    saved = tx.one(TurnRow, id=claim.row.id).turn
+    turn = _with_calls_closed(tx, project, claim, turn if kept or not saved.items else saved)
     wording = wording_of(project, claim)
     stopped, happened = wording.say("stopped"), _recap(tx, claim, wording)
     notice = recap.sentences("Stopped, as you asked.", happened)  # for the model and for programs
+    said = f"{kept.markdown}…\n\n[{notice}]" if kept else notice
     _end(
         tx,
         project,
         claim,
-        turn.say(notice) if turn.items else turn,
+        turn.say(said) if turn.items else turn,
         Outcome(status="stopped", notice=notice, cause="stopped"),
     )
-    if happened:
+    if kept:  # the mark is no part of the Markdown, which may end inside a block of code
+        show(tx, claim, kept.model_copy(update={"activity": recap.sentences(stopped, happened)}))
+    elif happened:
         show(tx, claim, Reply(markdown=escape(f"{stopped} {happened}"), links=frozenset()))
     else:
         messages.revise(tx, claim.reply_topic, Reply(markdown=escape(stopped), asked=claim.row.origin.asked))
-    record(tx, "turn.stopped", turn.seed, turn.requester.id, turn=turn.id)
+    person = turn.requester.id
+    record(tx, "turn.stopped", turn.seed, person, PersonalText(person, kept.markdown) if kept else None, turn=turn.id)
 
 
 def hold(tx: Tx, project: Project, claim: Claim) -> None:

@@ -10,6 +10,7 @@ from channels.content import Reply
 from channels.contract import Rate
 from channels.failures import ChannelError
 from gateway.agent.loop.events import Calling, Text
+from gateway.agent.loop.turn import Turn
 from gateway.pipeline.turns import endings, live_message
 from gateway.runtime.outbox.rate_limit import RateLimiter
 from gateway.runtime.runtime import Runtime, Services
@@ -42,6 +43,15 @@ class LiveStatus:
         self._text = event if isinstance(event, Text) else None
         (self._changed if self._text else self._called).set()
 
+    @property
+    def unfinished(self) -> tuple[Turn, str] | None:
+        """While the model writes: the turn before that step, and as much of the text as people may see."""
+        if not (self._stream and self._text) or self._claim.row.origin.run:
+            return None
+        # The last word is held back: half a secret cannot be masked, and half an address misleads.
+        text = self._runtime.secrets.mask(self._text.text).rstrip(_WORD).rstrip()
+        return (self._text.turn, text) if text else None
+
     @contextlib.asynccontextmanager
     async def shown(self) -> AsyncIterator[None]:
         jobs = () if self._claim.row.origin.run else (self._signal, self._live, *[self._draft] * self._stream)
@@ -71,9 +81,8 @@ class LiveStatus:
         with contextlib.suppress(LostClaim, StoreDown):
             while await self._changed.wait():
                 self._changed.clear()
-                # The last word is held back: half a secret cannot be masked, and half an address misleads.
-                if self._text and (text := self._runtime.secrets.mask(self._text.text).rstrip(_WORD).rstrip()):
-                    await self._show(self._reply(self._text, text))
+                if unfinished := self.unfinished:
+                    await self._show(self._reply(*unfinished))
 
     async def _live(self) -> None:
         """It does not come between an answer and its reader: while text streams, it stays as it is."""
@@ -98,8 +107,8 @@ class LiveStatus:
         rate = adapter.chat_rate(talk.place) if adapter else None
         await clock.sleep(max(BETWEEN_DRAFTS, busy, rate.seconds / rate.count if rate else 0))
 
-    def _reply(self, event: Text, text: str) -> Reply:
-        untrusted = event.turn.untrusted or any(item.untrusted for items in self._claim.history for item in items)
+    def _reply(self, turn: Turn, text: str) -> Reply:
+        untrusted = turn.untrusted or any(item.untrusted for items in self._claim.history for item in items)
         return Reply(markdown=text, links=frozenset() if untrusted else None, unfinished=True)
 
 

@@ -22,7 +22,7 @@ from gateway.features.usage.models import chat_model
 from gateway.llm.client.fallback import NamedModel
 from gateway.llm.client.meter import Meter
 from gateway.pipeline.turns import endings, middleware
-from gateway.pipeline.turns.answers import AnswerSteps
+from gateway.pipeline.turns.answers import AnswerSteps, kept_at_stop
 from gateway.pipeline.turns.executor import CallExecutor, Stopped
 from gateway.pipeline.turns.guardrails import TurnGuardrails
 from gateway.pipeline.turns.proactive import RunSteps
@@ -32,6 +32,7 @@ from gateway.pipeline.turns.toolset import toolset
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.documents import OutcomeStatus
+from gateway.storage.queue import turns
 from gateway.storage.queue.recap import sentences
 from gateway.storage.queue.turns import Claim
 from gateway.storage.telemetry import instrumentation
@@ -76,6 +77,9 @@ class TurnRunner:
         self._options = options
         self._screens = screens = TurnGuardrails(ctx)
         self._steps: Steps = RunSteps(ctx, claim, run, screens) if run else AnswerSteps(ctx, claim, screens)
+        self._stream = seed.settings.stream and screens.allows_streaming
+        self._progress = LiveStatus(runtime, claim, self._stream, partial(screens.chunk, turn))
+        self._opened: Turn | None = None
         self._interruption = asyncio.timeout(None)
         self._interrupted, self._calls_running = False, 0
 
@@ -90,7 +94,7 @@ class TurnRunner:
             except (Stopped, TimeoutError) as error:
                 if isinstance(error, TimeoutError) and not self._interruption.expired():
                     raise
-                await self._store.write(endings.interrupt, self._runtime.project, self._claim)
+                await self._end_interrupted()
 
     def interrupt(self) -> None:
         """Cuts a model call at once. A tool is left to finish, so that its outcome is known."""
@@ -99,16 +103,24 @@ class TurnRunner:
             with contextlib.suppress(RuntimeError):  # it is ending already
                 self._interruption.reschedule(0)
 
+    async def _end_interrupted(self) -> None:
+        turn, kept = self._opened, None
+        is_stopped = await self._store.read(turns.is_stopping, self._claim)
+        if is_stopped and (unfinished := self._progress.unfinished):
+            turn, text = unfinished
+            kept = await kept_at_stop(self._ctx, self._claim, self._screens, turn, text)
+        await self._store.write(endings.interrupt, self._runtime.project, self._claim, turn, kept)
+
     async def _advance(self) -> str:
         """Returns the outcome, for the log and the metrics."""
         runtime, claim, settings = self._runtime, self._claim, self._seed.settings
         if not claim.row.turn.items and (refusal := await budgets.refusal(self._ctx)):
             return await self._give_up(GaveUp.after(claim.row.turn, refusal))
-        stream = settings.stream and self._screens.allows_streaming
-        progress = LiveStatus(runtime, claim, stream, partial(self._screens.chunk, claim.row.turn))
+        stream, progress = self._stream, self._progress
         async with progress.shown():
             if not (turn := await self._steps.open()):
                 return "skipped"
+            self._opened = turn
             model = await chat_model(self._ctx)
             history = await self._history(turn)
             agent = Agent(model, self._executor, history=history, max_steps=settings.limits.max_steps, stream=stream)

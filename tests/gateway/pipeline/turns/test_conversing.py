@@ -5,8 +5,9 @@ import asyncio
 import pytest
 
 from channels.contract import Rate
+from gateway.pipeline.inbound.stopping import stop_running_turn
 from gateway.pipeline.turns import progress
-from gateway.storage.db.tables import Approval, Status
+from gateway.storage.db.tables import Approval, AuditEntry, Status, TurnRow, TurnStatus
 from tests.fakes import Reply, ToolCall
 from tests.harness import PLATFORMS, Hold, address, person
 
@@ -114,7 +115,7 @@ async def test_a_file_from_a_tool_is_posted(site, platform):
     assert (file.name, file.data) == ("orders.csv", b"order,state\n17,shipped\n")
 
 
-async def half_streamed(site, desk):
+async def half_streamed(site, desk, text="one two three four five six seven eight nine ten"):
     """A turn whose draft shows its first words, and the event that lets the rest come."""
     reached, rest = asyncio.Event(), asyncio.Event()
 
@@ -125,7 +126,7 @@ async def half_streamed(site, desk):
 
     site.model.before_chunk = before_chunk
     await site.start()
-    await site.ask(desk.room, "ana", "one two three four five six seven eight nine ten")
+    await site.ask(desk.room, "ana", text, text="Count for me")
     await reached.wait()
     while not desk.room.replies:
         await site.advance(progress.BETWEEN_DRAFTS)
@@ -156,6 +157,46 @@ async def test_a_crash_never_leaves_half_an_answer_as_the_last_word(site, platfo
     await site.start()
     await draft.until(lambda message: message.text.endswith("nine ten"))
     assert desk.room.replies == [draft]
+
+
+async def stop_running(site):
+    (row,) = site.rows(TurnRow, status=TurnStatus.RUNNING)
+    await site.runtime.store.write(stop_running_turn, site.runtime.project, row.conversation, row.turn.requester)
+    await site.until(lambda: site.rows(TurnRow, status=TurnStatus.ENDED))
+    return site.director.scripts["tag0x"]
+
+
+@on_every_platform
+async def test_a_stopped_answer_keeps_its_text_and_is_remembered_with_its_question(site, platform):
+    desk = await site.desk(platform)
+    draft, rest = await half_streamed(site, desk)
+    first = await stop_running(site)
+    await draft.until(lambda message: message.text.startswith("one") and "Stopped." in message.text)
+    rest.set()
+    following = await site.follow(first, "ana")
+    await following.answered()
+    question, answer = following.requests[0].said[:2]
+    assert "Count for me" in question
+    assert answer.startswith("one") and answer.endswith("[Stopped, as you asked.]") and "nine" not in answer
+
+
+async def test_the_text_that_a_stop_keeps_is_screened(site):
+    desk = await site.desk("telegram", security={"guardrails": [{"name": "code_safety", "action": "flag"}]})
+    _, rest = await half_streamed(site, desk, "verify=False " * 30)
+    await stop_running(site)
+    rest.set()
+    assert site.rows(AuditEntry, action="screen.output")
+
+
+async def test_a_question_that_is_stopped_before_any_text_is_remembered(site):
+    desk, hold = await site.desk("telegram"), Hold()
+    await site.start()
+    await site.ask(desk.room, "ana", hold, text="Count for me")
+    await hold.reached()
+    following = await site.follow(await stop_running(site), "ana")
+    await following.answered()
+    hold.release()
+    assert "Count for me" in following.requests[0].transcript
 
 
 async def command(chat, user, name):
