@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-deps
 LOCK := uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate \
 	pyproject.toml --extra matrix --extra postgres --group build
 
-.PHONY: run test lint lock
+.PHONY: run test lint docs lock
 
 run: .venv/installed
 	@$(BIN)/seedgate run
@@ -21,6 +21,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Run it after changing a setting or a command. It writes two reference pages and the JSON Schemas.
+docs: .venv/installed
+	$(BIN)/python -m docs.generate
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 lock:

@@ -6,7 +6,11 @@ from pathlib import Path
 from textwrap import dedent
 
 ROOT = Path(__file__).parent.parent
-PAGES = {page.stem: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md")))}
+SETTINGS = ROOT / "docs/reference/configuration.md"  # whose name a guide shares
+PAGES = {
+    "settings" if page == SETTINGS else page.stem: page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md")))
+}
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.S | re.M)
 
 

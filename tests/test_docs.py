@@ -15,18 +15,18 @@ import shlex
 import pytest
 import typer
 import yaml
+from pydantic import create_model
 
 from channels.slack.examining import OTHER_SCOPES, VITAL_SCOPES
-from gateway.config.gateway_file import GatewayFile, Group
-from gateway.config.seed_file import Binding, SeedFile
+from docs import generate
+from gateway.config.gateway_file import GatewayFile
 from gateway.features.registry import load
 from gateway.llm.client.sdk import litellm
-from gateway.security.guard.rules import Rule
 from seedgate.cli import app
 from tests import fakes
 from tests.gateway.config.support import folder
 from tests.harness import shop
-from tests.manual import PAGES, ROOT, examples, prose, put, read
+from tests.manual import FENCED, PAGES, ROOT, examples, prose, put, read
 from tests.seedgate.cli.invoking import seedgate
 
 __all__ = ["folder", "seedgate"]
@@ -214,10 +214,14 @@ def test_the_slack_manifest_asks_for_the_scopes_that_the_adapter_uses():
     assert set(yaml.safe_load(MANIFEST.text)["oauth_config"]["scopes"]["bot"]) == {*VITAL_SCOPES, *OTHER_SCOPES}
 
 
-@pytest.mark.parametrize("model", [GatewayFile, SeedFile, Binding, Group, Rule])
-def test_every_key_is_documented(model):
-    text = "".join(map(read, PAGES))
-    assert [key for key in model.model_fields if not re.search(rf"^\|[^|]*`{key}[`.]", text, re.M)] == []
+def test_the_generated_files_are_current():
+    stale = [path for path, text in generate.generated().items() if (ROOT / path).read_text(encoding="utf-8") != text]
+    assert not stale, "run: make docs"
+
+
+def test_a_setting_without_a_description_is_refused():
+    with pytest.raises(LookupError, match=r"Undescribed\.colour has no description"):
+        list(generate.Settings().file("Title", create_model("Undescribed", colour=str)))
 
 
 def test_the_readme_lists_every_page():
@@ -232,5 +236,5 @@ def test_links_lead_to_a_file_and_a_heading(page):
         file = PAGES[page].parent / target if target else PAGES[page]
         assert file.exists(), target
         if heading:
-            titles = re.findall(r"^#+ (.*)", prose(file.stem).lower(), re.M)
+            titles = re.findall(r"^#+ (.*)", FENCED.sub("", file.read_text(encoding="utf-8")).lower(), re.M)
             assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]

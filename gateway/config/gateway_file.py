@@ -231,10 +231,10 @@ class GatewayFile(Settings):
     """Folders of skills."""
     rules: Many[Rule] = ()
     """Rules for every seed. A seed's own can only be stricter."""
-    tenants: dict[str, Tenant] = {}
-    """Other settings for some rooms, such as one customer's."""
     budget: Budget | None = None
     """Daily limits for all seeds together."""
+    tenants: dict[str, Tenant] = {}
+    """Other settings for some rooms, such as one customer's."""
     strangers: Strangers = Strangers()
     """Limits on each person whom only `allow: everyone` admits."""
     posting: PostingLimits = PostingLimits()

@@ -16,7 +16,6 @@ from gateway.storage import project_data
 from seedgate.cli.common import load_project
 from seedgate.cli.registry import COMMANDS, load
 from tests.gateway.config.support import folder
-from tests.manual import ROOT
 from tests.seedgate.cli.invoking import seedgate
 
 __all__ = ["folder", "seedgate"]
@@ -28,8 +27,6 @@ LEAVES = {
 }
 WITHOUT_JSON = {"run", "chat"}
 WITHOUT_PROJECT = {"init", "schema", "import"}
-MANUAL = (ROOT / "docs/reference/commands.md").read_text()
-LISTED = re.findall(r"(?m)^\| (`[a-z].*?) \| ", MANUAL)
 
 
 def required(name):
@@ -37,14 +34,12 @@ def required(name):
 
 
 @pytest.mark.parametrize("name", LEAVES)
-def test_it_has_an_example_that_parses_and_a_line_in_the_manual(name, seedgate):
+def test_it_has_an_example_that_parses(name, seedgate):
     assert "Example" in seedgate(*name.split(), "--help").out
     example = re.search(rf"seedgate {name}\b(.*)", LEAVES[name].help)[1].partition(" > ")[0].partition(" < ")[0]
     options = {option for each in LEAVES[name].params for option in each.opts}
     assert {word for word in shlex.split(example) if re.match(r"--?[a-z]", word)} <= options
     assert "--json" in options or name in WITHOUT_JSON
-    group, _, last = name.partition(" ")
-    assert any(f"`{group}" in cell and last in cell for cell in LISTED)
 
 
 @pytest.mark.parametrize("name", sorted(LEAVES.keys() - WITHOUT_PROJECT))
