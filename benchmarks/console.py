@@ -22,8 +22,7 @@ from benchmarks.sites import Site, open_site, until
 from channels.content import Asked
 from gateway.agent.loop.turn import Turn
 from gateway.core.clock import utc
-from gateway.features.usage.ledger import COUNTS
-from gateway.features.usage.tables import UsageDay
+from gateway.features.usage.tables import COUNTS, UsageDay
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import CallRequest, Origin, Rationale
 from gateway.storage.db.tables import Approval, AuditEntry, AuditText, Kind, Status, TurnRow, TurnStatus
@@ -79,6 +78,7 @@ def fill(tx: Tx, entries: int) -> str:
     days = [str(utc(tx.now).date() - timedelta(day)) for day in range(DAYS)]
     rows = [spent | {"day": day, "person": f"telegram:user:{n}"} for day, n in product(days, range(PEOPLE))]
     tx.connection.execute(insert(UsageDay), rows)
+    tx.remember("usage days", '{"zone": "UTC"}')
     return turns[0]
 
 

@@ -13,12 +13,13 @@ from gateway.core.errors import ConfigError
 from gateway.core.settings import suggest
 from gateway.features.usage import ledger
 from gateway.features.usage.caps import dollars
+from gateway.features.usage.tables import GROUPS
 from seedgate.cli.common import AsJson, Config, load_project, open_store
 from seedgate.cli.output import emit_csv, emit_rows
 
 By = Annotated[
     list[str] | None,
-    typer.Option(metavar="GROUP", help=f"One or more of {', '.join(ledger.GROUPS)}. By default, seed."),
+    typer.Option(metavar="GROUP", help=f"One or more of {', '.join(GROUPS)}. By default, seed."),
 ]
 Since = Annotated[
     str | None, typer.Option(metavar="WHEN", help="today, a date such as 2027-01-31, or a duration such as 7d.")
@@ -40,7 +41,7 @@ def usage(
     groups, project = _groups(by or ["seed"]), load_project(config)
     start = None if since is None else _start(project, since)
     with open_store(project) as store:
-        rows = store.read_now(ledger.totals, project.people, groups, start)
+        rows = store.read_now(ledger.totals, project, groups, start)
     if as_csv:
         emit_csv(rows, (*groups, *ledger.FIGURES))
     else:
@@ -54,8 +55,8 @@ def usage(
 def _groups(written: list[str]) -> list[str]:
     groups = list(dict.fromkeys(word.strip().lower() for each in written for word in each.split(",")))
     for group in groups:
-        if group not in ledger.GROUPS:
-            raise ConfigError(f"Usage cannot be grouped by `{group}`. {suggest(group, ledger.GROUPS, 'groups')}")
+        if group not in GROUPS:
+            raise ConfigError(f"Usage cannot be grouped by `{group}`. {suggest(group, GROUPS, 'groups')}")
     return groups
 
 

@@ -12,7 +12,7 @@ from gateway.features.teams.launches import REASONS, Launch, State
 from gateway.features.teams.personas import persona_of
 from gateway.features.teams.requests import LAUNCH_AGENCY, LaunchRequest, Refused, SeatRequest
 from gateway.features.usage import ledger
-from gateway.features.usage.caps import daily_caps, day_of
+from gateway.features.usage.caps import daily_caps
 from gateway.llm.client.meter import Allowance, Amount
 from gateway.llm.client.prices import has_price
 from gateway.runtime.context import BuiltInContext, TurnContext
@@ -102,7 +102,7 @@ def _left(tx: Tx, ctx: TurnContext) -> Allowance:
     used = sum((Amount(call.prompt_tokens + call.completion_tokens, call.cost_usd) for call in calls), Amount())
     left = Allowance(bounds.max_launch_tokens, bounds.max_launch_cost_usd) - used
     for cap in daily_caps(tx, ctx):
-        left &= cap.allowance - cap.spent(tx, day_of(project, tx.now))
+        left &= cap.allowance - cap.spent(tx, project)
     return left
 
 

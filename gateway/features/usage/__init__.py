@@ -10,4 +10,5 @@ FEATURE = Feature(
         impersonal("Reservation", "ids, for the length of a model call"),
         impersonal("RecentMessage", "ids, for a minute"),
     ],
+    jobs={"days:follow_timezone": 10},
 )

@@ -57,12 +57,12 @@ class _Claim:
 
     def take(self, tx: Tx) -> bool | OverBudget:
         """False if the caps are not reached, but calls under way may reach them."""
-        owner, day = self.ctx.process, day_of(self.project, tx.now)
+        owner = self.ctx.process
         _drop_lapsed(tx, owner)
         if not self._audits_an_answer(tx):
             if refusal := _refusal(tx, self.project, self.caps):
                 return refusal
-            if any(cap.allowance.reached(cap.spent(tx, day) + _reserved(tx, cap)) for cap in self.caps):
+            if any(cap.allowance.reached(cap.spent(tx, self.project) + _reserved(tx, cap)) for cap in self.caps):
                 return False
         held = {"tokens": self.amount.tokens, "usd": self.amount.usd, "expires_at": tx.now + LONGEST_CALL}
         tx.insert(Reservation, id=self.id, owner=owner, **spender(self.ctx), **held)
@@ -151,7 +151,7 @@ async def _require_price(ctx: TurnContext, caps: Sequence[Cap], model: ModelSett
 
 def _refusal(tx: Tx, project: Project, caps: Sequence[Cap]) -> OverBudget | None:
     for cap in caps:
-        if cap.allowance.reached(amount := cap.spent(tx, day_of(project, tx.now))):
+        if cap.allowance.reached(amount := cap.spent(tx, project)):
             notice = "share_spent" if cap.is_personal else "budget_spent"
             return OverBudget(
                 notice, f"{cap.holder} has used {cap.describe(amount)}", timezone=project.settings.timezone
@@ -166,7 +166,7 @@ def _counted(ctx: TurnContext, refusal: OverBudget) -> OverBudget:
 
 def _reserved(tx: Tx, cap: Cap) -> Amount:
     held = table_of(Reservation).c
-    sums = select(func.sum(held.tokens), func.sum(held.usd)).where(*cap.conditions(Reservation))
+    sums = select(func.sum(held.tokens), func.sum(held.usd)).where(*cap.conditions(table_of(Reservation)))
     tokens, usd = tx.connection.execute(sums).one()
     return Amount(int(tokens or 0), usd or 0)
 
@@ -179,7 +179,7 @@ def _drop_lapsed(tx: Tx, own_process: str) -> None:
 
 
 def _warn(tx: Tx, project: Project, cap: Cap, seed: str) -> None:
-    spent = cap.spent(tx, day_of(project, tx.now))
+    spent = cap.spent(tx, project)
     if (share := cap.share(spent)) >= WARN_AT:
         state = "is spent, so models are not called until midnight" if share >= 1 else f"has passed {WARN_AT:.0%}"
         text = f"Today's budget of {cap.holder} {state}: {cap.describe(spent)}."

@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, func, select
-from sqlmodel import SQLModel
+from sqlalchemy import ColumnElement, Table, func, select
 
 from gateway.config.budgets import Budget, DailyLimits
 from gateway.config.project import Project, Seed
 from gateway.core.names import is_key
 from gateway.core.people import Actor
-from gateway.features.usage.tables import UsageDay
+from gateway.features.usage.days import usage_today
 from gateway.hitl.approvals.strangers import is_stranger, is_unnamed_in_public
 from gateway.llm.client.meter import Allowance, Amount
 from gateway.runtime.context import TurnContext
-from gateway.storage.db.transaction import Tx, table_of
+from gateway.storage.db.transaction import Tx
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,14 @@ class Cap:
     def allowance(self) -> Allowance:
         return Allowance(self.settings.tokens_per_day, self.settings.usd_per_day)
 
-    def conditions(self, table: type[SQLModel]) -> list[ColumnElement[bool]]:
-        return [table_of(table).c[name].in_(values) for name, values in self.covers.items()]
+    def conditions(self, table: Table) -> list[ColumnElement[bool]]:
+        return [table.c[name].in_(values) for name, values in self.covers.items()]
 
-    def spent(self, tx: Tx, day: str) -> Amount:
-        days = table_of(UsageDay).c
-        sums = select(func.sum(days.prompt_tokens + days.completion_tokens), func.sum(days.cost_usd))
-        tokens, usd = tx.connection.execute(sums.where(days.day == day, *self.conditions(UsageDay))).one()
+    def spent(self, tx: Tx, project: Project) -> Amount:
+        """Since midnight."""
+        table, today = usage_today(tx, project)
+        sums = select(func.sum(table.c.prompt_tokens + table.c.completion_tokens), func.sum(table.c.cost_usd))
+        tokens, usd = tx.connection.execute(sums.where(*today, *self.conditions(table))).one()
         return Amount(int(tokens or 0), usd or 0)
 
     def share(self, amount: Amount) -> float:

@@ -1,16 +1,17 @@
 """The record of model calls, and sums over it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
+from typing import Any
 
-from sqlalchemy import bindparam, func, select, update
+from sqlalchemy import ColumnElement, bindparam, func, select, update
 from sqlmodel import col
 
 from gateway.config.project import Project
-from gateway.core.people import People
 from gateway.features.usage.caps import day_of
-from gateway.features.usage.tables import UsageDay, UsageRow
+from gateway.features.usage.days import day_for, usage_since
+from gateway.features.usage.tables import COUNTS, GROUPS, SUMMED, UsageDay, UsageRow
 from gateway.llm.client.usage import ModelCall
 from gateway.storage.db.batches import BatchUpdate, setting
 from gateway.storage.db.subject import Subject
@@ -18,26 +19,25 @@ from gateway.storage.db.transaction import Tx, table_of
 
 NOBODY = "(erased)"
 
-GROUPS = ("seed", "person", "model", "tenant", "day", "role")
-COUNTS = ("calls", "failed_calls", "unpriced_calls", "prompt_tokens", "cached_tokens", "completion_tokens")
 FIGURES = (*COUNTS, "total_tokens", "cost_usd")
 
 Totals = dict[str, str | int | float | None]
 
-_SUMMED = (*COUNTS, "cost_usd")
+_QUARTER_HOUR = 900  # in every time zone, a day begins on one
 _DAYS = table_of(UsageDay)
 _ADD_TO_DAY = (
     update(_DAYS)
     .where(*(_DAYS.c[name] == bindparam(f"its_{name}") for name in GROUPS))
-    .values({name: _DAYS.c[name] + bindparam(f"its_{name}") for name in _SUMMED})
+    .values({name: _DAYS.c[name] + bindparam(f"its_{name}") for name in SUMMED})
 )
 
 
-def record(tx: Tx, call: ModelCall, turn: str, about: Mapping[str, str]) -> None:
-    """`about` has each of `GROUPS` but the model."""
+def record(tx: Tx, project: Project, call: ModelCall, turn: str, about: Mapping[str, str]) -> None:
+    """`about` has each of `GROUPS` but the model and the day."""
     usage = call.usage
     spending = {
         **about,
+        "day": day_for(tx, project, call.started_at),
         "model": call.model,
         "calls": 1,
         "failed_calls": int(not call.answered),
@@ -58,26 +58,26 @@ def calls_of(tx: Tx, turn: str) -> list[UsageRow]:
 
 
 def totals(
-    tx: Tx, people: People, by: Sequence[str], since: date | float | None = None, where: Mapping[str, str] | None = None
+    tx: Tx,
+    project: Project,
+    by: Sequence[str],
+    since: date | float | None = None,
+    where: Mapping[str, str] | None = None,
 ) -> list[Totals]:
-    """One row for each mix of the `GROUPS` in `by`, with its `FIGURES`. `where` narrows it by groups too.
-
-    From a date, it reads the daily sums. From a moment, it reads every request since.
-    """
-    columns = table_of(UsageDay if isinstance(since, date | None) else UsageRow).c
+    """One row for each mix of the `GROUPS` in `by`, with its `FIGURES`. `where` narrows it by groups too."""
+    table, period = usage_since(tx, project, since)
+    columns: dict[str, ColumnElement[Any]] = dict(table.c.items())
+    keys: dict[str, Callable[[Any], str]] = {"person": project.people.key}
+    if table is not _DAYS:
+        columns["day"] = func.floor(table.c.started_at / _QUARTER_HOUR).label("quarter")
+        keys["day"] = lambda quarter: day_of(project, quarter * _QUARTER_HOUR)
     groups = [columns[name] for name in by]
-    query = select(*groups, *(func.sum(columns[name]) for name in _SUMMED)).group_by(*groups)
-    query = query.where(*(columns[name] == value for name, value in (where or {}).items()))
-    if since is not None:
-        query = query.where(
-            columns.day >= since.isoformat() if isinstance(since, date) else columns.started_at >= since
-        )
+    query = select(*groups, *(func.sum(columns[name]) for name in SUMMED)).group_by(*groups)
+    query = query.where(*period, *(columns[name] == value for name, value in (where or {}).items()))
     merged: dict[tuple[str, ...], Counter[str]] = {}
-    for row in tx.connection.execute(query):  # one person's ids come apart, and are put together here
-        key = tuple(people.key(value) if name == "person" else value for name, value in zip(by, row, strict=False))
-        merged.setdefault(key, Counter()).update(
-            dict(zip(_SUMMED, (each or 0 for each in row[len(by) :]), strict=True))
-        )
+    for row in tx.connection.execute(query):  # a person's ids, and a day's quarters, are put together here
+        key = tuple(keys.get(name, str)(value) for name, value in zip(by, row, strict=False))
+        merged.setdefault(key, Counter()).update(dict(zip(SUMMED, (each or 0 for each in row[len(by) :]), strict=True)))
     return [
         {name: value or None for name, value in zip(by, key, strict=True)} | _figures(sums)
         for key, sums in sorted(merged.items())

@@ -10,7 +10,7 @@ from gateway.config.project import Project, Seed
 from gateway.core.people import Actor
 from gateway.features.usage.caps import caps_on
 from gateway.features.usage.tables import RecentMessage
-from gateway.storage.db.transaction import Tx
+from gateway.storage.db.transaction import Tx, table_of
 
 MINUTE = 60
 
@@ -41,7 +41,7 @@ def count_message(
     tx.connection.execute(delete(RecentMessage).where(sent <= sent_at - MINUTE))
     row = {"seed": seed.id, "tenant": tenant or "", "person": author.id, "sent_at": sent_at}
     for cap, most in limits:
-        theirs = (sent < sent_at + MINUTE, *cap.conditions(RecentMessage))
+        theirs = (sent < sent_at + MINUTE, *cap.conditions(table_of(RecentMessage)))
         if tx.count(RecentMessage, ~refused, *theirs) < most:
             continue
         if tx.count(RecentMessage, refused, *theirs):

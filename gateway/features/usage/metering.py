@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Message
 from gateway.features.usage import budgets, ledger
-from gateway.features.usage.caps import day_of
 from gateway.llm.client.client import ChatModel
 from gateway.llm.client.failures import OutOfService
 from gateway.llm.client.meter import Meter, Report
@@ -60,8 +59,7 @@ class MeteredModel:
 
 def _meter(ctx: TurnContext, role: str) -> Meter:
     def record(call: ModelCall) -> None:
-        about = budgets.spender(ctx) | {"role": role, "day": day_of(ctx.project, call.started_at)}
-        ctx.store.write_later(ledger.record, call, ctx.turn, about)
+        ctx.store.write_later(ledger.record, ctx.project, call, ctx.turn, budgets.spender(ctx) | {"role": role})
         instrumentation.model_call(ctx.seed.id, role, call)
 
     return Meter(ctx.meter, on_call=record, clock=ctx.clock)

@@ -5,6 +5,10 @@ from sqlmodel import Field
 
 from gateway.storage.db.columns import Row, serial_key
 
+GROUPS = ("seed", "person", "model", "tenant", "day", "role")
+COUNTS = ("calls", "failed_calls", "unpriced_calls", "prompt_tokens", "cached_tokens", "completion_tokens")
+SUMMED = (*COUNTS, "cost_usd")
+
 
 class Spender(Row):
     """Whose budgets something counts towards."""
@@ -33,7 +37,7 @@ class Spending(Spender):
 
 
 class UsageRow(Spending, table=True):
-    """One request to a model. `turn` is empty outside any."""
+    """One request to a model. `turn` is empty outside any. Its `day` is not revised when the time zone changes."""
 
     __tablename__ = "usage"
 
@@ -48,6 +52,7 @@ class UsageDay(Spending, table=True):
     """A day's usage.
 
     The same, summed as it comes in, so that neither a budget nor a chart has to read every request.
+    Read it through `days`, which knows whether it is in the present time zone.
     """
 
     __tablename__ = "usage_days"

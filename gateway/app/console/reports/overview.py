@@ -38,7 +38,7 @@ class Overview:
 
 
 def overview(tx: Tx, project: Project) -> Overview:
-    spent = totals(tx, project.people, ["seed"], project.local_time(tx.now).date())
+    spent = totals(tx, project, ["seed"], project.local_time(tx.now).date())
     return Overview(
         processes=[process.label for process in leases.serving(tx)],
         accounts=account_states(tx, project),

@@ -14,7 +14,7 @@ from sqlmodel import col, select
 from gateway.config.project import Project, Seed
 from gateway.core.clock import format_duration
 from gateway.core.people import Actor
-from gateway.features.usage.caps import caps_on, day_of
+from gateway.features.usage.caps import caps_on
 from gateway.features.usage.ledger import Totals, totals
 from gateway.hitl.approvals.kinds import kinds_where
 from gateway.storage.db.tables import Approval, AuditEntry, Status
@@ -101,7 +101,7 @@ class Usage:
 def usage(tx: Tx, project: Project, period: Period) -> Usage:
     first = project.local_time(tx.now).date() - timedelta(period.days - 1)
     dates = [first + timedelta(number) for number in range(period.days)]
-    days, groups = (totals(tx, project.people, [by], first) for by in ("day", period.by))
+    days, groups = (totals(tx, project, [by], first) for by in ("day", period.by))
     groups.sort(key=lambda row: (_figure(row, "cost_usd"), _figure(row, "total_tokens")), reverse=True)
     waits = sorted(_waits(tx, project, first))
     return Usage(
@@ -119,7 +119,7 @@ def usage(tx: Tx, project: Project, period: Period) -> Usage:
 
 def budgets(tx: Tx, project: Project, seeds: Iterable[Seed], tenants: Sequence[str | None]) -> list[Spend]:
     caps = {cap.holder: cap for seed in seeds for tenant in tenants for cap in caps_on(project, seed, tenant, _NOBODY)}
-    spent = [(cap, cap.spent(tx, day_of(project, tx.now))) for cap in caps.values() if cap.is_daily]
+    spent = [(cap, cap.spent(tx, project)) for cap in caps.values() if cap.is_daily]
     return [Spend(cap.holder, cap.share(amount), cap.describe(amount)) for cap, amount in spent]
 
 

@@ -14,11 +14,11 @@ async def test_a_turns_calls_are_listed_in_order_and_summed(site, room):
     site.seeds["shop"]["tools"] = ["lookup_order"]
     await site.start()
     await (await site.ask(room, "ana", ToolCall("lookup_order", {"order": 1}))).answered()
-    store, people = site.runtime.store, site.runtime.project.people
+    store, project = site.runtime.store, site.runtime.project
     calls = await store.read(ledger.calls_of, site.rows(TurnRow)[0].id)
     assert [call.finish_reason for call in calls] == ["tool_calls", "stop"]
-    (day,) = await store.read(ledger.totals, people, ledger.GROUPS, where={"seed": "shop"})
-    assert day["calls"] == 2 and [day] == await store.read(ledger.totals, people, ledger.GROUPS, 0.0)
+    (day,) = await store.read(ledger.totals, project, ledger.GROUPS, where={"seed": "shop"})
+    assert day["calls"] == 2 and [day] == await store.read(ledger.totals, project, ledger.GROUPS, 0.0)
 
 
 async def test_a_call_is_recorded_after_an_outage_of_the_database_and_at_a_shutdown(site, room, question, monkeypatch):

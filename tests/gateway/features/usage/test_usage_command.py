@@ -34,11 +34,11 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "gateway.yaml").write_text(GATEWAY)
     (tmp_path / "shop.yaml").write_text("instructions: Help.")
-    with project_data.opened(load(tmp_path / "gateway.yaml"), Clock(), writes=True) as data:
+    with project_data.opened(project := load(tmp_path / "gateway.yaml"), Clock(), writes=True) as data:
         for seed, person, tenant, model, usage, age in CALLS:
             at = time.time() - age
-            about = {"seed": seed, "person": person, "tenant": tenant, "role": "chat", "day": str(utc(at).date())}
-            data.store.write_now(ledger.record, ModelCall(model, usage, "stop", at, 1), "turn", about)
+            about = {"seed": seed, "person": person, "tenant": tenant, "role": "chat"}
+            data.store.write_now(ledger.record, project, ModelCall(model, usage, "stop", at, 1), "turn", about)
 
 
 def report(seedgate, *arguments):
@@ -87,8 +87,10 @@ def test_a_tiny_cost_is_not_shown_as_zero():
 
 @pytest.mark.parametrize(("cached", "read", "share"), [(900, 1000, "90%"), (0, 0, "0%")])
 def test_the_cached_share_is_shown(seedgate, tmp_path, cached, read, share):
-    with project_data.opened(load(tmp_path / "gateway.yaml"), Clock(), writes=True) as data:
-        about = {"seed": "thrifty", "person": "", "tenant": "", "role": "chat", "day": "2027-01-01"}
-        data.store.write_now(ledger.record, ModelCall("m", Usage(read, 1, 0, cached), "stop", 0, 1), "turn", about)
+    with project_data.opened(project := load(tmp_path / "gateway.yaml"), Clock(), writes=True) as data:
+        about = {"seed": "thrifty", "person": "", "tenant": "", "role": "chat"}
+        data.store.write_now(
+            ledger.record, project, ModelCall("m", Usage(read, 1, 0, cached), "stop", 0, 1), "turn", about
+        )
     head, *_, row = (line.split() for line in seedgate("usage").out.splitlines())
     assert row[head.index("CACHED")] == share
