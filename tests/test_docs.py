@@ -224,6 +224,13 @@ def test_a_setting_without_a_description_is_refused():
         list(generate.Settings().file("Title", create_model("Undescribed", colour=str)))
 
 
+def anchors(file):
+    """As GitHub makes them: a heading that is repeated gets a number."""
+    titles = re.findall(r"^#+ (.*)", FENCED.sub("", file.read_text(encoding="utf-8")).lower(), re.M)
+    names = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+    return {f"{name}-{number}" if number else name for name in names for number in range(names.count(name))}
+
+
 def test_the_readme_lists_every_page():
     assert [
         page for page in PAGES if page != "README" and f"({PAGES[page].relative_to(ROOT)})" not in read("README")
@@ -236,5 +243,4 @@ def test_links_lead_to_a_file_and_a_heading(page):
         file = PAGES[page].parent / target if target else PAGES[page]
         assert file.exists(), target
         if heading:
-            titles = re.findall(r"^#+ (.*)", FENCED.sub("", file.read_text(encoding="utf-8")).lower(), re.M)
-            assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+            assert heading in anchors(file)
