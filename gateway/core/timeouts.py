@@ -19,5 +19,6 @@ class Timeouts:
     checkpoint: float = 0.5  # for SQLite's readers; its writers wait for as long
     retention_poll: float = 2.0  # between looks at the clock and the settings, and not at the database
     deliveries_at_shutdown: float = 2.0
+    jobs_at_shutdown: float = 3.0
     requests_at_shutdown: float = 2.0
     stream_poll: float = 0.5  # between a console page's looks for what other processes have changed

@@ -170,6 +170,7 @@ class Site:
                 raise StoreDown("the process is dead")
 
             self.runtime.store._commit = self.runtime.store._writer._commit = refuse
+            self.clock.timeouts.jobs_at_shutdown = 0.3  # a job would wait for the store until the clock is moved
             for task in self._busy():
                 task.cancel()
         await self.stop()

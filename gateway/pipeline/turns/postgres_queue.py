@@ -52,7 +52,7 @@ class SharedQueue:
             yield
         finally:
             task.cancel()
-            await asyncio.wait([task], timeout=PATIENCE)
+            await asyncio.wait([task], timeout=self._clock.timeouts.jobs_at_shutdown)
 
     async def _take_forever(self) -> None:
         """Procrastinate's worker stops at the first fault, and also once others have taken it for dead."""

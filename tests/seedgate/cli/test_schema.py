@@ -49,10 +49,13 @@ def test_every_example_in_the_docs_is_accepted(text):
 
 
 def test_init_points_each_file_to_a_schema_that_accepts_it(folder, seedgate):
-    seedgate("init")
-    for file in (folder / "gateway.yaml", *folder.glob("seeds/*.yaml")):
+    assert seedgate("init").code == 0
+    seeds = list(folder.glob("seeds/*.yaml"))
+    assert seeds
+    for file in (folder / "gateway.yaml", *seeds):
         schema = file.parent / re.match(r"# yaml-language-server: \$schema=(.*)", file.read_text())[1]
-        Draft7Validator(json.loads(schema.read_text())).validate(yaml.safe_load(file.read_text()))
+        validator, written = Draft7Validator(json.loads(schema.read_text())), yaml.safe_load(file.read_text())
+        assert written and validator.is_valid(written) and not validator.is_valid(written | {"misspelt": 1})
 
 
 @pytest.mark.parametrize(

@@ -351,6 +351,7 @@ async def test_a_template_whose_roles_must_alternate_gets_them_so_from_then_on(p
     provider.refuse(status, "Conversation roles must alternate user/assistant/user/assistant/...")
     await replies(model, prompt)
     await replies(model, prompt)
+    assert len(provider.requests) == 2
     for request in provider.requests:
         roles = " ".join(message["role"] for message in request.messages)
         assert roles == "system user assistant user assistant tool assistant user" and "A\n\nB" in request.transcript

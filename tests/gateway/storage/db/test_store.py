@@ -31,7 +31,7 @@ def keys(store):
 
 async def test_writes_that_queue_up_share_one_commit(store):
     transactions = await together(store, *[lambda tx: tx] * 20)
-    assert all(tx is transactions[0] for tx in transactions)
+    assert len(transactions) == 20 and len(set(map(id, transactions))) == 1
 
 
 async def test_a_fault_undoes_its_own_write_and_no_other(store):
