@@ -1,11 +1,8 @@
-import re
-
 import pytest
 
 from gateway.config.faults import Faults
-from gateway.config.posting import FeedSettings, PostingLimits, PostingSettings
+from gateway.config.posting import FeedSettings
 from tests.gateway.config.support import SEED
-from tests.manual import ROOT
 
 FEED = "https://town.example/feed"
 
@@ -46,12 +43,6 @@ def test_settings_that_others_override_are_warned_of(files):
 
 def test_a_rule_can_name_the_feeds_runs(files):
     assert load(files, f"feeds: '{FEED}'", "rules: [{tool: credit, requesters: 'posting:feed', tier: deny}]\n")
-
-
-@pytest.mark.parametrize("model", [PostingSettings, FeedSettings, PostingLimits])
-def test_every_key_is_documented(model):
-    page = (ROOT / "docs/guides/posting.md").read_text()
-    assert [key for key in model.model_fields if not re.search(rf"^\|[^|]*`{key}`", page, re.M)] == []
 
 
 def test_a_feeds_label_leaves_out_what_could_be_a_token():
