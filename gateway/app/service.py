@@ -26,7 +26,7 @@ from gateway.runtime.web_messages import WebMessageStore
 from gateway.storage import project_data
 from gateway.storage.db.database import StoreDown
 from gateway.storage.queue import leases
-from gateway.storage.telemetry import traces
+from gateway.storage.telemetry import health, traces
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +58,7 @@ class Service(Engine):
         runtime = self.runtime
         async with contextlib.AsyncExitStack() as stack:  # it unwinds from the bottom up
             await stack.enter_async_context(traces.exporting(runtime.project.settings.telemetry.traces))
+            runtime.store.write_later(health.drop_lapsed)
             await runtime.store.write(note_config, runtime.project)
             await self.clock_watcher.check()
             for start in hooks(lambda feature: feature.on_start):

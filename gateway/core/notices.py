@@ -66,6 +66,10 @@ NOTICES: Mapping[str, str] = {
     "price_unknown_public": "I cannot answer at the moment. The team has been told.",
     "try_again": "Please try again.",
     "try_later": "Please try again shortly.",
+    "try_busy": "It is busy just now. Please try again in a minute.",
+    "try_slow": "It took too long to answer. Please try again shortly.",
+    "try_otherwise": "It could not take this request. Please try again in other words.",
+    "try_when_fixed": "The fault is on my side, and asking again will not help until it has been fixed.",
     "try_smaller": "Try a smaller request.",
     # What became of a turn's calls
     "already_ran": "What had already run, and was not undone: {calls}.",
@@ -176,6 +180,9 @@ NOTICES: Mapping[str, str] = {
     "tip_later": "Thank you for the tip, but I cannot post any more just now. Please send it again later.",
 }
 
+_KINDS_OF = dict.fromkeys(("try_busy", "try_slow", "try_otherwise", "try_when_fixed"), "try_later")
+"""Each of these takes the replacement of a more general notice unless it has its own, so that languages do not mix."""
+
 
 def placeholders(text: str) -> set[str]:
     """Each as it is written between its braces. Raises `ValueError` if a brace has no partner."""
@@ -198,7 +205,7 @@ class Wording:
         return self._text(key).format_map(values)
 
     def _text(self, key: str) -> str:
-        own = self.replacements.get(key)
+        own = self.replacements.get(key) or self.replacements.get(_KINDS_OF.get(key, key))
         if not (self.public and (twin := key + PUBLIC) in NOTICES):
             return own or NOTICES[key]
         # One replacement serves for both, unless it would fill in what customers may not see.

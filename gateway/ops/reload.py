@@ -12,9 +12,12 @@ from gateway.config.project import Project
 from gateway.core.errors import ActionError, ConfigError
 from gateway.hitl.alerts import alert
 from gateway.llm.media import speech
+from gateway.ops.health.models import CHOSEN_NOTE, forget_changed
 from gateway.runtime.runtime import Runtime
 from gateway.storage.audit.chain import record
+from gateway.storage.db.tables import Level
 from gateway.storage.db.transaction import Tx
+from gateway.storage.telemetry.health import SETTINGS, Condition
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +41,9 @@ async def prepare_models(runtime: Runtime, project: Project) -> None:
     """So that a wrong name or a download shows now, and not in somebody's turn."""
     for seed in project.seeds.values():
         for model in dict.fromkeys((seed.settings.model or project.settings.model, *seed.settings.chat_models)):
-            await runtime.models.get(model)
+            ready = await runtime.models.get(model)
+            if not model:
+                runtime.store.write_later(Tx.remember, CHOSEN_NOTE, ready.name)
         if seed.settings.voice:
             await speech.prepare(seed.settings.voice)
 
@@ -63,9 +68,14 @@ class Reloader:
         self.asked.clear()
         self._seen = stamps
         try:
-            problem = await self._apply(await asyncio.to_thread(self._load))
+            problem, fix = await self._apply(await asyncio.to_thread(self._load)), ""
         except (ConfigError, ActionError) as error:
             problem = f"The edited settings have faults, so the old ones keep serving:\n{error}"
+            fix = "`seedgate check` shows each fault. The settings are read again when they are saved."
+        if problem:
+            self._runtime.health.report(SETTINGS, self._first.path.name, Condition(Level.WARNING, problem, fix))
+        else:
+            self._runtime.health.forget(SETTINGS, self._first.path.name)
         if problem and problem != self._reported:
             await self._runtime.store.write_until_stored(
                 alert, self._runtime.project, self._runtime.secrets.mask(problem)
@@ -82,7 +92,8 @@ class Reloader:
         await prepare_models(runtime, edited)
         kept = {key: getattr(first.settings, key) for key in AT_START_ONLY}
         applied = replace(edited, settings=edited.settings.model_copy(update=kept), accounts=first.accounts)
-        runtime.project = applied.with_remote_tools(runtime.project.code.remote)
+        before, runtime.project = runtime.project, applied.with_remote_tools(runtime.project.code.remote)
+        forget_changed(runtime, before)
         for callback in runtime.on_reload:
             callback()
         await runtime.store.write_until_stored(note_config, runtime.project)

@@ -1,5 +1,6 @@
 """The commands that operate a gateway: `status`, `pause`, `resume`, `outbox`, `backup` and `restore`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from gateway.pipeline.accounts.states import account_states
 from gateway.runtime.outbox import messages
 from gateway.storage import project_data
 from gateway.storage.db.tables import Delivery, OutboundMessage
+from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import leases, pauses
 from gateway.storage.queue.backlog import queue_lengths
 from seedgate.cli.common import AsJson, Config, load_project, open_store
@@ -21,26 +23,34 @@ from seedgate.cli.output import emit, emit_rows, table
 
 outbox = typer.Typer()
 
+FailedPost = Annotated[int | None, typer.Argument(help="Without one, all that have failed.", min=0, max=2**62)]
+
 
 def status(config: Config = None, as_json: AsJson = False) -> None:
-    """Show the processes, accounts, queues and paused seeds.
+    """Show the processes, the queues, and the state of each model, account, MCP server, seed and schedule.
 
     Example: seedgate status --json
     """
+    from gateway.ops.health.state import needing_attention
+    from gateway.ops.health.survey import survey
+
     project = load_project(config)
     with open_store(project) as store:
         processes = [process.label for process in store.read_now(leases.serving)]
         accounts, queues = store.read_now(account_states, project), store.read_now(queue_lengths)
         paused = {seed: iso(row.paused_at) for seed, row in store.read_now(pauses.paused).items()}
+        states = store.read_now(survey, project)
+    health = [vars(each) | {"since": each.since and iso(each.since)} for each in states]
     lines = [
         f"Running as {', '.join(processes)}." if processes else "No gateway is running.",
-        table(accounts, ("name", "platform", "state", "detail")) or "There are no accounts.",
+        table(health, ("kind", "name", "state")),
+        "" if accounts else "There are no accounts.",
         table([queues], list(queues)),
         *(f"`{seed}` has been paused since {since}." for seed, since in paused.items()),
+        *(f"{each.kind} {each.name}: {each.cause}\n  {each.fix}".strip() for each in needing_attention(states)),
     ]
-    emit(
-        {"processes": processes, "accounts": accounts, "queues": queues, "paused": paused}, as_json, "\n\n".join(lines)
-    )
+    report = {"processes": processes, "accounts": accounts, "queues": queues, "paused": paused, "health": health}
+    emit(report, as_json, "\n\n".join(filter(None, lines)))
 
 
 def pause(seed: str, config: Config = None, as_json: AsJson = False) -> None:
@@ -89,20 +99,31 @@ def list_outbox(config: Config = None, as_json: AsJson = False) -> None:
 
 
 @outbox.command()
-def retry(
-    id: Annotated[int | None, typer.Argument(help="Without one, all that have failed.", min=0, max=2**62)] = None,
-    config: Config = None,
-    as_json: AsJson = False,
-) -> None:
+def retry(id: FailedPost = None, config: Config = None, as_json: AsJson = False) -> None:
     """Send a failed post again.
 
     Example: seedgate outbox retry 42
     """
+    _settle(messages.retry, id, config, as_json, "Due again")
+
+
+@outbox.command()
+def discard(id: FailedPost = None, config: Config = None, as_json: AsJson = False) -> None:
+    """Give up on a failed post, so that it is no longer reported.
+
+    Example: seedgate outbox discard 42
+    """
+    _settle(messages.discard, id, config, as_json, "Discarded")
+
+
+def _settle(
+    action: Callable[[Tx, str, int | None], list[int]], id: int | None, config: Path | None, as_json: bool, done: str
+) -> None:
     with open_store(load_project(config), writes=True) as store:
-        retried = store.write_now(messages.retry, OPERATOR.id, id)
-    if id is not None and not retried:
+        settled = store.write_now(action, OPERATOR.id, id)
+    if id is not None and not settled:
         raise ActionError(f"Post {id} has not failed. `seedgate outbox list` shows those that have.")
-    emit(retried, as_json, f"Due again: {', '.join(map(str, retried))}." if retried else "No post has failed.")
+    emit(settled, as_json, f"{done}: {', '.join(map(str, settled))}." if settled else "No post has failed.")
 
 
 def backup(

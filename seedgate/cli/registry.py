@@ -36,7 +36,7 @@ COMMANDS = {
     "audit": Entry("audit:app", "Read, export and verify the audit chain."),
     "access": Entry("access:access", "List and revoke the access that reviewers or pairing gave."),
     "flags": Entry("access:flags", "List and clear the tools that reviewers have flagged."),
-    "outbox": Entry("operations:outbox", "List and retry what has not been delivered."),
+    "outbox": Entry("operations:outbox", "List, retry and discard what has not been delivered."),
     "tools": Entry("tools:app", "List and search the tools."),
     "skills": Entry("files:skills", "List the skills in the gateway's `skills` folders."),
     "emergent": Entry("emergent:app", "List, move and share the tools that seeds have forged."),

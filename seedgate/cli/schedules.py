@@ -35,7 +35,7 @@ def list_(config: Config = None, as_json: AsJson = False) -> None:
     project = load_project(config)
     with open_store(project) as store:
         rows = store.read_now(summaries, timetable.planned(project, SECRETS))
-    emit_rows(rows, as_json, ("seed", "name", "when", "status", "next", "last", "to"), "There are no schedules.")
+    emit_rows(rows, as_json, ("seed", "name", "when", "state", "next", "last", "to"), "There are no schedules.")
 
 
 @app.command("next")
@@ -117,11 +117,13 @@ def _change(
             raise ActionError("This project has never run. Start it with `seedgate run` first.")
         change(tx, project, tx.one(Schedule, **key._asdict()))
         row = tx.get(Schedule, **key._asdict())
-        return summary(tx, key, plan, row) | ({} if row else {"status": "cancelled", "next": None})
+        gone = {} if row else {"status": "cancelled", "state": "cancelled", "next": None}
+        return summary(tx, key, plan, row) | gone
 
     has_data = project_data.exists(project)
     with open_store(project, writes=True) as store:
-        emit(store.write_now(write), as_json, done)
+        after = store.write_now(write)
+    emit(after, as_json, f"{done} It is held because its seed is paused." if after["state"] == "held" else done)
 
 
 def _plan(tx: Tx, project: Project, key: Key) -> Plan:

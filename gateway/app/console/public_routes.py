@@ -9,6 +9,8 @@ from aiohttp import web
 from gateway.app.console import webhooks
 from gateway.app.console.access import Audience, open_to
 from gateway.app.service import HEALTH_PATIENCE, Service
+from gateway.ops.health.state import Health
+from gateway.ops.health.survey import survey
 from gateway.storage.db.database import StoreDown
 from gateway.storage.queue.backlog import queue_lengths
 from gateway.storage.telemetry.metrics import metrics
@@ -39,10 +41,14 @@ class PublicRoutes:
         return web.Response(status=503, text="not ready: `seedgate status` says why\n")
 
     async def _metrics(self, _: web.Request) -> web.Response:
-        queues = {}
+        runtime = self._service.runtime
+        queues: dict[str, int] = {}
+        states: list[Health] = []
         with contextlib.suppress(StoreDown, TimeoutError):
-            queues = await asyncio.wait_for(self._service.runtime.store.read(queue_lengths), HEALTH_PATIENCE)
-        text = metrics().exposition(await self._service.is_ready(), queues)
+            reading = runtime.store.read(lambda tx: (queue_lengths(tx), survey(tx, runtime.project)))
+            queues, states = await asyncio.wait_for(reading, HEALTH_PATIENCE)
+        health = [(each.kind, "" if each.person else each.name, each.level) for each in states]
+        text = metrics().exposition(await self._service.is_ready(), queues, health)
         return web.Response(body=text, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
     async def _delivery(self, request: web.Request) -> web.Response:

@@ -20,6 +20,7 @@ LONGEST_TEXT = 5_000_000
 LARGEST_FILE = 50_000_000
 SECONDS = 120
 BATCH_FILES, BATCH_BYTES = 100, 4_000_000
+OTHER_TYPE = "files of its type are not read"
 
 
 class Found(NamedTuple):
@@ -81,7 +82,7 @@ def _examined(path: Path, places: Sequence[Path]) -> os.stat_result:
     if not stat.S_ISREG(status.st_mode):
         raise Unreadable("it is not an ordinary file")
     if path.suffix.lower() not in reader.SUFFIXES:
-        raise Unreadable("files of its type are not read")
+        raise Unreadable(OTHER_TYPE)
     if status.st_size > LARGEST_FILE:
         raise Unreadable(f"it is larger than {LARGEST_FILE // 1_000_000} MB, so split it")
     return status

@@ -19,11 +19,15 @@ from gateway.features.search.background import BackgroundJob, progress
 from gateway.features.search.index import Index
 from gateway.runtime.context import TurnContext, system_context
 from gateway.runtime.runtime import Services
+from gateway.storage.db.tables import Level
 from gateway.storage.db.transaction import Tx, new_id
+from gateway.storage.telemetry.health import KNOWLEDGE, WORKING, Condition
 
 log = logging.getLogger(__name__)
 
 FRESH_FOR = 2  # seconds, so that a busy seed does not walk its folders in every turn
+
+_EMPTY = Condition(Level.WARNING, "Its knowledge holds no files.", "Add some, or correct `knowledge` in its file.")
 
 
 class Indexer:
@@ -52,8 +56,14 @@ class Indexer:
         await self._scanning.wait()
 
     async def _run(self, ctx: TurnContext) -> None:
-        await self._scan()
-        await (await index_of(ctx)).keep_up()
+        try:
+            await self._scan()
+            await (await index_of(ctx)).keep_up()
+        except Exception as error:  # its words may be a document's
+            stopped = f"Its knowledge cannot be indexed, because of {type(error).__name__}."
+            ctx.health.report(KNOWLEDGE, self._seed, Condition(Level.WARNING, stopped, "The log has more."))
+            raise
+        ctx.health.report(KNOWLEDGE, self._seed, WORKING if self.current else _EMPTY)
 
     async def _scan(self) -> None:
         store, seed = self._services.store, self._seed

@@ -16,6 +16,8 @@ from gateway.core.tool.signature import Arguments
 from gateway.features.mcp.definitions import CutOff, Definition, Offer, ServerDown, offer_of
 from gateway.runtime.context import BuiltInContext
 from gateway.runtime.runtime import Services
+from gateway.storage.db.tables import Level
+from gateway.storage.telemetry.health import MCP_SERVER, WORKING, Condition
 
 if TYPE_CHECKING:
     from gateway.features.mcp.session import Session
@@ -30,6 +32,10 @@ PATIENCE_AT_START = 10
 async def import_sdk() -> None:
     """It takes a second, which the event loop cannot spare."""
     await asyncio.to_thread(importlib.import_module, "gateway.features.mcp.session")
+
+
+def fix(server: str) -> str:
+    return f"Check `tools.mcp.{server}` in gateway.yaml, and that the server is installed or running."
 
 
 class Connection:
@@ -91,6 +97,9 @@ class Connection:
             try:
                 await self._serve()
             except ServerDown as error:
+                self._report(
+                    Condition(Level.FAILING, f"It cannot be reached: {str(error).rstrip('.')}.", fix(self.name))
+                )
                 if attempt.is_set():
                     log.warning("The MCP server `%s` is lost, and is being restarted: %s", self.name, error)
                 else:
@@ -103,6 +112,9 @@ class Connection:
         self._end_attempt()
         if is_news:
             await self._on_down(f"The MCP server `{self.name}` cannot be reached, and is being tried again: {cause}")
+
+    def _report(self, condition: Condition) -> None:
+        self._services.health.report(MCP_SERVER, self.name, condition)
 
     def _end_attempt(self) -> None:
         self._wanted.clear()
@@ -120,6 +132,7 @@ class Connection:
             await self._adopt(await new.definitions())
             log.info("The MCP server `%s` is connected, with %d tools.", self.name, len(self.offer.tools))
             self._session, self._cause = new, ""
+            self._report(WORKING)
             self._end_attempt()
             try:
                 await self._watch(new)

@@ -21,6 +21,7 @@ from gateway.features.mcp.inspection import name_faults, with_offers
 from gateway.hitl.alerts import alert
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Services
+from gateway.storage.telemetry.health import MCP_SERVER
 
 DECISIONS_EVERY = 2
 
@@ -104,6 +105,7 @@ class Servers:
     def _disconnect(self, connection: Connection) -> None:
         del self.connections[connection.name]
         self._tasks[connection].cancel()
+        self._services.health.forget(MCP_SERVER, connection.name)
 
     def _publish(self) -> None:
         project, offers = self._services.project, {name: each.offer for name, each in self.connections.items()}

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from gateway.agent.loop.prompt import BYTES_PER_TOKEN
 from gateway.config.memory import AUTO, EmbeddingModel
 from gateway.core.threads import in_own_thread
+from gateway.features.usage import model_health
 from gateway.features.usage.budgets import OverBudget
 from gateway.features.usage.metering import metered
 from gateway.llm.client import failures, native
@@ -19,11 +20,13 @@ from gateway.llm.client.choice import PROVIDER_MODELS
 from gateway.llm.client.client import connection
 from gateway.llm.client.pool import load_sdks
 from gateway.llm.client.providers import native_endpoint
+from gateway.llm.client.remedies import NO_EMBEDDINGS
 from gateway.llm.client.sdk import litellm
 from gateway.llm.client.settings import LOCAL, ModelSettings
 from gateway.llm.client.usage import Usage
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Services
+from gateway.storage.telemetry.health import MODEL
 
 ON_THIS_MACHINE = EmbeddingModel(name=LOCAL)
 OPENAI = "openai/text-embedding-3-small"
@@ -125,6 +128,7 @@ class Embedder:
                 raise TextRefused from None
             raise self._failed(error, texts) from None
         state.has_worked, state.cause = True, ""
+        model_health.answered(self._ctx, self._settings)
         rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
         return rows
 
@@ -157,6 +161,10 @@ class Embedder:
             log.warning("Search is by keyword alone while embeddings fail. %s", cause)
         state.cause, state.paused_until = cause, ctx.clock.monotonic() + PAUSE
         state.is_offered = state.has_worked or getattr(error, "status_code", None) not in _NOT_OFFERED
+        if state.is_offered or self._settings == ctx.project.settings.embeddings:  # or else `auto` moves on
+            model_health.failed(ctx, self._settings, NO_EMBEDDINGS, cause)
+        else:
+            ctx.health.forget(MODEL, self._settings.name)
         return EmbeddingsDown(cause)
 
 

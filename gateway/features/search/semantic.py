@@ -21,6 +21,8 @@ from gateway.features.search.rows import Rows
 from gateway.features.search.tables import Entry
 from gateway.features.search.vectors import VectorIndex
 from gateway.runtime.runtime import Services
+from gateway.storage.db.tables import Level
+from gateway.storage.telemetry.health import VECTORS, Condition
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +84,7 @@ class SemanticIndex:
                 self._filled = None
                 self._filled = (embedder.name, await self._catch_up(embedder))
             self._failing = False
+            self._services.health.forget(VECTORS, "Chroma")
         except (EmbeddingsDown, Reported):
             pass
         except Exception as error:
@@ -128,5 +131,8 @@ class SemanticIndex:
             cause = self._services.secrets.mask(str(error)[:300] or type(error).__name__)
             log.warning("Search in the %s is by keyword alone while the vector store fails: %s", self._rows.name, cause)
         self._failing = True
+        why = f"Search is by keyword alone, since the store fails with {type(error).__name__}."
+        fix = "Check `chroma` in gateway.yaml, or the disk of `data_dir`. The log has more."
+        self._services.health.report(VECTORS, "Chroma", Condition(Level.WARNING, why, fix))
         if vectors and "dimension" in str(error):  # another model now answers to the same name
             self._services.spawn(vectors.drop())

@@ -183,12 +183,23 @@ def _warn(tx: Tx, project: Project, cap: Cap, seed: str) -> None:
     if (share := cap.share(spent)) >= WARN_AT:
         state = "is spent, so models are not called until midnight" if share >= 1 else f"has passed {WARN_AT:.0%}"
         text = f"Today's budget of {cap.holder} {state}: {cap.describe(spent)}."
-        alert_once(tx, project, f"{cap.holder} {cap.describe(Amount())} {share >= 1}", text, seed)
+        alert_once(tx, project, _subject(cap, is_spent=share >= 1), text, seed)
+
+
+def was_reported_spent(tx: Tx, project: Project, cap: Cap) -> bool:
+    return tx.get(InboxEntry, key=_key_today(tx, project, _subject(cap, is_spent=True))) is not None
+
+
+def _subject(cap: Cap, is_spent: bool) -> str:
+    return f"{cap.holder} {cap.describe(Amount())} {is_spent}"
+
+
+def _key_today(tx: Tx, project: Project, subject: str) -> str:
+    return f"budget {day_of(project, tx.now)} {hashlib.sha256(subject.encode()).hexdigest()[:16]}"
 
 
 def alert_once(tx: Tx, project: Project, subject: str, text: str, seed: str) -> None:
     """Once a day for each subject, whichever process notices."""
-    key = f"budget {day_of(project, tx.now)} {hashlib.sha256(subject.encode()).hexdigest()[:16]}"
-    if not tx.get(InboxEntry, key=key):
+    if not tx.get(InboxEntry, key=(key := _key_today(tx, project, subject))):
         tx.insert(InboxEntry, key=key, received_at=tx.now)
         alert(tx, project, text, seed)

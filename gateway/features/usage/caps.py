@@ -1,6 +1,6 @@
 """The budgets that bind one person talking to one seed, and how much of each is used."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Table, func, select
@@ -15,14 +15,20 @@ from gateway.llm.client.meter import Allowance, Amount
 from gateway.runtime.context import TurnContext
 from gateway.storage.db.transaction import Tx
 
+GATEWAY = "the gateway"
+
 
 @dataclass(frozen=True)
 class Cap:
-    """One limit of a budget. `covers` has the values of `seed`, `tenant` and `person` whose rows count towards it."""
+    """One limit of a budget. `covers` has the values of `seed`, `tenant` and `person` whose rows count towards it.
+
+    `setting` says where an operator changes it.
+    """
 
     holder: str
     settings: DailyLimits
     covers: Mapping[str, tuple[str, ...]]
+    setting: str
 
     @property
     def is_personal(self) -> bool:
@@ -59,22 +65,41 @@ class Cap:
 
 def caps_on(project: Project, seed: Seed, tenant: str | None, requester: Actor) -> list[Cap]:
     """The widest first. A schedule or a webhook is no person, and so has no share of its own."""
-    levels: list[tuple[str, Budget | None, dict[str, tuple[str, ...]]]] = [
-        ("the gateway", project.settings.budget, {}),
-        (f"the seed {seed.id}", seed.settings.budget, {"seed": (seed.id,)}),
-    ]
-    if tenant:
-        levels.insert(1, (f"the tenant {tenant}", project.settings.tenants[tenant].budget, {"tenant": (tenant,)}))
-    caps = [Cap(holder, budget, covers) for holder, budget, covers in levels if budget]
-    if caps and (":user:" in requester.id or is_key(requester.id)):
-        name = project.people.key(requester.id)
-        ids = project.settings.people.get(name, (requester.id,))
-        caps += [
-            Cap(f"{name} under {holder}", budget.per_person, covers | {"person": ids})
-            for holder, budget, covers in levels
-            if budget and budget.per_person
-        ]
+    caps = shared_caps(project, [seed], [tenant] if tenant else [])
+    if caps and has_own_share(requester.id):
+        caps += [share for cap in caps if (share := personal_cap(project, cap, requester.id))]
     return caps
+
+
+def shared_caps(project: Project, seeds: Iterable[Seed], tenants: Iterable[str]) -> list[Cap]:
+    """Those that are everybody's, the widest first."""
+    settings = project.settings
+    caps = [Cap(GATEWAY, settings.budget, {}, "`budget` in gateway.yaml")] if settings.budget else []
+    for name in tenants:
+        if budget := settings.tenants[name].budget:
+            caps.append(Cap(f"the tenant {name}", budget, {"tenant": (name,)}, f"`tenants.{name}.budget`"))
+    for seed in seeds:
+        if budget := seed.settings.budget:
+            caps.append(Cap(f"the seed {seed.id}", budget, {"seed": (seed.id,)}, "`budget` in the seed's file"))
+    return caps
+
+
+def has_own_share(requester: str) -> bool:
+    return ":user:" in requester or is_key(requester)
+
+
+def personal_cap(project: Project, shared: Cap, person: str) -> Cap | None:
+    """Somebody's share of a budget, if it gives each person one."""
+    if not (isinstance(shared.settings, Budget) and (share := shared.settings.per_person)):
+        return None
+    name = project.people.key(person)
+    covers = {**shared.covers, "person": project.settings.people.get(name, (person,))}
+    return Cap(f"{name} under {shared.holder}", share, covers, f"`per_person` under {shared.setting}")
+
+
+def stranger_cap(project: Project, person: str) -> Cap:
+    share = DailyLimits(tokens_per_day=project.settings.strangers.tokens_per_day)
+    return Cap(f"the stranger {person}", share, {"person": (person,)}, "`strangers.tokens_per_day`")
 
 
 def daily_caps(tx: Tx, ctx: TurnContext) -> list[Cap]:
@@ -85,8 +110,7 @@ def daily_caps(tx: Tx, ctx: TurnContext) -> list[Cap]:
     if replaced or not strangers.tokens_per_day:
         return caps
     if is_stranger(tx, project, ctx.seed.id, ctx.address.account, ctx.place, requester):
-        share = DailyLimits(tokens_per_day=strangers.tokens_per_day)
-        caps.append(Cap(f"the stranger {requester.id}", share, {"person": (requester.id,)}))
+        caps.append(stranger_cap(project, requester.id))
     return caps
 
 

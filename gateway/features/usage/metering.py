@@ -1,17 +1,18 @@
 """Every model call of a context is held to the daily budgets, charged to its meter and entered in the ledger."""
 
 import contextlib
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import dataclass
 
 from gateway.agent.loop.prompt import Prompt
 from gateway.agent.loop.turn import Message
-from gateway.features.usage import budgets, ledger
+from gateway.features.usage import budgets, ledger, model_health
 from gateway.llm.client.client import ChatModel
-from gateway.llm.client.failures import OutOfService
+from gateway.llm.client.failures import CallFailed, OutOfService, remedy_for
 from gateway.llm.client.meter import Meter, Report
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.client.usage import ModelCall, Usage
+from gateway.llm.media.settings import AudioModel
 from gateway.runtime.context import TurnContext
 from gateway.storage.telemetry import instrumentation
 
@@ -23,7 +24,19 @@ async def metered(ctx: TurnContext, role: str, model: ModelSettings, estimate: i
         budgets.reserved(ctx, role, model, Usage(estimate)),
         _meter(ctx, role).measured(model, estimate) as report,
     ):
-        yield report
+        with _watched(ctx, model) if isinstance(model, AudioModel) else contextlib.nullcontext():
+            yield report
+
+
+@contextlib.contextmanager
+def _watched(ctx: TurnContext, model: ModelSettings) -> Iterator[None]:
+    """The provider's words are left out, since they may repeat what was spoken. An embedder reports for itself."""
+    try:
+        yield
+    except Exception as error:
+        model_health.failed(ctx, model, remedy_for(error))
+        raise
+    model_health.answered(ctx, model)
 
 
 @dataclass(frozen=True)
@@ -49,9 +62,12 @@ class MeteredModel:
         ):
             try:
                 async for reply in replies:
+                    if not isinstance(reply, str):
+                        model_health.answered(ctx, model.settings)
                     yield reply
-            except OutOfService as error:
-                if model.hasty:  # another model takes over, so nobody would notice
+            except CallFailed as error:
+                model_health.failed(ctx, model.settings, error.remedy, str(error))
+                if model.hasty and isinstance(error, OutOfService):  # another model takes over, so nobody would notice
                     text = f"A model is out of service, and the next one answers in its place. {error}"
                     await ctx.store.write(budgets.alert_once, ctx.project, f"down {model.name}", text, ctx.seed.id)
                 raise

@@ -127,7 +127,7 @@ class ChatModel:
             yield message | {"content": kept + text} if kept or "content" in message else message
             return
         cause = f"{self.name}: it keeps writing tool calls as text. Check that its server parses tool calls"
-        raise (ModelDown if kept else failures.Unavailable)(cause)
+        raise (failures.CallFailed if kept else failures.Unavailable)(cause)
 
     async def _retried(self, prompt: Prompt, stream: bool) -> AsyncGenerator[str | Message]:
         tokens, images, streamed = self._room_for(prompt), self.sees_images, False
@@ -141,7 +141,7 @@ class ChatModel:
                         yield reply
                 return
             except Exception as error:  # the SDKs' errors have no common base
-                cause = self._cause(error, request)
+                cause, remedy = self._cause(error, request), failures.remedy_for(error)
                 log.warning("Attempt %d at %s", attempt, cause)
                 replaceable = failures.is_replaceable(error) and not streamed
                 failure = failures.OutOfService if failures.is_lasting(error) else failures.Unavailable
@@ -160,7 +160,7 @@ class ChatModel:
                 else:
                     pause = None if self.hasty and replaceable else failures.pause_after(error, attempt)
             if pause is None or attempt == ATTEMPTS or idle.seconds + pause > PATIENCE:
-                raise (failure if replaceable else ModelDown)(cause)
+                raise (failure if replaceable else failures.CallFailed)(cause, remedy)
             if pause:
                 await self.clock.sleep(pause)
 

@@ -10,6 +10,8 @@ from typing import Any
 
 from channels.backoff import backoff
 from gateway.agent.loop.agent import ModelDown
+from gateway.llm.client import remedies
+from gateway.llm.client.remedies import Remedy
 
 LONGEST = 1000  # characters of an error that is a whole page
 RUN = 3  # words in a row. Fewer are often shared by chance
@@ -90,7 +92,15 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
 
 
-class Unavailable(ModelDown):
+class CallFailed(ModelDown):
+    """A failure of a call that was made."""
+
+    def __init__(self, cause: str, remedy: Remedy = remedies.REQUEST) -> None:
+        super().__init__(cause)
+        self.remedy, self.advice = remedy, remedy.advice
+
+
+class Unavailable(CallFailed):
     """A failure that allows a fallback.
 
     The fault is this model's and not the request's, and nothing has streamed, so another model could answer.
@@ -125,6 +135,23 @@ def describe(error: Exception, sent: Iterable[str] = ()) -> str:
     if _NO_GOOGLE_AUTH.search(text):
         return "Vertex AI needs `pip install 'google-auth[requests]'`. Or name the model gemini/NAME, with an `api_key`"
     return redact_request(text, sent) or type(error).__name__
+
+
+def remedy_for(error: Exception) -> Remedy:
+    if is_lasting(error):
+        if _status(error) == 404 or _says(error, _RETIRED):
+            return remedies.NAME
+        return remedies.KEY if _status(error) == 401 or _says(error, _NO_KEY, _NO_GOOGLE_AUTH) else remedies.CREDIT
+    if is_too_long(error) or _says(error, _POLICY, _BAD_CALL):
+        return remedies.REQUEST
+    if _is_refusal(error):
+        return remedies.KEY if _status(error) == 403 else remedies.REQUEST
+    if may_be_billed(error):
+        return remedies.SILENT
+    if _status(error) == 429:
+        return remedies.BUSY
+    is_cut_off = isinstance(error, OSError) or _is_a(error, "APIConnectionError", "TransportError")
+    return remedies.UNREACHABLE if is_cut_off else remedies.SERVER
 
 
 def pause_after(error: Exception, attempt: int) -> float | None:

@@ -13,7 +13,7 @@ from gateway.core.child_process import Child, clean_environment
 from gateway.llm.local.child import ask, spawn
 from gateway.llm.local.errors import LocalModelError
 from gateway.llm.local.header import Header, read_header
-from gateway.llm.local.source import DEFAULT_SOURCE, HubModel
+from gateway.llm.local.source import DEFAULT_SOURCE, EMBEDDED, HubModel
 
 LARGEST_CONTEXT = 8192  # memory for all of it is set aside at the start
 
@@ -50,7 +50,7 @@ async def serve(source: str | None) -> AsyncIterator[Endpoint]:
         if address is None:
             raise _load_failure(path, header, await server.ended(), await server.stderr.at_exit())
         async with _while_alive(server):
-            yield Endpoint("openai/local", f"{address}/v1", api_key, context_window)
+            yield Endpoint(EMBEDDED, f"{address}/v1", api_key, context_window)
 
 
 def chat_template(header: Header) -> str:

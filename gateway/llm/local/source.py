@@ -8,6 +8,7 @@ from pathlib import Path
 from gateway.llm.local.errors import LocalModelError
 
 DEFAULT_SOURCE = "HuggingFaceTB/SmolLM2-360M-Instruct"
+EMBEDDED = "openai/local"  # its name in calls, whatever its source
 
 _PART = r"\w[\w.+-]*"  # never `..`, so a name cannot lead out of the cache
 _HUB_NAME = re.compile(rf"(?P<repo>{_PART}/{_PART})(?<!\.gguf)(?:/(?P<file>(?:{_PART}/)*{_PART}\.gguf))?", re.ASCII)

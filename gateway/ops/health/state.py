@@ -33,11 +33,19 @@ class Health:
         state = "healthy" if level == Level.OK else level.value
         return cls(report.kind, report.name, level, state, report.cause, report.fix, report.since)
 
+    @classmethod
+    def untried(cls, kind: str, name: str) -> Self:
+        return cls(kind, name, Level.IDLE, "untried")
+
     @property
     def needs_attention(self) -> bool:
         return self.level in (Level.WARNING, Level.FAILING)
 
 
-def worst(states: Iterable[Health]) -> Health:
-    """Of equals, the first."""
-    return max(states, key=lambda each: each.level.rank)
+def worst_first(states: Iterable[Health]) -> list[Health]:
+    """Equals keep their order."""
+    return sorted(states, key=lambda each: -each.level.rank)
+
+
+def needing_attention(states: Iterable[Health]) -> list[Health]:
+    return worst_first(each for each in states if each.needs_attention)

@@ -99,13 +99,26 @@ def publish(
 
 def retry(tx: Tx, actor: str, id: int | None) -> list[int]:
     """Make one failed post due again, or all of them."""
-    failed = tx.find(
-        OutboundMessage, "id", None, status=Delivery.FAILED, draft=False, **({"id": id} if id is not None else {})
-    )
+    failed = _failed(tx, id)
     for row in failed:
         tx.update(OutboundMessage, {"id": row.id}, status=Delivery.DUE, due_since=tx.now)
         record(tx, "post.retried", row.seed, actor, post=row.id)
+        tx.signals.append(DeliveryDue(row.account, row.chat))
     return [row.id for row in failed]
+
+
+def discard(tx: Tx, actor: str, id: int | None) -> list[int]:
+    """Give up on one failed post, or on all of them."""
+    failed = _failed(tx, id)
+    for row in failed:
+        tx.update(OutboundMessage, {"id": row.id}, status=Delivery.CANCELLED)
+        record(tx, "post.discarded", row.seed, actor, post=row.id)
+    return [row.id for row in failed]
+
+
+def _failed(tx: Tx, id: int | None) -> list[OutboundMessage]:
+    which = {} if id is None else {"id": id}
+    return tx.find(OutboundMessage, "id", None, status=Delivery.FAILED, draft=False, **which)
 
 
 def _mentions(content: Content) -> tuple[Mention, ...]:

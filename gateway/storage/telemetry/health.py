@@ -14,7 +14,7 @@ from gateway.storage.db.store import Store
 from gateway.storage.db.tables import HealthReport, Level, Process
 from gateway.storage.db.transaction import Tx
 
-MODEL, MCP_SERVER, KNOWLEDGE, SETTINGS = "model", "MCP server", "knowledge", "settings"
+MODEL, MCP_SERVER, KNOWLEDGE, SETTINGS, VECTORS = "model", "MCP server", "knowledge", "settings", "vector store"
 
 LONGEST_CAUSE = 400
 REPEAT_AFTER = 10  # seconds, where another process may have said otherwise meanwhile

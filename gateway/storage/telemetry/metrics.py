@@ -1,7 +1,7 @@
 """What `/metrics` shows. On loopback it needs no token, so labels hold only names from the settings."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 PREFIX = "seedgate"
 SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 60, 120, 300)
@@ -28,15 +28,19 @@ class Metrics:
         self.refusals = counter("budget_refusals", "Calls that a budget kept from being made.", ("seed",))
         self.queued = gauge("queued", "What is in each queue, across all processes.", ("queue",))
         self.ready = gauge("ready", "1 if the database works and every account is connected.")
+        self.health = gauge("health", "The parts that are at each level of health.", ("kind", "name", "level"))
 
-    def exposition(self, ready: bool, queues: Mapping[str, int]) -> bytes:
-        """In Prometheus's text format."""
+    def exposition(self, ready: bool, queues: Mapping[str, int], health: Iterable[tuple[str, str, str]]) -> bytes:
+        """In Prometheus's text format. `health` is each part's kind, name and level."""
         from prometheus_client import generate_latest
 
         self.ready.set(ready)
         self.queued.clear()
         for queue, length in queues.items():
             self.queued.labels(queue).set(length)
+        self.health.clear()
+        for labels in health:
+            self.health.labels(*labels).inc()
         return generate_latest(self._registry)
 
 

@@ -65,6 +65,7 @@ def test_nonsense_gets_a_refusal_or_one_json_value_and_never_a_traceback(name, f
     [
         "audit list --after=-{n}",
         "outbox retry -- -{n}",
+        "outbox discard -- -{n}",
         "posts verify {n}",
         "import {n} -o b.yaml",
         "import a.json -o {n}.yaml",

@@ -1,13 +1,59 @@
 """Schedules as an operator sees them."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
+
+from sqlmodel import col, select
 
 from gateway.core.clock import format_duration
 from gateway.features.proactive.schedules import occurrences, timetable
 from gateway.features.proactive.schedules.tables import Plan, Schedule, Timing
 from gateway.features.proactive.schedules.times import local
 from gateway.features.proactive.schedules.timetable import Key
+from gateway.storage.db.tables import Level, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
+from gateway.storage.queue import pauses
+
+
+class Standing(NamedTuple):
+    """A schedule's present state. `waits_on` is the request that its run waits for."""
+
+    state: str
+    level: Level
+    cause: str = ""
+    fix: str = ""
+    waits_on: str | None = None
+
+
+def standing(tx: Tx, row: Schedule) -> Standing:
+    last = tx.get(TurnRow, id=row.turn) if row.turn else None
+    run = last if last and last.status != TurnStatus.ENDED else None
+    why = f": {last.outcome.cause.rstrip('.')}." if last and last.outcome and last.outcome.cause else "."
+    resume = f"`seedgate schedules resume {row.seed} {row.name}`"
+    if (run or (row.due_at and not row.paused)) and pauses.is_paused(tx, row.seed):
+        return Standing("held", Level.IDLE, "Its seed is paused.", f"`seedgate resume {row.seed}` resumes it.")
+    if run and run.status == TurnStatus.WAITING:
+        return Standing("waiting", Level.OK, "Its run waits for a decision.", waits_on=run.waits_on)
+    if row.paused and row.failures >= occurrences.PAUSE_AFTER:
+        cause = f"It paused itself after {row.failures} failures in a row{why}"
+        return Standing("paused", Level.FAILING, cause, f"Remove the cause, then run {resume}.")
+    if run:
+        return Standing("running", Level.OK)
+    if row.paused:
+        return Standing("paused", Level.IDLE, fix=f"{resume} resumes it.")
+    again = f"`seedgate schedules run {row.seed} {row.name}` tries it now."
+    if row.last_ending in ("failed", "refused"):
+        return Standing("warning", Level.WARNING, f"Its last run failed{why}", again)
+    if row.last_ending == "missed":
+        return Standing("warning", Level.WARNING, "It missed its last run.", again)
+    return Standing("active", Level.OK) if row.due_at else Standing("finished", Level.IDLE)
+
+
+def watched(tx: Tx, most_from_chat: int) -> list[Schedule]:
+    """All from the seeds' files, and those from chat that have failed most."""
+    failing = select(Schedule).where(col(Schedule.failures) > 0, col(Schedule.person).is_not(None))
+    failing = failing.order_by(col(Schedule.failures).desc()).limit(most_from_chat)
+    return [*sorted(tx.find(Schedule, person=None), key=Key.of), *tx.rows(Schedule, failing)]
 
 
 def summaries(tx: Tx, plans: Mapping[Key, Plan]) -> list[dict[str, object]]:
@@ -24,11 +70,14 @@ def summary(tx: Tx, key: Key, plan: Plan, row: Schedule | None) -> dict[str, obj
         status = "running"
     else:
         status = "active" if due else "finished"
+    now = standing(tx, row) if row else Standing(status, Level.IDLE)
     return key._asdict() | {
         "when": timing.cron or (f"every {format_duration(timing.every)}" if timing.every else "once"),
         "timezone": timing.zone,
         "to": " ".join(plan.to),
         "status": status,
+        "state": now.state,
+        "cause": now.cause,
         "next": due and local_iso(timing, due),
         "last": row and row.last_ending,
         "last_at": row and row.last_at and local_iso(timing, row.last_at),

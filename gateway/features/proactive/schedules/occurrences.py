@@ -60,10 +60,11 @@ def _fall_due(tx: Tx, project: Project, row: Schedule) -> None:
     due, following = catch_up(plan.timing, first, tx.now, plan.grace)
     if due != first and not timetable.has_run(tx, row, first):
         _note_missed(tx, row, first, until=due or tx.now)
-    if due is not None and _hindrance(tx, row):
-        tx.update(Schedule, Key.of(row)._asdict(), due_at=due, wake_at=max(due + plan.grace, tx.now + 1))
+    if due is not None and (hindrance := _hindrance(tx, row)):
+        later = max(due + plan.grace, tx.now + 1)
+        tx.update(Schedule, Key.of(row)._asdict(), due_at=due, wake_at=later, held_for=hindrance)
         return
-    timetable.set_due(tx, row, following)
+    timetable.set_due(tx, row, following, held_for=None)
     if due is not None and _claim(tx, row, due):
         start(tx, project, row)
     elif row.person and following is None:
@@ -80,7 +81,7 @@ def _claim(tx: Tx, row: Schedule, due: float) -> bool:
 
 
 def _note_missed(tx: Tx, row: Schedule, first: float, until: float) -> None:
-    why = _hindrance(tx, row) or "it was too late to start"
+    why = row.held_for or _hindrance(tx, row) or "it was too late to start"
     log.warning("The schedule %s of %s missed its run of %s: %s.", row.name, row.seed, iso(first), why)
     record(tx, "schedule.missed", row.seed, None, name=row.name, due=iso(first), until=iso(until), why=why)
     tx.update(Schedule, Key.of(row)._asdict(), last_at=first, last_ending="missed")
@@ -117,7 +118,10 @@ def start(tx: Tx, project: Project, row: Schedule) -> str:
 def run_now(tx: Tx, project: Project, row: Schedule, by: str) -> None:
     """Start an extra run, even of a paused schedule. Its regular times stay as they are."""
     if is_running(tx, row):
-        raise ActionError(f"The last run of {row.name} has not ended. `seedgate approvals list` shows if it waits.")
+        why = "`seedgate approvals list` shows if it waits."
+        if pauses.is_paused(tx, row.seed):
+            why = f"It is held because its seed is paused. `seedgate resume {row.seed}` resumes that."
+        raise ActionError(f"The last run of {row.name} has not ended. {why}")
     record(tx, "schedule.asked", row.seed, by, name=row.name, turn=start(tx, project, row))
 
 

@@ -33,7 +33,7 @@ def figures(tx, project):
     tx.now = moment("2026-03-07T20:00:00Z")
     by_day = {row["day"]: row["total_tokens"] for row in ledger.totals(tx, project, ["day"])}
     (today,) = ledger.totals(tx, project, ["seed"], project.local_time(tx.now).date())
-    assert today["total_tokens"] == Cap("all", DailyLimits(), {}).spent(tx, project).tokens == by_day[max(by_day)]
+    assert today["total_tokens"] == Cap("all", DailyLimits(), {}, "").spent(tx, project).tokens == by_day[max(by_day)]
     return by_day
 
 

@@ -48,7 +48,7 @@ async def talk(site):
 async def test_metrics_count_the_turn_and_hold_none_of_its_text(site, talk):
     await talk()
     app = web.Application()
-    app.add_routes(PublicRoutes(site.service).local_routes())
+    app.add_routes(PublicRoutes(site.service).routes())
     async with TestClient(TestServer(app)) as client:
         text = await (await client.get("/metrics")).text()
     samples = {
@@ -173,4 +173,4 @@ def test_a_line_does_not_quote_an_exception_either(formatter, logger, message, a
 def test_a_failed_call_gives_an_unpriced_model_no_cost_of_zero():
     metrics.cache_clear()
     instrumentation.model_call("shop", "chat", ModelCall("unpriced", Usage(), FAILED, 0, 0))
-    assert b"cost_usd_total{" not in metrics().exposition(True, {})
+    assert b"cost_usd_total{" not in metrics().exposition(True, {}, ())
