@@ -43,7 +43,7 @@ async def card_in(chat):
 
 def test_every_recipe_is_tried_below():
     """The last has only its scenarios, since its bridge is no dependency of the project's."""
-    assert list(recipes()) == ["support", "oncall", "digest", "helpdesk", "orders"]
+    assert list(recipes()) == ["helpdesk", "support", "oncall", "digest", "orders"]
 
 
 @pytest.mark.parametrize("recipe", recipes())
