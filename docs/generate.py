@@ -228,7 +228,8 @@ def _usage(parameter: Any, context: typer.Context) -> str:
     choices = re.search(r"<(.*\|.*)>", shown)
     usage = choices[1] if choices else parameter.metavar or parameter.name.upper()
     if parameter.param_type_name == "option":
-        usage = max(parameter.opts, key=len) + ("" if parameter.is_flag else f" {usage}")
+        names = parameter.secondary_opts if parameter.default is True else parameter.opts  # as in --no-text
+        usage = max(names, key=len) + ("" if parameter.is_flag else f" {usage}")
     return usage if parameter.required else f"[{usage}]"
 
 
