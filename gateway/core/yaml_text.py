@@ -1,7 +1,10 @@
 """YAML that people type and read: front matter, a `#` that was meant as text, and writing it."""
 
+import contextlib
+import json
 import re
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import yaml
 
@@ -11,6 +14,7 @@ _OPENING_FENCE = re.compile(r"(?:\s|<!--.*?-->|#[^\n]*\n(?=\s*+-{3,}\s*+[\w-]+:)
 _FRONT_MATTER = re.compile(rf"{_OPENING_FENCE.pattern}(.*?)^(?:-{{3,}}|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 
 _COMMENT = re.compile(r"[ \t]+#[^\r\n\0]*|[ \t]*\r?\n[ \t]+#\w[^\r\n\0]*")
+_JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _END_OF_SENTENCE = (".", "!", "?")
 
 
@@ -39,6 +43,31 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 def dump_yaml(document: object) -> str:
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+class _Loader(yaml.BaseLoader):
+    """A reader for which a bare word is text unless JSON knows it. So `no` is not false, and `010` is not octal."""
+
+    def construct_scalar(self, node: yaml.ScalarNode) -> Any:
+        text = super().construct_scalar(node)
+        if node.style:
+            return text
+        return None if text in ("", "~") else json.loads(text) if _JSON_SCALAR.fullmatch(text) else text
+
+
+def load_yaml(text: str) -> object:
+    """A JSON value that someone has typed, as JSON or as YAML. Raises ValueError."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(text)
+    try:
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, _Loader)):  # they can multiply a text
+            raise ValueError("aliases such as *name are not read")
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        where = f" (line {error.problem_mark.line + 1})" if error.problem_mark else ""
+        raise ValueError(f"this is not valid YAML or JSON{where}") from None
+    except (yaml.YAMLError, RecursionError, OverflowError):
+        raise ValueError("this is not valid YAML or JSON") from None
 
 
 def cut_off(node: yaml.Node, prose: bool = True) -> str:

@@ -18,9 +18,9 @@ def coerced(value: Any, schema: Shape) -> Any:
     """Whatever cannot be read so is left as it is, for validation to name."""
 
     def read(value: Any, schemas: Iterable[object]) -> Any:
-        shapes = _alternatives(schemas, schema)
+        shapes = alternatives(schemas, schema)
         if isinstance(value, str):
-            value = _parsed(value, {kind for shape in shapes for kind in _types(shape)})
+            value = _parsed(value, {kind for shape in shapes for kind in types_of(shape)})
         if isinstance(value, dict) and shapes:
             return {key: read(item, [_of_key(shape, key) for shape in shapes]) for key, item in value.items()}
         if isinstance(value, list) and shapes:
@@ -45,7 +45,7 @@ def _parsed(text: str, types: set[str]) -> object:
     return text
 
 
-def _alternatives(schemas: Iterable[object], root: Shape) -> list[Shape]:
+def alternatives(schemas: Iterable[object], root: Shape) -> list[Shape]:
     """These schemas, and all that they refer to or combine. None at all if there are too many to tell."""
     shapes: dict[int, Shape] = {}
     pending = list(schemas)
@@ -66,7 +66,7 @@ def _referred(shape: Shape, root: Shape) -> object:
     return target
 
 
-def _types(shape: Shape) -> list[str]:
+def types_of(shape: Shape) -> list[str]:
     if "type" in shape:
         return [str(kind) for kind in _listed(shape["type"])]
     if "enum" in shape or "const" in shape:

@@ -18,7 +18,8 @@ from jsonschema import Draft202012Validator, SchemaError, ValidationError, valid
 from referencing import Registry
 
 from gateway.core.child_process import Unreadable, in_child, serve
-from gateway.core.tool.signature import Arguments, BadArguments, Signature
+from gateway.core.tool.numbers import out_of_range
+from gateway.core.tool.signature import Arguments, BadArguments, Signature, refuse_any
 
 PATTERN_TIMEOUT = 0.05
 MOST_CPU_SECONDS = 0.5
@@ -127,6 +128,7 @@ class SchemaSignature(Signature):
         return _unless(await self._schema.check(arguments), arguments)
 
     def _with_defaults(self, given: Mapping[str, object]) -> Arguments:
+        refuse_any(out_of_range(given))
         properties = self.schema["properties"].items()
         shapes = {name: shape for name, shape in properties if isinstance(shape, dict)}
         defaults = {name: shape["default"] for name, shape in shapes.items() if shape.get("default") is not None}
@@ -142,7 +144,7 @@ class SchemaSignature(Signature):
 
 def _unless(faults: list[str], arguments: Arguments) -> Arguments:
     if faults:
-        raise BadArguments("; ".join(faults))
+        raise BadArguments(*faults)
     return arguments
 
 

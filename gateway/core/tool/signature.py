@@ -3,25 +3,44 @@
 import copy
 import inspect
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import Annotated, Any, Self, get_args, get_type_hints
 
 import docstring_parser
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
+from gateway.core.tool.numbers import flags_taken_for_numbers, out_of_range
+
 Arguments = dict[str, JsonValue]
 
 
 class BadArguments(Exception):
-    """Invalid arguments. The text says what to correct, to a model or to a reviewer."""
+    """Invalid arguments. Each of its `args` is a fault, which says what to correct, to a model or to a reviewer."""
+
+    def __str__(self) -> str:
+        return "; ".join(self.args)
+
+
+def _worded(faults: Iterable[tuple[Iterable[object], str]]) -> list[str]:
+    """The first few, each as `path: problem`. No value is quoted, since one may be private."""
+    return [": ".join(filter(None, (".".join(map(str, path))[:100], problem))) for path, problem in islice(faults, 10)]
+
+
+def _faults(error: ValidationError) -> list[str]:
+    return _worded((fault["loc"], fault["msg"]) for fault in error.errors())
 
 
 def faults_in(error: ValidationError) -> str:
-    """The first few, each as `path: problem`. No value is quoted, since one may be private."""
-    faults = [(".".join(map(str, fault["loc"]))[:100], fault["msg"]) for fault in error.errors()[:10]]
-    return "; ".join(": ".join(filter(None, fault)) for fault in faults)
+    return "; ".join(_faults(error))
+
+
+def refuse_any(faults: Iterable[tuple[Iterable[object], str]]) -> None:
+    """Each is the path of a value, and what is wrong with it."""
+    if worded := _worded(faults):
+        raise BadArguments(*worded)
 
 
 class _WithoutTitles(GenerateJsonSchema):
@@ -93,8 +112,10 @@ class Signature:
 
     def validate(self, given: Mapping[str, object]) -> Arguments:
         """The arguments as the guard judges them and a card shows them: coerced, with defaults filled in."""
+        refuse_any(out_of_range(given))
         parsed = self._parse(given)
         arguments = parsed.model_dump(mode="json", by_alias=True, round_trip=True)
+        refuse_any(flags_taken_for_numbers(given, arguments))
         if self._parse(arguments) != parsed:  # as with a SecretStr, or a validator that converts a unit
             raise BadArguments("they change when they are stored, so the tool would not get what the guard saw")
         return arguments
@@ -127,6 +148,6 @@ class Signature:
         try:
             return self._model.model_validate_json(json.dumps(given, allow_nan=False))
         except ValidationError as error:
-            raise BadArguments(faults_in(error)) from None
+            raise BadArguments(*_faults(error)) from None
         except Exception as error:  # not JSON, or the author's own validator raised
             raise BadArguments(f"{type(error).__name__}: {error}") from None

@@ -1,9 +1,11 @@
 """A reviewer's edit: arguments as they are typed, in `name: value` lines or JSON, and the call that they make."""
 
 import asyncio
+import contextlib
 import json
 import logging
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,9 +16,11 @@ from gateway.core.addresses import Address
 from gateway.core.places import covering, place_of
 from gateway.core.secrets import Secrets
 from gateway.core.threads import in_own_thread
+from gateway.core.tool.coercion import alternatives, types_of
 from gateway.core.tool.definition import Tool, ToolContext
-from gateway.core.tool.signature import Arguments, BadArguments
-from gateway.security.guard.validation import parse_arguments
+from gateway.core.tool.numbers import Path, leaves
+from gateway.core.tool.signature import Arguments, BadArguments, refuse_any
+from gateway.security.guard.validation import as_meant, parse_arguments
 from gateway.storage.db.tables import Approval
 
 log = logging.getLogger(__name__)
@@ -24,6 +28,20 @@ log = logging.getLogger(__name__)
 PREVIEW_TIMEOUT = 2
 _NAME = r"\w[\w-]*"
 _NAMED = re.compile(rf"\s*({_NAME})\s*[:=](?!//)(.*)")
+_LARGEST_FLOAT = 2**53  # past it, whole units are lost
+_LARGEST_INT = 2**64  # the longest ids still fit
+_PLAINER = {
+    r"Input should be a valid (number|decimal).*": "it should be a number",
+    r"Input should be a valid integer.*": "it should be a whole number",
+    r"Input should be a valid boolean.*": "it should be true or false",
+    r"Input should be a valid string.*": "it should be text",
+    r"Input should be a finite number": "it should be a number, and not an infinite one",
+    r"\b(Input|String|List|Value) should": "it should",
+    r"Field required": "it needs a value",
+    r"(Value error|Assertion failed), ": "",
+    r"(?<=: ).* is not of type ": "it should be of the type ",
+}
+"""The words of pydantic and jsonschema, and what a reviewer is told in their place."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +73,51 @@ def context_of(project: Project, approval: Approval) -> ToolContext:
     request, address = approval.request, Address.parse(approval.request.address)
     places = covering(address.account, place_of(address))
     return project.tool_context(approval.seed, request.requester, request.address, places, approval.id)
+
+
+async def edited_arguments(tool: Tool, text: str, current: Arguments) -> Arguments:
+    """What the call becomes with this edit, validated as a model's call is. Raises `BadArguments`."""
+    typed = as_meant(read_arguments(text, current), tool)
+    given = {name: value for name, value in typed.items() if value is not None or not _null_omits(tool, name)}
+    try:
+        arguments = await tool.signature.check(given)
+    except BadArguments as error:
+        raise BadArguments(*map(_plainer, error.args)) from None
+    refuse_any(_too_large(tool, arguments, current))
+    if arguments == current:
+        raise BadArguments("these are the arguments that it has already")
+    return arguments
+
+
+def _types(tool: Tool, name: str) -> set[str]:
+    schema = tool.signature.schema
+    return {kind for shape in alternatives([schema["properties"].get(name)], schema) for kind in types_of(shape)}
+
+
+def _null_omits(tool: Tool, name: str) -> bool:
+    """There is no other way to take an optional argument out."""
+    return name not in tool.signature.schema.get("required", ()) and "null" not in _types(tool, name)
+
+
+def _too_large(tool: Tool, arguments: Arguments, current: Arguments) -> Iterator[tuple[Path, str]]:
+    """A person who types such a number has slipped. Those that the model gave are left alone."""
+    before = dict(leaves(current))
+    for path, value in leaves(arguments):
+        if value == before.get(path):
+            continue
+        if isinstance(value, str) and "number" in _types(tool, path[0]):  # a Decimal is stored as text
+            with contextlib.suppress(ValueError):
+                value = float(value)
+        if isinstance(value, int | float) and abs(value) >= (
+            _LARGEST_FLOAT if isinstance(value, float) else _LARGEST_INT
+        ):
+            yield path, "it is too large a number"
+
+
+def _plainer(fault: str) -> str:
+    for theirs, ours in _PLAINER.items():
+        fault = re.sub(theirs, ours, fault)
+    return fault
 
 
 def write_arguments(arguments: Arguments) -> str:

@@ -19,7 +19,7 @@ def parse_arguments(text: str) -> dict[str, object]:
     if len(text) > LONGEST_ARGUMENTS:
         raise BadArguments(f"they are longer than {LONGEST_ARGUMENTS:,} characters")
     try:
-        given = json.loads(text.strip() or "{}")
+        given = json.loads(text.strip() or "{}", parse_int=_integer)
         plain = json.dumps(given, ensure_ascii=False)
     except (ValueError, RecursionError) as error:
         raise BadArguments(f"they are not valid JSON ({error})") from None
@@ -32,6 +32,11 @@ def parse_arguments(text: str) -> dict[str, object]:
     return given
 
 
+def _integer(digits: str) -> int | float:
+    """Python refuses to read thousands of digits. As infinity, they get the message of any number that is too large."""
+    return int(digits) if len(digits) < 1000 else float(digits)
+
+
 def _fits_in(levels: int, value: object) -> bool:
     if not isinstance(value, dict | list):
         return True
@@ -39,7 +44,7 @@ def _fits_in(levels: int, value: object) -> bool:
     return levels > 0 and all(_fits_in(levels - 1, item) for item in items)
 
 
-def _as_meant(given: dict[str, object], tool: Tool) -> dict[str, object]:
+def as_meant(given: dict[str, object], tool: Tool) -> dict[str, object]:
     """What a string turns out to hold has to keep to the same limits."""
     try:
         meant = coerced(given, tool.signature.schema)
@@ -61,6 +66,6 @@ async def resolve(
         return f"Error: there is no tool `{name}`. {hint}"
     try:
         given = with_bound(tool, parse_arguments(text), context)
-        return tool, await tool.signature.check(_as_meant(given, tool))
+        return tool, await tool.signature.check(as_meant(given, tool))
     except BadArguments as error:
         return f"Error: the arguments for `{name}` are wrong, so it did not run: {error}"

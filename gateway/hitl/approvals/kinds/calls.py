@@ -12,7 +12,7 @@ from gateway.core.tool.signature import BadArguments
 from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.buttons import Action, Choice
 from gateway.hitl.approvals.cards import Wording
-from gateway.hitl.approvals.edits import Proposal, context_of, read_arguments, write_arguments
+from gateway.hitl.approvals.edits import Proposal, context_of, edited_arguments, write_arguments
 from gateway.hitl.approvals.kinds.base import RequestKind, Transition, edit_prompt
 from gateway.storage.db.tables import (
     Approval,
@@ -68,9 +68,7 @@ class ToolCall(RequestKind):
     ) -> Proposal:
         if not (tool := project.code.tools.get(approval.tool or "")):
             raise BadArguments("the tool no longer exists")
-        arguments = await tool.signature.check(read_arguments(text, approval.arguments))
-        if arguments == approval.arguments:
-            raise BadArguments("these are the arguments that it has already")
+        arguments = await edited_arguments(tool, text, approval.arguments)
         return await Proposal.of(tool, arguments, secrets, context_of(project, approval), project.local_time(now))
 
     def decide(self, tx: Tx, approval: Approval, approvers: ApproverSet, actor: Actor, action: str) -> Transition:
