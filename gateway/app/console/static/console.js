@@ -1,5 +1,6 @@
 // What a person does: send a message, press a button, answer a prompt.
 
+import { editCall } from "./edit.js";
 import { follow, refreshParts, scrollToEnd } from "./live.js";
 
 const TOAST_MS = 8000;
@@ -75,7 +76,7 @@ document.addEventListener("click", async (event) => {
   if (data.press) {
     const { notice, prompt } = await press(data.press);
     if (notice) tell(notice);
-    if (prompt) ask(prompt);
+    if (prompt && !(await editCall(prompt.value, post))) ask(prompt);
   }
 });
 

@@ -26,8 +26,8 @@ async def test_a_person_chats_edits_approves_and_sees_the_result(console, browse
     await expect(inbox.locator("nav .count")).to_have_text("1")
     await inbox.get_by_role("button", name="Edit").click()
     dialog = inbox.get_by_role("dialog")
-    for amount, outcome in (("lots", dialog.get_by_text("Nothing was changed")), ("15", chat.get_by_text("$15 back"))):
-        await dialog.get_by_role("textbox").fill(f"amount: {amount}")
+    for amount, outcome in (("lots", dialog.get_by_text("Write a number")), ("15", chat.get_by_text("$15 back"))):
+        await dialog.get_by_label("amount").fill(amount)
         await dialog.get_by_role("button", name="Submit").click()
         await expect(outcome).to_be_visible()
     await expect(dialog).to_be_hidden()
