@@ -41,6 +41,7 @@ accounts:
 people:
   ana: work:user:U012AB
   ravi: work:user:U0777
+  mei: work:user:U0888
 reviewers:
   finance: {channels: [work:C0FINANCE], approvers: [ana, ravi]}
   managers: {channels: [work:C0MANAGERS], approvers: [ana, ravi]}

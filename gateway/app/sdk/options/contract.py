@@ -45,7 +45,7 @@ CONTRACT: Mapping[str, Term] = {
     "hitl": Term("Decides Tier 3 calls"),
     "emergent": Term("The model may forge tools", "emergent"),
     "voice": Term("A voice note is transcribed, and answered aloud", "voice"),
-    "channels": Term("Answers in Slack, Discord and Telegram", "channels", (_ONE_CALL, _PLAIN, _GMI), "accounts"),
+    "channels": Term("Answers on chat platforms", "channels", (_ONE_CALL, _PLAIN, _GMI), "accounts"),
     "output": Term("The answer is validated against a type"),
     "provenance": Term("The turn's signed audit entries come with the answer"),
     "observability": Term("Logs, a trace, OpenTelemetry spans and the usage ledger"),
