@@ -22,16 +22,25 @@ _URL_PARAMETER = re.compile(r"[?&]([\w-]+)=([^&#\s]+)")
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._forms: list[str] = []
+        self._lasting: set[str] = set()
+        self._renewed: dict[str, tuple[set[str], set[str]]] = {}  # the present forms, and the previous
         self.add(values)
 
     def add(self, values: Iterable[str]) -> None:
         """Secrets are only ever added: a key that a reload replaced may still be valid."""
-        forms = set(self._forms)
-        for value in values:
-            # A token of the form id:secret is as good as leaked without its id.
-            in_json, in_url = json.dumps(value, ensure_ascii=False)[1:-1], quote(storable(value), safe="")
-            forms |= {value, value.strip(), in_json, in_url, value.rpartition(":")[2]}
-        self._forms = sorted((form for form in forms if len(form) >= SHORTEST), key=len, reverse=True)
+        self._lasting |= _forms_of(values)
+        self._gather()
+
+    def renew(self, name: str, values: Iterable[str]) -> None:
+        """For tokens that are replaced every hour, and would pile up. The last ones before these stay masked."""
+        present, _ = self._renewed.get(name, (set(), set()))
+        if (forms := _forms_of(values)) != present:
+            self._renewed[name] = forms, present
+            self._gather()
+
+    def _gather(self) -> None:
+        forms = self._lasting.union(*(each for pair in self._renewed.values() for each in pair))
+        self._forms = sorted(forms, key=len, reverse=True)
 
     def mask(self, text: str) -> str:
         for form in self._forms:
@@ -50,6 +59,15 @@ class Secrets:
         if isinstance(data, dict):
             return {self.mask(key): self.mask_all(value) for key, value in data.items()}
         return [self.mask_all(value) for value in data] if isinstance(data, list) else data
+
+
+def _forms_of(values: Iterable[str]) -> set[str]:
+    forms = set()
+    for value in values:
+        # A token of the form id:secret is as good as leaked without its id.
+        in_json, in_url = json.dumps(value, ensure_ascii=False)[1:-1], quote(storable(value), safe="")
+        forms |= {value, value.strip(), in_json, in_url, value.rpartition(":")[2]}
+    return {form for form in forms if len(form) >= SHORTEST}
 
 
 def storable(text: str) -> str:

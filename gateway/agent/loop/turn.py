@@ -43,6 +43,10 @@ class Item(BaseModel):
     notes: tuple[Shown, ...] = Field((), exclude_if=not_)
     tools: tuple[str, ...] = Field((), exclude_if=not_)
 
+    def is_own_result_of(self, requester: Actor) -> bool:
+        """Whether a tool gave what is theirs alone: the contents of their own account, or their recalled words."""
+        return self.message["role"] == "tool" and any(each.id == requester.id for each in self.speakers)
+
 
 @dataclass(frozen=True)
 class Call:

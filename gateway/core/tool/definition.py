@@ -90,6 +90,7 @@ class Tool:
     unlisted: bool = False  # it exists in some conversations only, so no seed can list it
     lasting: bool = False  # what it starts goes on after the turn, or in another conversation
     withdraws: bool = False  # it can only keep other calls from running, so nothing holds it back
+    personal: str | None = None  # the service at which it acts with the requester's own account
     # Given a TurnContext. It may raise ToolError, or return the arguments in the one spelling that rules know.
     precheck: Callable[[Any, Arguments], Awaitable[Arguments | None]] | None = None
     bound: Mapping[str, BindSource] = field(default_factory=dict)  # the arguments that its seed fills in
@@ -138,6 +139,7 @@ class Tool:
         """Changes with anything that reviewers relied on when they approved a call."""
         flags = [self.read_only, self.destructive, self.idempotent, self.open_world]
         facts = [self._schema_with(self.signature), self.category, sorted(self.capabilities), sorted(self.needs), flags]
+        facts += [self.personal] if self.personal else []
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
     def describe(self, arguments: Arguments, **extras: object) -> str:

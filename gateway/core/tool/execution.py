@@ -4,8 +4,8 @@ import asyncio
 import json
 import logging
 import reprlib
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 from weakref import WeakValueDictionary
@@ -32,7 +32,10 @@ Ending = Literal["done", "failed", "unknown"]
 
 @dataclass(frozen=True)
 class Result:
-    """What the model is told about a call. `speakers` is those whose words it recalls. `notices` go to the chat."""
+    """What the model is told about a call. `speakers` is those whose words or own accounts it draws on.
+
+    `notices` go to the chat.
+    """
 
     text: str
     ending: Ending = "done"
@@ -40,6 +43,13 @@ class Result:
     files: tuple[File, ...] = ()
     speakers: frozenset[Actor] = frozenset()
     notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SignInNeeded(Result):
+    """A call that its service turned away unrun, and that can wait for a sign-in. `challenge` is what it said."""
+
+    challenge: Mapping[str, str] = field(default_factory=dict)
 
 
 CANCELLED = Result("Cancelled: the turn was stopped.", "failed")
@@ -174,16 +184,14 @@ def _result_of(job: Job, tool: Tool, secrets: Secrets, if_cut_off: str) -> Resul
 
 
 def _cleaned(result: Result, tool: Tool, secrets: Secrets) -> Result:
-    return Result(
-        shorten(secrets.mask(result.text), LONGEST_RESULT),
-        result.ending,
-        result.untrusted or tool.open_world or tool.untrusted,
-        tuple(
+    return replace(
+        result,
+        text=shorten(secrets.mask(result.text), LONGEST_RESULT),
+        untrusted=result.untrusted or tool.open_world or tool.untrusted,
+        files=tuple(
             replace(all_storable(file), name=secrets.mask(file.name), data=secrets.mask_bytes(file.data))
             for file in result.files
         ),
-        result.speakers,
-        result.notices,
     )
 
 

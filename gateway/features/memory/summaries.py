@@ -193,6 +193,8 @@ def _fitting_turns(rows: Sequence[TurnRow], room: int) -> Iterator[str]:
 def _lines(row: TurnRow) -> Iterator[str]:
     """Quoted, so that no message can pass for somebody else's."""
     for item in row.turn.items:
+        if item.is_own_result_of(row.turn.requester):  # everyone in the conversation gets the summary
+            continue
         role = item.message["role"]
         if text := text_of(item.message)[: LONGEST_RESULT if role == "tool" else LONGEST_SAID]:
             yield f"{role}: {json.dumps(text, ensure_ascii=False)}"

@@ -13,6 +13,7 @@ class Action(StrEnum):
     GRANT = "grant"
     GRANT_TASK = "task"
     REPLY = "reply"
+    NEW_LINK = "link"
 
 
 APPROVING = (Action.APPROVE, Action.GRANT, Action.GRANT_TASK)

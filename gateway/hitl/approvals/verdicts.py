@@ -87,6 +87,7 @@ def rationale_of(verdict: Verdict, tool: Tool, preview: str | None) -> Rationale
         task_tools=verdict.task_tools,
         covered_by=verdict.covered_by,
         composite=tool.composite,
+        personal=tool.personal is not None,
     )
 
 

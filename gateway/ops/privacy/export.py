@@ -39,7 +39,8 @@ def export(tx: Tx, subject: Subject) -> dict[str, object]:
 
 
 def _rows(tx: Tx, subject: Subject, table: Table, *conditions: Any) -> list[Mapping[Any, Any]]:
-    theirs = select(table).where(table.c.person.in_(subject.ids), *conditions).order_by(*table.primary_key)
+    shown = (column for column in table.c if not column.info.get("secret"))
+    theirs = select(*shown).where(table.c.person.in_(subject.ids), *conditions).order_by(*table.primary_key)
     return list(tx.connection.execute(theirs).mappings())
 
 

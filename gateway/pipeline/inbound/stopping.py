@@ -12,7 +12,7 @@ from gateway.core.people import Actor
 from gateway.hitl.approvals import records
 from gateway.pipeline.inbound.routing import Route
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables import Approval, CallRow, Conversation, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, CallRow, Conversation, Kind, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import recap, turns
 
@@ -84,7 +84,7 @@ def _stop(tx: Tx, rows: Sequence[TurnRow], wording: Wording) -> str:
 def _still_to_run(tx: Tx, calls: Sequence[CallRow], status: Status) -> list[CallRow]:
     """Those whose card has this status."""
     waiting = (call for call in calls if call.approval and not (call.started_at or call.result))
-    return [call for call in waiting if tx.get(Approval, id=call.approval, status=status)]
+    return [call for call in waiting if tx.get(Approval, id=call.approval, status=status, kind=Kind.CALL)]
 
 
 def _tools(calls: Sequence[CallRow]) -> str:

@@ -11,6 +11,7 @@ from gateway.features.proactive.runs import drafts
 from gateway.features.proactive.runs.trigger import Ending
 from gateway.hitl.alerts import alert
 from gateway.hitl.approvals import questions, records, task_grants
+from gateway.hitl.approvals.kinds import KINDS
 from gateway.llm.media.images import has_images, without_images
 from gateway.pipeline.turns import live_message
 from gateway.pipeline.turns.calls import Calls
@@ -19,7 +20,7 @@ from gateway.runtime.outbox import messages
 from gateway.security.guardrails.signed_output import SignedAgentOutput
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import Outcome, OutcomeStatus, ProactiveRun
-from gateway.storage.db.tables import Approval, Kind, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses, recap, turns
 from gateway.storage.queue.turns import Claim
@@ -69,7 +70,7 @@ def wait(tx: Tx, project: Project, claim: Claim, turn: Turn, approval_id: str) -
     row = tx.one(TurnRow, id=turn.id)
     if approval.status != Status.PENDING or row.stopping:  # it happened before the turn was put down
         turns.requeue(tx, row)
-    if approval.kind == Kind.QUESTION:  # which speaks for itself
+    if KINDS[approval.kind].for_requester:  # which speaks for itself
         live_message.update(tx, project, turn.id)
     else:
         live_message.show(tx, project, claim)

@@ -15,8 +15,9 @@ from gateway.core.notices import Wording
 from gateway.core.places import has_chat
 from gateway.core.text import visible
 from gateway.hitl.approvals.cards import Tone, deciders
+from gateway.hitl.approvals.kinds import KINDS
 from gateway.runtime.outbox import messages
-from gateway.storage.db.tables import Approval, CallRow, Conversation, Kind, OutboundMessage, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, CallRow, Conversation, OutboundMessage, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import recap
 from gateway.storage.queue.turns import Claim
@@ -56,7 +57,7 @@ def card(tx: Tx, project: Project, turn: str) -> Card:
     facts = list(_steps(tx, wording, calls))
     if not (talk.place.peer or talk.place.thread or talk.account == CONSOLE):  # others' work may be shown beside it
         facts.insert(0, Fact(name=wording.say("label_for"), value=visible(project.people.name(row.turn.requester))))
-    if request and request.kind != Kind.QUESTION:
+    if request and not KINDS[request.kind].for_requester:
         repeats = request.rationale.repeats
         status = recap.sentences(
             wording.say("needs_approval", tool=request.tool, reviewers=deciders(request, project)),
@@ -85,7 +86,7 @@ def _state(row: TurnRow, request: Approval | None) -> tuple[str, Tone]:
     if row.status != TurnStatus.ENDED:
         if row.stopping:
             return "stopping", "neutral"
-        return ("asking" if request.kind == Kind.QUESTION else "waiting") if request else "working", "waiting"
+        return ("asking" if KINDS[request.kind].for_requester else "waiting") if request else "working", "waiting"
     match row.outcome and row.outcome.status:
         case "answered":
             return "done", "good"

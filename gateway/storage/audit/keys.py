@@ -1,4 +1,4 @@
-"""The signing key and the console's token. Each is generated once into the data folder, unless it is given."""
+"""The signing key, the console's token and the key of OAuth tokens. Each is generated once, unless it is given."""
 
 import hashlib
 import hmac
@@ -18,6 +18,7 @@ VARIABLE = "SEEDGATE_SIGNING_KEY"
 OUTPUT_VARIABLE = "WUNDERLAND_SIGNING_SECRET"
 KEY_FILE = "signing.key"
 TOKEN_FILE = "console.token"
+OAUTH_KEY_FILE = "oauth.key"
 PUBLIC_KEY = "audit:public_key"
 
 
@@ -58,6 +59,15 @@ class Keys:
         if self._file:
             return _kept(self._file.with_name(TOKEN_FILE), "The console's token", "Delete it to get a new one.")
         return hmac.digest(self._seed, b"console token", "sha256")[:20].hex()
+
+    @cached_property
+    def token_key(self) -> bytes:
+        """It encrypts OAuth tokens. As with the console's token, nothing in a backup leads to it."""
+        if self._file:
+            advice = "Delete it to get a new one. Everyone then signs in again."
+            kept = _kept(self._file.with_name(OAUTH_KEY_FILE), "The key of the OAuth tokens", advice)
+            return hashlib.sha256(kept.encode()).digest()
+        return hmac.digest(self._seed, b"oauth tokens", "sha256")
 
     @cached_property
     def public(self) -> str:

@@ -7,6 +7,9 @@ from pydantic import TypeAdapter
 from sqlalchemy import BigInteger, Dialect, Integer, Text, TypeDecorator
 from sqlmodel import Field, SQLModel
 
+SECRET = {"info": {"secret": True}}
+"""The `sa_column_kwargs` of a column that no export holds."""
+
 
 class Row(SQLModel):
     """The base of every table. Rows are never validated as models, so no command waits for a validator to be built."""

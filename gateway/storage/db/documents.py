@@ -149,6 +149,8 @@ class Rationale(_Document):
     task_granted: bool = False
     covered_by: str | None = None
     composite: bool = False
+    personal: bool = False  # it acts with the requester's own account
+    approved_in: str | None = None  # the request that approved it, while it waits for a sign-in
     repeats: str | None = None  # a warning that the call may be a repeat
     running_in: str | None = None
 

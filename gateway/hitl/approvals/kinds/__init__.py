@@ -9,6 +9,7 @@ from gateway.hitl.approvals.kinds.base import RequestKind
 from gateway.hitl.approvals.kinds.calls import Review, TaskReview, ToolCall, UnknownOutcome
 from gateway.hitl.approvals.kinds.conversation import HandOff, Question
 from gateway.hitl.approvals.kinds.permissions import Access, ChangedTools, DraftPost, ToolShare
+from gateway.hitl.approvals.kinds.personal import Confirmation, SignIn
 from gateway.storage.db.tables import (
     Approval,
     Kind,
@@ -26,6 +27,8 @@ KINDS: dict[str, RequestKind] = {
     Kind.DEFINITION: ChangedTools(),
     Kind.QUESTION: Question(),
     Kind.HANDOFF: HandOff(),
+    Kind.SIGN_IN: SignIn(),
+    Kind.CONFIRMATION: Confirmation(),
 }
 
 

@@ -44,6 +44,7 @@ class RequestKind:
     escalates = True
     awaited = True  # someone waits for it, so it is listed as pending and its time is measured
     holds_turn = False  # a person's turn waits for it, so their `stop` cancels it and it counts as theirs
+    for_requester = False  # its card is in their conversation and is theirs alone, so no inbox has it
     about_call = False
     warns_of_repeats = False
     resolved_by_command = False  # with `approvals resolve`, in place of `approve` and `deny`

@@ -9,6 +9,7 @@ from gateway.config.project import Project
 from gateway.config.wording import wording_at
 from gateway.core.addresses import CONSOLE, Address
 from gateway.core.clock import UNITS
+from gateway.core.notices import Wording
 from gateway.core.people import Actor
 from gateway.core.places import place_of
 from gateway.core.text import visible
@@ -77,11 +78,12 @@ class HandOff(RequestKind):
         tx.delete(AuditText, seq=tuple(entry.seq for entry in answers if entry.details["approval"] == approval.id))
 
 
-class Question(RequestKind):
-    """A seed's question to its requester. It lets nothing run. Its `note` is the option that they chose."""
+class ForRequester(RequestKind):
+    """A request that a turn puts to its own requester, where they asked. Not even the operator can answer it."""
 
     awaited = False
-    holds_turn = True
+    holds_turn = for_requester = True
+    timeout = UNITS["d"]
 
     def approvers(self, tx: Tx, project: Project, approval: Approval) -> ApproverSet:
         here = (Address.parse(approval.request.address),)
@@ -89,26 +91,38 @@ class Question(RequestKind):
         return ApproverSet(project.people, alone, frozenset(alone.approvers), here, quorum=1, requesters=frozenset())
 
     def not_theirs(self, project: Project, approval: Approval) -> str:
-        return self._say(project, approval, "question_not_yours")
+        return self.wording(project, approval).say("question_not_yours")
 
     def deadlines(self, now: float, reviewers: Group) -> dict[str, float | None]:
-        return {"expires_at": now + UNITS["d"], "due_at": now + UNITS["d"]}
+        return {"expires_at": now + self.timeout, "due_at": now + self.timeout}
+
+    @staticmethod
+    def wording(project: Project, approval: Approval) -> Wording:
+        address = Address.parse(approval.request.address)
+        return wording_at(project, address.account, place_of(address), approval.seed)
+
+    def addressee(self, project: Project, approval: Approval) -> tuple[Fact, ...]:
+        """Whom it is for, where others can see it."""
+        address, name = Address.parse(approval.request.address), project.people.name(approval.request.requester)
+        label = self.wording(project, approval).say("label_for")
+        return () if address.peer or address.account == CONSOLE else (Fact(name=label, value=visible(name)),)
+
+
+class Question(ForRequester):
+    """A seed's question to its requester. It lets nothing run. Its `note` is the option that they chose."""
 
     def card(self, project: Project, approval: Approval, approvers: ApproverSet) -> Card:
-        is_open, address = approval.status == Status.PENDING, Address.parse(approval.request.address)
+        is_open, say = approval.status == Status.PENDING, self.wording(project, approval).say
         answered = "question_chosen" if approval.note else "question_answered"
         status = "question_open" if is_open else answered if approval.status == Status.APPROVED else "question_closed"
-        name = visible(project.people.name(approval.request.requester))
-        addressee = Fact(name=self._say(project, approval, "label_for"), value=name)
-        chosen = Fact(name=self._say(project, approval, "label_answer"), value=visible(approval.note or ""))
-        alone = address.peer or address.account == CONSOLE
+        chosen = Fact(name=say("label_answer"), value=visible(approval.note or ""))
         return Card(
             purpose="question",
-            title=self._say(project, approval, "question"),
+            title=say("question"),
             tone="neutral",
             summary=visible(str(approval.arguments.get("question", ""))),
-            context=(*[addressee] * (not alone), *[chosen] * (status == "question_chosen")),
-            status=self._say(project, approval, status),
+            context=(*self.addressee(project, approval), *[chosen] * (status == "question_chosen")),
+            status=say(status),
             buttons=tuple(
                 Button(label=visible(label), value=str(Choice(action, approval.id, approval.revision)))
                 for action, label in self.buttons(project, approval, approvers).items()
@@ -126,8 +140,3 @@ class Question(RequestKind):
     def _options(approval: Approval) -> dict[str, str]:
         options = approval.arguments.get("options")  # an erasure leaves none
         return {f"option{at}": str(each) for at, each in enumerate(options if isinstance(options, list) else ())}
-
-    @staticmethod
-    def _say(project: Project, approval: Approval, key: str) -> str:
-        address = Address.parse(approval.request.address)
-        return wording_at(project, address.account, place_of(address), approval.seed).say(key)

@@ -29,6 +29,8 @@ class Kind(StrEnum):
     DEFINITION = "definition"
     QUESTION = "question"
     HANDOFF = "handoff"
+    SIGN_IN = "sign-in"
+    CONFIRMATION = "confirmation"
 
 
 class Status(StrEnum):
