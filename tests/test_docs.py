@@ -217,7 +217,7 @@ def test_the_slack_manifest_asks_for_the_scopes_that_the_adapter_uses():
 
 def test_the_generated_files_are_current():
     stale = [path for path, text in generate.generated().items() if (ROOT / path).read_text(encoding="utf-8") != text]
-    assert not stale, "run: make docs"
+    assert not stale, "run `python -m docs.generate`, as `make docs` does"
 
 
 def test_a_setting_without_a_description_is_refused():
