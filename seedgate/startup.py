@@ -12,6 +12,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+YOUNG_OBJECTS = 10_000
 
 
 def prefer_our_packages() -> None:
@@ -45,3 +46,8 @@ def gc_paused() -> Iterator[None]:
         gc.freeze()
     finally:
         gc.enable()
+
+
+def collect_less_often() -> None:
+    """One turn makes more than the usual 700 objects, so they would be scanned again and again while still in use."""
+    gc.set_threshold(YOUNG_OBJECTS)
