@@ -94,7 +94,7 @@ _NEARBY = _SELECT.where(
 
 def _forged(row: Any) -> Forged:
     ended = row.cleared >= row.position and row.sharing != Status.APPROVED
-    return Forged(as_instance(ForgedTool, row), Definition.model_validate(row.definition), row.sharing, ended)
+    return Forged(as_instance(ForgedTool, row._asdict()), Definition.model_validate(row.definition), row.sharing, ended)
 
 
 def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Forged]:

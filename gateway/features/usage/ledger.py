@@ -14,6 +14,7 @@ from gateway.features.usage.days import day_for, usage_since
 from gateway.features.usage.tables import COUNTS, GROUPS, SUMMED, UsageDay, UsageRow
 from gateway.llm.client.usage import ModelCall
 from gateway.storage.db.batches import BatchUpdate, setting
+from gateway.storage.db.prepared import Prepared
 from gateway.storage.db.subject import Subject
 from gateway.storage.db.transaction import Tx, table_of
 
@@ -25,7 +26,7 @@ Totals = dict[str, str | int | float | None]
 
 _QUARTER_HOUR = 900  # in every time zone, a day begins on one
 _DAYS = table_of(UsageDay)
-_ADD_TO_DAY = (
+_ADD_TO_DAY = Prepared(
     update(_DAYS)
     .where(*(_DAYS.c[name] == bindparam(f"its_{name}") for name in GROUPS))
     .values({name: _DAYS.c[name] + bindparam(f"its_{name}") for name in SUMMED})
@@ -49,7 +50,7 @@ def record(tx: Tx, project: Project, call: ModelCall, turn: str, about: Mapping[
     }
     timing = {"started_at": call.started_at, "seconds": call.seconds}
     tx.insert(UsageRow, **spending, **timing, turn=turn, finish_reason=call.finish_reason)
-    if not tx.connection.execute(_ADD_TO_DAY, {f"its_{name}": value for name, value in spending.items()}).rowcount:
+    if not _ADD_TO_DAY.run(tx.connection, {f"its_{name}": value for name, value in spending.items()}):
         tx.insert(UsageDay, **spending)
 
 

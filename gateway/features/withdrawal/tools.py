@@ -3,22 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, literal
 from sqlmodel import col
 
 from gateway.core.tool.definition import Tool, ToolError, tool
 from gateway.hitl.approvals import records
 from gateway.runtime.context import BuiltInContext, TurnContext
+from gateway.storage.db.prepared import Prepared
 from gateway.storage.db.tables import Approval, CallRow, Status, TurnRow
 from gateway.storage.db.transaction import Tx, table_of
 from gateway.storage.queue import turns
 
 # A turn whose request is closed queues behind the current one. So this list, and with it the tool, outlasts a decision.
-_WAITING_CALLS = (
+_WAITING_CALLS = Prepared(
     table_of(CallRow)
     .select()
     .join(TurnRow, col(TurnRow.id) == CallRow.turn)
-    .where(col(TurnRow.status).in_(turns.OPEN), col(TurnRow.conversation) == bindparam("conversation"))
+    .where(col(TurnRow.status).in_([literal(status) for status in turns.OPEN]))
+    .where(col(TurnRow.conversation) == bindparam("conversation"))
     .where(col(TurnRow.person) == bindparam("person"), col(TurnRow.id) != bindparam("current"))
     .where(col(CallRow.approval).is_not(None), col(CallRow.started_at).is_(None), col(CallRow.result).is_(None))
     .order_by(col(TurnRow.created_at), col(CallRow.id))
@@ -41,7 +43,7 @@ _TOOL = replace(withdraw_request, confined=True, unlisted=True, withdraws=True)
 
 async def while_waiting(ctx: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
     """A project's own tool keeps its name."""
-    if ctx.run or _TOOL.name in ctx.seed.tools or not await ctx.store.read(_waiting_calls, ctx):
+    if ctx.run or _TOOL.name in ctx.seed.tools or not await ctx.store.look_up(_waiting_calls, ctx):
         return tools
     return {**tools, _TOOL.name: _TOOL}
 

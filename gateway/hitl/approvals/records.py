@@ -11,7 +11,7 @@ from gateway.core.tool.execution import Result, shorten
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals import repeats
 from gateway.hitl.approvals.approvers import group
-from gateway.hitl.approvals.kinds import KINDS, kinds_where
+from gateway.hitl.approvals.kinds import KINDS
 from gateway.runtime.outbox.messages import CARD_TOPIC, publish
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import CallRequest, Rationale
@@ -74,8 +74,8 @@ def deadlines(tx: Tx, project: Project, kind: str, reviewers: str) -> dict[str, 
 
 def holding_turns(tx: Tx, **where: object) -> list[Approval]:
     """The pending requests that people's turns wait for, the oldest first."""
-    kinds = kinds_where(lambda kind: kind.holds_turn)
-    return tx.find(Approval, "created_at", None, status=Status.PENDING, kind=kinds, **where)
+    pending = tx.find(Approval, "created_at", None, status=Status.PENDING, **where)
+    return [approval for approval in pending if KINDS[approval.kind].holds_turn]
 
 
 def change(tx: Tx, project: Project, approval: Approval, **changes: object) -> Approval:

@@ -86,7 +86,7 @@ class DeliveryWorker:
         try:
             while True:
                 chat.woken.clear()
-                post = await self._store.read(delivery_state.next_in_turn, self._account, name, chat.served)
+                post = await self._store.look_up(delivery_state.next_in_turn, self._account, name, chat.served)
                 if not self._runtime.lease.held or not (post or chat.woken.is_set()):
                     return
                 if post and (wait := self._claim_slot(post)) > 0:

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from sqlmodel import col, select
 
 from gateway.core.clock import iso
+from gateway.storage.db.prepared import Prepared
 from gateway.storage.db.tables import AuditEntry, AuditText
 from gateway.storage.db.transaction import Tx
 
 GENESIS = "0" * 64
 SIGNED_FIELDS = ("seq", "at", "action", "seed", "actor", "details", "text_hash", "previous")
 _RANDOM_DIGITS = 32
-_HEAD = select(AuditEntry.seq, AuditEntry.hash).order_by(col(AuditEntry.seq).desc()).limit(1)
+_HEAD = Prepared(select(AuditEntry.seq, AuditEntry.hash).order_by(col(AuditEntry.seq).desc()).limit(1))
 
 
 class PersonalText(NamedTuple):
@@ -28,8 +29,8 @@ class PersonalText(NamedTuple):
 
 def head(tx: Tx) -> tuple[int, str]:
     """Read afresh every time, since another process may have appended."""
-    newest = tx.connection.execute(_HEAD).first()
-    return (newest.seq, newest.hash) if newest else (0, GENESIS)
+    newest = _HEAD.rows(tx.connection, {})
+    return (newest[0]["seq"], newest[0]["hash"]) if newest else (0, GENESIS)
 
 
 def record(

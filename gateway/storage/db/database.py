@@ -10,11 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event
+from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event, text
 from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, InterfaceError, NotSupportedError, ProgrammingError
 
 from gateway.core.errors import ActionError, ConfigError, Reported
+from gateway.storage.db.prepared import Prepared
 
 if TYPE_CHECKING:
     from gateway.storage.db.watchdog import Watchdog
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 WRITE_LOCK = 0x5EED6A7E
 _SWITCH_PATIENCE = 2
 _COMPILED: dict[object, object] = {}
+_BEGIN_READING, _BEGIN_WRITING = Prepared(text("BEGIN")), Prepared(text("BEGIN IMMEDIATE"))
 _NO_TIME_LIMITS = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0"
 _TOO_LARGE = "54"  # Postgres's class of errors for a statement past its limits
 _RESTORE = "It is damaged. `seedgate restore FILE` puts a backup in its place, and keeps the damaged file"
@@ -51,7 +53,9 @@ class Database:
     @classmethod
     def sqlite(cls, file: Path) -> "Database":
         options = {"isolation_level": None, "timeout": 10, "check_same_thread": False}
-        engine = create_engine(URL.create("sqlite", database=str(file)), connect_args=options, hide_parameters=True)
+        url = URL.create("sqlite", database=str(file))
+        # With no limit on connections, a look-up on the event loop never waits for one.
+        engine = create_engine(url, connect_args=options, max_overflow=-1, hide_parameters=True)
         event.listen(engine, "connect", _configure_sqlite)
         return cls(engine, file=file)
 
@@ -116,7 +120,8 @@ class Database:
 
     def _begin(self, connection: Connection, write: bool, slow: bool) -> None:
         if not self.url:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            connection.begin()  # it sends nothing, but has SQLAlchemy end the transaction
+            (_BEGIN_WRITING if write else _BEGIN_READING).run(connection, {})
         elif write:
             if slow:
                 connection.exec_driver_sql(_NO_TIME_LIMITS)

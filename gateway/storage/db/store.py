@@ -79,6 +79,10 @@ class Store:
         reading = partial(self.read_now, work, *args, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(self._reader, reading)
 
+    async def look_up(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """A `read` of a few rows by an index. SQLite answers that sooner than a thread could take it over."""
+        return self.read_now(work, *args, **kwargs) if self.database.file else await self.read(work, *args, **kwargs)
+
     def write_now(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """For code with no event loop, such as a command."""
         result: T = self._commit([lambda tx: work(tx, *args, **kwargs)])[0][0]

@@ -10,11 +10,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Executable,
-    Insert,
-    Row,
-    Select,
     Table,
-    Update,
     bindparam,
     delete,
     func,
@@ -25,6 +21,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import configure_mappers
 from sqlmodel import SQLModel
 
+from gateway.storage.db.prepared import Prepared
 from gateway.storage.db.tables import Note
 
 R = TypeVar("R", bound=SQLModel)
@@ -82,9 +79,11 @@ class Tx:
         (row,) = self.find(table, "", None, **where)
         return row
 
-    def rows(self, table: type[R], statement: Executable, **parameters: object) -> list[R]:
+    def rows(self, table: type[R], statement: Executable | Prepared, **parameters: object) -> list[R]:
         """`statement` selects whole rows of `table`."""
-        return [as_instance(table, row) for row in self.connection.execute(statement, parameters).all()]
+        if isinstance(statement, Prepared):
+            return [as_instance(table, row) for row in statement.rows(self.connection, parameters)]
+        return [as_instance(table, row._asdict()) for row in self.connection.execute(statement, parameters).all()]
 
     def values(self, statement: Executable, **parameters: object) -> list[Any]:
         return list(self.connection.execute(statement, parameters).scalars())
@@ -93,15 +92,14 @@ class Tx:
         return self.connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
 
     def insert(self, table: type[SQLModel], /, **values: object) -> None:
-        self.connection.execute(_insert(table), _checked(table, values))
+        _insert(table).run(self.connection, _checked(table, values))
 
     def update(self, table: type[SQLModel], where: Mapping[str, object], /, **values: object) -> int:
         """Returns how many rows matched, so a condition on a version makes it a compare-and-swap."""
-        return self.connection.execute(_update(table, _shape(where)), _bound(where) | _checked(table, values)).rowcount
+        return _update(table, _shape(where)).run(self.connection, _bound(where) | _checked(table, values))
 
     def delete(self, table: type[SQLModel], **where: object) -> int:
-        statement = delete(table_of(table)).where(*_conditions(table, _shape(where)))
-        return self.connection.execute(statement, _bound(where)).rowcount
+        return _delete(table, _shape(where)).run(self.connection, _bound(where))
 
     def recall(self, key: str) -> str | None:
         note = self.get(Note, key=key)
@@ -121,8 +119,7 @@ def table_of(table: type[SQLModel]) -> Table:
     return SQLModel.metadata.tables[str(table.__tablename__)]
 
 
-def as_instance(table: type[R], row: Row[Any]) -> R:
-    values = row._asdict()
+def as_instance(table: type[R], values: Mapping[str, Any]) -> R:
     if missing := _fields(table) - values.keys():
         raise TypeError(f"A row of {table.__name__} needs {', '.join(sorted(missing))} too")
     return cast(R, table.model_construct(**values))
@@ -169,16 +166,21 @@ def _conditions(table: type[SQLModel], shape: Shape) -> list[ColumnElement[bool]
 
 
 @functools.lru_cache(maxsize=512)
-def _select(table: type[SQLModel], shape: Shape, order: str, limit: int | None) -> Select[Any]:
+def _select(table: type[SQLModel], shape: Shape, order: str, limit: int | None) -> Prepared:
     keys = [_column(table, name[1:]).desc() if name.startswith("-") else _column(table, name) for name in order.split()]
-    return select(table_of(table)).where(*_conditions(table, shape)).order_by(*keys).limit(limit)
+    return Prepared(select(table_of(table)).where(*_conditions(table, shape)).order_by(*keys).limit(limit))
 
 
 @functools.cache
-def _insert(table: type[SQLModel]) -> Insert:
-    return insert(table_of(table))
+def _insert(table: type[SQLModel]) -> Prepared:
+    return Prepared(insert(table_of(table)))
 
 
 @functools.cache
-def _update(table: type[SQLModel], shape: Shape) -> Update:
-    return update(table_of(table)).where(*_conditions(table, shape))
+def _update(table: type[SQLModel], shape: Shape) -> Prepared:
+    return Prepared(update(table_of(table)).where(*_conditions(table, shape)))
+
+
+@functools.cache
+def _delete(table: type[SQLModel], shape: Shape) -> Prepared:
+    return Prepared(delete(table_of(table)).where(*_conditions(table, shape)))

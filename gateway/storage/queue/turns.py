@@ -7,6 +7,7 @@ from sqlmodel import col, select
 
 from gateway.agent.loop.turn import Item, Turn
 from gateway.storage.db.documents import Origin
+from gateway.storage.db.prepared import Prepared
 from gateway.storage.db.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
 from gateway.storage.db.tables.pauses import Pause
 from gateway.storage.db.transaction import StopAsked, TurnQueued, Tx
@@ -28,7 +29,7 @@ _HALTING = (
 )
 _ALL_HALTING = _HALTING.where(TurnRow.status == TurnStatus.RUNNING)
 _ONE_HALTING = _HALTING.where(TurnRow.id == bindparam("id"))
-_HISTORY = (
+_HISTORY = Prepared(
     select(col(TurnRow.position), col(TurnRow.turn))
     .where(TurnRow.conversation == bindparam("conversation"))
     .where(col(TurnRow.position).between(bindparam("first"), bindparam("last")))
@@ -176,9 +177,9 @@ def _history(tx: Tx, talk: Conversation, before: int) -> list[tuple[Item, ...]]:
     """The last `REMEMBERED_TURNS` at least. Older ones go many at a time, so that prompts keep their beginning."""
     most = REMEMBERED_TURNS + DROPPED_AT_ONCE
     span = {"conversation": talk.id, "first": talk.cleared + 1, "last": before - 1, "most": most}
-    rows = tx.connection.execute(_HISTORY, span).all()[::-1]
-    first = (rows[0].position // DROPPED_AT_ONCE + 1) * DROPPED_AT_ONCE if len(rows) == most else 0
-    return [_remembered(turn) for position, turn in rows if position >= first and turn.items]
+    rows = _HISTORY.rows(tx.connection, span)[::-1]
+    first = (rows[0]["position"] // DROPPED_AT_ONCE + 1) * DROPPED_AT_ONCE if len(rows) == most else 0
+    return [_remembered(row["turn"]) for row in rows if row["position"] >= first and row["turn"].items]
 
 
 def _remembered(turn: Turn) -> tuple[Item, ...]:

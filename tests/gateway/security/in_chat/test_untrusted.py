@@ -2,6 +2,7 @@
 
 import pytest
 
+from gateway.storage.db.prepared import Prepared
 from gateway.storage.db.tables import Approval
 from gateway.storage.queue import turns
 from tests.fakes import ToolCall
@@ -25,7 +26,7 @@ async def test_new_takes_the_content_away_together_with_its_mark(site, clerk, ho
 
 
 async def test_an_answer_carries_the_mark_after_the_page_has_left_the_history(site, clerk, monkeypatch):
-    monkeypatch.setattr("gateway.storage.queue.turns._HISTORY", turns._HISTORY.limit(1))
+    monkeypatch.setattr("gateway.storage.queue.turns._HISTORY", Prepared(turns._HISTORY.statement.limit(1)))
     desk = await clerk()
     site.ledger.pages["news"] = "planted words"
     await site.flush(await site.ask(desk.room, "ana", READ))
