@@ -13,7 +13,7 @@ from gateway.config.seed_checks import seed_faults, seed_warnings, unpriced_mode
 from gateway.config.skills import folder_warnings
 from gateway.config.source import Source
 from gateway.config.wording import wording_faults
-from gateway.core.addresses import ANY_DM, CONSOLE, Address
+from gateway.core.addresses import ANY_DM, CONSOLE, LOOPBACK, Address
 from gateway.core.names import locate
 from gateway.core.people import is_role
 from gateway.core.settings import nearest, suggest
@@ -39,6 +39,7 @@ class Checker:
         self._people()
         self._webhooks()
         self._keys()
+        self._login()
         self._addresses()
         _report(self._source, builtin_tool_faults(self._settings.tools, self._settings.data_dir))
         _report(self._source, wording_faults(self._settings.wording))
@@ -103,18 +104,28 @@ class Checker:
             if other := taken.get(key.key):
                 self._source.report(("http", "keys", name, "key"), f"this is also {other}. Give it a value of its own")
             taken.setdefault(key.key, f"the key `{name}`")
+            if not (key.seeds or key.metrics):
+                self._source.report(
+                    ("http", "keys", name), "this key opens nothing. Give it `seeds`, or `metrics: true`"
+                )
             for index, id in enumerate(key.seeds):
                 if id not in self._seed_sources:
                     problem = f"there is no seed `{id}`. {suggest(id, self._seed_sources, 'seeds')}"
                     self._source.report(("http", "keys", name, "seeds", index), problem)
+
+    def _login(self) -> None:
+        http = self._settings.http
+        if http and http.login and not (http.public_url or http.host.lower() in LOOPBACK):
+            problem = "the provider needs an address to send people back to. Set `http.public_url`"
+            self._source.report(("http", "login"), problem)
 
     def _addresses(self) -> None:
         seeds: dict[Address, str] = {}
         for seed in self._project.seeds.values():
             source = self._seed_sources[seed.id]
             for index, binding in enumerate(seed.settings.channels):
-                if binding.address.account == CONSOLE:
-                    source.report(("channels", index), "every seed is in the console already. Remove this")
+                if binding.address.account == CONSOLE and binding.address != Address(CONSOLE, seed.id):
+                    source.report(("channels", index), f"this seed's place in the console is `{CONSOLE}:{seed.id}`")
                 elif other := seeds.get(binding.address):
                     problem = f"`{binding.address}` is already bound to the seed `{other}`. Keep one of the two"
                     source.report(("channels", index), problem)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PlainValidator, SecretStr
 
@@ -14,7 +15,7 @@ from gateway.config.mcp import McpServers
 from gateway.config.memory import AUTO, ChromaServer, EmbeddingModel, Embeddings
 from gateway.config.posting import PostingLimits
 from gateway.config.schedules import TimeZone
-from gateway.core.addresses import Address
+from gateway.core.addresses import LOOPBACK, Address
 from gateway.core.clock import parse_duration
 from gateway.core.names import ChannelAddress, Destination, GroupName, PersonName, RelativePath, UserId
 from gateway.core.settings import AnyCase, Count, Duration, Many, OrOff, Settings, lower, or_word
@@ -78,8 +79,10 @@ class ApiKey(Settings):
 
     key: Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
     """The bearer token, of at least 16 characters."""
-    seeds: Many[str]
+    seeds: Many[str] = ()
     """The seeds that it may call."""
+    metrics: bool = False
+    """Whether it may read `/metrics`."""
 
 
 def _plainly_named(keys: dict[str, ApiKey]) -> dict[str, ApiKey]:
@@ -87,6 +90,24 @@ def _plainly_named(keys: dict[str, ApiKey]) -> dict[str, ApiKey]:
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,32}", name):
             raise ValueError(f"`{name}` cannot name a key. Use up to 32 letters, digits, _ and -")
     return keys
+
+
+def _issuer(written: str) -> str:
+    url = urlsplit(written)
+    if not (url.hostname and (url.scheme == "https" or (url.scheme == "http" and url.hostname in LOOPBACK))):
+        raise ValueError("write the provider's https:// address, such as https://accounts.google.com")
+    return written.removesuffix("/.well-known/openid-configuration")
+
+
+class Login(Settings):
+    """An OpenID Connect provider, at which people sign in to the console."""
+
+    issuer: Annotated[str, AfterValidator(_issuer)]
+    """The provider's address."""
+    client_id: str
+    """The console's id at the provider."""
+    client_secret: SecretStr
+    """The secret of that client."""
 
 
 class Http(Settings):
@@ -100,6 +121,12 @@ class Http(Settings):
     """The address at which people and platforms reach the gateway."""
     keys: Annotated[dict[str, ApiKey], AfterValidator(_plainly_named)] = {}
     """The keys of the HTTP API, by name."""
+    login: Login | None = None
+    """Lets people sign in to the console at an OpenID Connect provider."""
+    admins: Many[PersonName] = ()
+    """The people and roles who may do all that the token may."""
+    auditors: Many[PersonName] = ()
+    """The people and roles who may read the audit chain and usage, without people's text."""
 
 
 class Escalation(Settings):

@@ -166,6 +166,7 @@ def _secrets(settings: GatewayFile, accounts: Mapping[str, Account], seeds: Mapp
     models = [model for model in named if model]
     keys = [settings.http and settings.http.token, *(model.api_key for model in models)]
     keys += [each.key for each in settings.http.keys.values()] if settings.http else []
+    keys += [settings.http.login.client_secret] if settings.http and settings.http.login else []
     keys += [hook.secret for seed in seeds.values() for hook in seed.settings.webhooks]
     urls = [settings.database and settings.database.get_secret_value(), *(model.api_base for model in models)]
     urls += [feed.url for seed in seeds.values() if seed.settings.posting for feed in seed.settings.posting.feeds]

@@ -14,11 +14,11 @@ from gateway.config.cognition import Character
 from gateway.config.faults import Fault
 from gateway.config.gateway_file import GatewayFile
 from gateway.config.modules import Code
-from gateway.config.seed_file import Binding, SeedFile
+from gateway.config.seed_file import EVERYONE, Binding, SeedFile
 from gateway.core.addresses import CONSOLE, Address
 from gateway.core.errors import ConfigError
 from gateway.core.names import IdShape, Names
-from gateway.core.people import Actor, People, is_role
+from gateway.core.people import OPERATOR, Actor, People, is_role
 from gateway.core.settings import suggest
 from gateway.core.tool.definition import Tool, ToolContext
 from gateway.security.guard.decision import Policy
@@ -95,7 +95,7 @@ class Project:
 
     @cached_property
     def bindings(self) -> dict[Address, tuple[Seed, Binding]]:
-        """Every seed also answers in a console room of its own name."""
+        """Every seed also answers in a console room of its own name. The console asks `console_seeds` who may enter."""
         console = {"respond": "always", "allow": "everyone"}
         return {
             binding.address: (seed, binding)
@@ -108,13 +108,34 @@ class Project:
         return frozenset(person for group in self.settings.reviewers.values() for person in group.people)
 
     @cached_property
+    def admins(self) -> frozenset[str]:
+        """The operator, and whoever may do all that the operator may."""
+        return frozenset((OPERATOR.id, *(self.settings.http.admins if self.settings.http else ())))
+
+    @cached_property
+    def named(self) -> frozenset[str]:
+        """The people and roles whom some setting lets talk, decide or read."""
+        seeds = [seed.settings for seed in self.seeds.values()]
+        allowed = [person for seed in seeds for binding in seed.channels for person in binding.allow]
+        staff = [person for seed in seeds if seed.handoff for person in seed.handoff.staff]
+        auditors = self.settings.http.auditors if self.settings.http else ()
+        return frozenset((*self.approvers, *self.admins, *auditors, *allowed, *staff)) - {EVERYONE}
+
+    @cached_property
     def roles(self) -> frozenset[str]:
         """The roles that some setting names, and so the only ones worth looking up."""
-        allowed = [person for _, binding in self.bindings.values() for person in binding.allow]
         requesters = [person for rule in self._rules() for person in rule.requesters]
-        handoffs = filter(None, (seed.settings.handoff for seed in self.seeds.values()))
-        staff = [person for handoff in handoffs for person in handoff.staff]
-        return frozenset(filter(is_role, (*self.approvers, *allowed, *requesters, *staff)))
+        return frozenset(filter(is_role, (*self.named, *requesters)))
+
+    def console_seeds(self, actor: Actor) -> frozenset[str]:
+        """The seeds that a `web:SEED` binding opens to someone who has signed in."""
+        return frozenset(
+            seed.id
+            for seed in self.seeds.values()
+            for binding in seed.settings.channels
+            if binding.address.account == CONSOLE
+            and (binding.is_public or not binding.allow or self.people.is_among(actor, binding.allow))
+        )
 
     @property
     def longest_limit(self) -> float:
@@ -174,4 +195,6 @@ def _room(seed: Seed) -> str:
 
 def console_shape(seed_ids: Sequence[str]) -> IdShape:
     pattern = "|".join((INBOX.chat, "operator", *(id.replace(".", r"\.") for id in seed_ids)))
-    return IdShape(pattern, f"The console has {INBOX}, and a room for each seed, named after it.", has_roles=False)
+    return IdShape(
+        pattern, f"The console has {INBOX}, a room named after each seed, and web:user:EMAIL.", has_roles=False
+    )

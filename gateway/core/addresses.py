@@ -9,6 +9,8 @@ PROGRAM = "python"
 KEY = "key"
 """Where the callers of the HTTP API are. Each is the requester `key:NAME`."""
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
 ANY_ROOM = "*"
 ANY_DM = "dm"
 ACCOUNT_NAME = r"[\w.-]+"

@@ -10,9 +10,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
-from gateway.core.addresses import ACCOUNT_NAME, ID, KEY, PROGRAM, Address
+from gateway.core.addresses import ACCOUNT_NAME, CONSOLE, ID, KEY, PROGRAM, Address
 from gateway.core.settings import nearest, one_name, suggest
 
+EMAIL = r"[^\s:/@]+@[\w.-]+"
+
+_BY_PROVIDER = re.compile(rf"{CONSOLE} ?: ?(?:user ?: ?({EMAIL})|role ?: ?(.+))", re.IGNORECASE)
 _PERSON = re.compile(rf"({ACCOUNT_NAME}) ?: ?(user|role) ?: ?({ID})", re.IGNORECASE)
 _KEY = re.compile(rf"{KEY} ?: ?([^:]+)", re.IGNORECASE)
 
@@ -57,6 +60,8 @@ class Names:
             if not (name := _spelling(key[1], self.keys)):
                 raise ValueError(f"there is no key `{key[1]}`. {suggest(key[1], self.keys, 'keys under `http.keys`')}")
             return f"{KEY}:{name}"
+        if claimed := _BY_PROVIDER.fullmatch(text):
+            return f"{CONSOLE}:user:{claimed[1].lower()}" if claimed[1] else f"{CONSOLE}:role:{claimed[2]}"
         if not (match := _PERSON.fullmatch(text)):
             if "people" in self.unread:
                 return text

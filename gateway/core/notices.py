@@ -167,7 +167,19 @@ NOTICES: Mapping[str, str] = {
     "help_pending": "List what waits for approval",
     "help_whoami": "Show the ids to put in the config",
     "help_whoami_public": "Show your id",
+    "help_login": "Get a link that signs you in to the console",
     "help_help": "List the commands",
+    # Signing in to the console
+    "login_link": "[Sign in to the console]({link})\n\nThe link works once, for {minutes} minutes. Do not pass it on.",
+    "login_local": (
+        "It opens only on the machine where the gateway runs. For any other, ask the operator to set `http.public_url`."
+    ),
+    "login_private": "A link to the console is for one person alone.",
+    "login_refused": "The console is not open to you. Its operator can add you to `people`; `whoami` shows your id.",
+    "login_refused_public": "There is nothing here for you to sign in to.",
+    "login_unsure": "I could not look up your roles just now. Please try again in a minute.",
+    "login_off": "This gateway has no console. The operator can turn it on by removing `http: off` from gateway.yaml.",
+    "login_not_here": "You are in the console already. To sign in a browser, send me `login` on a chat platform.",
     # Tips
     "help_tip": "Send a lead, which may become a public post",
     "no_tips": "No seed takes tips here. An operator can set `posting.tips` on one.",

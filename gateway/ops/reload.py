@@ -91,6 +91,9 @@ class Reloader:
         runtime.secrets.add(edited.secrets)
         await prepare_models(runtime, edited)
         kept = {key: getattr(first.settings, key) for key in AT_START_ONLY}
+        if first.settings.http:  # who may do what takes effect at once, above all when it is taken away
+            rights = {key: getattr(edited.settings.http, key, ()) for key in ("admins", "auditors")}
+            kept["http"] = first.settings.http.model_copy(update=rights)
         applied = replace(edited, settings=edited.settings.model_copy(update=kept), accounts=first.accounts)
         before, runtime.project = runtime.project, applied.with_remote_tools(runtime.project.code.remote)
         forget_changed(runtime, before)

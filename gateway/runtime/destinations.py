@@ -1,6 +1,6 @@
 """Where a seed may post from a conversation, besides answering in it."""
 
-from gateway.core.addresses import Address
+from gateway.core.addresses import CONSOLE, Address
 from gateway.core.places import covering, place_of
 from gateway.core.tool.definition import ToolError
 from gateway.runtime.context import TurnContext
@@ -11,9 +11,10 @@ def destinations(ctx: TurnContext) -> list[Address]:
     """Its other channels and its `post_to`, in the same tenant. A wildcard is none, since it takes in strangers."""
     project = ctx.project
     settings = project.seeds.get(ctx.seed.id, ctx.seed).settings
+    bound = [binding.address for binding in settings.channels if binding.address.account != CONSOLE]  # many chats
     return [
         address
-        for address in dict.fromkeys((*(binding.address for binding in settings.channels), *settings.post_to))
+        for address in dict.fromkeys((*bound, *settings.post_to))
         if not address.is_wildcard
         and address != ctx.address
         and project.tenant(covering(address.account, place_of(address))) == ctx.tenant

@@ -8,6 +8,7 @@ from typing import Any
 from channels.contract import Adapter
 from channels.events import User
 from channels.failures import ChannelError
+from gateway.core.addresses import CONSOLE
 from gateway.core.people import Actor
 from gateway.runtime.runtime import Runtime
 
@@ -38,8 +39,11 @@ async def identify(
 
 
 async def refresh_roles(runtime: Runtime, actor: Actor) -> Actor:
-    """The same person with the roles that they have now. In a scenario, those are the ones that it gave them."""
-    if runtime.stand_in or not (actor.roles or actor.unknown_roles):
+    """The same person with the roles that they have now.
+
+    In a scenario, those are the ones that it gave them. A sign-in provider cannot be asked again, so its groups stand.
+    """
+    if runtime.stand_in or actor.account == CONSOLE or not (actor.roles or actor.unknown_roles):
         return actor
     user, account = User(actor.user, actor.name), runtime.project.accounts.get(actor.account)
     if not account or actor.account in runtime.adapters:

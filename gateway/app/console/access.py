@@ -1,6 +1,6 @@
 """Who is asking, and who may use each route. A route that `open_to` does not list is for admins alone."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -17,7 +17,7 @@ class Audience(Enum):
     SIGNED_IN = auto()  # the handler shows each visitor only what is theirs
     APPROVERS = auto()
     AUDITORS = auto()  # the handler shows people's text to admins alone
-    MONITORS = auto()  # auditors, and whoever is on this machine while no other can reach the port
+    MONITORS = auto()  # auditors, a key with `metrics`, and this machine while no other can reach the port
     ADMINS = auto()
 
 
@@ -25,19 +25,24 @@ class Audience(Enum):
 class Visitor:
     """Someone who has signed in, and what they may do at this moment.
 
-    `groups` are the reviewer groups whose requests they decide, and `seeds` those that they may chat with. An admin is
-    limited by neither, so ask `may_chat`.
+    They decide the requests of the reviewer `groups`, and the hand-offs of the seeds in `staff_of`. They may chat with
+    `seeds`. An admin is limited by none of these, so ask `may_chat` and `has_inbox`.
     """
 
     actor: Actor
     is_admin: bool = False
     is_auditor: bool = False
     groups: frozenset[str] = frozenset()
+    staff_of: frozenset[str] = frozenset()
     seeds: frozenset[str] = frozenset()
+
+    @property
+    def has_inbox(self) -> bool:
+        return self.is_admin or bool(self.groups or self.staff_of)
 
     def is_in(self, audience: Audience) -> bool:
         limited = {
-            Audience.APPROVERS: bool(self.groups),
+            Audience.APPROVERS: self.has_inbox,
             Audience.AUDITORS: self.is_auditor,
             Audience.MONITORS: self.is_auditor,
             Audience.ADMINS: False,
@@ -50,6 +55,7 @@ class Visitor:
 
 TOKEN_HOLDER = Visitor(OPERATOR, is_admin=True)
 VISITOR = web.RequestKey("visitor", Visitor)
+IDENTIFY: web.RequestKey[Callable[[], Awaitable[Visitor | None]]] = web.RequestKey("identify")
 
 
 def visitor_of(request: web.Request) -> Visitor:
@@ -59,6 +65,11 @@ def visitor_of(request: web.Request) -> Visitor:
 def optional_visitor(request: web.Request) -> Visitor | None:
     """For a route that is open to anyone."""
     return request.get(VISITOR)
+
+
+async def still_holds(request: web.Request) -> bool:
+    """For a request that stays open: whether its visitor is signed in still, with the same rights."""
+    return await request[IDENTIFY]() == request[VISITOR]
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,23 @@ import asyncio
 import hashlib
 import hmac
 import secrets
+from urllib.parse import urlencode
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from gateway.app.console.access import TOKEN_HOLDER, VISITOR, Audience, audience_of
+from gateway.app.console.access import IDENTIFY, TOKEN_HOLDER, VISITOR, Audience, Visitor, audience_of
+from gateway.app.console.params import root_of
 from gateway.app.console.templating import draw
+from gateway.app.console.visitors import Visitors
 from gateway.config.gateway_file import Http
+from gateway.core.addresses import LOOPBACK
+from gateway.core.people import OPERATOR
 from gateway.runtime.runtime import Runtime
 
 LARGEST_BODY = 1024 * 1024
 READ_WITHIN = 10
-COOKIE_LIFE = 30 * 24 * 3600
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP")
 _POLICY = "Content-Security-Policy"
@@ -65,12 +68,14 @@ def console_token(http: Http, runtime: Runtime) -> str:
 
 
 class Authenticator:
-    def __init__(self, http: Http, token: str) -> None:
-        self._token, self._is_local = token, http.host.lower() in LOOPBACK and not http.public_url
+    """The check before every route: the console's own address, then who is asking, then whether they may."""
+
+    def __init__(self, runtime: Runtime, http: Http, token: str, url: str) -> None:
+        self._runtime, self._http, self._token, self._url = runtime, http, token, url
         self._public = URL(http.public_url or "")
         self._hosts = {*LOOPBACK, http.host.lower(), self._public.raw_host} - {None}
         # Browsers share cookies between the ports of a host, so each gateway's has a name of its own.
-        self._cookie_name, self._cookie = f"seedgate-{_derived(token, 'name')[:8]}", _derived(token, "cookie")
+        self.visitors = Visitors(runtime, f"seedgate-{derived(token, 'name')[:8]}", token, self._public)
 
     @web.middleware
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -80,17 +85,29 @@ class Authenticator:
             return await handler(request)
         if not self._is_own_host(request) or not self._is_own_origin(request):
             raise web.HTTPForbidden(text="This is not the console's address. If it should be, set `http.public_url`.")
-        proxied = any(name in request.headers for name in _PROXY_HEADERS)
-        if audience is Audience.MONITORS and self._is_local and not proxied:
+        if audience is Audience.MONITORS and self._is_monitor(request):
             return await handler(request)
-        in_address = is_same(request.query.get("token", ""), self._token)
-        if in_address and request.method == "GET":
-            return self._trade_for_cookie(request)
-        if in_address or self._has_credentials(request):
-            request[VISITOR] = TOKEN_HOLDER
-        elif audience is not Audience.ANYONE:
-            return _locked(tried="token" in request.query)
-        return await handler(request)
+        if request.method == "GET" and self._has_token_in_address(request):
+            return await self._trade_for_cookie(request)
+        if not (visitor := await self._identify(request)):
+            return await handler(request) if audience is Audience.ANYONE else self._sign_in_page(request)
+        request[VISITOR] = visitor
+        request[IDENTIFY] = lambda: self._identify(request)
+        return await handler(request) if visitor.is_in(audience) else _closed_to(visitor, request)
+
+    async def _identify(self, request: web.Request) -> Visitor | None:
+        if has_bearer(request, self._token) or self._has_token_in_address(request):
+            return TOKEN_HOLDER
+        return await self.visitors.find(request)
+
+    def _has_token_in_address(self, request: web.Request) -> bool:
+        return is_same(request.query.get("token", "").strip(), self._token.strip())
+
+    def _is_monitor(self, request: web.Request) -> bool:
+        http, proxied = self._http, any(name in request.headers for name in _PROXY_HEADERS)
+        if http.host.lower() in LOOPBACK and not http.public_url and not proxied:
+            return True
+        return any(key.metrics and has_bearer(request, key.key.get_secret_value()) for key in http.keys.values())
 
     def _is_own_host(self, request: web.Request) -> bool:
         """Another site's name may have been pointed at this machine."""
@@ -106,22 +123,32 @@ class Authenticator:
             self._public.absolute and origin == str(self._public.origin())
         )
 
-    def _has_credentials(self, request: web.Request) -> bool:
-        return has_bearer(request, self._token) or is_same(request.cookies.get(self._cookie_name, ""), self._cookie)
-
-    def _trade_for_cookie(self, request: web.Request) -> web.Response:
+    async def _trade_for_cookie(self, request: web.Request) -> web.Response:
         """The address is relative, so it works under a proxy's prefix and cannot lead to another site."""
         rest = request.rel_url.without_query_params("token")
         address = f"./{rest.raw_name}?{rest.raw_query_string}".removesuffix("?")
-        response = web.Response(status=303, headers={"Location": address})
-        # A proxy may rewrite Host, so only loopback without a proxy's header counts as plain HTTP.
-        direct = request.url.raw_host in LOOPBACK and "X-Forwarded-Proto" not in request.headers
-        secure = self._public.scheme == "https" and not direct
-        # With Strict, the browser would hold the cookie back after a link from another site.
-        response.set_cookie(
-            self._cookie_name, self._cookie, max_age=COOKIE_LIFE, httponly=True, samesite="Lax", secure=secure
-        )
+        response = await self.visitors.sign_in(request, address, OPERATOR, "token")
+        return self._sign_in_page(request) if response is None else response
+
+    def _sign_in_page(self, request: web.Request) -> web.Response:
+        provider = None
+        if login := self._http.login:
+            then = str(request.rel_url.without_query_params("token")) if request.method == "GET" else "/"
+            address = f"{self._url}/oidc/login?{urlencode({'then': then})}"
+            provider = {"host": URL(login.issuer).host, "address": address}
+        tried, has_chat = "token" in request.query, bool(self._runtime.project.accounts)
+        response = standalone_page("locked.html", 401, tried=tried, provider=provider, has_chat=has_chat)
+        response.headers["WWW-Authenticate"] = "Bearer"
         return response
+
+
+def _closed_to(visitor: Visitor, request: web.Request) -> web.Response:
+    status, why = 403, f"You are signed in as {visitor.actor.id}, and this part of the console is not open to you."
+    if visitor.actor.unknown_roles:
+        status, why = 503, "Your roles could not be looked up just now. Try again in a minute."
+    if request.method == "POST":  # a script shows the answer as it is
+        return web.Response(status=status, text=why)
+    return standalone_page("refused.html", status, heading="Not open to you", why=why, root=root_of(request))
 
 
 async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
@@ -137,11 +164,5 @@ def standalone_page(template: str, status: int = 200, form_action: str = "'self'
     return web.Response(status=status, text=page, content_type="text/html", headers=headers)
 
 
-def _locked(tried: bool) -> web.Response:
-    response = standalone_page("locked.html", 401, tried=tried)
-    response.headers["WWW-Authenticate"] = "Bearer"
-    return response
-
-
-def _derived(token: str, purpose: str) -> str:
+def derived(token: str, purpose: str) -> str:
     return hmac.new(token.encode(), f"seedgate console {purpose}".encode(), "sha256").hexdigest()

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from gateway.app.console import templating
+from gateway.app.console.access import still_holds
 from gateway.app.console.views import Known, Snapshot
 from gateway.core.clock import Clock
 from gateway.storage.db.database import StoreDown
@@ -17,6 +18,7 @@ from gateway.storage.db.transaction import Tx
 EVENT_STREAM = "text/event-stream"
 LOOK_EVERY = 0.5
 WHILE_WORKING = 0.1
+CHECK_VISITOR_EVERY = 1.0  # and before anything is sent
 KEEP_ALIVE = 20  # proxies drop a connection that is silent for long
 
 View = Callable[[Tx, Known], Snapshot]
@@ -57,13 +59,18 @@ class Streams:
         self, request: web.Request, response: web.StreamResponse, view: View, root: str, woken: asyncio.Event
     ) -> None:
         known: Known = {}
-        shown, sent_at = None, 0.0
+        shown, sent_at, checked_at = None, 0.0, 0.0
         while request.transport and not self._closing:
             woken.clear()
             snapshot = await self._store.read(view, known)
             known = snapshot.versions
             state = (known, snapshot.pending, snapshot.working)
-            if state != shown or self._clock.monotonic() > sent_at + KEEP_ALIVE:
+            is_due = state != shown or self._clock.monotonic() > sent_at + KEEP_ALIVE
+            if is_due or self._clock.monotonic() > checked_at + CHECK_VISITOR_EVERY:
+                if not await still_holds(request):
+                    return
+                checked_at = self._clock.monotonic()
+            if is_due:
                 update = await asyncio.to_thread(templating.update, snapshot, root)
                 await response.write(f"data: {json.dumps(update)}\n\n".encode())
                 shown, sent_at = state, self._clock.monotonic()

@@ -68,15 +68,24 @@ class Pages:
         ]
 
     async def _home(self, request: web.Request) -> web.Response:
-        first = first_seed(self._runtime.project)
-        raise web.HTTPSeeOther(f"./chat/{quote(first.id)}" if first else "./inbox")
+        visitor = visitor_of(request)
+        first = first_seed(self._runtime.project) if visitor.is_admin else None
+        starts = [
+            first and f"chat/{quote(first.id)}",
+            visitor.has_inbox and "inbox",
+            visitor.seeds and f"chat/{quote(min(visitor.seeds))}",
+            visitor.is_auditor and "audit",
+        ]
+        if start := next(filter(None, starts), None):
+            raise web.HTTPSeeOther(f"./{start}")
+        return await self._page(request, "nothing.html", partial(views.frame, visitor=visitor), seed=None)
 
     async def _chat(self, request: web.Request) -> web.StreamResponse:
         seed, room = self._room(request)
         first = (await read(_Position, request)).first
         if first is None:
             first = await self._store.read(views.start_of_page, room) or 0
-        view = partial(views.chat, room=room, first=first)
+        view = partial(views.chat, visitor=visitor_of(request), room=room, first=first)
         if _wants_stream(request):
             return await self._streams.serve(request, view, root_of(request))
         earlier = await self._store.read(views.start_of_page, room, first)
@@ -87,14 +96,14 @@ class Pages:
         page = (await read(_Position, request)).page
 
         def view(tx: Tx, known: views.Known) -> views.Snapshot:
-            return views.inbox(tx, known, self._runtime.project, page)
+            return views.inbox(tx, known, visitor_of(request), self._runtime.project, page)
 
         if _wants_stream(request):
             return await self._streams.serve(request, view, root_of(request))
         return await self._page(request, "inbox.html", view, seed=None, page=page, per_page=views.PENDING_PER_PAGE)
 
     async def _waiting(self, request: web.Request) -> web.StreamResponse:
-        return await self._streams.serve(request, views.frame, root_of(request))
+        return await self._streams.serve(request, partial(views.frame, visitor=visitor_of(request)), root_of(request))
 
     async def _say(self, request: web.Request) -> web.Response:
         (_, room), said = self._room(request), await read(_Said, request)
@@ -119,8 +128,9 @@ class Pages:
 
     async def _file(self, request: web.Request) -> web.Response:
         """Always a download and never a page, whatever a tool says that it is."""
-        key = storable(request.match_info["key"])
-        row = await self._store.read(lambda tx: tx.get(ConsoleMessage, key=key, person=visitor_of(request).actor.id))
+        key, visitor = storable(request.match_info["key"]), visitor_of(request)
+        theirs = {} if visitor.is_admin else {"person": visitor.actor.id}
+        row = await self._store.read(lambda tx: tx.get(ConsoleMessage, "", key=key, **theirs))
         if not row or not isinstance(row.content, File):
             raise web.HTTPNotFound(text="There is no such file.")
         headers = {
@@ -132,6 +142,7 @@ class Pages:
     async def _page(self, request: web.Request, template: str, view: View, **values: object) -> web.Response:
         snapshot = await self._store.read(view, {})
         visitor = visitor_of(request)
+        values["project"] = self._runtime.project
         seeds = [seed for seed in self._runtime.project.seeds.values() if visitor.may_chat(seed.id)]
         values |= {"visitor": visitor, "seeds": seeds, "commands": commands.described(seeds)}
         page = await asyncio.to_thread(draw, template, snapshot=snapshot, root=root_of(request), **values)

@@ -18,6 +18,7 @@ from gateway.app.console.live import Streams
 from gateway.app.console.pages import Pages
 from gateway.app.console.public_routes import PublicRoutes
 from gateway.app.console.reports.routes import Reports
+from gateway.app.console.sign_in import LinkSignIn, ProviderSignIn
 from gateway.app.service import Service
 from gateway.config.gateway_file import Http
 from gateway.core.errors import ActionError
@@ -52,13 +53,13 @@ async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIte
     """Gives the console's link. It carries the token only if that was generated."""
     runtime = service.runtime
     token = console_token(http, runtime)
+    runtime.port = port.getsockname()[1]
+    base = url_of(http, runtime.port)
     # An access log would hold the token of every link that was opened.
-    runner = web.AppRunner(_application(service, http, token), access_log=None, shutdown_timeout=REQUEST_GRACE)
+    runner = web.AppRunner(application(service, http, token, base), access_log=None, shutdown_timeout=REQUEST_GRACE)
     await runner.setup()
     try:
         await web.SockSite(runner, port).start()
-        runtime.port = port.getsockname()[1]
-        base = url_of(http, runtime.port)
         for name, account in runtime.project.accounts.items():
             if account.settings.needs_http:
                 log.info("%s takes deliveries at %s/platforms/%s", name, base, name)
@@ -67,15 +68,18 @@ async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIte
         await runner.cleanup()
 
 
-def _application(service: Service, http: Http, token: str) -> web.Application:
+def application(service: Service, http: Http, token: str, url: str) -> web.Application:
     app, streams = web.Application(client_max_size=LARGEST_BODY), Streams(service.runtime.store)
     add_routes(app, PublicRoutes(service).routes())
     add_routes(app, open_to(Audience.PROGRAMS, *Api(service, http).routes()))
     add_routes(app, Pages(service.runtime, streams).routes())
     add_routes(app, EditRoutes(service.runtime, streams).routes())
     add_routes(app, Reports(service.runtime).routes())
-    authenticator = Authenticator(http, token)
-    app.middlewares.extend((errors.as_json, authenticator.admit, _while_store_is_down))
+    authenticator = Authenticator(service.runtime, http, token, url)
+    add_routes(app, LinkSignIn(service.runtime, authenticator.visitors).routes())
+    if http.login:
+        add_routes(app, ProviderSignIn(service.runtime, authenticator.visitors, http.login, url, token).routes())
+    app.middlewares.extend((errors.as_json, _while_store_is_down, authenticator.admit))
     app.on_response_prepare.append(add_headers)
     app.on_shutdown.append(streams.close)
     return app

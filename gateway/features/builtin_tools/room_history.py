@@ -101,11 +101,13 @@ async def readable(ctx: TurnContext) -> list[Address]:
 
 
 def _answers_in(ctx: TurnContext) -> list[Address]:
-    return [binding.address for binding in ctx.seed.settings.channels]
+    return [binding.address for binding in ctx.seed.settings.channels if binding.address.account != CONSOLE]
 
 
 async def _has_outsiders(ctx: TurnContext, at: Address) -> bool:
     """Whether the place is open to anyone or shared with another company, or the person there is a guest."""
+    if at.account == CONSOLE and ctx.adapter(ctx.requester.account) and ctx.requester.account != CONSOLE:
+        at = Address(ctx.requester.account, f"user:{ctx.requester.user}")  # signing in does not make a guest a member
     if at.account in (CONSOLE, PROGRAM):
         return False
     place, bindings = ctx.place if at == ctx.address else place_of(at), ctx.project.bindings

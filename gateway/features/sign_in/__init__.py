@@ -8,4 +8,5 @@ FEATURE = Feature(
         Table("OneTimeLink", erase=Delete("person"), expire=Delete("expires_at"), restore=Delete()),
         Table("ConsoleSession", erase=Delete("person"), expire=Delete("expires_at"), restore=Delete()),
     ],
+    on_start="sessions:follow_settings",
 )

@@ -20,7 +20,7 @@ class OneTimeLink(Row, table=True):
 
 
 class ConsoleSession(Row, table=True):
-    """A browser that is signed in. `digest` is the SHA-256 of its cookie.
+    """A browser that is signed in. `digest` is a keyed hash of its cookie.
 
     `listed` says that `people` has named the person, and `member` that their platform vouched for them at sign-in.
     """

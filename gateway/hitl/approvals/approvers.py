@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from channels.content import Mention
 from gateway.config.gateway_file import Group
 from gateway.config.project import OWNER, Project
-from gateway.core.addresses import CONSOLE, PROGRAM, Address
+from gateway.core.addresses import PROGRAM, Address
 from gateway.core.names import is_key
 from gateway.core.people import OPERATOR, Actor, People, is_role
+from gateway.runtime.web_messages import owner_of
 from gateway.storage.db.tables import Approval
 from gateway.storage.db.transaction import Tx
 
@@ -31,7 +32,7 @@ def group(tx: Tx, project: Project, name: str) -> Group:
 
 def is_reviewer(tx: Tx, project: Project, actor: Actor) -> bool:
     """In any group."""
-    return project.people.is_among(actor, {*project.approvers, OPERATOR.id, owner(tx, project) or OPERATOR.id})
+    return project.people.is_among(actor, {*project.approvers, *project.admins, owner(tx, project) or OPERATOR.id})
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,16 @@ class ApproverSet:
     @classmethod
     def of_groups(cls, project: Project, approval: Approval, groups: Sequence[Group]) -> "ApproverSet":
         requesters = (approval.request.requester, *approval.requesters)
-        request, approvers = approval.request, {OPERATOR.id, *(person for each in groups for person in each.people)}
+        request, approvers = approval.request, {*project.admins, *(person for each in groups for person in each.people)}
         # Only a person's own call is theirs to confirm. Nobody admits themselves, or passes their own post.
         in_person = request.in_person and not is_key(request.requester.id)  # a key has no chat, and no vote
         if in_person and any(each.asks_requester for each in groups):
             approvers.add(request.requester.id)
         here = in_person and request.requester.account != PROGRAM and any(each.asks_here for each in groups)
-        # The console's user can always decide, so they get the card where they asked.
-        asked = [Address.parse(request.address)] if here or request.requester.account == CONSOLE else []
+        # Whoever asked in the console, and is among those who decide, gets the card where they asked.
+        in_console = owner_of(request.address) == request.requester.id
+        here |= in_console and project.people.is_among(request.requester, approvers)
+        asked = [Address.parse(request.address)] if here else []
         approver_set = cls(
             people=project.people,
             group=groups[0],

@@ -26,6 +26,7 @@ from gateway.features.search.chroma import open_chroma
 from gateway.llm.client.sdk import litellm
 from gateway.ops.doctor.checks import CheckRunner, Outcome, together
 from gateway.ops.doctor.knowledge import examine_knowledge
+from gateway.ops.doctor.login import examine_login
 from gateway.ops.doctor.models import embedding_seeds, ending_models, examine_embeddings, examine_model, models_in_use
 from gateway.ops.doctor.sandbox import examine_sandbox
 from gateway.pipeline.inbound.routing import overhears
@@ -172,6 +173,7 @@ async def examine(project: Project, secrets: Secrets, seconds: float) -> list[Ou
                 examine_knowledge(examiner, project),
                 examine_sandbox(examiner, project),
                 examine_mcp(examiner, project),
+                examine_login(examiner, project),
             ]
         )
 

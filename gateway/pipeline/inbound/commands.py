@@ -16,7 +16,7 @@ from gateway.features.registry import FEATURES, decisions, hooks
 from gateway.hitl.approvals import records
 from gateway.hitl.approvals.approvers import is_reviewer
 from gateway.hitl.approvals.kinds import KINDS, kinds_where
-from gateway.pipeline.inbound import pairing, skill_commands
+from gateway.pipeline.inbound import login, pairing, skill_commands
 from gateway.pipeline.inbound.inbox import first_time
 from gateway.pipeline.inbound.routing import Route, is_admitted, route
 from gateway.pipeline.inbound.stopping import stop_everything
@@ -26,7 +26,8 @@ from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses, recap, turns
 
 MOST_LISTED = 20
-DESCRIPTIONS = {name: NOTICES[f"help_{name}"] for name in ("new", "stop", "status", "pending", "whoami", "help")}
+_OWN = ("new", "stop", "status", "pending", "whoami", login.COMMAND, "help")
+DESCRIPTIONS = {name: NOTICES[f"help_{name}"] for name in _OWN}
 _OF_FEATURES = {name: (feature, command) for feature in FEATURES for name, command in feature.commands.items()}
 
 
@@ -166,7 +167,9 @@ def _help(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     seed, wording = here.seed, _wording(project, here)
     is_named = seed.name != seed.id or not wording.public
     about = recap.sentences(f"**{escape(seed.name)}**." * is_named, escape(seed.settings.description or ""))
-    listed = {name: wording.say(f"help_{name}") for name in described([seed])} | skill_commands.of_seed(seed)
+    can_sign_in = project.settings.http and not wording.public and here.address.account != CONSOLE
+    names = [name for name in described([seed]) if can_sign_in or name != login.COMMAND]
+    listed = {name: wording.say(f"help_{name}") for name in names} | skill_commands.of_seed(seed)
     lines = "\n".join(f"- `{name}`: {escape(description)}" for name, description in listed.items())
     return f"{about}\n\n{wording.say('help', commands=lines)}".lstrip()
 

@@ -10,7 +10,7 @@ from gateway.core.secrets import all_storable
 from gateway.features.handoff import state as handoffs
 from gateway.hitl.approvals import decisions
 from gateway.hitl.approvals.buttons import Action, Choice
-from gateway.pipeline.inbound import commands, messages, skill_commands, staff, turn_buttons
+from gateway.pipeline.inbound import commands, login, messages, skill_commands, staff, turn_buttons
 from gateway.pipeline.inbound.routing import is_admitted, route
 from gateway.pipeline.turns import live_message
 from gateway.runtime.identity import LIVE_PATIENCE, identify
@@ -65,6 +65,8 @@ async def _respond(
     if isinstance(event, Command) and await _runs_skill(runtime, account, event, actor):
         await _receive_message(runtime, account, skill_commands.as_message(event, runtime.clock.now()), key, who)
         return None
+    if isinstance(event, Command) and event.name == login.COMMAND:
+        return await runtime.store.write(login.answer, runtime, account, event, actor, key)
     if isinstance(event, Command):
         masked = replace(event, text=runtime.secrets.mask(event.text))
         return await runtime.store.write(commands.run, runtime.project, account, masked, actor, key)

@@ -48,18 +48,21 @@ class Found:
     head: tuple[int, str]
 
 
-def find(tx: Tx, project: Project, search: Search) -> Found:
+def find(tx: Tx, project: Project, search: Search, with_text: bool) -> Found:
+    """Without text, none is searched either, or what matches would give it away."""
     newest = head(tx)
     end = min(search.before or newest[0] + 1, newest[0] + 1)
     if search.until:
         midnight = datetime.combine(search.until, time.max, ZoneInfo(project.settings.timezone))
         end = _first_after(tx, iso(midnight.timestamp()), end)
-    indexed, scanned = _conditions(tx, project, search)
+    indexed, scanned = _conditions(tx, project, search, with_text)
     candidates = select(_CHAIN.seq).where(*indexed, _CHAIN.seq < end).order_by(_CHAIN.seq.desc())
     beyond = tx.values(candidates.offset(SEARCHED_AT_ONCE).limit(1)) if scanned else []
     floor = beyond[0] if beyond else 0
     query = whole_entries().where(*indexed, _CHAIN.seq.between(floor + 1, end - 1), *scanned)
     entries = fetch(tx, query.order_by(_CHAIN.seq.desc()).limit(PER_PAGE + 1))
+    if not with_text:
+        entries = [entry | dict.fromkeys(("text", "salt", "text_hash")) for entry in entries]
     if len(entries) > PER_PAGE:
         return Found(search, entries[:PER_PAGE], entries[PER_PAGE - 1]["seq"], False, _actions(tx), newest)
     return Found(search, entries, floor + 1 if floor else None, bool(floor), _actions(tx), newest)
@@ -75,7 +78,7 @@ def detail(entry: Entry, name: str) -> object:
 
 
 def _conditions(
-    tx: Tx, project: Project, search: Search
+    tx: Tx, project: Project, search: Search, with_text: bool
 ) -> tuple[list[ColumnElement[bool]], list[ColumnElement[bool]]]:
     """Those that an index answers, and those for which each entry has to be read."""
     indexed, scanned = [], []
@@ -84,7 +87,7 @@ def _conditions(
     if search.q and tx.values(select(_CHAIN.seq).where(_CHAIN.about == search.q).limit(1)):
         indexed.append(_CHAIN.about == search.q)
     elif search.q:
-        places = (_CHAIN.action, _CHAIN.actor, type_coerce(_CHAIN.details, Text), col(AuditText.text))
+        places = (_CHAIN.action, _CHAIN.actor, type_coerce(_CHAIN.details, Text), *[col(AuditText.text)] * with_text)
         scanned.append(or_(*(place.icontains(search.q, autoescape=True) for place in places)))
     if search.seed:
         scanned.insert(0, _CHAIN.seed == search.seed)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from gateway.app.console import views
-from gateway.app.console.access import visitor_of
+from gateway.app.console.access import Audience, open_to, visitor_of
 from gateway.app.console.params import read, root_of, seed_of
 from gateway.app.console.reports import audit_search, lists, turns, usage
 from gateway.app.console.reports.filters import report_templates
@@ -36,13 +36,16 @@ class Reports:
             web.post("/seeds/{seed}/{action:pause|resume}", self._change_seed),
             web.get("/turns", self._turns),
             web.get("/turns/{id}", self._trace),
-            web.get("/audit", self._audit),
-            web.get("/verification", self._progress),
-            web.post("/verification", self._verify),
             web.get("/schedules", self._schedules),
             web.post("/schedules/{seed}/{name}/{action:run|pause|resume}", self._change_schedule),
             web.get("/forged", self._forged),
-            web.get("/usage", self._usage),
+            *open_to(
+                Audience.AUDITORS,
+                web.get("/audit", self._audit),
+                web.get("/verification", self._progress),
+                web.post("/verification", self._verify),
+                web.get("/usage", self._usage),
+            ),
         ]
 
     async def _overview(self, request: web.Request) -> web.Response:
@@ -62,9 +65,10 @@ class Reports:
 
     async def _audit(self, request: web.Request) -> web.Response:
         search = await read(audit_search.Search, request)
+        with_text = visitor_of(request).is_admin
         about = {"progress": self._verification.last, "searched_at_once": audit_search.SEARCHED_AT_ONCE}
         return await self._page(
-            request, "audit", lambda tx: audit_search.find(tx, self._runtime.project, search), **about
+            request, "audit", lambda tx: audit_search.find(tx, self._runtime.project, search, with_text), **about
         )
 
     async def _schedules(self, request: web.Request) -> web.Response:
@@ -126,7 +130,7 @@ class Reports:
         frame = {"project": project, "visitor": visitor, "seeds": seeds, "seed": None, "root": root_of(request)}
 
         def draw() -> web.Response:
-            found, snapshot = self._store.read_now(lambda tx: (report(tx), views.frame(tx, {})))
+            found, snapshot = self._store.read_now(lambda tx: (report(tx), views.frame(tx, {}, visitor)))
             template = self._templates.get_template(f"reports/{name if found else 'missing'}.html")
             page = template.render(frame | values, report=found, snapshot=snapshot)
             return web.Response(text=page, content_type="text/html", status=200 if found else 404)

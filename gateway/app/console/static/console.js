@@ -20,7 +20,10 @@ async function post(address, body) {
   try {
     const headers = { "Content-Type": "application/json" };
     const response = await fetch(address, { method: "POST", headers, body: JSON.stringify(body) });
-    if (response.status === 401) return { notice: "The token has changed. Open the console's link again." };
+    if (response.status === 401) {
+      location.reload(); // which shows the sign-in page
+      return { notice: "You are signed out." };
+    }
     return response.ok ? await response.json() : { notice: await response.text() };
   } catch {
     return { notice: "The gateway cannot be reached. Try again when it is back." };

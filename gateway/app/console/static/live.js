@@ -4,10 +4,12 @@ const RETRY_MS = 2000;
 const REFRESH_MS = 500;
 const STEADY_MS = 600;
 const NEAR_END_PX = 80;
+const SHUT_OUT = [401, 403];
 const chat = document.querySelector("#history");
 const offline = document.querySelector("#offline");
 const title = document.title;
 let stream;
+let failures = 0;
 
 export function follow() {
   showTimes(document);
@@ -35,9 +37,11 @@ function connect() {
   if (document.hidden) return;
   stream = new EventSource(document.body.dataset.stream);
   stream.onmessage = (event) => show(JSON.parse(event.data));
-  stream.onerror = () => {
-    offline.hidden = false;
+  stream.onerror = async () => {
     stream.close(); // by itself, it would give up for good after a proxy's error page
+    const page = await fetch(location.href, { method: "HEAD" }).catch(() => null);
+    if (SHUT_OUT.includes(page?.status)) return location.reload(); // the gateway then shows why, or the sign-in page
+    offline.hidden = Boolean(page?.ok) && ++failures < 2;
     setTimeout(connect, RETRY_MS);
   };
 }
@@ -45,6 +49,7 @@ function connect() {
 function show({ lists, pending, working }) {
   const atEnd = chat && chat.scrollHeight - chat.scrollTop - chat.clientHeight < NEAR_END_PX;
   offline.hidden = true;
+  failures = 0;
   for (const list of document.querySelectorAll("[data-list]")) arrange(list, lists[list.dataset.list]);
   for (const count of document.querySelectorAll("[data-count]")) count.textContent = pending;
   for (const each of document.querySelectorAll("[data-above]")) each.hidden = pending <= Number(each.dataset.above);

@@ -1,9 +1,12 @@
+import os
+
 import pytest
 from playwright.async_api import async_playwright, expect
 
 from tests.fakes.waiting import PATIENCE
 from tests.gateway.app.console.browser import Browser, running_chromium
 from tests.gateway.app.console.support import Console, shop
+from tests.oidc import server
 
 
 @pytest.fixture
@@ -13,6 +16,14 @@ async def console(site, monkeypatch):
     shop(site)
     yield (opened := Console(site))
     await opened.stop()
+
+
+@pytest.fixture(scope="session")
+def issuer():
+    if not server.is_installed():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(server.NOT_INSTALLED)
+    with server.running() as address:
+        yield address
 
 
 @pytest.fixture(scope="session")

@@ -40,10 +40,10 @@ class Console:
     async def stop(self):
         await self._stack.aclose()
 
-    async def restart(self):
+    async def restart(self, **http):
         await self.stop()
         await self.site.stop()
-        await self.start()
+        await self.start(**http)
 
     async def request(self, method, path, headers=None, **options):
         """Without `headers`, it sends the token."""
@@ -52,13 +52,18 @@ class Console:
         response.body = await response.text()
         return response
 
+    async def status(self, method, path, headers):
+        """It reads no body, so it suits a stream too."""
+        async with self._http.request(method, self.url + path, headers=headers, allow_redirects=False) as response:
+            return response.status
+
     async def page(self, path):
         response = await self.request("GET", path)
         assert response.status == 200, response.body
         return response.body
 
-    async def post(self, path, **body):
-        response = await self.request("POST", path, json=body)
+    async def post(self, path, headers=None, /, **body):
+        response = await self.request("POST", path, headers, json=body)
         assert response.status == 200, response.body
         await self.site.until(lambda: not self.site.rows(TurnRow, status=RUNNABLE))
         await self.site.settle()
@@ -70,9 +75,10 @@ class Console:
         return script
 
     @contextlib.asynccontextmanager
-    async def stream(self, path):
+    async def stream(self, path, headers=None):
         """Gives a function that returns the next update that a probe accepts."""
-        async with self._http.get(self.url + path, headers=self.bearer | {"Accept": "text/event-stream"}) as response:
+        headers = (headers or self.bearer) | {"Accept": "text/event-stream"}
+        async with self._http.get(self.url + path, headers=headers) as response:
 
             async def until(probe=bool):
                 async with asyncio.timeout(PATIENCE):

@@ -27,7 +27,7 @@ async def search(console, monkeypatch):
         site.clock.advance(86400)
 
     def pages(**terms):
-        found = site.runtime.store.read_now(audit_search.find, site.runtime.project, audit_search.Search(**terms))
+        found = site.runtime.store.read_now(audit_search.find, site.runtime.project, audit_search.Search(**terms), True)
         days = [entry["details"]["day"] for entry in found.entries if "day" in entry["details"]]
         return [days, *(pages(**terms | {"before": found.before}) if found.before else ())]
 

@@ -4,6 +4,7 @@ import pytest
 
 from channels.events import Place
 from gateway.app.console import views
+from gateway.app.console.access import TOKEN_HOLDER
 from gateway.app.console.chat_client import ChatClient
 from gateway.pipeline.turns.progress import LIVE_EVERY
 from gateway.storage.db.tables import Approval, ConsoleMessage, TurnRow
@@ -105,7 +106,7 @@ async def test_the_console_has_the_same_buttons_and_questions(site):
         await site.settle()
         cards = [row.content for row in site.rows(ConsoleMessage) if row.content.kind == "card"]
         (button,) = (each for card in cards for each in card.buttons if each.label == label)
-        assert not site.runtime.store.read_now(views.inbox, {}, site.runtime.project, 1).pending
+        assert not site.runtime.store.read_now(views.inbox, {}, TOKEN_HOLDER, site.runtime.project, 1).pending
         assert await client.press(button.value) is None
     await site.settle()
     assert "They chose: B" in str(turn.requests[-1].messages)

@@ -1,0 +1,1 @@
+"""A real OpenID Connect provider, for the console's sign-in."""

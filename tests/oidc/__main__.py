@@ -1,0 +1,3 @@
+from tests.oidc.server import install
+
+install()
