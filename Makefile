@@ -10,9 +10,11 @@ run: .venv/installed
 	@$(BIN)/seedgate run
 
 # With bytecode, whatever the environment says: each worker and each child process would compile everything again.
-# The Matrix tests share one Synapse, so they run apart. If it cannot be installed they are skipped, except in CI.
+# The Matrix tests share one Synapse, so they run apart. If it, or the OpenID provider, cannot be installed,
+# its tests are skipped, except in CI.
 test: .venv/installed-dev
 	-$(BIN)/python -m tests.synapse
+	-$(BIN)/python -m tests.oidc
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -rfEs -m "not synapse"
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -rfEs -m synapse tests/channels/matrix
 

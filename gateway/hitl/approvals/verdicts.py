@@ -8,7 +8,6 @@ from sqlmodel import col
 
 from gateway.config.project import Project, Seed
 from gateway.core.addresses import Address
-from gateway.core.people import OPERATOR
 from gateway.core.places import conversation_id, covering, place_of
 from gateway.core.tool.binding import differing
 from gateway.core.tool.definition import Tool
@@ -124,7 +123,7 @@ def _grants(
         givers = group(tx, project, grant.reviewers)
         groups = [givers, *([group(tx, project, givers.escalate.to)] if givers.escalate else ())]
         approvers = [person for each in groups for person in (*each.people, *[grant.person] * each.asks_requester)]
-        stands = people.is_among(grant.granted_by, (OPERATOR.id, *approvers))
+        stands = people.is_among(grant.granted_by, (*project.admins, *approvers))
         if grant.expires_at > tx.now and givers.grant_seconds and givers.quorum == 1 and stands:
             holders[grant.rule, grant.reviewers].add(people.key(grant.person))
     everyone = {people.key(actor.id) for actor in (request.requester, *request.speakers)}
