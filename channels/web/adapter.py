@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from channels.content import Content, Reply
 from channels.contract import Adapter, Host
-from channels.events import Place
+from channels.events import Attachment, Place
+from channels.failures import Refused
 
 
 class MessageStore(Protocol):
@@ -20,6 +21,9 @@ class MessageStore(Protocol):
 
     async def replace(self, key: str, content: Content | None) -> None:
         """None takes the message down."""
+
+    async def upload(self, key: str) -> bytes:
+        """A file that someone has attached."""
 
 
 class Part(BaseModel):
@@ -53,6 +57,11 @@ class WebAdapter(Adapter[Part]):
 
     async def delete(self, place: Place, message: str) -> None:
         await self._messages.replace(message, None)
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        if (attachment.size or 0) > limit:
+            raise Refused("the file is too large")
+        return await self._messages.upload(attachment.handle)
 
     async def close(self) -> None:
         """The message store belongs to whoever made it."""

@@ -1,16 +1,16 @@
 """The console's messages, in the database, so that every process and every client sees the same ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from urllib.parse import quote, unquote
 
-from channels.content import Card, Content
-from channels.events import Place
-from channels.failures import Unavailable
+from channels.content import Card, Content, File, Reply
+from channels.events import Attachment, Place
+from channels.failures import Refused, Unavailable
 from gateway.config.project import INBOX
 from gateway.core.people import OPERATOR
 from gateway.storage.db.database import StoreDown
 from gateway.storage.db.store import Store
-from gateway.storage.db.tables import ConsoleMessage
+from gateway.storage.db.tables import ConsoleMessage, ConsoleUpload
 from gateway.storage.db.transaction import Tx
 
 VERSION_NOTE = "console version"
@@ -29,9 +29,13 @@ class WebMessageStore:
             await self._write(lambda tx: add(tx, chat, key, content))
 
     async def replace(self, key: str, content: Content | None) -> None:
-        await self._write(
-            lambda tx: tx.update(ConsoleMessage, {"key": key}, content=content, version=_next_version(tx))
-        )
+        changes = {"content": content, "search_text": _search_text(content)}
+        await self._write(lambda tx: tx.update(ConsoleMessage, {"key": key}, **changes, version=_next_version(tx)))
+
+    async def upload(self, key: str) -> bytes:
+        if not (row := await self._store.read(lambda tx: tx.get(ConsoleUpload, key=key))):
+            raise Refused("it has been erased, or has expired")
+        return row.data
 
     async def _write(self, work: Callable[[Tx], object]) -> None:
         try:
@@ -55,6 +59,10 @@ def owner_of(chat: str) -> str:
     return unquote(owner.replace("+", ":")) or OPERATOR.id
 
 
+def seed_of(chat: str) -> str:
+    return chat.partition("/")[0]
+
+
 def thread_name(chat: str) -> str | None:
     return chat.partition("/")[2].rpartition(_OWNER_END)[2] or None
 
@@ -66,11 +74,14 @@ def chat_of(place: Place) -> str:
     return f"{place.channel}/{place.thread}" if place.thread else place.channel
 
 
-def add(tx: Tx, chat: str, key: str, content: Content, from_person: bool = False) -> float:
+def add(
+    tx: Tx, chat: str, key: str, content: Content, from_person: bool = False, files: Sequence[Attachment] = ()
+) -> float:
     """Returns when the message with this key was first added."""
     if earlier := tx.get(ConsoleMessage, key=key):
         return earlier.created_at
     about = {"chat": chat, "person": owner_of(chat), "from_person": from_person}
+    about["search_text"] = _search_text(content, files)
     tx.insert(ConsoleMessage, key=key, **about, content=content, version=_next_version(tx), created_at=tx.now)
     return tx.now
 
@@ -78,6 +89,12 @@ def add(tx: Tx, chat: str, key: str, content: Content, from_person: bool = False
 def version(tx: Tx) -> int:
     """Counted apart from the rows, so that it never falls when some are erased."""
     return int(tx.recall(VERSION_NOTE) or 0)
+
+
+def _search_text(content: Content | None, files: Sequence[Attachment] = ()) -> str | None:
+    """A card has none: it may name other people, and be redrawn when they are erased."""
+    text = content.markdown if isinstance(content, Reply) else content.name if isinstance(content, File) else ""
+    return " ".join((text, *(file.name for file in files))).strip().casefold() or None
 
 
 def _next_version(tx: Tx) -> int:

@@ -1,19 +1,21 @@
 """A person's side of one chat. A browser and the terminal both act through this."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from sqlmodel import col, select
 
 from channels.content import Reply
-from channels.events import Click, Command, Message, Notice, Place, Response, Submission, User
+from channels.events import Attachment, Click, Command, Message, Notice, Place, Response, Submission, User
 from channels.web.inbound import typed
+from gateway.app.console.chat import uploads
 from gateway.config.project import Project, Seed
 from gateway.core.addresses import CONSOLE
 from gateway.core.clock import utc
 from gateway.core.people import OPERATOR, Actor
 from gateway.core.places import address_of, conversation_id
-from gateway.pipeline.inbound import dispatch
+from gateway.pipeline.inbound import commands, dispatch
 from gateway.pipeline.inbound.stopping import stop_running_turn
 from gateway.runtime import web_messages
 from gateway.runtime.outbox.delivery_state import next_due
@@ -62,21 +64,33 @@ class ChatClient:
     def conversation(self) -> str:
         return conversation_id(self.place.channel, address_of(CONSOLE, self.place))
 
-    async def say(self, id: str, text: str) -> None:
-        """Saying it again with the same `id` is harmless. A person's words are stored as text, not Markdown."""
+    async def say(self, id: str, text: str, files: Sequence[str] = ()) -> None:
+        """Saying it again with the same `id` is harmless. `files` are the keys of the actor's uploads."""
         id = f"{web_messages.namespace(self.actor.id)}{id}"  # the client chose it, so it may be someone else's too
         store, key = self.runtime.store, f"said-{id}"
         text = self.runtime.secrets.mask(text)
-        said_at = await store.write(web_messages.add, self.chat, key, Reply(markdown=text), from_person=True)
-        answer = await self._send(typed(key, self.place, self._user, text, utc(said_at)))
+        said_at, attached = await store.write(self._add_said, key, text, files)
+        about = (key, self.place, self._user, text, utc(said_at))
+        known = commands.names(self.runtime.project.seeds[self.place.channel])
+        answer = await self._send(Message(*about, attachments=attached) if attached else typed(*about, known))
         if isinstance(answer, Notice):
             await store.write(web_messages.add, self.chat, f"told-{id}", Reply(markdown=answer.markdown))
 
+    def _add_said(self, tx: Tx, key: str, text: str, files: Sequence[str]) -> tuple[float, tuple[Attachment, ...]]:
+        """A person's words are stored as text, not Markdown."""
+        attached = uploads.attach(tx, self.actor.id, key, files)
+        return web_messages.add(tx, self.chat, key, Reply(markdown=text), from_person=True, files=attached), attached
+
     async def stop(self) -> None:
         """The Stop button, which ends only the running turn."""
-        store = self.runtime.store
-        answer = await store.write(stop_running_turn, self.runtime.project, self.conversation, self.actor)
-        await store.write(web_messages.add, self.chat, f"told-{new_id()}", Reply(markdown=answer))
+        await self.runtime.store.write(self._stop)
+
+    def _stop(self, tx: Tx) -> None:
+        """An answer that is being written gets its own mark, so nothing is added under it."""
+        answer = stop_running_turn(tx, self.runtime.project, self.conversation, self.actor)
+        last = tx.get(ConsoleMessage, "-id", chat=self.chat)
+        if not (last and isinstance(last.content, Reply) and last.content.unfinished):
+            web_messages.add(tx, self.chat, f"told-{new_id()}", Reply(markdown=answer))
 
     async def press(self, value: str, text: str | None = None) -> Response:
         """A button, or with `text` the answer to the prompt that it brought up."""

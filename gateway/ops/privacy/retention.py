@@ -26,6 +26,7 @@ from gateway.storage.db.tables import (
     AuditText,
     CallRow,
     ConsoleMessage,
+    ConsoleUpload,
     Delivery,
     Grant,
     InboxEntry,
@@ -41,6 +42,7 @@ from gateway.storage.db.transaction import Tx
 from gateway.storage.queue.turns import OPEN
 
 LONG_AGO = 30 * UNITS["d"]  # no platform delivers an event again after this, and nobody answers a prompt
+UNSENT = UNITS["d"]  # how long a file waits for the message that it was attached to
 
 _TURN_IS_OPEN = col(TurnRow.status).in_(OPEN)
 _APPROVAL_IS_OPEN = (
@@ -67,6 +69,7 @@ def expiring(before: float) -> list[BatchUpdate]:
         for_each(Approval, settled & blanked & ~holds(Approval.request, '"message":""'), _drop_message),
         deleting(OutboundMessage, (col(OutboundMessage.created_at) < before) & _post_is_settled()),
         deleting(ConsoleMessage, col(ConsoleMessage.created_at) < before),
+        deleting(ConsoleUpload, col(ConsoleUpload.created_at) < before),
         deleting(MessagePart, col(MessagePart.received_at) < before),  # as of an account that was removed
         deleting(PostedMessage, col(PostedMessage.at) < before),
         deleting(AuditText, recorded),
@@ -86,6 +89,7 @@ def pruning(now: float) -> list[BatchUpdate]:
         deleting(InboxEntry, _key_is_spent(now)),
         for_each(OutboundMessage, (col(OutboundMessage.status) == Delivery.SENT) & sent_file, _drop_bytes),
         for_each(Note, col(Note.key).like("account % prompt:%"), _drop_spent_prompt),
+        deleting(ConsoleUpload, col(ConsoleUpload.message).is_(None) & (col(ConsoleUpload.created_at) < now - UNSENT)),
         deleting(Grant, col(Grant.expires_at) < now),
     ]
 

@@ -40,6 +40,11 @@ def described(seeds: Collection[Seed]) -> dict[str, str]:
     }
 
 
+def names(seed: Seed) -> set[str]:
+    """Every command that is answered where this seed serves, whether or not help lists it."""
+    return {*DESCRIPTIONS, *_IN_CONVERSATION, *_OF_FEATURES, *seed.skills.commands, "pair"}
+
+
 def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor, key: str) -> Notice | None:
     """Returns None for a command that was run before."""
     if not first_time(tx, key):

@@ -58,8 +58,9 @@ class TestWeb(Fixtures, Sending):
 
 @pytest.mark.parametrize(
     ("text", "command"),
-    [("/new", ("new", "")), (" /Sum-up a\nb ", ("sum-up", "a\nb")), ("/etc/hosts is gone", None), ("a /new", None)],
+    [("/new", ("new", "")), (" /Sum-up a\nb ", ("sum-up", "a\nb")), ("/new/x", None), ("a /new", None), ("/tmp", None)],
 )
-def test_a_slash_and_a_word_make_a_command(text, command):
+def test_a_slash_and_a_known_word_make_a_command(text, command):
     about, now = ("1", Place("support"), User("operator", "operator")), datetime.now(UTC)
-    assert typed(*about, text, now) == (Command(*about, *command) if command else Message(*about, text, now))
+    event = typed(*about, text, now, ("new", "sum-up"))
+    assert event == (Command(*about, *command) if command else Message(*about, text, now))

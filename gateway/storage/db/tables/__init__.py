@@ -6,7 +6,7 @@ A feature's tables are in its own package.
 from gateway.storage.db.tables.approvals import Admission, Approval, Flag, Grant, Kind, RuleUse, Status
 from gateway.storage.db.tables.audit import AuditEntry, AuditText
 from gateway.storage.db.tables.health import HealthReport, Level
-from gateway.storage.db.tables.outbox import ConsoleMessage, Delivery, OutboundMessage, PostedMessage
+from gateway.storage.db.tables.outbox import ConsoleMessage, ConsoleUpload, Delivery, OutboundMessage, PostedMessage
 from gateway.storage.db.tables.pauses import Pause
 from gateway.storage.db.tables.processes import AccountState, Note, Process
 from gateway.storage.db.tables.turns import CallRow, Conversation, InboxEntry, MessagePart, TurnRow, TurnStatus
@@ -19,6 +19,7 @@ __all__ = [
     "AuditText",
     "CallRow",
     "ConsoleMessage",
+    "ConsoleUpload",
     "Conversation",
     "Delivery",
     "Flag",

@@ -48,10 +48,16 @@ class OutboundMessage(Row, table=True):
 
 
 class ConsoleMessage(Row, table=True):
-    """The console's own chat history. `version` rises across the table with every change, so readers can follow it."""
+    """The console's own chat history. `version` rises across the table with every change, so readers can follow it.
+
+    `search_text` is its words and the names of its files, case-folded, since SQLite folds only A to Z.
+    """
 
     __tablename__ = "console_messages"
-    __table_args__ = (Index("console_messages_by_chat", "chat", "id"),)
+    __table_args__ = (
+        Index("console_messages_by_chat", "chat", "id"),
+        Index("console_messages_by_person", "person", "id", "chat"),
+    )
 
     id: int = serial_key()
     key: str = Field(unique=True)
@@ -61,6 +67,26 @@ class ConsoleMessage(Row, table=True):
     from_person: bool = False
     content: Content | None = json_field(Content, default=None)
     created_at: float
+    search_text: str | None = None
+
+
+class ConsoleUpload(Row, table=True):
+    """A file that was attached in the console. `message` is the key of the message that it was sent with, if it was.
+
+    Only a picture that browsers can show has a `mime`. `data` comes last, so that the rest can be read without it.
+    """
+
+    __tablename__ = "console_uploads"
+
+    id: int = serial_key()
+    key: str = Field(unique=True)
+    person: str
+    message: str | None = Field(None, index=True)
+    name: str
+    mime: str
+    size: int
+    created_at: float
+    data: bytes
 
 
 class PostedMessage(Row, table=True):

@@ -39,6 +39,7 @@ NO_OPEN_WORK = {
     "audit",
     "audit_texts",
     "console_messages",
+    "console_uploads",
     "conversations",
     "flags",
     "health_reports",
