@@ -1,9 +1,10 @@
 """Judges past calls by today's rules, and compares that with what reviewers did. It only reads the audit chain."""
 
+import contextlib
 import json
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
@@ -21,12 +22,13 @@ from gateway.hitl.approvals.recorded_facts import RecordedFacts
 from gateway.hitl.approvals.verdicts import limits_of
 from gateway.security.guard.decision import Policy, decide
 from gateway.security.guard.rules import Tier
-from gateway.storage.audit.query import PAGE
+from gateway.storage.audit.damage import fetch_checked
+from gateway.storage.audit.query import PAGE, whole_entries
 from gateway.storage.db.tables import AuditEntry, AuditText, Kind
 from gateway.storage.db.transaction import Tx, table_of
 
 Decision = Literal["approved", "denied"]
-Skip = Literal["without_facts", "erased", "unknown_tool"]
+Skip = Literal["without_facts", "erased", "unknown_tool", "damaged"]
 
 _TIERS = {tier.written: tier for tier in Tier}
 _DECISIONS: dict[str, Decision] = {
@@ -96,14 +98,15 @@ def replay(tx: Tx, project: Project, since: str = "") -> Replay:
     """`since` is a time as the chain writes it. Calls from before it still use up the rules' limits."""
     start = since and iso(max(0, _time(since) - project.longest_limit))
     outcomes, guard, found = _Outcomes(tx, start, with_starts=bool(project.longest_limit)), _Guard(project), Replay()
-    for entry in _read(tx, start, "verdict"):
+
+    def judge_again(entry: _Entry) -> None:
         details, counts = entry.details, entry.at >= since
         decision, was = outcomes.decision(entry), _TIERS[details["tier"]]
         if counts and decision:
             found.votes[entry.seed, details["tool"]][decision] += 1
         if skip := guard.obstacle(entry):
             found.skipped[skip] += counts
-            continue
+            return
         arguments = json.loads(entry.text or "{}")
         now, reasons = guard.judge(entry, arguments, outcomes.started.get(details["call"]))
         found.calls += counts
@@ -112,6 +115,8 @@ def replay(tx: Tx, project: Project, since: str = "") -> Replay:
                 details["call"], entry.at, entry.seed, details["tool"], arguments, was, now, decision, reasons
             )
             found.changed.append(change)
+
+    found.skipped += Counter({"damaged": _each(tx, _read(tx, start, "verdict"), judge_again)})
     return found
 
 
@@ -122,19 +127,20 @@ class _Outcomes:
         self.started: dict[str, _Moment] = {}
         self._requests: dict[int | str, str] = {}  # by the number of the verdict that opened it, or by a joining call
         self._decisions: dict[str, Decision] = {}
-        for entry in _read(
-            tx, start, *["call.started"] * with_starts, "approval.opened", "approval.joined", *_DECISIONS
-        ):
-            details = entry.details
-            if entry.action == "call.started":
-                self.started.setdefault(details["call"], _moment(entry))
-            elif entry.action == "approval.joined":
-                self._requests[details["call"]] = details["approval"]
-            elif entry.action == "approval.opened":
-                if details["kind"] == Kind.CALL:
-                    self._requests[entry.seq - 1] = details["approval"]
-            elif self._decisions.get(details["approval"]) != "denied":
-                self._decisions[details["approval"]] = _DECISIONS[entry.action]
+        actions = (*["call.started"] * with_starts, "approval.opened", "approval.joined", *_DECISIONS)
+        _each(tx, _read(tx, start, *actions), self._add)
+
+    def _add(self, entry: _Entry) -> None:
+        details = entry.details
+        if entry.action == "call.started":
+            self.started.setdefault(details["call"], _moment(entry))
+        elif entry.action == "approval.joined":
+            self._requests[details["call"]] = details["approval"]
+        elif entry.action == "approval.opened":
+            if details["kind"] == Kind.CALL:
+                self._requests[entry.seq - 1] = details["approval"]
+        elif self._decisions.get(details["approval"]) != "denied":
+            self._decisions[details["approval"]] = _DECISIONS[entry.action]
 
     def decision(self, verdict: _Entry) -> Decision | None:
         request = self._requests.get(verdict.seq) or self._requests.get(verdict.details["call"], "")
@@ -190,7 +196,26 @@ def _read(tx: Tx, start: str, *actions: str) -> Iterator[_Entry]:
     query = query.where(chain.action.in_(actions), chain.at >= start).order_by(chain.seq)
     for rows in tx.connection.execute(query).partitions(PAGE):
         for seq, at, action, seed, actor, words, details in rows:
-            yield _Entry(seq, at, action, seed, actor, words, from_json(details))
+            yield _Entry(seq, at, action, seed, actor, words, _parsed(details))
+
+
+def _parsed(details: str) -> Any:
+    with contextlib.suppress(ValueError):
+        return from_json(details)
+    return {}
+
+
+def _each(tx: Tx, entries: Iterator[_Entry], use: Callable[[_Entry], None]) -> int:
+    """Returns how many were too damaged to use. Hashing is slow, so only an entry that fails is checked."""
+    damaged = 0
+    for entry in entries:
+        try:
+            use(entry)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            if not fetch_checked(tx, whole_entries().where(table_of(AuditEntry).c.seq == entry.seq))[0]["damaged"]:
+                raise
+            damaged += 1
+    return damaged
 
 
 def _moment(entry: _Entry) -> _Moment:

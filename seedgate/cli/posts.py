@@ -108,8 +108,10 @@ def _standing(row: PollState | None) -> dict[str, object]:
 
 def _recorded(project: Project, id: str) -> dict[str, Any]:
     with open_store(project) as store:
-        posts = (entry for entry in entries(store, Filter(action="post")) if entry["details"].get("manifest"))
-        entry = next((entry for entry in posts if entry["details"]["turn"] == id), None)
+        posts = (entry for entry in entries(store, Filter(action="post")) if isinstance(entry["details"], dict))
+        entry = next(
+            (each for each in posts if each["details"].get("turn") == id and each["details"].get("manifest")), None
+        )
     if not entry:
         raise ActionError(f"There is no autonomous post `{id}`. `seedgate posts list` shows the ids.")
     if not entry["text"]:

@@ -19,6 +19,7 @@ _SKIPS: dict[Skip, str] = {
     "without_facts": "from before the guard's facts were recorded",
     "erased": "erased",
     "unknown_tool": "of tools that the files do not define",
+    "damaged": "whose audit entries are damaged",
 }
 
 

@@ -7,6 +7,7 @@ from gateway.features.proactive.schedules import listing
 from gateway.features.usage import spent_budgets
 from gateway.ops.health import accounts, models, seeds
 from gateway.ops.health.state import BUDGET, SCHEDULE, Health, worst_first
+from gateway.storage.audit import damage
 from gateway.storage.db.tables import Level
 from gateway.storage.db.transaction import Tx
 from gateway.storage.telemetry import health
@@ -27,6 +28,7 @@ def survey(tx: Tx, project: Project) -> list[Health]:
     budgets = list(_budgets(tx, project))
     return [
         *(each for others in reported.values() for each in others.values()),
+        *([] if damage.CHAIN in reported else _damaged_entry(tx)),
         *of_models.values(),
         *accounts.states(tx, project),
         *servers.values(),
@@ -34,6 +36,12 @@ def survey(tx: Tx, project: Project) -> list[Health]:
         *seeds.states(tx, project, seeds.Needs(chains, of_models, servers, budgets, indexing)),
         *_schedules(tx, project),
     ]
+
+
+def _damaged_entry(tx: Tx) -> Iterator[Health]:
+    if (seq := damage.known_damaged(tx)) is not None:
+        cause = f"Entry {seq} is damaged: it is not as it was written."
+        yield Health(damage.CHAIN, f"entry {seq}", Level.WARNING, "damaged", cause, damage.ADVICE)
 
 
 def _budgets(tx: Tx, project: Project) -> Iterator[Health]:

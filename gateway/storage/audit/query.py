@@ -52,7 +52,13 @@ def whole_entries() -> Select[*tuple[Any, ...]]:
 
 
 def fetch(tx: Tx, query: Executable) -> list[Entry]:
-    return [dict(row, details=_parsed(row["details"])) for row in tx.connection.execute(query).mappings()]
+    """A damaged row is passed on so that `verify` can name it, with any bytes as text."""
+    rows = tx.connection.execute(query)
+    names = list(rows.keys())
+    found = [
+        dict(zip(names, (str(each) if type(each) is bytes else each for each in row), strict=True)) for row in rows
+    ]
+    return [entry | {"details": _parsed(entry["details"])} for entry in found]
 
 
 def _page(tx: Tx, only: Filter, after: int) -> list[Entry]:
@@ -68,7 +74,6 @@ def _page(tx: Tx, only: Filter, after: int) -> list[Entry]:
 
 
 def _parsed(details: str) -> object:
-    """A damaged row is passed on as it is, so that `verify` can name it."""
-    with contextlib.suppress(TypeError, ValueError):
+    with contextlib.suppress(RecursionError, TypeError, ValueError):
         return json.loads(details)
     return str(details)

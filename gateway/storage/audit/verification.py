@@ -44,7 +44,7 @@ def verify(entries: Iterable[Entry], public_key: str, head: str | None = None) -
     with ThreadPoolExecutor(THREADS) as threads:
         try:
             for seq, entry in enumerate(entries, 1):
-                if problem := _problem(entry, seq, previous):
+                if problem := fault_in(entry, seq, previous):
                     raise BrokenChain(seq, problem)
                 previous = entry["hash"]
                 found |= previous == awaited
@@ -64,7 +64,7 @@ def _digits(written: str, what: str) -> str:
     return digits
 
 
-def _problem(entry: Entry, seq: int, previous: str) -> str | None:
+def fault_in(entry: Entry, seq: int, previous: str) -> str | None:
     try:
         if hash_entry(entry) != entry["hash"] or not entry.keys() <= _FIELDS:
             return "was changed"
@@ -104,7 +104,7 @@ def read_stored(store: Store) -> Iterator[Entry]:
         details, salt = entry["details"], entry["salt"]
         misfiled = isinstance(details, dict) and filed_under != about(details)
         misowned = isinstance(salt, str) and not is_salted_for(str(person), salt)
-        if (misfiled or misowned) and not _problem(entry, seq, entry["previous"]):  # else `verify` names that fault
+        if (misfiled or misowned) and not fault_in(entry, seq, entry["previous"]):  # else `verify` names that fault
             other = "is not filed under its turn or request" if misfiled else "has its text filed under another person"
             raise BrokenChain(seq, other)
         yield entry

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import BigInteger, Dialect, Integer, Text, TypeDecorator
 from sqlmodel import Field, SQLModel
 
@@ -38,8 +38,20 @@ class Json(TypeDecorator[Any]):
         return None if value is None else self._adapter.validate_json(value)
 
 
-def json_field(shape: Any, **options: Any) -> Any:
-    kind: Any = Json(shape)
+class JsonOrEmpty(Json):
+    """A JSON object that reads as empty if it is damaged, for rows of which one must not hide the others."""
+
+    cache_ok = True
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        try:
+            return super().process_result_value(value, dialect)
+        except ValidationError:
+            return {}
+
+
+def json_field(shape: Any, column: type[Json] = Json, **options: Any) -> Any:
+    kind: Any = column(shape)
     return Field(sa_type=kind, **options)
 
 

@@ -75,7 +75,8 @@ class HandOff(RequestKind):
         topics = (f"{FROM_STAFF}{approval.id}", f"{UNDER_CARD}{approval.id}")
         tx.update(OutboundMessage, {"topic": topics}, person=approval.person)
         answers = tx.find(AuditEntry, action="handoff.answered")
-        tx.delete(AuditText, seq=tuple(entry.seq for entry in answers if entry.details["approval"] == approval.id))
+        its_own = (entry.seq for entry in answers if entry.details.get("approval", entry.about) == approval.id)
+        tx.delete(AuditText, seq=tuple(its_own))
 
 
 class ForRequester(RequestKind):

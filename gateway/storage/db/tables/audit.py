@@ -4,7 +4,7 @@ from pydantic import JsonValue
 from sqlalchemy import Text
 from sqlmodel import Field
 
-from gateway.storage.db.columns import Row, json_field, serial_key
+from gateway.storage.db.columns import JsonOrEmpty, Row, json_field, serial_key
 
 
 class AuditEntry(Row, table=True):
@@ -20,7 +20,7 @@ class AuditEntry(Row, table=True):
     action: str = Field(index=True)
     seed: str | None = None
     actor: str | None = None
-    details: dict[str, JsonValue] = json_field(dict[str, JsonValue])
+    details: dict[str, JsonValue] = json_field(dict[str, JsonValue], JsonOrEmpty)
     text_hash: str | None = None
     previous: str
     hash: str

@@ -78,6 +78,7 @@ class TurnRow(Row, table=True):
         Index("turns_in_order", "conversation", "position"),
         Index("turns_by_status", "status", "conversation", "position"),
         Index("turns_by_time", "created_at", "id"),
+        Index("turns_by_person", "person", "created_at", "id"),
     )
 
     id: str = Field(primary_key=True)
