@@ -1,7 +1,7 @@
 """The schedules and the forged tools, as their commands list them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, JsonValue
 from sqlalchemy import literal, tuple_
@@ -10,7 +10,7 @@ from sqlmodel import col, select
 from gateway.app.console.reports.turns import Before
 from gateway.features.forge import records
 from gateway.features.forge.records import Forged
-from gateway.features.proactive.schedules.listing import summary
+from gateway.features.proactive.schedules.listing import Standing, standing, summary
 from gateway.features.proactive.schedules.tables import Schedule
 from gateway.features.proactive.schedules.timetable import Key
 from gateway.storage.db.transaction import Tx
@@ -26,11 +26,20 @@ class After(BaseModel):
     name: str = ""
 
 
+class Listed(NamedTuple):
+    """A row of the schedules. `card` is the address of the request that its run waits for."""
+
+    row: Schedule
+    about: dict[str, object]
+    standing: Standing
+    card: str | None
+
+
 @dataclass(frozen=True)
 class Listing:
     """A page of a list. `following` is the query of its next page."""
 
-    schedules: list[tuple[Schedule, dict[str, object]]]
+    schedules: list[Listed]
     following: dict[str, str] | None
 
 
@@ -61,7 +70,13 @@ def _listing(tx: Tx, after: After) -> Listing:
     rows = tx.rows(Schedule, query.order_by(*key).limit(PER_PAGE + 1))
     shown = rows[:PER_PAGE]
     following = {"of": after.of, **Key.of(shown[-1])._asdict()} if len(rows) > PER_PAGE else None
-    return Listing([(row, summary(tx, Key.of(row), row.plan, row)) for row in shown], following)
+    return Listing([_listed(tx, row) for row in shown], following)
+
+
+def _listed(tx: Tx, row: Schedule) -> Listed:
+    now = standing(tx, row)
+    card = now.waits_on and f"inbox#{now.waits_on}"
+    return Listed(row, summary(tx, Key.of(row), row.plan, row), now, card)
 
 
 def forged_tools(tx: Tx, before: Before) -> ForgedTools:

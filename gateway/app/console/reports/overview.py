@@ -1,18 +1,21 @@
-"""How the gateway is doing (accounts, queues and what went wrong last), and how one seed is configured and stands."""
+"""How the gateway and each of its parts is doing, and how one seed is configured and stands."""
 
 from dataclasses import dataclass
 
 from gateway.agent.personality.pad import Mood
+from gateway.app.console.reports import undelivered
 from gateway.app.console.reports.audit_search import detail, latest
+from gateway.app.console.reports.undelivered import Undelivered
 from gateway.app.console.reports.usage import Spend, budgets
 from gateway.config.project import Project, Seed
 from gateway.features.cognition import mood
 from gateway.features.knowledge.status import Indexed, indexed
 from gateway.features.usage.ledger import Totals, totals
-from gateway.pipeline.accounts.states import account_states
+from gateway.ops.health.state import Health, needing_attention
+from gateway.ops.health.survey import survey
 from gateway.security.guard.rules import RuleSet
 from gateway.storage.audit.query import Entry
-from gateway.storage.db.tables import Delivery, Flag, OutboundMessage
+from gateway.storage.db.tables import Flag
 from gateway.storage.db.tables.pauses import Pause
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import leases, pauses
@@ -29,24 +32,31 @@ class Overview:
     """The data of the overview page. `today` is each seed's usage."""
 
     processes: list[str]
-    accounts: list[dict[str, str]]
+    health: list[Health]
     queues: dict[str, int]
-    paused: dict[str, Pause]
     today: dict[str, Totals]
     failures: list[Entry]
-    undelivered: list[OutboundMessage]
+    undelivered: list[Undelivered]
+    undelivered_in_all: int
+
+    @property
+    def troubles(self) -> list[Health]:
+        return needing_attention(self.health)
+
+    def states_of(self, kind: str) -> dict[str, Health]:
+        return {each.name: each for each in self.health if each.kind == kind}
 
 
 def overview(tx: Tx, project: Project) -> Overview:
     spent = totals(tx, project, ["seed"], project.local_time(tx.now).date())
     return Overview(
         processes=[process.label for process in leases.serving(tx)],
-        accounts=account_states(tx, project),
+        health=survey(tx, project),
         queues=queue_lengths(tx),
-        paused=pauses.paused(tx),
         today={str(row["seed"]): row for row in spent},
         failures=_failures(tx),
-        undelivered=tx.find(OutboundMessage, "-id", MOST_FAILURES, status=Delivery.FAILED, draft=False),
+        undelivered=undelivered.latest(tx, MOST_FAILURES),
+        undelivered_in_all=undelivered.count(tx),
     )
 
 
@@ -59,10 +69,14 @@ def _failures(tx: Tx) -> list[Entry]:
 
 @dataclass(frozen=True)
 class Profile:
-    """The data of a seed's page. `flagged` is the tools that a reviewer's flag holds at Tier 3."""
+    """The data of a seed's page. `flagged` is the tools that a reviewer's flag holds at Tier 3.
+
+    `troubles` is what is wrong with the seed, and with the budgets and schedules that are its own.
+    """
 
     seed: Seed
     pause: Pause | None
+    troubles: list[Health]
     mood: Mood
     manner: str
     rules: list[RuleSet]
@@ -77,6 +91,7 @@ def profile(tx: Tx, project: Project, seed: Seed) -> Profile:
     return Profile(
         seed=seed,
         pause=pauses.paused(tx).get(seed.id),
+        troubles=needing_attention(each for each in survey(tx, project) if each.seed == seed.id),
         mood=mood.current(tx, seed),
         manner=mood.manner(tx, seed),
         rules=[each for each in (policy.seed, policy.gateway, *tenants) if each.rules],

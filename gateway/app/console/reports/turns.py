@@ -1,14 +1,16 @@
 """The turns, from the newest down, and each one's timeline: its entries in the chain, approvals and model calls."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pydantic import BaseModel, FiniteFloat
 from sqlalchemy import literal, tuple_
 from sqlmodel import col, select
 
+from gateway.app.console.reports import undelivered
 from gateway.app.console.reports.audit_search import detail
+from gateway.app.console.reports.undelivered import Undelivered
 from gateway.features.usage.tables import UsageRow
 from gateway.hitl.approvals.kinds import kinds_where
 from gateway.storage.audit.query import Entry, fetch, whole_entries
@@ -50,6 +52,7 @@ class Summary:
     outcome: str
     seconds: float | None
     model_calls: list[UsageRow]
+    undelivered: Sequence[Undelivered] = ()
 
     @property
     def tokens(self) -> int:
@@ -77,10 +80,12 @@ def _summaries(tx: Tx, rows: Sequence[TurnRow]) -> list[Summary]:
     openings = {entry.about: entry for entry in reversed(entries) if entry.action in ("message", "run.started")}
     endings = {entry.about: entry for entry in entries if entry.action in _ENDINGS}
     calls = tx.find(UsageRow, "started_at id", turn=ids)
-    return [
+    summaries = [
         _summary(row, _opening(row, openings.get(row.id)), endings.get(row.id), [c for c in calls if c.turn == row.id])
         for row in rows
     ]
+    posts = undelivered.of_turns(tx, rows)
+    return [replace(each, undelivered=[post for post in posts if post.turn == each.row.id]) for each in summaries]
 
 
 def _opening(row: TurnRow, entry: AuditEntry | None) -> Opening:

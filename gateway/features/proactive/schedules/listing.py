@@ -42,7 +42,7 @@ def standing(tx: Tx, row: Schedule) -> Standing:
     if row.paused:
         return Standing("paused", Level.IDLE, fix=f"{resume} resumes it.")
     again = f"`seedgate schedules run {row.seed} {row.name}` tries it now."
-    if row.last_ending in ("failed", "refused"):
+    if row.failures or row.last_ending == "refused":
         return Standing("warning", Level.WARNING, f"Its last run failed{why}", again)
     if row.last_ending == "missed":
         return Standing("warning", Level.WARNING, "It missed its last run.", again)

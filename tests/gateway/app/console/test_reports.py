@@ -70,7 +70,7 @@ async def test_the_overview_names_a_failure_and_a_cost_of_unknown_price_is_not_z
     await console.start()
     await console.ask(" ")
     page = text_of(await console.page("/overview"))
-    assert re.search(r"Sam active \S+ unknown .* discord discord .* turn.failed .* why empty answer", page)
+    assert re.search(r"Sam active \S+ unknown .* healthy .* discord .* turn.failed .* why empty answer", page)
     assert "Cost unknown" in text_of(await console.page("/usage"))
 
 
