@@ -18,6 +18,7 @@ from gateway.core.secrets import storable
 from gateway.features.proactive.schedules import occurrences, timetable
 from gateway.features.proactive.schedules.tables import Schedule
 from gateway.features.registry import hooks
+from gateway.runtime.outbox import messages
 from gateway.runtime.runtime import Runtime
 from gateway.storage.db.database import StoreDown
 from gateway.storage.db.transaction import Tx
@@ -38,6 +39,7 @@ class Reports:
             web.get("/turns/{id}", self._trace),
             web.get("/schedules", self._schedules),
             web.post("/schedules/{seed}/{name}/{action:run|pause|resume}", self._change_schedule),
+            web.post(r"/outbox/{id:[0-9]{1,18}}/{action:retry|discard}", self._settle_post),
             web.get("/forged", self._forged),
             *open_to(
                 Audience.AUDITORS,
@@ -99,6 +101,11 @@ class Reports:
         else:
             await self._store.write(pauses.resume, seed.id, by, hooks(lambda feature: feature.on_resume))
         return web.json_response({})
+
+    async def _settle_post(self, request: web.Request) -> web.Response:
+        action = messages.retry if request.match_info["action"] == "retry" else messages.discard
+        settled = await self._store.write(action, visitor_of(request).actor.id, int(request.match_info["id"]))
+        return web.json_response({} if settled else {"notice": "That post has been dealt with already."})
 
     async def _change_schedule(self, request: web.Request) -> web.Response:
         project, action = self._runtime.project, request.match_info["action"]
