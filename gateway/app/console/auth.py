@@ -21,6 +21,7 @@ from gateway.runtime.runtime import Runtime
 
 LARGEST_BODY = 1024 * 1024
 READ_WITHIN = 10
+UPLOAD_ROUTE = "upload"  # the name of the one route with a larger limit, which its handler applies
 
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP")
 _POLICY = "Content-Security-Policy"
@@ -35,14 +36,14 @@ _HEADERS = {
 }
 
 
-async def read_body(request: web.Request, largest: int) -> bytes:
+async def read_body(request: web.Request, largest: int, within: int = READ_WITHIN) -> bytes:
     if (size := request.content_length or 0) > largest:
         raise web.HTTPRequestEntityTooLarge(largest, size)
     try:
-        async with asyncio.timeout(READ_WITHIN):
+        async with asyncio.timeout(within):
             return await request.clone(client_max_size=largest).read()
     except TimeoutError:
-        raise web.HTTPRequestTimeout(text=f"Send the whole payload within {READ_WITHIN} seconds.\n") from None
+        raise web.HTTPRequestTimeout(text=f"Send the whole payload within {within} seconds.\n") from None
 
 
 def has_bearer(request: web.Request, secret: str) -> bool:
@@ -79,7 +80,7 @@ class Authenticator:
 
     @web.middleware
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        if (size := request.content_length or 0) > LARGEST_BODY:
+        if (size := request.content_length or 0) > LARGEST_BODY and request.match_info.route.name != UPLOAD_ROUTE:
             raise web.HTTPRequestEntityTooLarge(LARGEST_BODY, size)
         if (audience := audience_of(request)) is Audience.PROGRAMS:
             return await handler(request)

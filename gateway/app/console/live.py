@@ -24,6 +24,10 @@ KEEP_ALIVE = 20  # proxies drop a connection that is silent for long
 View = Callable[[Tx, Known], Snapshot]
 
 
+def wants_stream(request: web.Request) -> bool:
+    return request.headers.get("Accept") == EVENT_STREAM
+
+
 class Streams:
     """The open server-sent event streams.
 

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Select
 from sqlmodel import col, select
 
-from channels.content import Content
+from channels.content import Content, Reply
+from channels.events import Attachment
 from gateway.app.console.access import Visitor
+from gateway.app.console.chat import uploads
 from gateway.app.console.chat_client import ChatClient
 from gateway.config.project import INBOX, Project
 from gateway.hitl.approvals.kinds import KINDS, card_of, operators_card
@@ -28,13 +30,18 @@ _TO_DECIDE = (col(Approval.status) == Status.PENDING) & (col(Approval.kind) != K
 
 @dataclass(frozen=True)
 class Entry:
-    """A message or a card on a page. `content` is None if the reader has this version."""
+    """A message or a card on a page. `content` is None if the reader has this version.
+
+    A reply that does not directly follow the message that it answers has that message as `asked`.
+    """
 
     key: str
     version: int
     content: Content | None = None
     at: float = 0
     from_person: bool = False
+    files: Sequence[Attachment] = ()
+    asked: "Entry | None" = None
 
 
 @dataclass(frozen=True)
@@ -104,11 +111,26 @@ def _outline(chat: str) -> Select[str, int]:
 
 
 def _messages(tx: Tx, known: Known, outline: Select[str, int]) -> Iterator[Entry]:
+    above = None
     for key, version in tx.connection.execute(outline).all():
         if known.get(key) == version:
             yield Entry(key, version)
         elif (row := tx.get(ConsoleMessage, key=key)) and row.content:
-            yield Entry(key, row.version, row.content, row.created_at, row.from_person)
+            yield _entry(tx, row, _asked(tx, row, above))
+        above = key
+
+
+def _entry(tx: Tx, row: ConsoleMessage, asked: Entry | None = None) -> Entry:
+    files = uploads.of_message(tx, row.key) if row.from_person else ()
+    return Entry(row.key, row.version, row.content, row.created_at, row.from_person, files, asked)
+
+
+def _asked(tx: Tx, row: ConsoleMessage, above: str | None) -> Entry | None:
+    asked = row.content.asked if isinstance(row.content, Reply) else None
+    if not asked or asked.message == above:
+        return None
+    question = tx.get(ConsoleMessage, key=asked.message, chat=row.chat, from_person=True)
+    return _entry(tx, question) if question else None
 
 
 def _last_decided(tx: Tx, visitor: Visitor) -> list[str]:

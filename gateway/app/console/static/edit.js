@@ -1,7 +1,9 @@
 // The form in which a reviewer edits a call. The gateway draws it from the tool's schema, and checks what is typed.
 
-/** Opens the form for a prompt's `value`. False if that is no edit of a call. `post` is as in console.js. */
-export async function editCall(value, post) {
+import { post } from "./requests.js";
+
+/** Opens the form for a prompt's `value`. False if that is no edit of a call. */
+export async function editCall(value) {
   const address = `${document.body.dataset.root}edit`;
   const { form } = value.startsWith("edit:") ? await post(address, { value }) : {};
   if (!form) return false;

@@ -1,19 +1,19 @@
 // Keeps the page as the gateway says it should be. All HTML comes from the gateway, which has escaped it.
 
+import { addCopyButtons } from "./copy.js";
+import { morph } from "./morph.js";
+
 const RETRY_MS = 2000;
 const REFRESH_MS = 500;
 const STEADY_MS = 600;
-const NEAR_END_PX = 80;
 const SHUT_OUT = [401, 403];
-const chat = document.querySelector("#history");
 const offline = document.querySelector("#offline");
 const title = document.title;
 let stream;
 let failures = 0;
 
 export function follow() {
-  showTimes(document);
-  scrollToEnd();
+  finish(document);
   connect();
   // A browser opens only six connections to one host, so a tab that nobody sees gives its own up.
   document.addEventListener("visibilitychange", connect);
@@ -28,11 +28,7 @@ export async function refreshParts() {
   setTimeout(refreshParts, REFRESH_MS);
 }
 
-export function scrollToEnd() {
-  chat?.scrollTo(0, chat.scrollHeight);
-}
-
-function connect() {
+export function connect() {
   stream?.close();
   if (document.hidden) return;
   stream = new EventSource(document.body.dataset.stream);
@@ -47,7 +43,6 @@ function connect() {
 }
 
 function show({ lists, pending, working }) {
-  const atEnd = chat && chat.scrollHeight - chat.scrollTop - chat.clientHeight < NEAR_END_PX;
   offline.hidden = true;
   failures = 0;
   for (const list of document.querySelectorAll("[data-list]")) arrange(list, lists[list.dataset.list]);
@@ -55,20 +50,23 @@ function show({ lists, pending, working }) {
   for (const each of document.querySelectorAll("[data-above]")) each.hidden = pending <= Number(each.dataset.above);
   for (const sign of document.querySelectorAll("[data-working]")) sign.hidden = !working;
   document.title = pending ? `(${pending}) ${title}` : title;
-  if (atEnd) scrollToEnd();
+  document.dispatchEvent(new Event("live:update"));
 }
 
-/** An entry that has not changed is left alone, so it keeps its focus and its selection. */
+/** An entry that has not changed is left alone, and one that is being written grows in place. */
 function arrange(list, entries) {
   const focused = list.contains(document.activeElement) && document.activeElement.closest(".entry");
   const shown = new Map([...list.children].map((node) => [node.dataset.key, node]));
   const nodes = entries.map(({ key, version, html }) => {
     const node = shown.get(key);
-    return node?.dataset.version === String(version) ? node : build(html);
+    if (node?.dataset.version === String(version)) return node;
+    if (!node?.ariaBusy) return build(html);
+    morph(node, build(html));
+    return node;
   });
   const kept = new Set(nodes);
   const gone = [...shown.values()].filter((node) => !kept.has(node));
-  if (gone.some((node) => node.querySelector("button"))) steady(list);
+  if (gone.some((node) => node.querySelector("[data-press]"))) steady(list);
   for (const node of gone) node.remove();
   nodes.forEach((node, index) => {
     if (list.children[index] !== node) list.insertBefore(node, list.children[index] ?? null);
@@ -87,8 +85,14 @@ function steady(list) {
 function build(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
-  showTimes(template.content);
+  finish(template.content);
   return template.content.firstElementChild;
+}
+
+/** Adds what only a browser can to the gateway's HTML. */
+export function finish(within) {
+  showTimes(within);
+  addCopyButtons(within);
 }
 
 function showTimes(within) {

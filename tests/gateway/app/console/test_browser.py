@@ -45,7 +45,7 @@ async def test_a_person_chats_edits_approves_and_sees_the_result(console, browse
     for _ in ("as it arrives", "after a reload"):
         for part in (".said", ".arguments", ".prose"):
             await expect(chat.locator(part).last).to_contain_text(HOSTILE)
-        await expect(chat.locator("#history :is(img, script, a, [data-press=x])")).to_have_count(0)
+        await expect(chat.locator("#history :is(img, script, a:not(.asked), [data-press=x])")).to_have_count(0)
         await chat.reload()
 
 

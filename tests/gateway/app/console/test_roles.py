@@ -21,7 +21,8 @@ SIGNED_IN = {"ana", "ravi", "noa", *AUDITORS}
 ANYONE = {None, *SIGNED_IN}
 OPEN = {  # by the first part of the path. Whatever is not here has to be closed to all but admins.
     **dict.fromkeys(("healthz", "readyz", "platforms", "login", "logout", "oidc", "connect"), ANYONE),
-    **dict.fromkeys(("", "waiting", "press", "edit", "files", "static", "chat", "stop"), SIGNED_IN),
+    **dict.fromkeys(("", "waiting", "press", "edit", "files", "static"), SIGNED_IN),
+    **dict.fromkeys(("chat", "stop", "conversations", "attach", "uploads"), SIGNED_IN),
     **dict.fromkeys(("audit", "verification", "usage", "metrics"), AUDITORS),
     **dict.fromkeys(("v1", "hooks"), frozenset()),  # they have keys of their own
     "inbox": {"ravi", *ADMINS},
