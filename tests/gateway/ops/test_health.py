@@ -8,6 +8,9 @@ import pytest
 
 from gateway.core.secrets import Secrets
 from gateway.features.knowledge.indexing import keep_up
+from gateway.features.usage.metering import metered
+from gateway.llm.media.settings import Speaker
+from gateway.runtime.context import system_context
 from gateway.ops.health.survey import survey
 from gateway.storage.audit.keys import VARIABLE
 from gateway.storage.db.tables import HealthReport, Level, OutboundMessage
@@ -108,6 +111,31 @@ async def test_a_failure_is_forgotten_with_its_models_settings_and_with_its_proc
     await site.crash()
     await site.start()
     assert (await states(site))["openai/next"] == "untried" and site.rows(HealthReport) == []
+
+
+async def test_a_call_that_outlasts_its_model_says_nothing_about_the_new_one(site):
+    desk = await site.desk("telegram")
+    site.config["model"]["timeout"] = "7s"
+    await site.start()
+    site.model.hang()
+    await site.ask(desk.room, "ana")
+    await site.clock.sleeping(7)
+    site.config["model"] = site.model.settings
+    await site.reload()
+    await site.advance(7)
+    await desk.room.expect("too long")
+    assert (await states(site))[FAKE] == "untried"
+
+
+async def test_a_speech_model_that_fails_is_shown_without_its_words(site):
+    site.seed("shop")
+    await site.start()
+    ctx = system_context(site.runtime.services, site.runtime.project.seeds["shop"])
+    with pytest.raises(ConnectionError):
+        async with metered(ctx, "speech", Speaker(name="openai/tts-1"), 1):
+            raise ConnectionError("while saying the password")
+    await site.settle()
+    assert seen(site)[MODEL, "openai/tts-1"].cause == "It cannot be reached."
 
 
 async def test_the_model_that_the_environment_chose_is_named(site, monkeypatch):
