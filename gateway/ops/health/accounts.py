@@ -29,7 +29,7 @@ _LOST = (
 def states(tx: Tx, project: Project) -> Iterator[Health]:
     """An account that has left the config is not among them, though its posts may still be undelivered."""
     held = held_accounts(tx)
-    failing = dict(tx.connection.execute(_FAILING).tuples().all())
+    failing = dict(tx.connection.execute(_FAILING).all())
     lost = {account: (count, id) for account, count, id in tx.connection.execute(_LOST)}
     for name in project.accounts:
         if not (row := held.get(name)):
