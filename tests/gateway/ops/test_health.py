@@ -10,8 +10,8 @@ from gateway.core.secrets import Secrets
 from gateway.features.knowledge.indexing import keep_up
 from gateway.features.usage.metering import metered
 from gateway.llm.media.settings import Speaker
-from gateway.runtime.context import system_context
 from gateway.ops.health.survey import survey
+from gateway.runtime.context import system_context
 from gateway.storage.audit.keys import VARIABLE
 from gateway.storage.db.tables import HealthReport, Level, OutboundMessage
 from gateway.storage.queue.leases import LEASE, Lease
