@@ -16,12 +16,14 @@ import yaml
 from sqlalchemy import insert, literal, select
 from sqlmodel import SQLModel
 
-from benchmarks.audit import ANSWER, PERSON, QUESTION
+from benchmarks.audit import ANSWER, QUESTION
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import Site, open_site, until
 from channels.content import Asked
-from gateway.agent.loop.turn import Turn
+from gateway.agent.loop.turn import Item, Turn
 from gateway.core.clock import utc
+from gateway.core.people import Actor
+from gateway.core.places import conversation_id
 from gateway.features.usage.tables import COUNTS, UsageDay
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import CallRequest, Origin, Rationale
@@ -29,18 +31,21 @@ from gateway.storage.db.tables import Approval, AuditEntry, AuditText, Kind, Sta
 from gateway.storage.db.transaction import Tx, new_id, table_of
 from tests.fakes import Telegram
 
-ENTRIES, SIGNED, LOADS, LOADS_UNDER = 1_000_000, 20_000, 5, 0.3
-DAYS, PEOPLE = 90, 200
+ENTRIES, SIGNED, LOADS, LOADS_UNDER = 1_000_000, 20_000, 5, 0.1
+DAYS, PEOPLE, FAILS_EVERY = 90, 200, 50
 SEED, TOKEN = "telegram", "only-for-benchmarks-0123456789"
 ACTIONS = ("message", "verdict", "approval.opened", "vote", "approval.approved", "call.started", "call.ended", "answer")
 
 
-def add_turn(tx: Tx) -> str:
-    """One with an approved call."""
-    id, approval = new_id(16), new_id(10)
-    turn = Turn(id=id, seed=SEED, requester=PERSON, address=PERSON.id, request=QUESTION).say(ANSWER)
-    common = {"conversation": id, "person": PERSON.id, "created_at": tx.now}
-    origin, request = Origin(asked=Asked(message="1", user="1")), CallRequest(requester=PERSON, address=PERSON.id)
+def add_turn(tx: Tx, number: int) -> tuple[str, str]:
+    """One with an approved call. Returns its id and its request's."""
+    id, approval, tx.now = new_id(16), new_id(10), tx.now + 0.001
+    person = Actor(id=f"telegram:user:{number % PEOPLE}", name=f"Émile {number % PEOPLE}")
+    asked = Item(message={"role": "user", "content": QUESTION}, author=person)
+    turn = Turn(id=id, seed=SEED, requester=person, address=person.id, request=QUESTION, items=(asked,)).say(ANSWER)
+    common = {"conversation": conversation_id(SEED, person.id), "person": person.id, "created_at": tx.now}
+    origin = Origin(asked=Asked(message="1", user="1"))
+    request = CallRequest(requester=person, address=person.id, turn=id)
     tx.insert(TurnRow, **common, id=id, position=1, status=TurnStatus.ENDED, origin=origin, turn=turn)
     about = {
         "subject": id,
@@ -51,10 +56,10 @@ def add_turn(tx: Tx) -> str:
         "arguments": {},
     }
     tx.insert(Approval, **common, **about, id=approval, kind=Kind.CALL, status=Status.APPROVED, tool="refund")
-    for action in ACTIONS:
+    for action in ACTIONS if number % FAILS_EVERY else (*ACTIONS[:-1], "turn.failed"):
         ids = {"approval": approval} if action.startswith(("approval", "vote")) else {"turn": id}
-        record(tx, action, SEED, PERSON.id, PersonalText(PERSON.id, ANSWER if action == "answer" else QUESTION), **ids)
-    return id
+        record(tx, action, SEED, person.id, PersonalText(person.id, ANSWER if action == "answer" else QUESTION), **ids)
+    return id, approval
 
 
 def multiply(tx: Tx, table: type[SQLModel], times: int, rows: int, *ids: str) -> None:
@@ -68,12 +73,13 @@ def multiply(tx: Tx, table: type[SQLModel], times: int, rows: int, *ids: str) ->
         tx.connection.execute(insert(table).from_select(columns.keys(), copies))
 
 
-def fill(tx: Tx, entries: int) -> str:
-    """Returns the id of the oldest turn."""
-    signed = min(entries, SIGNED)
-    turns = [add_turn(tx) for _ in range(signed // len(ACTIONS))]
+def fill(tx: Tx, entries: int) -> tuple[str, str]:
+    """Returns the ids of the oldest turn and its request. The oldest and the newest entries are no copies."""
+    signed = min(entries // 2, SIGNED)
+    turns = [add_turn(tx, number) for number in range(signed // len(ACTIONS))]
     for table, *ids in ((AuditEntry, "about"), (AuditText,), (TurnRow, "id")):
-        multiply(tx, table, entries // signed, signed, *ids)
+        multiply(tx, table, entries // signed - 1, signed, *ids)
+    turns += [add_turn(tx, number) for number in range(signed // len(ACTIONS))]
     spent = dict.fromkeys(COUNTS, 100) | {"seed": SEED, "tenant": "", "model": "m", "role": "chat", "cost_usd": 0.1}
     days = [str(utc(tx.now).date() - timedelta(day)) for day in range(DAYS)]
     rows = [spent | {"day": day, "person": f"telegram:user:{n}"} for day, n in product(days, range(PEOPLE))]
@@ -88,6 +94,11 @@ def open_console(site: Site) -> str:
     file = site.folder / "gateway.yaml"
     file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | {"http": {"port": port, "token": TOKEN}}))
     return f"http://127.0.0.1:{port}"
+
+
+async def raise_unless_expected(response: aiohttp.ClientResponse) -> None:
+    if response.url.path != "/nowhere":
+        response.raise_for_status()
 
 
 async def load(http: aiohttp.ClientSession, path: str) -> float:
@@ -108,14 +119,18 @@ async def measure(entries: int) -> Report:
         site.configure()
         url = open_console(site)
         with site.store() as store:
-            oldest = await asyncio.to_thread(store.write_now, fill, entries)
+            oldest, request = await asyncio.to_thread(store.write_now, fill, entries)
         await site.start()
         await until(lambda: url in site.log_tail())
         searches = ("q=nowhere", "q=nowhere&action=answer", "actor=nobody", "until=2020-01-01", "before=100")
+        searches += ("q=ÉMILE+order", "q=ÉMILE+nowhere", "actor=ÉMILE+17", "seed=none", f"q={request[:6]}")
+        of_turns = ("q=ÉMILE+order", "q=nowhere", "q=role", f"q={request}", "person=telegram:user:17", "person=nobody")
+        of_turns += ("seed=none", "state=failed", "state=stopped", "state=answered&q=nowhere", "until=2020-01-01")
         pages = ["/overview", "/inbox", f"/chat/{SEED}", f"/seeds/{SEED}", "/turns", f"/turns/{oldest}", "/schedules"]
         pages += ["/forged", f"/usage?days={DAYS}&by=person", "/audit", *(f"/audit?{each}" for each in searches)]
+        pages += [*(f"/turns?{each}" for each in of_turns), "/nowhere"]
         headers = {"Authorization": f"Bearer {TOKEN}"}
-        async with aiohttp.ClientSession(url, headers=headers, raise_for_status=True) as http:
+        async with aiohttp.ClientSession(url, headers=headers, raise_for_status=raise_unless_expected) as http:
             for path in pages:
                 await add(http, path)
             await http.post("/verification")

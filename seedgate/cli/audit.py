@@ -2,24 +2,28 @@
 
 import contextlib
 import json
+import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from sqlalchemy.exc import ProgrammingError
 
 from gateway.core.clock import Clock
 from gateway.core.errors import ActionError
 from gateway.storage import project_data
-from gateway.storage.audit import chain, verification
+from gateway.storage.audit import chain, damage, verification
 from gateway.storage.audit.keys import PUBLIC_KEY
-from gateway.storage.audit.query import Filter, entries
+from gateway.storage.audit.query import Entry, Filter, entries
+from gateway.storage.db.database import StoreDown
 from gateway.storage.db.store import Store
 from gateway.storage.db.transaction import Tx
 from seedgate.cli.common import AsJson, Config, Since, actor_named, load_project, moment, open_store
 from seedgate.cli.output import emit, emit_rows
 
+log = logging.getLogger(__name__)
 app = typer.Typer()
 
 LISTED = ("seq", "at", "action", "seed", "actor", "details")
@@ -43,8 +47,15 @@ def list_(
     actors = tuple(project.people.aliases(actor_named(project, actor))) if actor else ()
     only = Filter(after, moment(project, since) if since else "", seed, action, actors)
     with open_store(project) as store:
-        rows = ({name: entry[name] for name in (*LISTED, "text")} for entry in entries(store, only))
+        rows = (_listed(entry, as_json) for entry in entries(store, only))
         emit_rows(rows, as_json, LISTED, "There are no such entries.")
+
+
+def _listed(entry: Entry, as_json: bool) -> Entry:
+    row = {name: entry[name] for name in (*LISTED, "text")}
+    if not damage.is_damaged(entry):
+        return row
+    return row | ({"damaged": True} if as_json else {"action": f"{entry['action']} (damaged)"})
 
 
 @app.command()
@@ -95,16 +106,20 @@ def verify(
         if file:
             stack.enter_context(_file_errors(file))
             lines = verification.read_export(file)
+        live = None  # the store, if this checks its own chain with its own key
         if not file or public_key is None:
             store = stack.enter_context(open_store(load_project(config)))
             public_key = _public_key(store) if public_key is None else public_key
             lines = lines if file else verification.read_stored(store)
+            live = None if file or public_key.strip().lower() != store.read_now(Tx.recall, PUBLIC_KEY) else store
         try:
             verified = verification.verify(lines, public_key, head)
         except verification.BrokenChain as error:
+            _record(live, error)
             if as_json:
                 emit({"ok": False, "seq": error.seq, "problem": str(error)}, True, "")
             raise
+        _record(live, None)
     text = f"All {verified.entries:,} entries verify.\nhead: {verified.hash}\npublic key: {public_key}"
     emit({"ok": True, "entries": verified.entries, "hash": verified.hash, "public_key": public_key}, as_json, text)
 
@@ -120,6 +135,15 @@ def secret(config: Config = None, as_json: AsJson = False) -> None:
         _public_key(store)
     with project_data.opened(project, Clock(), writes=True) as data:  # which refuses any key but the chain's
         emit({"secret": data.keys.output_secret}, as_json, data.keys.output_secret)
+
+
+def _record(store: Store | None, broken: verification.BrokenChain | None) -> None:
+    """For the overview and `status`. An auditor's account may only be able to read, and still gets the answer."""
+    if store and (broken or store.read_now(damage.failed_verification)):
+        try:
+            store.write_now(damage.record_verification, broken)
+        except (StoreDown, ProgrammingError):
+            log.warning("The database cannot be written, so the console will not show this result.")
 
 
 def _private(path: str, flags: int) -> int:

@@ -1,20 +1,20 @@
 """How the reports' templates write their values."""
 
-import contextlib
 import json
-from datetime import datetime
 
 from jinja2 import Environment
 from markupsafe import Markup
 
+from gateway.app.console.reports.audit_search import text_of
 from gateway.app.console.templating import templates
 from gateway.core.clock import format_duration
+from gateway.core.people import OPERATOR
 from gateway.core.text import visible
 from gateway.features.usage.caps import dollars
 from gateway.runtime.runtime import Runtime
+from gateway.storage.audit.damage import time_of
 from gateway.storage.audit.query import Entry
 
-_SIGNED = ("answer", "post")
 _THOUSANDS = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
@@ -30,13 +30,19 @@ def report_templates(runtime: Runtime) -> Environment:
         return masked if len(masked) <= most else f"{masked[:most].rstrip()}…"
 
     def moment(at: float | str) -> str:
-        with contextlib.suppress(ValueError):  # a damaged entry's is shown as it is
-            local = runtime.project.local_time(datetime.fromisoformat(at).timestamp() if isinstance(at, str) else at)
-            return f"{local.day} {local:%b %Y, %H:%M:%S}"
-        return str(at)
+        if (seconds := time_of(at) if isinstance(at, str) else at) is None:
+            return brief(str(at), 40)  # a damaged entry's
+        local = runtime.project.local_time(seconds)
+        return f"{local.day} {local:%b %Y, %H:%M:%S}"
+
+    def person(id: object) -> object:
+        """By their name in `people`. A list is taken one by one, and anything else is left as it is."""
+        if isinstance(id, list):
+            return list(map(person, id))
+        return OPERATOR.name if id == OPERATOR.id else runtime.project.people.key(id) if isinstance(id, str) else id
 
     environment = templates(finalize=inert)
-    environment.filters.update(brief=brief, moment=moment, person=lambda id: runtime.project.people.key(id))
+    environment.filters.update(brief=brief, moment=moment, person=person)
     environment.filters.update(dollars=dollars, span=span, compact=compact, cost=cost, words=words, written=written)
     environment.filters.update(number="{:,.0f}".format, percent="{:.0%}".format)
     return environment
@@ -63,11 +69,7 @@ def cost(usd: float | None, unpriced_calls: int) -> str:
 
 
 def words(entry: Entry) -> str:
-    """The text beside an entry. That of an answer comes inside its signed output."""
-    if entry["action"] in _SIGNED:
-        with contextlib.suppress(KeyError, RecursionError, TypeError, ValueError):
-            return str(json.loads(entry["text"])["content"])
-    return str(entry["text"] or "")
+    return text_of(entry["action"], entry["text"])
 
 
 def written(value: object, indent: int | None = None) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from gateway.agent.personality.pad import Mood
 from gateway.app.console.reports import undelivered
 from gateway.app.console.reports.audit_search import detail, latest
+from gateway.app.console.reports.names import Names
 from gateway.app.console.reports.undelivered import Undelivered
 from gateway.app.console.reports.usage import Spend, budgets
 from gateway.config.project import Project, Seed
@@ -54,7 +55,7 @@ def overview(tx: Tx, project: Project) -> Overview:
         health=survey(tx, project),
         queues=queue_lengths(tx),
         today={str(row["seed"]): row for row in spent},
-        failures=_failures(tx),
+        failures=Names(tx, project.people).added_to(_failures(tx)),
         undelivered=undelivered.latest(tx, MOST_FAILURES),
         undelivered_in_all=undelivered.count(tx),
     )

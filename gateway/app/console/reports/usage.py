@@ -5,18 +5,20 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 from sqlmodel import col, select
 
+from gateway.app.console.reports.names import Names
 from gateway.config.project import Project, Seed
 from gateway.core.clock import format_duration
 from gateway.core.people import Actor
 from gateway.features.usage.caps import caps_on
 from gateway.features.usage.ledger import Totals, totals
 from gateway.hitl.approvals.kinds import kinds_where
+from gateway.storage.audit.damage import time_of
 from gateway.storage.db.tables import Approval, AuditEntry, Status
 from gateway.storage.db.transaction import Tx
 
@@ -98,18 +100,23 @@ class Usage:
     waits_chart: Chart
 
 
-def usage(tx: Tx, project: Project, period: Period) -> Usage:
+def usage(tx: Tx, project: Project, period: Period, chosen_names: bool) -> Usage:
     first = project.local_time(tx.now).date() - timedelta(period.days - 1)
     dates = [first + timedelta(number) for number in range(period.days)]
     days, groups = (totals(tx, project, [by], first) for by in ("day", period.by))
     groups.sort(key=lambda row: (_figure(row, "cost_usd"), _figure(row, "total_tokens")), reverse=True)
+    rows = groups[:MOST_ROWS]
+    if period.by == "person":
+        names = Names(tx, project.people, chosen_names)
+        names.look_up({str(row["person"] or ""): None for row in rows})
+        rows = [row | {"person": names[str(row["person"] or "")]} for row in rows]
     waits = sorted(_waits(tx, project, first))
     return Usage(
         period=period,
         days=days,
         cost=_daily(dates, days, "cost_usd"),
         tokens=_daily(dates, days, "total_tokens"),
-        rows=groups[:MOST_ROWS],
+        rows=rows,
         groups=len(groups),
         budgets=budgets(tx, project, project.seeds.values(), [None, *project.settings.tenants]),
         waits=waits,
@@ -139,7 +146,7 @@ def _waits(tx: Tx, project: Project, first: date) -> list[float]:
         query = select(AuditEntry.seq, AuditEntry.about, AuditEntry.at).where(AuditEntry.action == f"approval.{status}")
         decisions += tx.connection.execute(query.order_by(col(AuditEntry.seq).desc()).limit(MOST_DECISIONS))
     newest = sorted(decisions, key=lambda entry: entry.seq)[-MOST_DECISIONS:]
-    decided = {entry.about: datetime.fromisoformat(entry.at).timestamp() for entry in newest if entry.about}
+    decided = {entry.about: at for entry in newest if entry.about and (at := time_of(entry.at))}
     awaited = col(Approval.kind).in_(kinds_where(lambda kind: kind.awaited))
     opened = select(Approval.id, Approval.created_at).where(col(Approval.id).in_(decided), awaited)
     return [

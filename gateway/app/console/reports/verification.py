@@ -9,6 +9,7 @@ from typing import Literal
 from gateway.core.threads import in_own_thread
 from gateway.runtime.runtime import Runtime
 from gateway.storage.audit.chain import head
+from gateway.storage.audit.damage import record_verification
 from gateway.storage.audit.query import Entry
 from gateway.storage.audit.verification import BrokenChain, read_stored, verify
 from gateway.storage.db.database import StoreDown
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 class VerificationState:
     """The state of a verification.
 
-    It covers the chain as it was when it began. `problem` says why it is broken, or was interrupted.
+    It covers the chain as it was when it began. `problem` says why it was interrupted. A fault in it is stored.
     """
 
     began_at: float
@@ -28,7 +29,6 @@ class VerificationState:
     read: int = 0
     state: Literal["running", "valid", "broken", "interrupted"] = "running"
     problem: str = ""
-    bad_entry: int | None = None
 
 
 class Verification:
@@ -46,16 +46,23 @@ class Verification:
 
     async def _run(self, progress: VerificationState, newest: str) -> None:
         try:
-            await in_own_thread(lambda: verify(self._counted(progress), self._runtime.keys.public, newest))
-            progress.state = "valid"
-        except BrokenChain as error:
-            progress.state, progress.problem, progress.bad_entry = "broken", str(error), error.seq
-            log.warning("The audit chain does not verify. %s", error)
+            broken = await in_own_thread(lambda: self._first_fault(progress, newest))
+            if broken:
+                log.warning("The audit chain does not verify. %s", broken)
+            await self._runtime.store.write(record_verification, broken)
+            progress.state = "broken" if broken else "valid"
         except StoreDown as error:
             progress.problem = str(error)
         finally:
             if progress.state == "running":
                 progress.state = "interrupted"
+
+    def _first_fault(self, progress: VerificationState, newest: str) -> BrokenChain | None:
+        try:
+            verify(self._counted(progress), self._runtime.keys.public, newest)
+        except BrokenChain as error:
+            return error
+        return None
 
     def _counted(self, progress: VerificationState) -> Iterator[Entry]:
         for entry in itertools.islice(read_stored(self._runtime.store), progress.total):

@@ -9,6 +9,7 @@ const STEADY_MS = 600;
 const SHUT_OUT = [401, 403];
 const offline = document.querySelector("#offline");
 const title = document.title;
+const timeZone = knownZone();
 let stream;
 let failures = 0;
 
@@ -98,7 +99,17 @@ export function finish(within) {
 function showTimes(within) {
   for (const time of within.querySelectorAll("time:empty")) {
     const moment = new Date(time.dateTime);
-    const today = moment.toDateString() === new Date().toDateString();
-    time.textContent = moment.toLocaleString([], { dateStyle: today ? undefined : "medium", timeStyle: "short" });
+    const today = moment.toLocaleDateString([], { timeZone }) === new Date().toLocaleDateString([], { timeZone });
+    time.textContent = moment.toLocaleString([], { timeZone, dateStyle: today ? undefined : "medium", timeStyle: "short" });
+    time.title = `Time zone: ${timeZone}`;
+  }
+}
+
+/** The gateway's, as on every other page and on cards. A browser may not know a zone that is newer than itself. */
+function knownZone() {
+  try {
+    return new Intl.DateTimeFormat([], { timeZone: document.body.dataset.zone }).resolvedOptions().timeZone;
+  } catch {
+    return "UTC";
   }
 }

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.app.console.reports import lists, turns
+from gateway.app.console.reports import lists, turn_search
 from gateway.app.console.reports.usage import chart
 from gateway.features.knowledge.indexing import keep_up
 from gateway.features.proactive.schedules.tables import Schedule
@@ -45,7 +45,7 @@ async def test_a_trace_has_each_step_with_its_time_and_what_went_into_the_prompt
     assert added["instructions"].characters == len("Your name is Sam.\nYou are the seed shop.")
     assert "Context what each source added" in trace and "instructions 40" in trace
     usage = text_of(await console.page("/usage?by=person"))
-    assert "Model calls 3" in usage and "web:user:operator $0.0" in usage and "half within 1m30s" in usage
+    assert "Model calls 3" in usage and "operator $0.0" in usage and "half within 1m30s" in usage
 
 
 async def test_a_seed_shows_its_settings_and_a_pause_holds_its_turns(console):
@@ -103,7 +103,7 @@ async def test_a_schedule_is_paused_and_run_and_its_draft_and_a_share_are_decide
 
 
 async def test_lists_are_paged_by_key_and_no_page_shows_a_secret(console, monkeypatch):
-    monkeypatch.setattr(turns, "PER_PAGE", 1)
+    monkeypatch.setattr(turn_search, "PER_PAGE", 1)
     monkeypatch.setattr(lists, "PER_PAGE", 1)
     turn = await make_busy(console, "known-only-later \u202e")
     await console.ask(compose("second", LOOK), ToolCall("remind", {"text": "Stretch", "when": "1h"}), text="later")
