@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from gateway.config.builtin_tools import builtin_tool_faults
 from gateway.config.faults import Fault, Findings, Location
 from gateway.config.gateway_file import REQUESTER, Group
-from gateway.config.mcp import left_to_servers, servers_named
+from gateway.config.mcp import is_secure, left_to_servers, servers_named
 from gateway.config.project import Project, Seed
 from gateway.config.rule_checks import idle_rule_settings, rule_faults, unknown_runs
 from gateway.config.seed_checks import seed_faults, seed_warnings, unpriced_models
@@ -38,6 +38,7 @@ class Checker:
         """Reports faults to their files, and returns the warnings: settings that a stricter one overrides."""
         self._people()
         self._webhooks()
+        self._sign_ins()
         self._keys()
         self._login()
         self._addresses()
@@ -92,6 +93,17 @@ class Checker:
         for name, account in self._project.accounts.items():
             if account.settings.needs_http:
                 self._source.report(("accounts", name), "webhooks need an address to arrive at. Set `http.public_url`")
+
+    def _sign_ins(self) -> None:
+        http = self._settings.http
+        for server in () if "http" in self._source.faulty_keys else self._project.personal_servers:
+            at = ("tools", "mcp", server, "auth")
+            if not http:
+                self._source.report(at, "people sign in through the HTTP port, which `http: off` closes")
+            elif http.public_url and not is_secure(http.public_url):
+                self._source.report(at, "OAuth returns only to an https:// address, which `http.public_url` is not")
+            elif not http.public_url:
+                self._warn(self._source, at, "its sign-in links work only on this machine. Set `http.public_url`")
 
     def _keys(self) -> None:
         """A key that is also another secret would open more than its seeds."""

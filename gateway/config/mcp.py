@@ -4,15 +4,19 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, GetPydanticSchema, SecretStr, ValidationInfo, WrapValidator, model_validator
+from yarl import URL
 
 from gateway.core.names import Names, RelativePath, could_be_remote, locate
 from gateway.core.secrets import passwords_in, secrets_in
-from gateway.core.settings import Many, Settings, is_off, is_on
+from gateway.core.settings import AnyCase, Many, Settings, is_off, is_on
 from gateway.core.tool.definition import Tool
 from gateway.security.guard.rules import Rule
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOGIN_PORT = 8322  # where a browser returns to `seedgate mcp login`, if that has to be known beforehand
 
 # Masking the value of TZ or NODE_ENV would cut an ordinary word out of every chat.
 _PLAIN_VARIABLE = re.compile(r"(?:^|_)(?:PATH|DIR|HOME|TZ|TIMEZONE|LANG|ENV|LEVEL|REGION)$|^LC_")
@@ -39,6 +43,19 @@ def _headers(headers: dict[str, SecretStr | None]) -> dict[str, SecretStr | None
     return headers
 
 
+def is_secure(url: str) -> bool:
+    """Whether OAuth may use it."""
+    return url.startswith("https://") or URL(url).host in LOOPBACK
+
+
+def _scopes(written: tuple[str, ...]) -> tuple[str, ...]:
+    """Vendors print them as one line, with spaces or commas between."""
+    scopes = tuple(" ".join(written).replace(",", " ").split())
+    if not all(re.fullmatch(r"[!#-\[\]-~]+", scope) for scope in scopes):
+        raise ValueError("a scope is plain ASCII, with no quote or backslash")
+    return scopes
+
+
 def _folder(path: Path) -> Path:
     if not os.path.isdir(path):  # noqa: PTH112 (Path's own can raise)
         raise ValueError("this is not a folder. Write `true`, or a list of folders that exist")
@@ -61,6 +78,16 @@ class McpServer(Settings):
     """A streamable HTTP endpoint, in place of `command`."""
     headers: Annotated[dict[str, SecretStr | None], AfterValidator(_headers)] = {}
     """Headers for each request to `url`."""
+    auth: Annotated[Literal["person", "shared"], AnyCase] | None = None
+    """Uses OAuth, with each requester's own account or with the one of `seedgate mcp login`."""
+    client_id: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
+    """An OAuth client that you have registered, for a server that registers none by itself."""
+    client_secret: SecretStr | None = None
+    """That client's secret, if it has one."""
+    scopes: Annotated[Many[str], AfterValidator(_scopes)] = ()
+    """The OAuth scopes to ask for, in place of those that the server suggests."""
+    issuer: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    """The authorization server, in place of the one that the server names."""
     read_only: Many[str] = ()
     """The tools that change nothing, by name or glob."""
     open_world: bool | None = None
@@ -84,6 +111,22 @@ class McpServer(Settings):
             raise ValueError("`sandbox` cannot hold a server at a `url`. Remove it")
         return self
 
+    @model_validator(mode="after")
+    def _fit_for_oauth(self) -> Self:
+        if not self.auth:
+            if idle := [name for name in ("client_id", "client_secret", "scopes", "issuer") if getattr(self, name)]:
+                raise ValueError(f"`{idle[0]}` is for OAuth. Add `auth: person` or `auth: shared`")
+            return self
+        if not self.url:
+            raise ValueError("`auth` is for a server at a `url`. Give one that a `command` starts its key in `env`")
+        if not all(is_secure(url) for url in (self.url, self.issuer) if url):
+            raise ValueError("OAuth needs https://, except on this machine")
+        if "authorization" in map(str.lower, self.headers):
+            raise ValueError("`auth` sends its own Authorization header. Remove one of the two")
+        if self.client_secret and not self.client_id:
+            raise ValueError("`client_secret` needs its `client_id`")
+        return self
+
     @property
     def is_sandboxed(self) -> bool:
         return self.sandbox is not False
@@ -94,6 +137,7 @@ class McpServer(Settings):
         return [
             *(value for name, value in env.items() if not _PLAIN_VARIABLE.search(name)),
             *(value.split(" ", 1)[-1] for value in revealed(self.headers).values()),  # without `Bearer`
+            *revealed({"client_secret": self.client_secret}).values(),
             *secrets_in(env),
             *passwords_in(" ".join((url, *self.command))),
         ]

@@ -104,6 +104,11 @@ class Project:
         }
 
     @cached_property
+    def personal_servers(self) -> list[str]:
+        """The MCP servers that each requester uses with their own account."""
+        return [name for name, server in self.settings.tools.mcp.items() if server.auth == "person"]
+
+    @cached_property
     def approvers(self) -> frozenset[str]:
         return frozenset(person for group in self.settings.reviewers.values() for person in group.people)
 

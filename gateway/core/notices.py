@@ -135,6 +135,32 @@ NOTICES: Mapping[str, str] = {
     "question_answered": "You answered in a message.",
     "question_closed": "This question is closed.",
     "question_not_yours": "This question is for someone else.",
+    # A person's own account at a service
+    "connect": "Sign in to {service}",
+    "connect_open": "I have sent you a link in private, and will go on once you have signed in.",
+    "connect_done": "You have signed in.",
+    "connect_replaced": "You asked for a new link.",
+    "connect_over": "This sign-in is over. Nothing ran.",
+    "connect_link": (
+        "To go on, I need your own account at {service}. [Sign in to {service}]({link})\n\n"
+        "The link works once, and is for you alone. Do not pass it on."
+    ),
+    "connect_link_again": (
+        "{service} wants a further permission for this. [Sign in to {service} again]({link})\n\n"
+        "The link works once, and is for you alone. Do not pass it on."
+    ),
+    "connected": "Your account at {service} is connected. If that was not you, end it with the command `connections`.",
+    "button_new_link": "New link",
+    "button_cancel": "Cancel",
+    "help_connections": "List the accounts that you have connected, or revoke one",
+    "connections": "Your connected accounts:\n{connections}",
+    "connection": "{service}, since {since}",
+    "connection_idle": "{service}, since {since}, which needs a new sign-in",
+    "no_connections": "You have connected no account. I will send you a link when I need one.",
+    "connections_usage": "`connections revoke NAME` ends a connection.",
+    "connections_in_private": "Ask me that in a direct message.",
+    "connection_revoked": "{service} is disconnected.",
+    "connection_unknown": "You have no connection to {service}.",
     # Commands
     "new": "Starting afresh. I have forgotten this conversation.",
     "nothing_to_forget": "There is nothing to forget here.",

@@ -58,8 +58,8 @@ class ChatCommand(NamedTuple):
     """A command in chat, for people whom the seed there admits. It also runs where no seed answers."""
 
     description: str
-    is_offered: str  # (Seed) -> bool
-    run: str  # (Tx, Project, Seed | None, account, Command, Actor) -> Markdown
+    is_offered: str  # (Project, Seed) -> bool
+    run: str  # (Tx, Project, Seed | None, account, Command, Actor) -> Markdown, or a Notice
 
 
 @dataclass(frozen=True)

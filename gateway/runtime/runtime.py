@@ -120,6 +120,10 @@ class Services:
         return self.runtime.secrets
 
     @property
+    def keys(self) -> Keys:
+        return self.runtime.keys
+
+    @property
     def models(self) -> ModelPool:
         return self.runtime.models
 

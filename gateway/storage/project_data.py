@@ -3,10 +3,11 @@
 import contextlib
 import logging
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, MetaData
@@ -19,9 +20,12 @@ from gateway.storage.backups import archive
 from gateway.storage.db import schema
 from gateway.storage.db.database import Database
 from gateway.storage.db.store import InlineStore, Store
+from gateway.storage.db.transaction import Tx
 from gateway.storage.queue.leases import live_processes
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 DATABASE_FILE = "seedgate.db"
 STOP_THE_OLDER = "It is an older version. Stop it, so that this one can migrate the data."
@@ -64,6 +68,15 @@ def opened(project: Project, clock: Clock, writes: bool) -> Iterator[Storage]:
         if writes:
             store.write_now(keys.bind)
         yield Storage(store, keys)
+
+
+def peek(project: Project, read: Callable[[Tx], T]) -> T | None:
+    """Reads without creating or migrating anything. None if there is no data of this version."""
+    if exists(project):
+        with contextlib.closing(Store(database_of(project), Clock(), keys_of(project, writes=True).sign)) as store:
+            if (revision := schema.current(store.database)) and not schema.is_older(revision):
+                return store.read_now(read)
+    return None
 
 
 def in_memory(project: Project, clock: Clock) -> Storage:

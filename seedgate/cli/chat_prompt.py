@@ -79,7 +79,7 @@ class Prompted(Session):
 
     def _commands(self) -> list[str]:
         buttons = (command_of(button) for card in self.cards.values() for button in card.buttons)
-        names = (*described([self.seed]), *self.seed.skills.commands)
+        names = (*described(self.client.runtime.project, [self.seed]), *self.seed.skills.commands)
         return list(dict.fromkeys([*buttons, *(f"/{name}" for name in names)]))
 
     async def _press(self, text: str) -> bool:

@@ -38,6 +38,7 @@ COMMANDS = {
     "flags": Entry("access:flags", "List and clear the tools that reviewers have flagged."),
     "outbox": Entry("operations:outbox", "List, retry and discard what has not been delivered."),
     "tools": Entry("tools:app", "List and search the tools."),
+    "mcp": Entry("mcp:app", "Sign in to an MCP server with the shared account, or out."),
     "skills": Entry("files:skills", "List the skills in the gateway's `skills` folders."),
     "emergent": Entry("emergent:app", "List, move and share the tools that seeds have forged."),
     "schedules": Entry("schedules:app", "List, start and pause scheduled posts and reminders."),

@@ -22,6 +22,7 @@ from seedgate.cli.common import AsJson, AsPerson, Config, load_project, open_con
 from seedgate.cli.output import SECRETS, emit, table
 
 UNSEEN = "the server has listed no tools to the gateway yet. `seedgate doctor` tries it"
+UNSEEN_BEHIND_OAUTH = "the server has listed no tools yet. It may do so only after a sign-in. See `seedgate mcp login`"
 HELD = "it is new or has changed, and reviewers have not accepted that. See `seedgate approvals list --all`"
 
 app = typer.Typer()
@@ -69,7 +70,8 @@ def _with_mcp(project: Project) -> tuple[Project, list[dict[str, object]]]:
         return project, []
     with open_store(project) as store:
         offers = store.read_now(last_offers, project)
-    unseen = [_missing_row(f"{server}_*", UNSEEN) for server, offer in offers.items() if not offer.sources]
+    why = {name: UNSEEN_BEHIND_OAUTH if server.auth else UNSEEN for name, server in project.settings.tools.mcp.items()}
+    unseen = [_missing_row(f"{server}_*", why[server]) for server, offer in offers.items() if not offer.sources]
     held = [_missing_row(name, HELD) for offer in offers.values() for name in offer.sources if name not in offer.tools]
     return with_offers(project, offers), held + unseen
 

@@ -14,6 +14,7 @@ from gateway.app.api.routes import Api
 from gateway.app.console.access import Audience, add_routes, open_to
 from gateway.app.console.auth import LARGEST_BODY, Authenticator, add_headers, console_token
 from gateway.app.console.chat.routes import ChatRoutes
+from gateway.app.console.connections import Connections
 from gateway.app.console.edit_routes import EditRoutes
 from gateway.app.console.live import Streams
 from gateway.app.console.pages import Pages
@@ -76,6 +77,7 @@ def application(service: Service, http: Http, token: str, url: str) -> web.Appli
     add_routes(app, Pages(service.runtime, streams).routes())
     add_routes(app, ChatRoutes(service.runtime, streams).routes())
     add_routes(app, EditRoutes(service.runtime, streams).routes())
+    add_routes(app, Connections(service.runtime).routes())
     add_routes(app, Reports(service.runtime).routes())
     authenticator = Authenticator(service.runtime, http, token, url)
     add_routes(app, LinkSignIn(service.runtime, authenticator.visitors).routes())

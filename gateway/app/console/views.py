@@ -13,7 +13,7 @@ from gateway.app.console.access import Visitor
 from gateway.app.console.chat import uploads
 from gateway.app.console.chat_client import ChatClient
 from gateway.config.project import INBOX, Project
-from gateway.hitl.approvals.kinds import KINDS, card_of, operators_card
+from gateway.hitl.approvals.kinds import KINDS, card_of, kinds_where, operators_card
 from gateway.storage.db.tables import Approval, AuditEntry, ConsoleMessage, Kind, Status
 from gateway.storage.db.transaction import Tx
 
@@ -25,7 +25,8 @@ DECISIONS_SEARCHED = 100  # of each outcome, for those of an approver's own grou
 Known = Mapping[str, int]
 """The version of each entry that the reader has, by key."""
 
-_TO_DECIDE = (col(Approval.status) == Status.PENDING) & (col(Approval.kind) != Kind.QUESTION)
+_FOR_REQUESTERS = kinds_where(lambda kind: kind.for_requester)
+_TO_DECIDE = (col(Approval.status) == Status.PENDING) & col(Approval.kind).not_in(_FOR_REQUESTERS)
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,9 @@ def _last_decided(tx: Tx, visitor: Visitor) -> list[str]:
 
 
 def _cards(tx: Tx, known: Known, visitor: Visitor, project: Project, ids: Sequence[str]) -> Iterator[Entry]:
-    rows = {approval.id: approval for approval in tx.find(Approval, id=tuple(ids)) if approval.kind != Kind.QUESTION}
+    rows = {
+        approval.id: approval for approval in tx.find(Approval, id=tuple(ids)) if approval.kind not in _FOR_REQUESTERS
+    }
     for approval in (rows[id] for id in dict.fromkeys(ids) if id in rows):
         version = approval.version + zlib.crc32((approval.rationale.repeats or "").encode())  # it changes by itself
         if known.get(approval.id) == version:

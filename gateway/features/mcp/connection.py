@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,8 +14,8 @@ from gateway.config.sandbox import sandbox_terms, server_sandbox
 from gateway.core.tool.definition import ToolError
 from gateway.core.tool.execution import Result
 from gateway.core.tool.signature import Arguments
-from gateway.features.mcp.definitions import CutOff, Definition, Offer, ServerDown, offer_of
-from gateway.runtime.context import BuiltInContext
+from gateway.features.mcp.definitions import CutOff, Definition, Offer, ServerDown, SignInRequired, offer_of
+from gateway.runtime.context import BuiltInContext, TurnContext
 from gateway.runtime.runtime import Services
 from gateway.storage.db.tables import Level
 from gateway.storage.telemetry.health import MCP_SERVER, WORKING, Condition
@@ -27,11 +28,22 @@ log = logging.getLogger(__name__)
 POLL_EVERY = 60
 STEADY_AFTER = 60
 PATIENCE_AT_START = 10
+CHANGED = "the server has changed this tool since it was called, so it did not run."
 
 
 async def import_sdk() -> None:
     """It takes a second, which the event loop cannot spare."""
     await asyncio.to_thread(importlib.import_module, "gateway.features.mcp.session")
+    await asyncio.to_thread(importlib.import_module, "gateway.features.mcp.oauth")
+
+
+def cause_of(server: str, error: Exception) -> str:
+    if not isinstance(error, SignInRequired):
+        return str(error) or "it did not answer in time"
+    login = f"run `seedgate mcp login {server}`"
+    if error.challenge.get("error") == "insufficient_scope":
+        return f"it wants the scopes `{error.challenge.get('scope', '')}`. An operator has to set `scopes`, and {login}"
+    return f"it wants a sign-in. An operator has to {login}"
 
 
 def fix(server: str) -> str:
@@ -64,7 +76,7 @@ class Connection:
         self._news, self._wanted = asyncio.Event(), asyncio.Event()
         self._attempt = self._first_attempt = asyncio.Event()
         self._patient_until = services.clock.monotonic() + PATIENCE_AT_START
-        self._cause = ""
+        self._cause = self._refusal = ""
 
     def recall(self) -> None:
         """Offer the tools that are known from before. It takes long, unless their schemas have been checked already."""
@@ -97,13 +109,12 @@ class Connection:
             try:
                 await self._serve()
             except ServerDown as error:
-                self._report(
-                    Condition(Level.FAILING, f"It cannot be reached: {str(error).rstrip('.')}.", fix(self.name))
-                )
+                cause = cause_of(self.name, error)
+                self._report(Condition(Level.FAILING, f"It cannot be reached: {cause.rstrip('.')}.", fix(self.name)))
                 if attempt.is_set():
-                    log.warning("The MCP server `%s` is lost, and is being restarted: %s", self.name, error)
+                    log.warning("The MCP server `%s` is lost, and is being restarted: %s", self.name, cause)
                 else:
-                    await self._failed(str(error))
+                    await self._failed(cause)
             failures = 1 if clock.monotonic() - began > STEADY_AFTER else failures + 1
             await clock.wait(self._wanted, backoff(failures, first=0.5, longest=POLL_EVERY))
 
@@ -123,21 +134,33 @@ class Connection:
 
     async def _serve(self) -> None:
         await import_sdk()
-        from gateway.features.mcp.session import open_session
-
-        services = self._services
         self._news.clear()
-        folder, sandbox = services.project.path.parent, partial(server_sandbox, services.project, self.name)
-        async with open_session(self.settings, folder, services.secrets, self._news.set, sandbox) as new:
+        async with self._open(None, self._news.set) as new:
             await self._adopt(await new.definitions())
             log.info("The MCP server `%s` is connected, with %d tools.", self.name, len(self.offer.tools))
-            self._session, self._cause = new, ""
-            self._report(WORKING)
-            self._end_attempt()
+            self._session = new
+            self._reached()
             try:
                 await self._watch(new)
             finally:
                 self._session = None
+
+    def _open(
+        self, person: str | None, on_news: Callable[[], None] | None = None
+    ) -> "AbstractAsyncContextManager[Session]":
+        """With `auth`, it uses this person's account, or else the shared one."""
+        from gateway.features.mcp.oauth import Account
+        from gateway.features.mcp.session import open_session
+
+        services = self._services
+        auth = Account.of(services, self.name, person).auth if self.settings.auth else None
+        folder, sandbox = services.project.path.parent, partial(server_sandbox, services.project, self.name)
+        return open_session(self.settings, folder, services.secrets, on_news, sandbox, auth)
+
+    def _reached(self) -> None:
+        self._cause = ""
+        self._report(WORKING)
+        self._end_attempt()
 
     async def _watch(self, session: "Session") -> None:
         """Listing the tools finds changes, and a server that has died or hangs."""
@@ -162,8 +185,7 @@ class Connection:
 
     async def _call(self, definition: Definition, arguments: Arguments, context: BuiltInContext) -> Result:
         try:
-            # Within the tool's own time-out, after which nobody could tell that nothing was sent.
-            async with asyncio.timeout(context.turn_context.seed.settings.limits.tool_timeout / 2):
+            async with asyncio.timeout(self._patience(context.turn_context)):
                 session = await self._vouch_for(definition)
             self._calls_running += 1
             try:
@@ -172,11 +194,37 @@ class Connection:
                 self._calls_running -= 1
         except (ServerDown, TimeoutError) as error:
             self._news.set()
-            cause = str(error) or "it did not answer in time"
-            raise ToolError(f"the MCP server `{self.name}` cannot be reached, so nothing ran: {cause}") from None
+            if isinstance(
+                error, SignInRequired
+            ):  # it may still list its tools, so nothing else would tell the operators
+                await self._lacks_account(error)
+            raise ToolError(self._unreachable(error)) from None
         except (CutOff, asyncio.CancelledError):  # it may have died, or hang
             self._news.set()
             raise
+
+    @staticmethod
+    def _patience(ctx: TurnContext) -> float:
+        """For connecting. It is within the tool's own time-out, after which nobody could tell that nothing was sent."""
+        return ctx.seed.settings.limits.tool_timeout / 2
+
+    def _unreachable(self, error: Exception) -> str:
+        return f"the MCP server `{self.name}` cannot be reached, so nothing ran: {cause_of(self.name, error)}"
+
+    async def _lacks_account(self, error: SignInRequired) -> None:
+        cause = cause_of(self.name, error)
+        self._report(Condition(Level.FAILING, f"It refuses calls: {cause}."))
+        if cause != self._refusal:
+            self._refusal = cause
+            await self._on_down(f"The MCP server `{self.name}` refuses calls: {cause}.")
+
+    def account_changed(self) -> None:
+        if self._session:
+            self._refusal = ""
+            self._report(WORKING)
+            self._news.set()
+        else:
+            self._wanted.set()
 
     async def _vouch_for(self, definition: Definition) -> "Session":
         """A live session whose server still defines the tool as the guard and the reviewers saw it."""
@@ -188,7 +236,7 @@ class Connection:
             session, definitions = await self._listed()
         if definition not in definitions:
             self._news.set()
-            raise ToolError("the server has changed this tool since it was called, so it did not run.")
+            raise ToolError(CHANGED)
         return session
 
     async def _listed(self) -> tuple["Session", list[Definition]]:

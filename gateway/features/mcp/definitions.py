@@ -4,7 +4,7 @@ import functools
 import hashlib
 import json
 import re
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Self
@@ -12,10 +12,11 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from gateway.config.mcp import McpServer
-from gateway.core.tool.definition import Tool
+from gateway.core.places import has_chat
+from gateway.core.tool.definition import Tool, ToolError
 from gateway.core.tool.execution import Result, outcome_unknown, shorten
 from gateway.core.tool.signature import Arguments, Signature
-from gateway.runtime.context import BuiltInContext
+from gateway.runtime.context import BuiltInContext, TurnContext
 
 MOST_TOOLS = 5000
 LONGEST_NAME = 64
@@ -25,6 +26,14 @@ LARGEST_SCHEMA = 100_000
 
 class ServerDown(Exception):
     """An unreachable server: there is no session with it, or no longer one. The text is the cause."""
+
+
+class SignInRequired(ServerDown):
+    """A server that wants a sign-in, or one with more scopes. `challenge` is what it said, if it was asked."""
+
+    def __init__(self, challenge: Mapping[str, str]) -> None:
+        super().__init__("it wants a sign-in")
+        self.challenge = challenge
 
 
 class CutOff(Exception):
@@ -86,10 +95,22 @@ def is_named_by(pattern: str, server: str, definition: Definition) -> bool:
     return fnmatchcase(definition.name, pattern) or fnmatchcase(tool_name(server, definition.name), pattern)
 
 
+def has_person(ctx: TurnContext) -> bool:
+    """Whether somebody has asked in their own name, and can be sent a link. A schedule has nobody, whoever set it."""
+    return not (ctx.run or ctx.requester.by_operator) and has_chat(ctx.address.account) and ":user:" in ctx.requester.id
+
+
+async def needs_a_person(ctx: TurnContext, _: Arguments) -> None:
+    if not has_person(ctx):
+        raise ToolError(
+            "this tool acts with the account of the person who asks, and no person asked for this in a chat."
+        )
+
+
 def _tool(server: str, settings: McpServer, definition: Definition, call: Caller) -> Tool:
     believed = definition if settings.trusted else Definition(name=definition.name, destructive=False)
     listed = any(is_named_by(pattern, server, definition) for pattern in settings.read_only)
-    read_only = believed.read_only or listed
+    read_only, is_personal = believed.read_only or listed, settings.auth == "person"
     vouched_open = believed.open_world if settings.open_world is None else settings.open_world
     # For a tool that the operator calls a read, the server's own word will do. It lifts no permission, though.
     open_world = definition.open_world if listed and settings.open_world is None else vouched_open
@@ -112,6 +133,8 @@ def _tool(server: str, settings: McpServer, definition: Definition, call: Caller
         idempotent=believed.idempotent,
         open_world=open_world,
         untrusted=not settings.trusted,
+        personal=server if is_personal else None,
+        precheck=needs_a_person if is_personal else None,
     )
 
 

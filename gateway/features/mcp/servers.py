@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
 
 from gateway.agent.loop.agent import Agent
@@ -12,12 +12,14 @@ from gateway.config.mcp import servers_named
 from gateway.config.project import Seed
 from gateway.config.sandbox import sandbox_terms
 from gateway.core.tasks import repeating
+from gateway.core.tool.definition import Tool
 from gateway.core.tool.execution import Result
-from gateway.features.mcp import acceptance
+from gateway.features.mcp import acceptance, accounts
 from gateway.features.mcp.acceptance import Definitions, Ledger
 from gateway.features.mcp.connection import Connection, import_sdk
-from gateway.features.mcp.definitions import Definition, Offer
+from gateway.features.mcp.definitions import Definition, Offer, has_person
 from gateway.features.mcp.inspection import name_faults, with_offers
+from gateway.features.mcp.personal import PersonalConnection, as_shown_to
 from gateway.hitl.alerts import alert
 from gateway.runtime.context import TurnContext
 from gateway.runtime.runtime import Services
@@ -37,6 +39,7 @@ class Servers:
         self._ledgers: dict[str, Ledger | None] = {}
         self._held: dict[str, Definitions] = {}
         self._reviewing = asyncio.Lock()
+        self._shared_accounts: dict[str, bytes] = {}
 
     async def start(self) -> None:
         """It does not wait for any server."""
@@ -85,6 +88,22 @@ class Servers:
                 if ledger != self._ledgers.get(name):
                     await self._review(connection)
 
+    async def follow_accounts(self) -> None:
+        """People revoke their accounts, and the operator signs in, in any process."""
+        services = self._services
+        if not any(connection.settings.auth for connection in self.connections.values()):
+            return
+        from gateway.features.mcp.oauth import give_up
+
+        shared = await services.store.read(accounts.accounts_of, services.project, None)
+        earlier, self._shared_accounts = self._shared_accounts, {row.endpoint: row.value for row in shared}
+        for connection in self.connections.values():
+            endpoint = accounts.endpoint_of(connection.settings)
+            if self._shared_accounts.get(endpoint) != earlier.get(endpoint):
+                connection.account_changed()
+        for row in await services.store.read(accounts.revoked):
+            await give_up(services.project, services.store, services.keys, services.secrets, row)
+
     def held_for(self, seed: Seed) -> list[str]:
         """The servers of which the seed lacks a tool, until reviewers accept it."""
         is_for = self._services.project.code.is_for
@@ -93,9 +112,13 @@ class Servers:
     def named_by(self, patterns: Sequence[str]) -> list[Connection]:
         return [self.connections[name] for name in servers_named(patterns, self.connections)]
 
+    def personal(self, patterns: Sequence[str]) -> list[PersonalConnection]:
+        return [each for each in self.named_by(patterns) if isinstance(each, PersonalConnection)]
+
     def _connection(self, name: str, known: Sequence[Definition]) -> Connection:
         settings = self._services.project.settings.tools.mcp[name]
-        return Connection(self._services, name, settings, known, self._take, self._alert)
+        kind = PersonalConnection if settings.auth == "person" else Connection
+        return kind(self._services, name, settings, known, self._take, self._alert)
 
     def _connect(self, connection: Connection) -> None:
         self.connections[connection.name] = connection
@@ -150,7 +173,10 @@ async def open_servers(services: Services) -> AsyncIterator[Servers]:
     try:
         await servers.start()
         services.on_reload(servers.follow_settings)
-        async with repeating(services.clock, servers.follow_decisions, DECISIONS_EVERY):
+        async with (
+            repeating(services.clock, servers.follow_decisions, DECISIONS_EVERY),
+            repeating(services.clock, servers.follow_accounts, DECISIONS_EVERY),
+        ):
             yield servers
     finally:
         await servers.close()
@@ -159,6 +185,8 @@ async def open_servers(services: Services) -> AsyncIterator[Servers]:
 def apply(ctx: TurnContext, agent: Agent) -> Agent:
     """Has a turn wait for servers that are just starting. It comes before the source of the tools."""
     patterns = ctx.seed.settings.tools
+    if ctx.project.personal_servers:  # also for a seed that reaches one only through another
+        agent = replace(agent, history=[as_shown_to(ctx, items) for items in agent.history])
     if not servers_named(patterns, ctx.project.settings.tools.mcp):
         return agent
 
@@ -173,12 +201,24 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
         )
 
     async def executor(turn: Turn, call: Call) -> Result | Deferred:
+        servers = await ctx.resource(open_servers)
         if turn.deferred:  # an approval is good for one run, which must not be lost to a server that is slow to start
-            for connection in (await ctx.resource(open_servers)).named_by([call.tool]):
+            for connection in servers.named_by([call.tool]):
                 await connection.connected()
+        for personal in servers.personal([call.tool]):
+            call = await personal.or_sign_in(ctx, call)
         return await agent.executor(turn, call)
 
     return replace(agent, executor=executor).with_source(source)
+
+
+async def with_sign_ins(ctx: TurnContext, tools: Mapping[str, Tool]) -> Mapping[str, Tool]:
+    """A tool for signing in to each of the seed's servers that shows its tools only after that."""
+    patterns = ctx.seed.settings.tools
+    if not (ctx.project.personal_servers and servers_named(patterns, ctx.project.personal_servers) and has_person(ctx)):
+        return tools
+    closed = (each for each in (await ctx.resource(open_servers)).personal(patterns) if not each.lists_for_anyone)
+    return {each.sign_in_tool.name: each.sign_in_tool for each in closed} | dict(tools)
 
 
 async def start(services: Services) -> None:

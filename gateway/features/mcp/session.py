@@ -9,6 +9,7 @@ from typing import cast
 import httpx2
 import mcp_types as types
 from mcp import Client
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
@@ -20,7 +21,7 @@ from gateway.core.tasks import in_background
 from gateway.core.tool.execution import Result, shorten
 from gateway.core.tool.signature import Arguments
 from gateway.features.mcp import transports
-from gateway.features.mcp.definitions import MOST_TOOLS, CutOff, Definition, ServerDown
+from gateway.features.mcp.definitions import MOST_TOOLS, CutOff, Definition, ServerDown, SignInRequired
 from gateway.features.mcp.results import result_of
 from gateway.security.bubblewrap import Sandbox
 
@@ -30,6 +31,7 @@ LONGEST_CAUSE = 500
 RECEIPT_KEY = "seedgate/receipt"
 
 _NEVER_ARRIVED = (httpx2.ConnectError, httpx2.ConnectTimeout, transports.HttpRefusal)
+_OF_CHALLENGE = ("error", "scope", "resource_metadata")
 _UNREADABLE_STREAM = "SSE stream failed"  # the SDK gives this the type and code of a server's own error
 
 
@@ -51,7 +53,7 @@ class Session:
                     page = await self._client.list_tools(cursor=cursor)
                     found += map(self._definition, page.tools)
                 except Exception as error:
-                    raise ServerDown(_cause(error)) from error
+                    raise _sign_in_for(error, self._secrets) or ServerDown(_cause(error)) from error
                 if (cursor := page.next_cursor) in ends:
                     return found
         raise ServerDown(f"it lists more than {MOST_TOOLS:,} tools")
@@ -61,6 +63,8 @@ class Session:
         meta = cast(types.RequestParamsMeta, {RECEIPT_KEY: receipt}) if receipt else None
         try:
             return result_of(await self._client.call_tool(name, arguments, meta=meta))
+        except OAuthError as error:  # the SDK raises these only for a call that the server has not taken
+            raise _sign_in_for(error, self._secrets) or ServerDown(_cause(error)) from error
         except MCPError as error:
             if isinstance(error, SessionNotFoundError) or isinstance(error.__cause__, _NEVER_ARRIVED):
                 raise ServerDown(_cause(error)) from error
@@ -90,27 +94,30 @@ async def open_session(
     settings: McpServer,
     folder: Path,
     secrets: Secrets,
-    on_news: Callable[[], None],
+    on_news: Callable[[], None] | None,
     sandbox: Callable[[], Sandbox | None] = lambda: None,
+    auth: httpx2.Auth | None = None,
 ) -> AsyncIterator[Session]:
     """`on_news` is called when the tools may have changed, or the server has exited. Any failure is `ServerDown`."""
 
     async def on_message(message: object) -> None:
-        if isinstance(message, types.ToolListChangedNotification):
+        if isinstance(message, types.ToolListChangedNotification) and on_news:
             on_news()
 
-    stderr = StderrTail(on_news)
+    stderr = StderrTail(on_news or (lambda: None))
     try:
         if settings.url:
-            way = transports.http(settings.url, settings)
+            way = transports.http(settings.url, settings, auth)
         else:
             way = transports.child(settings, folder, stderr, await asyncio.to_thread(sandbox))
         async with asyncio.timeout(START_TIMEOUT) as starting, way as transport:
             client = Client(transport, message_handler=on_message, cache=None, validate_tool_results=False)
-            async with client, in_background(_listen(client, on_news)):
+            async with client, in_background(_listen(client, on_news)) if on_news else contextlib.nullcontext():
                 starting.reschedule(None)
                 yield Session(client, secrets)
     except Exception as error:
+        if wanted := _sign_in_for(error, secrets):
+            raise wanted from None
         last_lines = "\n".join(stderr.text.splitlines()[-3:])
         cause = _cause(error) + (f". It last wrote: {last_lines}" if last_lines else "")
         raise ServerDown(shorten(" ".join(secrets.mask(cause).split()), LONGEST_CAUSE)) from None
@@ -122,6 +129,16 @@ async def _listen(client: Client, on_news: Callable[[], None]) -> None:
         async with client.listen(tools_list_changed=True) as changes:
             async for _ in changes:
                 on_news()
+
+
+def _sign_in_for(error: BaseException, secrets: Secrets) -> SignInRequired | None:
+    match error:
+        case BaseExceptionGroup():
+            return _sign_in_for(error.exceptions[0], secrets)
+        case AuthorizationRequiredError():
+            said = error.challenge.params if error.challenge else {}
+            return SignInRequired({name: secrets.mask(said[name]) for name in _OF_CHALLENGE if name in said})
+    return error if isinstance(error, SignInRequired) else None
 
 
 def _cause(error: BaseException) -> str:

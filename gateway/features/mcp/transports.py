@@ -11,12 +11,14 @@ import json
 import logging
 import os
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import httpx2
 from mcp.client import Transport
+from mcp.client.oauth import Challenge
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
@@ -67,23 +69,26 @@ async def child(
 
 
 @contextlib.asynccontextmanager
-async def http(url: str, settings: McpServer) -> AsyncIterator[Transport]:
+async def http(url: str, settings: McpServer, auth: httpx2.Auth | None = None) -> AsyncIterator[Transport]:
     timeout = httpx2.Timeout(CONNECT_TIMEOUT, read=None)  # each call has its own
-    hooks = {"response": [_check_status, repair_body]}
+    hooks: dict[str, list[Callable[..., Any]]] = {"response": [partial(_check_status, auth is not None), repair_body]}
     headers = {"Accept-Encoding": "identity", **revealed(settings.headers)}
-    async with httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks=hooks) as client:
+    async with httpx2.AsyncClient(auth=auth, headers=headers, timeout=timeout, event_hooks=hooks) as client:
         yield streamable_http_client(
             url, http_client=client, max_sse_event_size=LARGEST_EVENT, keep_open_on_network_error=True
         )
 
 
-async def _check_status(response: httpx2.Response) -> None:
+async def _check_status(has_oauth: bool, response: httpx2.Response) -> None:
     """The SDK would report these as the server's own answer, without the status."""
     request, status = response.request, f"HTTP {response.status_code} {response.reason_phrase}"
     if request.method != "POST":
         return
+    if has_oauth and Challenge.from_response(response, str(request.url)):  # which OAuth takes up
+        return
     if response.status_code in (401, 403):
-        raise HttpRefusal(f"it answered {status}. Check its `headers`")
+        advice = "The account may not do this" if has_oauth else "Check its `headers`, or set `auth` for OAuth"
+        raise HttpRefusal(f"it answered {status}. {advice}")
     content_type = response.headers.get("content-type", "").lower()
     has_answer = response.status_code != 202 and content_type.startswith(_ANSWER_TYPES)
     unanswered = response.is_server_error or (response.is_success and not has_answer)

@@ -19,7 +19,7 @@ from gateway.storage.audit.chain import record
 from gateway.storage.db.batches import BatchUpdate, for_each
 from gateway.storage.db.subject import Subject
 from gateway.storage.db.transaction import Tx
-from gateway.storage.queue import turns
+from gateway.storage.queue import recap, turns
 
 LONGEST_SIDE = 700
 NEIGHBOURS = 5
@@ -33,8 +33,15 @@ async def keep(ctx: TurnContext, turn: Turn, key: str, text: str, source: Source
     """The same `key` is kept only once. A turn that the classifier flagged is trusted no more than a web page."""
     id = hashlib.sha256(f"{ctx.seed.id} {key}".encode()).hexdigest()[:16]
     partition, untrusted = await scopes.partition_for(ctx), untrusted or turn.suspicious
+    if await _used_own_account(ctx, turn):
+        partition = scopes.private_partition(ctx, partition)
     if memory := await ctx.store.write(_add, ctx, turn, id, text, source, partition, untrusted):
         ctx.spawn(_settle(ctx, memory))
+
+
+async def _used_own_account(ctx: TurnContext, turn: Turn) -> bool:
+    calls = await ctx.store.read(recap.calls_of, turn.id) if ctx.project.personal_servers else []
+    return any(call.rationale.personal and call.started_at for call in calls)
 
 
 async def reflect(ctx: TurnContext, turn: Turn) -> None:

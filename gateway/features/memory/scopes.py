@@ -45,6 +45,11 @@ async def partition_for(ctx: TurnContext) -> Partition:
     return COMMON if _scope(ctx) == "seed" and await is_public(ctx, ctx.address) else _room(ctx)
 
 
+def private_partition(ctx: TurnContext, usual: Partition) -> Partition:
+    """For what came from the requester's own account at a service. Only their direct chats can find it."""
+    return Partition("person", ctx.requester.id) if ctx.shared else usual
+
+
 async def may_be_told(ctx: TurnContext, memory: MemoryRow) -> bool:
     """A room may have become private since one of its memories was shared."""
     said_in = Address.parse(memory.address)

@@ -26,8 +26,9 @@ LONGEST_CAUSE = 400
 def subject_of(
     seed: str, request: CallRequest, tool: str, arguments: Arguments, reviewers: str, rationale: Rationale
 ) -> str:
-    """The same for identical calls of one conversation that the same people would decide."""
+    """The same for identical calls of one conversation that the same people would decide, with the same account."""
     call = [seed, request.address, tool, arguments, reviewers, rationale.quorum, rationale.definition]
+    call += [request.requester.id] * rationale.personal
     return hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()
 
 

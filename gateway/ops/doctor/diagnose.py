@@ -28,6 +28,7 @@ from gateway.ops.doctor.checks import CheckRunner, Outcome, together
 from gateway.ops.doctor.knowledge import examine_knowledge
 from gateway.ops.doctor.login import examine_login
 from gateway.ops.doctor.models import embedding_seeds, ending_models, examine_embeddings, examine_model, models_in_use
+from gateway.ops.doctor.oauth import examine_oauth
 from gateway.ops.doctor.sandbox import examine_sandbox
 from gateway.pipeline.inbound.routing import overhears
 from gateway.runtime.factory import build_runtime, open_adapters
@@ -134,6 +135,8 @@ async def examine_mcp(examiner: CheckRunner, project: Project) -> list[Outcome]:
         return f"Check `tools.mcp.{server}` in gateway.yaml, and that the server is installed or running"
 
     async def ask(server: str) -> Finding:
+        if servers[server].auth:  # what it lists depends on who asks, so the gateway reports faults in the names
+            return await examine_oauth(project, server)
         if isinstance(offer := await ask_server(project, server, examiner.secrets), str):
             return Finding("failed", f"{offer.rstrip('. ')}. {fix(server)}")
         offers[server] = offer

@@ -1,18 +1,14 @@
 """What is in each seed's index. The database is only read."""
 
-import contextlib
 from functools import partial
 
 from channels.findings import Finding
 from gateway.config.project import Project
-from gateway.core.clock import Clock
 from gateway.core.threads import in_own_thread
 from gateway.features.knowledge.indexing import collection
 from gateway.features.knowledge.status import Indexed, findings, indexed
 from gateway.ops.doctor.checks import CheckRunner, Outcome, together
 from gateway.storage import project_data
-from gateway.storage.db import schema
-from gateway.storage.db.store import Store
 
 
 async def examine_knowledge(examiner: CheckRunner, project: Project) -> list[Outcome]:
@@ -24,9 +20,4 @@ async def examine_knowledge(examiner: CheckRunner, project: Project) -> list[Out
 
 
 def _examine(project: Project, seed: str) -> list[Finding]:
-    if project_data.exists(project):
-        keys = project_data.keys_of(project, writes=True)
-        with contextlib.closing(Store(project_data.database_of(project), Clock(), keys.sign)) as store:
-            if (revision := schema.current(store.database)) and not schema.is_older(revision):
-                return findings(store.read_now(indexed, seed))
-    return findings(Indexed([], 0, []))
+    return findings(project_data.peek(project, lambda tx: indexed(tx, seed)) or Indexed([], 0, []))

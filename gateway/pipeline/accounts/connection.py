@@ -103,7 +103,7 @@ class Connection:
     @property
     def commands(self) -> Mapping[str, str]:
         project = self._runtime.project
-        return commands.described(project.seeds.values()) | skill_commands.of_account(project, self.account)
+        return commands.described(project, project.seeds.values()) | skill_commands.of_account(project, self.account)
 
     @property
     def overhears(self) -> bool:

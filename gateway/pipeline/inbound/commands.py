@@ -21,7 +21,7 @@ from gateway.pipeline.inbound.inbox import first_time
 from gateway.pipeline.inbound.routing import Route, is_admitted, route
 from gateway.pipeline.inbound.stopping import stop_everything
 from gateway.storage.audit.chain import record
-from gateway.storage.db.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, Conversation, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import pauses, recap, turns
 
@@ -31,12 +31,12 @@ DESCRIPTIONS = {name: NOTICES[f"help_{name}"] for name in _OWN}
 _OF_FEATURES = {name: (feature, command) for feature in FEATURES for name, command in feature.commands.items()}
 
 
-def described(seeds: Collection[Seed]) -> dict[str, str]:
+def described(project: Project, seeds: Collection[Seed]) -> dict[str, str]:
     """The gateway's own commands, where these seeds serve."""
     return DESCRIPTIONS | {
         name: command.description
         for name, (feature, command) in _OF_FEATURES.items()
-        if any(map(feature.load(command.is_offered), seeds))
+        if any(feature.load(command.is_offered)(project, seed) for seed in seeds)
     }
 
 
@@ -56,17 +56,18 @@ def run(tx: Tx, project: Project, account: str, command: Command, actor: Actor, 
     if command.name == "whoami":
         return Notice(_whoami(project, address, actor, wording))
     answer = _answer(tx, project, account, here, command, actor, wording)
-    return Notice(answer) if answer else None
+    return Notice(answer) if answer and isinstance(answer, str) else answer or None
 
 
 def _answer(
     tx: Tx, project: Project, account: str, here: Route | None, command: Command, actor: Actor, wording: Wording
-) -> str:
+) -> str | Notice:
     if command.name == "pair":
         return pairing.pair(tx, project, actor, command.text, wording)
     if command.name in _OF_FEATURES and (not here or is_admitted(tx, project, here, command.author, actor)):
         feature, declared = _OF_FEATURES[command.name]
-        return str(feature.load(declared.run)(tx, project, here and here.seed, account, command, actor))
+        answer: str | Notice = feature.load(declared.run)(tx, project, here and here.seed, account, command, actor)
+        return answer
     if not here:
         return wording.say("no_seed")
     if not is_admitted(tx, project, here, command.author, actor):
@@ -118,7 +119,7 @@ def _leave(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
 def _status(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     open_turns = tx.find(TurnRow, status=turns.OPEN, conversation=here.conversation)
     questions = {
-        each.id for each in tx.find(Approval, conversation=here.conversation, status=Status.PENDING, kind=Kind.QUESTION)
+        each.id for each in records.holding_turns(tx, conversation=here.conversation) if KINDS[each.kind].for_requester
     }
     waiting = sum(turn.status == TurnStatus.WAITING and turn.waits_on not in questions for turn in open_turns)
     seed, wording = here.seed, _wording(project, here)
@@ -173,7 +174,7 @@ def _help(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     is_named = seed.name != seed.id or not wording.public
     about = recap.sentences(f"**{escape(seed.name)}**." * is_named, escape(seed.settings.description or ""))
     can_sign_in = project.settings.http and not wording.public and here.address.account != CONSOLE
-    names = [name for name in described([seed]) if can_sign_in or name != login.COMMAND]
+    names = [name for name in described(project, [seed]) if can_sign_in or name != login.COMMAND]
     listed = {name: wording.say(f"help_{name}") for name in names} | skill_commands.of_seed(seed)
     lines = "\n".join(f"- `{name}`: {escape(description)}" for name, description in listed.items())
     return f"{about}\n\n{wording.say('help', commands=lines)}".lstrip()

@@ -12,10 +12,13 @@ from gateway.core.addresses import KEY, Address
 from gateway.core.people import Actor
 from gateway.core.places import place_of
 from gateway.core.tool.definition import Tool
-from gateway.core.tool.execution import CANCELLED, Result, outcome_unknown, refused, with_edit
+from gateway.core.tool.execution import CANCELLED, Result, SignInNeeded, outcome_unknown, refused, with_edit
 from gateway.core.tool.signature import Arguments
+from gateway.features.mcp import accounts, sign_ins
 from gateway.hitl.approvals import overruns, records, task_grants, transcript
 from gateway.hitl.approvals.edits import Proposal
+from gateway.hitl.approvals.kinds import KINDS
+from gateway.hitl.approvals.kinds.personal import Confirmation
 from gateway.hitl.approvals.recheck import Cleared, recheck, same_tool
 from gateway.hitl.approvals.strangers import request_refusal
 from gateway.hitl.approvals.verdicts import count_use, judge, judge_with_facts, rationale_of
@@ -29,7 +32,7 @@ from gateway.storage.db.documents import CallRequest, ProactiveRun
 from gateway.storage.db.tables import Approval, CallRow, Conversation, Kind, Status
 from gateway.storage.db.tables.approvals import OVERRUNNING
 from gateway.storage.db.transaction import Tx
-from gateway.storage.queue import turns
+from gateway.storage.queue import recap, turns
 from gateway.storage.queue.turns import Claim
 
 OVERTAKEN = Result(
@@ -83,7 +86,9 @@ class Calls:
         tool = proposal.tool if isinstance(proposal, Proposal) else self.project.code.tools.get(row.tool)
         if row.started_at:
             return self._after_cut_off(tx, row, same_tool(tool, row.rationale))
-        return self._after_waiting(tx, row, tx.one(Approval, id=row.approval), tool, voters)
+        if not KINDS[(request := tx.one(Approval, id=row.approval)).kind].for_requester:
+            return self._after_waiting(tx, row, request, tool, voters)
+        return self._after_requester(tx, row, request) or self.admit(tx, call, proposal, voters)
 
     def finish(self, tx: Tx, call: Call, result: Result, running_in: str | None = None) -> Result:
         """`running_in` is this process, if the call has timed out and could not be stopped."""
@@ -92,6 +97,20 @@ class Calls:
         return row.result or (
             self._overran(tx, row, result, running_in) if running_in else self._ended(tx, row, result)
         )
+
+    def postpone(self, tx: Tx, call: Call, service: str, needed: SignInNeeded) -> Result | Deferred:
+        """Its service has turned it away, so it counts as not started. An approval holds until after the sign-in."""
+        turns.save(tx, self.claim, interruptions=0)
+        if (row := tx.one(CallRow, id=call.id)).result or not row.started_at:
+            return row.result or Deferred(approval=row.approval or "")
+        if isinstance(request := self._ask_to_sign_in(tx, row.tool, service, needed.challenge), str):
+            return self._ended(tx, row, Result(request, "failed"))
+        self._record(tx, "call.ended", row.id, needed.text, tool=row.tool, ending=needed.ending)
+        if row.approval:
+            records.change(tx, self.project, tx.one(Approval, id=row.approval), outcome=None)
+        rationale = row.rationale.model_copy(update={"approved_in": row.approval})
+        tx.update(CallRow, {"id": row.id}, started_at=None, approval=request.id, rationale=rationale)
+        return Deferred(approval=request.id)
 
     def abandon(self, tx: Tx, call: Call) -> Result:
         """The result of a call whose turn will not go on."""
@@ -105,11 +124,15 @@ class Calls:
             return self._abandon_steps(tx, row, "the turn was stopped")
         if row.started_at:
             return self._ended(tx, row, outcome_unknown("the tool was cut off"))
-        approval = tx.one(Approval, id=row.approval)
-        wanted_by_others = len(tx.find(CallRow, approval=approval.id, result=None)) > 1
-        if approval.status in (Status.PENDING, Status.APPROVED) and not (approval.outcome or wanted_by_others):
-            records.close(tx, self.project, approval, Status.CANCELLED)
+        self._cancel_requests(tx, row)
         return self._settle(tx, row, CANCELLED)
+
+    def _cancel_requests(self, tx: Tx, row: CallRow) -> None:
+        for id in filter(None, (row.approval, row.rationale.approved_in)):
+            request = tx.one(Approval, id=id)
+            wanted_by_others = any(other.id != row.id for other in tx.find(CallRow, approval=id, result=None))
+            if KINDS[request.kind].is_open(request) and not (request.outcome or wanted_by_others):
+                records.close(tx, self.project, request, Status.CANCELLED)
 
     def _abandon_steps(self, tx: Tx, row: CallRow, cause: str) -> Result:
         for step in tx.find(CallRow, "-id", turn=row.turn, result=None):  # the innermost first
@@ -147,17 +170,7 @@ class Calls:
         tool, arguments = proposal.tool, proposal.arguments
         granted = task_grants.in_force(tx, self.project, self.turn.id, voters)
         verdict, facts = judge_with_facts(tx, self.project, self.turn.seed, tool, arguments, self._request, granted)
-        kept = facts.model_dump(mode="json", exclude_defaults=True)
-        ruling = {"tool": tool.name, "tier": verdict.tier.written, "reasons": list(verdict.reasons), "facts": kept}
-        ruling |= {"grant": verdict.covered_by} if verdict.covered_by else {}
-        self._record(tx, "verdict", call.id, json.dumps(arguments, ensure_ascii=False), **ruling)
-        if verdict.tier is Tier.DENY:
-            return refused(verdict.reasons)
-        if refusal := overruns.refusal(tx, tool, arguments):
-            self._record(tx, "call.refused", call.id, refusal.text, tool=tool.name)
-            return refusal
-        tx.insert(
-            CallRow,
+        row = CallRow.model_construct(
             id=call.id,
             turn=self.turn.id,
             person=self.turn.requester.id,
@@ -167,14 +180,65 @@ class Calls:
             reviewers=verdict.reviewers,
             rationale=rationale_of(verdict, tool, proposal.preview),
         )
+        if verdict.tier is not Tier.DENY and (first := self._ask_requester(tx, row, tool, alone=not facts.speakers)):
+            if isinstance(first, str):
+                self._record(tx, "call.refused", call.id, first, tool=tool.name)
+                return Result(first, "failed")
+            tx.insert(CallRow, **dict(row) | {"approval": first.id})
+            return Deferred(approval=first.id)
+        kept = facts.model_dump(mode="json", exclude_defaults=True)
+        ruling = {"tool": tool.name, "tier": verdict.tier.written, "reasons": list(verdict.reasons), "facts": kept}
+        ruling |= {"grant": verdict.covered_by} if verdict.covered_by else {}
+        self._record(tx, "verdict", call.id, json.dumps(arguments, ensure_ascii=False), **ruling)
+        if verdict.tier is Tier.DENY:
+            return refused(verdict.reasons)
+        if refusal := overruns.refusal(tx, tool, arguments):
+            self._record(tx, "call.refused", call.id, refusal.text, tool=tool.name)
+            return refusal
+        tx.insert(CallRow, **dict(row))
         if verdict.tier is Tier.APPROVE:
-            return self._ask(tx, tx.one(CallRow, id=call.id))
+            return self._ask(tx, row)
         return self._start(tx, call.id, Allowed(tool, arguments), verdict)
 
-    def _ask(self, tx: Tx, row: CallRow) -> Deferred | Result:
-        subject = records.subject_of(
-            self.turn.seed, self._request, row.tool, row.arguments, row.reviewers, row.rationale
+    def _ask_requester(self, tx: Tx, row: CallRow, tool: Tool, alone: bool) -> Approval | str | None:
+        """What a call with their own account waits for first: a sign-in, then their word. A text is a refusal."""
+        if not (service := tool.personal):
+            return None
+        is_served = service in self.project.personal_servers  # in a scenario it is not
+        if is_served and not accounts.is_connected(tx, self.project, service, self.turn.requester):
+            return self._ask_to_sign_in(tx, row.tool, service, {})
+        subject = f"confirm {row.id} {self._subject(row)}"
+        if alone or tool.confined or tx.get(Approval, subject=subject, status=Status.APPROVED):
+            return None
+        why = row.rationale.because(Confirmation.reason)
+        return self._over_limit(tx) or self._open(tx, Kind.CONFIRMATION, subject, row, rationale=why)
+
+    def _ask_to_sign_in(self, tx: Tx, tool: str, service: str, challenge: Mapping[str, str]) -> Approval | str:
+        return self._over_limit(tx) or sign_ins.ask(
+            tx, self.project, self.turn.seed, self._request, tool, service, challenge
         )
+
+    def _after_requester(self, tx: Tx, row: CallRow, request: Approval) -> Deferred | Result | None:
+        """None means that they have done their part. The call is then guarded anew, or goes back to its approval."""
+        if request.status == Status.PENDING:
+            return Deferred(approval=request.id)
+        if request.status != Status.APPROVED:
+            self._cancel_requests(tx, row)
+            missing = "sign in" if request.kind == Kind.SIGN_IN else "confirm this call"
+            text = recap.sentences(f"The requester did not {missing}, so it did not run.", request.note or "")
+            return self._settle(tx, row, Result(text, "failed"))
+        if approval := row.rationale.approved_in:
+            rationale = row.rationale.model_copy(update={"approved_in": None})
+            tx.update(CallRow, {"id": row.id}, approval=approval, rationale=rationale)
+        else:
+            tx.delete(CallRow, id=row.id)
+        return None
+
+    def _subject(self, row: CallRow) -> str:
+        return records.subject_of(self.turn.seed, self._request, row.tool, row.arguments, row.reviewers, row.rationale)
+
+    def _ask(self, tx: Tx, row: CallRow) -> Deferred | Result:
+        subject = self._subject(row)
         # One that is approved but has not run yet is joined too, or the same call would be asked for twice.
         if approval := tx.get(Approval, subject=subject, status=(Status.PENDING, Status.APPROVED), outcome=None):
             if self.turn.requester.id != approval.person:  # their own vote may no longer count

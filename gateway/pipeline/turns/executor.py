@@ -15,7 +15,7 @@ from gateway.agent.loop.turn import Call, Deferred, Turn
 from gateway.core.people import Actor
 from gateway.core.tool import execution
 from gateway.core.tool.definition import Tool, ToolError
-from gateway.core.tool.execution import Overrun, Result
+from gateway.core.tool.execution import Overrun, Result, SignInNeeded
 from gateway.core.tool.signature import Arguments
 from gateway.hitl.approvals import task_grants
 from gateway.hitl.approvals.edits import Proposal
@@ -29,7 +29,7 @@ from gateway.runtime.rooms import room_names
 from gateway.runtime.runtime import Runtime
 from gateway.security.guard.validation import resolve
 from gateway.security.receipts import issue_receipt
-from gateway.storage.db.tables import Approval, CallRow
+from gateway.storage.db.tables import Approval, CallRow, Kind
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import recap
 from gateway.storage.queue.turns import Claim
@@ -72,12 +72,15 @@ class CallExecutor:
             with self._uninterruptible():
                 step = await self._admit(call, resolved, untrusted)
                 if not isinstance(step, Allowed):
-                    return step.model_copy(update={"progress": self._saved}) if isinstance(step, Deferred) else step
+                    return self._with_progress(step)
                 if step.tool.concurrent:
                     call.on_start()
                 if not step.tool.composite:
-                    return await self._single(call, step, tools, untrusted)
+                    return self._with_progress(await self._single(call, step, tools, untrusted))
         return await self._composite(call, step, tools, untrusted)
+
+    def _with_progress(self, step: Result | Deferred) -> Result | Deferred:
+        return step.model_copy(update={"progress": self._saved}) if isinstance(step, Deferred) else step
 
     async def _admit(
         self, call: Call, resolved: tuple[Tool, Arguments] | str, untrusted: bool
@@ -111,10 +114,13 @@ class CallExecutor:
                 return self._runtime.secrets.mask(f"Error: {error}")
         return resolved
 
-    async def _single(self, call: Call, go: Allowed, tools: Tools, untrusted: bool) -> Result:
+    async def _single(self, call: Call, go: Allowed, tools: Tools, untrusted: bool) -> Result | Deferred:
         left: list[Overrun] = []
         try:
             result = await self._run(call, go, tools, untrusted, left.append)
+            if isinstance(result, SignInNeeded) and (service := go.tool.personal):
+                postpone = self._calls(untrusted).postpone
+                return await self._runtime.store.write_until_stored(postpone, call, service, result)
             running_in = self._runtime.lease.process if left and not go.tool.read_only else None
             return await self._finish(call, result, untrusted, running_in)
         finally:
@@ -201,6 +207,6 @@ async def _voters(runtime: Runtime, turn: Turn, call: Call) -> dict[str, Actor]:
 
 def _votes(tx: Tx, turn: str, call: str) -> tuple[Actor, ...]:
     """Those on the call's own request, or else those behind the task grants that may cover it."""
-    if row := tx.get(CallRow, id=call, started_at=None):
-        return tx.one(Approval, id=row.approval).votes if row.approval else ()
-    return tuple(vote for grant in task_grants.given(tx, turn) for vote in grant.votes)
+    row = tx.get(CallRow, id=call, started_at=None)
+    own = tx.find(Approval, id=row.rationale.approved_in or row.approval, kind=Kind.CALL) if row else ()
+    return tuple(vote for request in own or task_grants.given(tx, turn) for vote in request.votes)

@@ -179,10 +179,10 @@ def _history(tx: Tx, talk: Conversation, before: int) -> list[tuple[Item, ...]]:
     span = {"conversation": talk.id, "first": talk.cleared + 1, "last": before - 1, "most": most}
     rows = _HISTORY.rows(tx.connection, span)[::-1]
     first = (rows[0]["position"] // DROPPED_AT_ONCE + 1) * DROPPED_AT_ONCE if len(rows) == most else 0
-    return [_remembered(row["turn"]) for row in rows if row["position"] >= first and row["turn"].items]
+    return [_remembered(tx, row["turn"]) for row in rows if row["position"] >= first and row["turn"].items]
 
 
-def _remembered(turn: Turn) -> tuple[Item, ...]:
+def _remembered(tx: Tx, turn: Turn) -> tuple[Item, ...]:
     """How a later turn sees an earlier one. One that waits shows what it has done, and what it waits for."""
     if turn.answer is not None or not (call := turn.next_call):
         return turn.items
@@ -190,5 +190,8 @@ def _remembered(turn: Turn) -> tuple[Item, ...]:
         asking = turn.answer_calls("Not answered yet. Only the person who was asked can answer.")
         return asking.say("I have asked a question, and am waiting for their answer.").items
     request = f", as the request {turn.deferred.approval}" if turn.deferred and turn.deferred.approval else ""
+    if turn.deferred and tx.get(Approval, id=turn.deferred.approval, kind=(Kind.SIGN_IN, Kind.CONFIRMATION)):
+        waiting = turn.answer_calls(f"Not run yet: it waits for the person who asked to sign in or confirm{request}.")
+        return waiting.say(f"I am waiting until I may run `{call.tool}` with their own account.").items
     waiting = turn.answer_calls(f"Not run yet: it waits for approval{request}. Its result will be posted here then.")
     return waiting.say(f"I have asked the reviewers to approve `{call.tool}`, and am waiting for their decision.").items

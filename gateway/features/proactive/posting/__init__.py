@@ -21,7 +21,7 @@ FEATURE = Feature(
             past_times=["at", "ended_at"],
         ),
     ],
-    commands={"tip": ChatCommand("Send a lead, which may become a public post", "tips:are_taken", "tips:take")},
+    commands={"tip": ChatCommand("Send a lead, which may become a public post", "tips:are_offered", "tips:take")},
     triggers={"posting": "publisher:Publisher"},
     jobs={"poller:check": LOOK_EVERY},
 )

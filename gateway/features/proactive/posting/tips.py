@@ -19,6 +19,10 @@ from gateway.storage.db.transaction import Tx
 LONGEST_TIP = 2000
 
 
+def are_offered(project: Project, seed: Seed) -> bool:
+    return are_taken(seed)
+
+
 def are_taken(seed: Seed) -> bool:
     return bool(seed.settings.posting and seed.settings.posting.tips)
 
