@@ -18,10 +18,9 @@ from gateway.core.places import address_of, conversation_id
 from gateway.pipeline.inbound import commands, dispatch
 from gateway.pipeline.inbound.stopping import stop_running_turn
 from gateway.runtime import web_messages
-from gateway.runtime.outbox.delivery_state import next_due
 from gateway.runtime.runtime import Runtime
 from gateway.security.guard.rules import Tier
-from gateway.storage.db.tables import ConsoleMessage
+from gateway.storage.db.tables import ConsoleMessage, Delivery, OutboundMessage
 from gateway.storage.db.transaction import Tx, new_id
 from gateway.storage.queue import turns
 
@@ -102,7 +101,8 @@ class ChatClient:
 
     def is_busy(self, tx: Tx) -> bool:
         """Whether more is on its way. Ask before reading the message store, or the last of it may be missed."""
-        return bool(turns.next_turns(tx, self.conversation) or next_due(tx, CONSOLE, self.place.channel))
+        due = {"status": Delivery.DUE, "account": CONSOLE, "chat": self.place.channel, "place": self.place}
+        return bool(turns.next_turns(tx, self.conversation) or tx.get(OutboundMessage, "", **due))
 
     def changed_since(self, tx: Tx, version: int) -> list[ConsoleMessage]:
         changed = select(ConsoleMessage).where(ConsoleMessage.chat == self.chat, ConsoleMessage.version > version)

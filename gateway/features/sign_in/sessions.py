@@ -4,6 +4,9 @@ import hmac
 import secrets
 from typing import NamedTuple
 
+from sqlalchemy import delete
+from sqlmodel import col
+
 from gateway.config.project import Project
 from gateway.core.addresses import CONSOLE
 from gateway.core.clock import UNITS
@@ -28,6 +31,7 @@ def start(tx: Tx, project: Project, token: str, actor: Actor, how: str, member: 
     """None if nothing admits them. `how` is for the audit chain."""
     if not is_admitted(tx, project, actor, member):
         return None
+    tx.connection.execute(delete(ConsoleSession).where(col(ConsoleSession.expires_at) <= tx.now))
     by_provider = actor.account == CONSOLE and actor != OPERATOR
     life = SHORT_LIFE if by_provider or not is_admitted(tx, project, actor) else LIFE
     cookie = Cookie(secrets.token_urlsafe(32), life)
@@ -60,9 +64,7 @@ def lapse(tx: Tx, project: Project, session: ConsoleSession, actor: Actor) -> st
 def end_lapsed(tx: Tx, project: Project) -> None:
     """Without waiting for their next request, by which time the settings may have changed back."""
     for session in tx.find(ConsoleSession):
-        if session.expires_at <= tx.now:
-            tx.delete(ConsoleSession, digest=session.digest)
-        elif why := lapse(tx, project, session, session.actor):
+        if why := lapse(tx, project, session, session.actor):
             end(tx, session, why)
         elif not session.listed and session.person in project.people:
             tx.update(ConsoleSession, {"digest": session.digest}, listed=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from channels.events import Place, User
 from gateway.config.project import Project, Seed
 from gateway.config.seed_file import EVERYONE, Binding
-from gateway.core.addresses import ANY_DM, Address
+from gateway.core.addresses import ANY_DM, CONSOLE, Address
 from gateway.core.people import Actor
 from gateway.core.places import address_of, conversation_id, covering
 from gateway.features.handoff.state import is_staff_room, staff_rooms
@@ -51,6 +51,8 @@ def overhears(project: Project, account: str) -> bool:
 
 def is_admitted(tx: Tx, project: Project, route: Route, user: User, actor: Actor) -> bool:
     binding = route.binding
+    if route.address.account == CONSOLE:
+        return project.people.is_among(actor, project.admins) or route.seed.id in project.console_seeds(actor)
     if binding.allow:
         return EVERYONE in binding.allow or project.people.is_among(actor, binding.allow)
     if not binding.address.is_wildcard or user.member or actor.id in project.people:

@@ -135,3 +135,16 @@ async def test_a_customer_answers_a_question_and_is_handed_to_the_staff_and_back
     seen = str(resumed.requests[0].messages)
     assert "it is the big one" in seen and "we will send another" in seen and "pelican" not in seen
     assert not any("pelican" in message.text for message in chat.replies)
+
+
+async def test_a_login_link_that_is_asked_for_in_a_room_comes_in_a_direct_chat(site, matrix):
+    room = await matrix.open_room("shop", "ana")
+    site.seed("shop", channels=[f"matrix:{room.id}", "matrix:dm"])
+    site.config |= {"http": {}, "people": {"ana": person(matrix, "ana")}}
+    await site.start()
+    chat = await matrix.open_dm("ana")
+    await matrix.joined(room, chat)
+    for asked_in in (chat, room):
+        await asked_in.say(matrix.user("ana"), "!login")
+        assert "http://127.0.0.1:8321/login/" in str((await chat.expect("Sign in to the console")).raw)
+    assert "/login/" not in str((await room.expect("for one person alone")).raw)

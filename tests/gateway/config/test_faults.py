@@ -42,7 +42,7 @@ ADDED_TO_SEED = [
     ("security: {guardrails: redact}", "security.guardrails", "Did you mean `redaction`?"),
     ("channels: [{telegram: -5}]", "channels[0]", "no space after the colon"),
     ("channels: [null]", "channels[0]", "this is empty"),
-    ("channels: web:post", "channels", "in the console already"),
+    ("channels: web:inbox", "channels", "place in the console is `web:post`"),
     ("channels: [telegram:-5, telegram:-5]", "channels[1]", "already bound"),
     ("channels: {address: 'telegram:dm', allow: }", "channels[0].allow", "does not mean everyone"),
     ("channels: {address: 'telegram:dm', allow: '${GUESTS:-}'}", "channels[0].allow", "does not mean everyone"),

@@ -1,6 +1,7 @@
 """What each role may see and do in the console."""
 
 import html
+import itertools
 import re
 from unittest.mock import AsyncMock
 
@@ -33,9 +34,18 @@ def every_route(console):
     """Each route of the application, with a path that leads to it."""
     app = application(console.site.service, console.site.runtime.project.settings.http, console.token, console.url)
     for route in app.router.routes():
-        path = route.resource.canonical.replace("{seed}", "shop").replace("{action}", "resume")
-        path += "/logo.svg" * (path == "/static")
-        yield route.method.replace("*", "GET"), re.sub(r"\{\w+\}", "x", path), app[AUDIENCES].get(route)
+        yield route.method.replace("*", "GET"), path_to(route.resource), app[AUDIENCES].get(route)
+
+
+def path_to(resource):
+    if not (pattern := resource.get_info().get("pattern")):
+        return f"{resource.canonical}/logo.svg" if "directory" in resource.get_info() else resource.canonical
+    guesses = ["shop", "1", *re.findall(r"\w+", pattern.pattern)]
+    paths = (
+        resource.canonical.format(**dict(zip(pattern.groupindex, values, strict=True)))
+        for values in itertools.product(guesses, repeat=len(pattern.groupindex))
+    )
+    return next(filter(pattern.fullmatch, paths))
 
 
 async def test_every_route_with_every_role(console, issuer):
@@ -148,3 +158,15 @@ async def test_a_key_may_be_given_the_metrics_and_nothing_else(console):
         401,
         401,
     ]
+
+
+async def test_the_staff_of_a_seed_have_its_hand_offs_and_its_reviewers_do_not(console):
+    office, site = await Office(console).start(), console.site
+    office.shop.seed["handoff"] = {"to": "web:inbox", "staff": ["noa"]}
+    await site.reload()
+    ana, noa, ravi = [await office.sign_in(name) for name in ("ana", "noa", "ravi")]
+    await office.say(ana, ToolCall("hand_off", {"reason": "Pelican"}))
+    assert "Pelican" not in await office.sees(ravi, "/inbox")
+    reply = button(await office.sees(noa, "/inbox"), "Reply")
+    await console.post("/press", noa, value=reply, text="Walnut")
+    assert "Walnut" in await office.sees(ana, "/chat/shop")

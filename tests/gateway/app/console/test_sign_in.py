@@ -6,6 +6,8 @@ import zipfile
 
 import pytest
 
+from gateway.core.errors import ConfigError
+from gateway.features.registry import load
 from gateway.features.sign_in import links, sessions
 from gateway.features.sign_in.tables import ConsoleSession, OneTimeLink
 from gateway.storage.audit.keys import VARIABLE
@@ -13,6 +15,8 @@ from gateway.storage.db.tables import AuditEntry
 from tests.fakes.waiting import PATIENCE
 from tests.gateway.app.console.visiting import Office, cookie_of, path_in
 from tests.harness.site import PLATFORMS, person
+
+LOGIN = {"issuer": "https://id.example.org", "client_id": "console", "client_secret": "only-for-the-tests"}
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
@@ -127,3 +131,21 @@ async def test_on_postgres(postgres_url, console, monkeypatch):
     assert (await console.request("GET", "/login/%00", {})).status == 410
     await console.request("POST", "/logout", ravi)
     assert not console.site.rows(ConsoleSession)
+
+
+@pytest.mark.parametrize(
+    ("http", "fault"),
+    [
+        ({"login": LOGIN | {"issuer": "http://id.example.org"}}, "https://"),
+        ({"login": LOGIN, "host": "0.0.0.0"}, "Set `http.public_url`"),
+        ({"login": {"issuer": LOGIN["issuer"]}}, "client_id"),
+        ({"admins": "everyone"}, "only `allow` takes"),
+        ({"auditors": "web:user:ida"}, "web:user:EMAIL"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(site, http, fault):
+    site.seed("shop")
+    site.config["http"] = http
+    site.write()
+    with pytest.raises(ConfigError, match=fault):
+        load(site.folder / "gateway.yaml")
