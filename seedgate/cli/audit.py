@@ -11,7 +11,6 @@ from typing import Annotated
 import typer
 from sqlalchemy.exc import ProgrammingError
 
-from gateway.core.clock import Clock
 from gateway.core.errors import ActionError
 from gateway.storage import project_data
 from gateway.storage.audit import chain, damage, verification
@@ -20,7 +19,7 @@ from gateway.storage.audit.query import Entry, Filter, entries
 from gateway.storage.db.database import StoreDown
 from gateway.storage.db.store import Store
 from gateway.storage.db.transaction import Tx
-from seedgate.cli.common import AsJson, Config, Since, actor_named, load_project, moment, open_store
+from seedgate.cli.common import AsJson, Config, Since, actor_named, clock, load_project, moment, open_store
 from seedgate.cli.output import emit, emit_rows
 
 log = logging.getLogger(__name__)
@@ -133,7 +132,7 @@ def secret(config: Config = None, as_json: AsJson = False) -> None:
     project = load_project(config)
     with open_store(project) as store:
         _public_key(store)
-    with project_data.opened(project, Clock(), writes=True) as data:  # which refuses any key but the chain's
+    with project_data.opened(project, clock(), writes=True) as data:  # which refuses any key but the chain's
         emit({"secret": data.keys.output_secret}, as_json, data.keys.output_secret)
 
 

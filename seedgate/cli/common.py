@@ -35,6 +35,11 @@ AsPerson = Annotated[
 ]
 
 
+def clock() -> Clock:
+    """Every command tells the time by this."""
+    return Clock()
+
+
 def load_project(config: Path | None, offline: bool = False, checks_models: bool = False) -> Project:
     """`offline`, the tokens and keys need not be set. `checks_models` is for commands that call or examine them."""
     if config is None and not DEFAULT_CONFIG.exists():
@@ -50,10 +55,10 @@ def open_store(project: Project, writes: bool = False) -> Iterator["Store"]:
     from gateway.storage import project_data
 
     if project_data.exists(project):
-        with project_data.opened(project, Clock(), writes) as data:
+        with project_data.opened(project, clock(), writes) as data:
             yield data.store
     else:
-        with contextlib.closing(project_data.empty(Clock(), metadata())) as store:
+        with contextlib.closing(project_data.empty(clock(), metadata())) as store:
             yield store
 
 
@@ -67,7 +72,7 @@ async def open_context(project: Project, seed: str, person: str | None = None) -
     actor, known = actor_named(project, person), project.seed(seed)
     address = Address(actor.account, f"user:{actor.user}" if person else known.id)
     os.environ.update(project.variables)  # litellm looks there for its keys
-    async with open_offline_runtime(project, SECRETS, Clock()) as runtime:
+    async with open_offline_runtime(project, SECRETS, clock()) as runtime:
         yield TurnContext(runtime, known, address, place_of(address), actor)
 
 
@@ -86,7 +91,7 @@ def actor_named(project: Project, person: str | None) -> Actor:
 
 def moment(project: Project, written: str) -> str:
     """`--since`, as the audit chain writes times."""
-    now = Clock().now()
+    now = clock().now()
     with contextlib.suppress(ValueError):
         time = datetime.fromisoformat(written)
         return iso(time.replace(tzinfo=time.tzinfo or project.local_time(now).tzinfo).timestamp())

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.core.clock import Clock, iso
+from gateway.core.clock import iso
 from gateway.core.errors import ActionError
 from gateway.core.people import OPERATOR
 from gateway.core.places import address_of
@@ -18,7 +18,7 @@ from gateway.storage.db.tables import Delivery, OutboundMessage
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import leases, pauses
 from gateway.storage.queue.backlog import queue_lengths
-from seedgate.cli.common import AsJson, Config, load_project, open_store
+from seedgate.cli.common import AsJson, Config, clock, load_project, open_store
 from seedgate.cli.output import emit, emit_rows, table
 
 outbox = typer.Typer()
@@ -60,7 +60,7 @@ def pause(seed: str, config: Config = None, as_json: AsJson = False) -> None:
     """
     project = load_project(config)
     id = project.seed(seed).id
-    with project_data.opened(project, Clock(), writes=True) as data:  # a pause has to outlast even a first start
+    with project_data.opened(project, clock(), writes=True) as data:  # a pause has to outlast even a first start
         changed = data.store.write_now(pauses.pause, id, OPERATOR.id)
     text = f"`{id}` {'is now' if changed else 'was already'} paused. `seedgate resume {id}` resumes it."
     emit({"seed": id, "paused": True, "changed": changed}, as_json, text)
@@ -135,7 +135,7 @@ def backup(
 
     Example: seedgate backup monday.backup
     """
-    manifest = project_data.back_up(load_project(config), file, Clock().now())
+    manifest = project_data.back_up(load_project(config), file, clock().now())
     text = f"Wrote {file}. Keep it private: it holds people's messages, and the signing key if Seedgate generated it."
     emit({"file": str(file), "bytes": file.stat().st_size, **manifest.model_dump()}, as_json, text)
 
@@ -151,7 +151,7 @@ def restore(
     """
     from gateway.ops.restore.replace import restore as restore_data
 
-    done = restore_data(load_project(config), file, Clock().now())
+    done = restore_data(load_project(config), file, clock().now())
     cancelled, replaced = vars(done.cancelled), done.replaced and str(done.replaced)
     lines = [f"Restored the backup of {done.taken_at}."]
     if counts := ", ".join(f"{what}: {count}" for what, count in cancelled.items() if count):

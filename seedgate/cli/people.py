@@ -10,12 +10,11 @@ import typer
 
 from gateway.config.project import Project
 from gateway.core.addresses import ACCOUNT_NAME, KEY
-from gateway.core.clock import Clock
 from gateway.core.errors import ConfigError
 from gateway.storage.db.store import Store
 from gateway.storage.db.subject import Subject
 from gateway.storage.db.tables import AuditEntry
-from seedgate.cli.common import AsJson, Config, actor_named, load_project, open_store
+from seedgate.cli.common import AsJson, Config, actor_named, clock, load_project, open_store
 from seedgate.cli.output import emit
 
 app = typer.Typer()
@@ -48,13 +47,13 @@ def erase(person: Person, config: Config = None, as_json: AsJson = False) -> Non
     from gateway.ops.privacy import erasure, vacuum
 
     project = load_project(config)
-    data_dir, clock = project.settings.data_dir, Clock()
+    data_dir = project.settings.data_dir
     with open_store(project, writes=True) as store:
         subject = _subject(project, store, person)
-        rows = asyncio.run(erasure.erase(store, clock, project, subject))
+        rows = asyncio.run(erasure.erase(store, clock(), project, subject))
         # Before the step that may fail, since a second attempt would find no memories.
         vectors_remain = "memories" in rows and not discard_vectors(data_dir)
-        vacuum.scrub(store.database, erasure.tables(project, subject), clock.timeouts)
+        vacuum.scrub(store.database, erasure.tables(project, subject), clock().timeouts)
         tools = store.read_now(tools_in_use, subject)
     left = list(_out_of_reach(project, tools, vectors_remain))
     changed = ", ".join(f"{table} {count}" for table, count in rows.items())

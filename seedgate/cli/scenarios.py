@@ -16,11 +16,10 @@ from gateway.app.scenarios.recording import scenario_of
 from gateway.app.scenarios.reports import Report
 from gateway.app.scenarios.runner import Runner
 from gateway.config.project import Project
-from gateway.core.clock import Clock
 from gateway.core.errors import ActionError, ConfigError
 from gateway.core.jobs import run_in_own_loop
 from gateway.features.mcp.inspection import last_offers
-from seedgate.cli.common import AsJson, Config, load_project, open_store
+from seedgate.cli.common import AsJson, Config, clock, load_project, open_store
 from seedgate.cli.output import SECRETS, emit, say
 
 
@@ -67,7 +66,7 @@ async def _run(project: Project, files: Sequence[ScenarioFile], times: int, quie
     if project.settings.tools.mcp:
         with open_store(project) as store:
             listed = store.read_now(last_offers, project)
-    async with contextlib.aclosing(Runner(project, listed, SECRETS, Clock())) as runner:
+    async with contextlib.aclosing(Runner(project, listed, SECRETS, clock())) as runner:
         for file in files:
             with contextlib.redirect_stdout(sys.stderr):  # a real tool may print
                 results.append(Report(file.name, [await runner.run(file) for _ in range(times)]))

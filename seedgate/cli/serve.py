@@ -11,11 +11,10 @@ from functools import partial
 from pathlib import Path
 
 from gateway.config.project import Project
-from gateway.core.clock import Clock
 from gateway.core.jobs import run_in_own_loop
 from gateway.pipeline.inbound import pairing
 from seedgate import startup
-from seedgate.cli.common import DEFAULT_CONFIG, Config, load_project
+from seedgate.cli.common import DEFAULT_CONFIG, Config, clock, load_project
 from seedgate.cli.output import SECRETS, log_as_json, say
 from seedgate.starter import load_bundled
 
@@ -67,7 +66,7 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
     async with contextlib.AsyncExitStack() as stack:
         port = stack.enter_context(take_port(http)) if http else None
         with startup.gc_paused():
-            runtime = await stack.enter_async_context(open_runtime(project, SECRETS, Clock()))
+            runtime = await stack.enter_async_context(open_runtime(project, SECRETS, clock()))
             await warm_up_litellm()
         service = Service(runtime, load)
         loop.add_signal_handler(signal.SIGHUP, service.reloader.asked.set)

@@ -1,7 +1,6 @@
 """`usage`."""
 
 import contextlib
-import time
 from datetime import date
 from typing import Annotated
 
@@ -14,7 +13,7 @@ from gateway.core.settings import suggest
 from gateway.features.usage import ledger
 from gateway.features.usage.caps import dollars
 from gateway.features.usage.tables import GROUPS
-from seedgate.cli.common import AsJson, Config, load_project, open_store
+from seedgate.cli.common import AsJson, Config, clock, load_project, open_store
 from seedgate.cli.output import emit_csv, emit_rows
 
 By = Annotated[
@@ -62,11 +61,11 @@ def _groups(written: list[str]) -> list[str]:
 
 def _start(project: Project, since: str) -> date | float:
     if since.strip().lower() == "today":
-        return project.local_time(time.time()).date()
+        return project.local_time(clock().now()).date()
     with contextlib.suppress(ValueError):
         return date.fromisoformat(since.strip())
     with contextlib.suppress(ValueError):
-        return time.time() - parse_duration(since)
+        return clock().now() - parse_duration(since)
     raise ConfigError(
         f"--since: `{since}` is not a time. Write today, a date such as 2027-01-31, or a duration such as 7d."
     )

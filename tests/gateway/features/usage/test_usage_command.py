@@ -1,16 +1,16 @@
 import csv
 import io
 import json
-import time
 
 import pytest
 
-from gateway.core.clock import Clock, utc
+from gateway.core.clock import Clock
 from gateway.features.registry import load
 from gateway.features.usage import ledger
 from gateway.features.usage.caps import dollars
 from gateway.llm.client.usage import ModelCall, Usage
 from gateway.storage import project_data
+from tests.harness.clock import ManualClock
 from tests.seedgate.cli.invoking import seedgate
 
 __all__ = ["seedgate"]
@@ -21,6 +21,7 @@ accounts: {telegram: {token: "12:abcdefgh"}}
 people: {ana: [telegram:user:1, telegram:user:2]}
 """
 DAY = 86400
+NOW = 1_800_000_000  # 15 January 2027
 CALLS = [
     ("shop", "telegram:user:1", "", "a/priced", Usage(1000, 100, 0.5), 0),
     ("shop", "telegram:user:1", "", "a/priced", Usage(1000, 100, 0.25), 0),
@@ -32,11 +33,13 @@ CALLS = [
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (clock := ManualClock()).jump(NOW - clock.now())
+    monkeypatch.setattr("seedgate.cli.common.Clock", lambda: clock)
     (tmp_path / "gateway.yaml").write_text(GATEWAY)
     (tmp_path / "shop.yaml").write_text("instructions: Help.")
-    with project_data.opened(project := load(tmp_path / "gateway.yaml"), Clock(), writes=True) as data:
+    with project_data.opened(project := load(tmp_path / "gateway.yaml"), clock, writes=True) as data:
         for seed, person, tenant, model, usage, age in CALLS:
-            at = time.time() - age
+            at = NOW - age
             about = {"seed": seed, "person": person, "tenant": tenant, "role": "chat"}
             data.store.write_now(ledger.record, project, ModelCall(model, usage, "stop", at, 1), "turn", about)
 
@@ -58,7 +61,7 @@ def test_one_persons_accounts_count_together(seedgate):
     assert people == {"ana": 2010, "telegram:user:3": 3 * 10**9}
 
 
-@pytest.mark.parametrize("since", ["2d", str(utc(time.time() - DAY).date())])
+@pytest.mark.parametrize("since", ["2d", "2027-01-14"])
 def test_groups_combine_and_older_calls_are_left_out(seedgate, since):
     rows = report(seedgate, "--by", "Seed, model", "--since", since)
     assert [(row["seed"], row["model"], row["calls"]) for row in rows] == [

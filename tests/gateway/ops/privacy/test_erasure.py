@@ -166,11 +166,10 @@ async def test_it_names_what_it_cannot_reach_and_knows_a_removed_account(site, m
     assert not (data / "vectors").exists()
 
 
-async def test_a_reader_that_keeps_the_log_fails_the_command(site, monkeypatch):
+async def test_a_reader_that_keeps_the_log_fails_the_command(site):
     site.seed("shop")
     await site.start()
     site.clock.timeouts.checkpoint = 0
-    monkeypatch.setattr("seedgate.cli.people.Clock", lambda: site.clock)
     reader = sqlite3.connect(site.runtime.store.database.file, isolation_level=None)
     reader.execute("BEGIN")
     reader.execute("SELECT count(*) FROM audit").fetchall()
