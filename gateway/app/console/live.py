@@ -16,7 +16,6 @@ from gateway.storage.db.store import Store
 from gateway.storage.db.transaction import Tx
 
 EVENT_STREAM = "text/event-stream"
-LOOK_EVERY = 0.5
 WHILE_WORKING = 0.1
 CHECK_VISITOR_EVERY = 1.0  # and before anything is sent
 KEEP_ALIVE = 20  # proxies drop a connection that is silent for long
@@ -34,8 +33,9 @@ class Streams:
     Each stream polls, since any process may make a change, and starts with a whole snapshot, so it misses none.
     """
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, poll: float) -> None:
         self._store, self._clock = store, Clock()  # screens go by real time, whatever the gateway's clock says
+        self._poll = poll
         self._readers: set[asyncio.Event] = set()
         self._closing = False
 
@@ -78,4 +78,4 @@ class Streams:
                 update = await asyncio.to_thread(templating.update, snapshot, root)
                 await response.write(f"data: {json.dumps(update)}\n\n".encode())
                 shown, sent_at = state, self._clock.monotonic()
-            await self._clock.wait(woken, WHILE_WORKING if snapshot.working else LOOK_EVERY)
+            await self._clock.wait(woken, WHILE_WORKING if snapshot.working else self._poll)

@@ -29,7 +29,6 @@ from gateway.storage.db.database import StoreDown
 
 log = logging.getLogger(__name__)
 
-REQUEST_GRACE = 2
 
 
 def take_port(http: Http) -> socket.socket:
@@ -58,7 +57,8 @@ async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIte
     runtime.port = port.getsockname()[1]
     base = url_of(http, runtime.port)
     # An access log would hold the token of every link that was opened.
-    runner = web.AppRunner(application(service, http, token, base), access_log=None, shutdown_timeout=REQUEST_GRACE)
+    grace = runtime.clock.timeouts.requests_at_shutdown
+    runner = web.AppRunner(application(service, http, token, base), access_log=None, shutdown_timeout=grace)
     await runner.setup()
     try:
         await web.SockSite(runner, port).start()
@@ -71,7 +71,8 @@ async def serving(service: Service, http: Http, port: socket.socket) -> AsyncIte
 
 
 def application(service: Service, http: Http, token: str, url: str) -> web.Application:
-    app, streams = web.Application(client_max_size=LARGEST_BODY), Streams(service.runtime.store)
+    app = web.Application(client_max_size=LARGEST_BODY)
+    streams = Streams(service.runtime.store, service.runtime.clock.timeouts.stream_poll)
     add_routes(app, PublicRoutes(service).routes())
     add_routes(app, open_to(Audience.PROGRAMS, *Api(service, http).routes()))
     add_routes(app, Pages(service.runtime, streams).routes())

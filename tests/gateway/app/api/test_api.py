@@ -206,8 +206,8 @@ async def test_an_idempotency_key_runs_one_turn_for_each_key_whatever_happens_to
     assert (await refusal(api.say(script, once="17", key=CRM, model="sales"))).status_code == 422
 
 
-async def test_a_turn_that_a_shutdown_cuts_off_goes_on_and_the_retry_gets_its_answer(site, api, monkeypatch):
-    monkeypatch.setattr("gateway.app.console.server.REQUEST_GRACE", 0.01)
+async def test_a_turn_that_a_shutdown_cuts_off_goes_on_and_the_retry_gets_its_answer(site, api):
+    site.clock.timeouts.requests_at_shutdown = 0.01
     await api.start()
     script = site.director.script(NOTE, hold := Hold())
     cut = asyncio.create_task(api.say(script, once="17"))

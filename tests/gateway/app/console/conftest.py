@@ -10,9 +10,8 @@ from tests.oidc import server
 
 
 @pytest.fixture
-async def console(site, monkeypatch):
+async def console(site):
     """Not started yet. The site has one seed, `shop`."""
-    monkeypatch.setattr("gateway.app.console.live.LOOK_EVERY", 0.05)
     shop(site)
     yield (opened := Console(site))
     await opened.stop()
