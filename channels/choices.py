@@ -54,13 +54,15 @@ class Menu(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     choices: tuple[Choice, ...] = ()
+    takes_replies: bool = False
 
     @classmethod
-    def of(cls, buttons: Sequence[Button]) -> Self:
+    def of(cls, buttons: Sequence[Button], takes_replies: bool = False) -> Self:
         """The first primary button gets ✅ and the first dangerous one ❌. The others are numbered, then lettered."""
         by_style, spare = dict(_BY_STYLE), iter((*_NUMBERS, *_LETTERS))
         signed = ((by_style.pop(button.style, "") or next(spare, ""), button) for button in buttons)
-        return cls(choices=tuple(Choice(sign=sign, **button.model_dump()) for sign, button in signed))
+        choices = tuple(Choice(sign=sign, **button.model_dump()) for sign, button in signed)
+        return cls(choices=choices, takes_replies=takes_replies)
 
     @property
     def signs(self) -> list[str]:
@@ -88,12 +90,17 @@ class Menu(BaseModel):
         return next((Pick(choice) for choice in self.choices if choice.sign and _folded(choice.sign) == wanted), None)
 
     def by_reply(self, reply: str) -> Pick | Notice | None:
-        """None for a reply about something else. One that only begins like a choice gets a notice, and is no vote."""
+        """None for a reply about something else. One that only begins like a choice is no vote.
+
+        It gets a notice, unless the card takes replies in people's own words.
+        """
         if choice := self._named(reply):
             return Pick(choice)
         name, *rest = re.split(r"[:：\n]", reply.strip(), maxsplit=1)
         if rest and (choice := self._named(name)) and choice.asks_text:
             return Pick(choice, rest[0].strip())
+        if self.takes_replies:
+            return None
         for choice in sorted(self.choices, key=lambda choice: -len(choice.label)):
             if re.match(rf"{re.escape(_folded(choice.label))}(?!\w)", _folded(reply)):
                 how = f"{code(f'{choice.label}:')} and your text" if choice.asks_text else f"{code(choice.label)} alone"

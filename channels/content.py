@@ -86,12 +86,15 @@ class Card(_Frozen):
     Its `purpose` is a request to reviewers, a seed's question to a person, or a turn's progress. An `unfinished` one is
     edited often, like a draft.
 
+    If it `takes_replies`, people also answer it in their own words.
+
     `mentions` go at the top of its first message, where an adapter can notify people. Nothing else notifies anyone.
     """
 
     kind: Literal["card"] = "card"
     purpose: Literal["request", "question", "progress"] = "request"
     unfinished: bool = False
+    takes_replies: bool = False
     title: str
     tone: Literal["waiting", "good", "bad", "neutral"]
     summary: str | None = None

@@ -31,7 +31,7 @@ class Part(BaseModel):
 def render(content: Content) -> list[Part]:
     if isinstance(content, File):
         return [Part(file=content)]
-    menu = Menu.of(content.buttons if isinstance(content, Card) else ())
+    menu = Menu.of(content.buttons, content.takes_replies) if isinstance(content, Card) else Menu()
     people = [each for each in content.mentions if not each.role] if isinstance(content, Card) else []
     parts = render_document(_pills(people) + content.document() + menu.document())
     if parts:

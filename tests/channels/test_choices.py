@@ -56,6 +56,12 @@ def test_a_reply_that_only_begins_like_a_choice_is_no_vote(reply):
     assert isinstance(MENU.by_reply(reply), Notice)
 
 
+def test_under_a_card_that_takes_replies_only_a_whole_choice_counts():
+    menu = Menu.of([Button(label="Hand back", value="back")], takes_replies=True)
+    assert menu.by_reply("Hand back the parcel at any shop") is None
+    assert menu.by_reply("hand back").choice.value == "back"
+
+
 @pytest.mark.parametrize("reply", ["Approved by whom?", "I would not approve", "7"])
 def test_other_replies_are_ordinary_messages(reply):
     assert MENU.by_reply(reply) is None

@@ -52,7 +52,8 @@ class HandOff(RequestKind):
 
     def card(self, project: Project, approval: Approval, approvers: ApproverSet) -> Card:
         card = super().card(project, approval, approvers)
-        return card.model_copy(update={"context": tuple(cards.handoff_facts(project, approval))})
+        facts = tuple(cards.handoff_facts(project, approval))
+        return card.model_copy(update={"context": facts, "takes_replies": True})
 
     def buttons(self, project: Project, approval: Approval, approvers: ApproverSet) -> Mapping[str, str]:
         """The console has no threads to answer in."""
@@ -119,6 +120,7 @@ class Question(ForRequester):
         chosen = Fact(name=say("label_answer"), value=visible(approval.note or ""))
         return Card(
             purpose="question",
+            takes_replies=True,
             title=say("question"),
             tone="neutral",
             summary=visible(str(approval.arguments.get("question", ""))),
