@@ -9,7 +9,7 @@ import contextlib
 import json
 import math
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from typing import Any
 from urllib.parse import quote
 
@@ -18,6 +18,7 @@ from pydantic import BaseModel, Field
 from yarl import URL
 
 from channels.failures import ChannelError, Refused, Unauthorized, Unavailable
+from channels.fields import without_none
 from channels.matrix import MatrixSettings
 from channels.matrix.wire import Json, RoomEvent, room_events
 from channels.notes import Notes
@@ -68,7 +69,7 @@ class Api:
         return await self.session()
 
     async def call(self, method: str, *path: str, body: Json | None = None, **query: str | int | None) -> Json:
-        answer: Json = await self._json(method, self._url("client", *path).with_query(_given(query)), json=body)
+        answer: Json = await self._json(method, self._url("client", *path).with_query(without_none(query)), json=body)
         return answer
 
     async def state(self, room: str) -> list[RoomEvent]:
@@ -124,7 +125,7 @@ class Api:
 
     async def _pages(self, path: tuple[str, ...], token: str, query: dict[str, str | None]) -> AsyncIterator[RoomEvent]:
         while True:
-            url = self._url("client", *path).with_query(_given({**query, "dir": "b", "limit": PAGE}))
+            url = self._url("client", *path).with_query(without_none({**query, "dir": "b", "limit": PAGE}))
             page = await self._json("GET", url)
             for event in room_events(page["chunk"]):
                 yield event
@@ -142,7 +143,7 @@ class Api:
         return Session.model_validate_json(stored) if stored else await self._log_in(None)
 
     async def _log_in(self, device: str | None) -> Session:
-        body = self.credentials() | _given({"device_id": device, "initial_device_display_name": "Seedgate"})
+        body = self.credentials() | without_none({"device_id": device, "initial_device_display_name": "Seedgate"})
         try:
             async with self._request("POST", self._url("client", "v3", "login"), json=body) as response:
                 session = Session.model_validate(await _body(response))
@@ -182,7 +183,7 @@ class Api:
         self, method: str, url: URL, seconds: float = PATIENCE, *, token: str = "", mime: str = "", **sent: Any
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         self._http = self._http or aiohttp.ClientSession()
-        headers = _given({"Authorization": f"Bearer {token}" if token else None, "Content-Type": mime or None})
+        headers = without_none({"Authorization": f"Bearer {token}" if token else None, "Content-Type": mime or None})
         timeout = aiohttp.ClientTimeout(total=seconds)
         try:
             async with self._http.request(method, url, headers=headers, timeout=timeout, **sent) as response:
@@ -225,7 +226,3 @@ async def _body(response: aiohttp.ClientResponse) -> Any:
         return json.loads(await response.read())
     except ValueError:  # a proxy may answer for a homeserver that is down
         raise Unavailable(f"the answer ({response.status}) is not a homeserver's: check `homeserver`") from None
-
-
-def _given(fields: Mapping[str, Any]) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from channels.fields import without_none
 from gateway.app.sdk.agents import Agent
 from gateway.app.sdk.hitl_callback import Handler
 from gateway.app.sdk.hooks import GenerationRequest, GenerationResult, Hook, MemoryProvider, OnFallback, ToolRequest
 from gateway.app.sdk.options.contract import Surface
-from gateway.app.sdk.options.project import given_only
 from gateway.app.sdk.options.signatures import Documents, Fallbacks, Keys, Model, PolicyTier, Tools, with_parameters_of
 from gateway.core.errors import ConfigError
 from gateway.features.teams.personas import as_persona
@@ -82,7 +82,7 @@ def agent(
     Raises:
         ConfigError: An option is wrong, or belongs to another surface, which the text then names.
     """
-    options = given_only(locals())
+    options = without_none(locals())
     if runtime not in (None, "gmi"):
         raise ConfigError(f"agent(): there is no runtime `{runtime}`. Write gmi, or leave it out.")
     return Agent(Surface.GMI if runtime else Surface.AGENT, _with_personas(options))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, Never, Self, overload
 from urllib.parse import unquote
 
+from channels.fields import without_none
 from gateway.agent.loop.turn import Turn
 from gateway.app.sdk import hitl_callback
 from gateway.app.sdk.backends import Backend, turn_options
@@ -17,7 +18,6 @@ from gateway.app.sdk.hitl_callback import Decision, Handler
 from gateway.app.sdk.options import contract, registration, users
 from gateway.app.sdk.options.contract import Surface
 from gateway.app.sdk.options.outputs import Shape
-from gateway.app.sdk.options.project import given_only
 from gateway.app.sdk.options.registration import MemoryReader
 from gateway.app.sdk.options.setup import Setup, TurnRequest
 from gateway.app.sdk.options.signatures import Keys, Tools
@@ -79,7 +79,7 @@ class Gateway:
         serve: bool | None = None,
         **misplaced: Never,
     ) -> None:
-        options = given_only(locals())
+        options = without_none(locals())
         contract.refuse_misplaced(misplaced)
         if not (isinstance(settings, Mapping | Path | None) and isinstance(seeds, Mapping | None)):
             raise ConfigError("A Gateway takes its settings and its seeds as mappings. For a file, use `from_file`.")

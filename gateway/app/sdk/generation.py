@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from channels.fields import without_none
 from gateway.agent.loop.turn import Message
 from gateway.app.sdk.backends import InMemoryBackend
 from gateway.app.sdk.calls.run_hooks import RunHooks
@@ -11,7 +12,7 @@ from gateway.app.sdk.hitl_callback import Handler
 from gateway.app.sdk.hooks import GenerationRequest, GenerationResult, Hook, OnFallback, ToolRequest
 from gateway.app.sdk.options import transcripts, users
 from gateway.app.sdk.options.contract import Surface
-from gateway.app.sdk.options.project import SEED, describe, given_only
+from gateway.app.sdk.options.project import SEED, describe
 from gateway.app.sdk.options.setup import Setup, TurnRequest
 from gateway.app.sdk.options.signatures import Documents, Fallbacks, Keys, Model, PolicyTier, Tools, with_parameters_of
 from gateway.app.sdk.results import Answer
@@ -71,7 +72,7 @@ def _prepare(
     on_after_generation: Hook[GenerationResult] | None = None,
     on_before_tool_execution: Hook[ToolRequest] | None = None,
 ) -> "_Generation":
-    return _Generation(given_only(locals()))
+    return _Generation(without_none(locals()))
 
 
 @with_parameters_of(_prepare)

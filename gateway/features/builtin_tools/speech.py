@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, JsonValue, StringConstraints
 
+from channels.fields import without_none
 from gateway.core.decoding import media_type
 from gateway.core.tool.definition import File, ToolError, tool
 from gateway.core.tool.execution import LONGEST_RESULT
@@ -17,7 +18,6 @@ from gateway.features.builtin_tools.vendors import (
     rows_at,
     text_at,
     value_at,
-    without_none,
 )
 from gateway.runtime.context import BuiltInContext
 
@@ -75,7 +75,7 @@ async def text_to_speech(
         voice: An ElevenLabs voice id, or an OpenAI voice's name.
         stability: ElevenLabs only, like `similarity_boost`.
     """
-    tuning = without_none({"stability": stability, "similarity_boost": similarity_boost})
+    tuning: dict[str, object] = without_none({"stability": stability, "similarity_boost": similarity_boost})
     project = context.turn_context.project
 
     async def speak(vendor: Vendor) -> File:

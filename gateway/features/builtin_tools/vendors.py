@@ -8,6 +8,7 @@ from urllib.parse import urlencode, urlsplit
 
 from pydantic import JsonValue, StringConstraints
 
+from channels.fields import without_none
 from gateway.config.builtin_tools import SERVICES
 from gateway.config.project import Project
 from gateway.core.tool.definition import ToolError
@@ -122,10 +123,6 @@ async def first_to_answer(vendors: Sequence[Vendor], ask: Callable[[Vendor], Awa
         except ToolError as error:
             failures.append(str(error))
     raise ToolError("\n".join(failures))
-
-
-def without_none(values: Mapping[str, object]) -> dict[str, object]:
-    return {name: value for name, value in values.items() if value is not None}
 
 
 def value_at(answer: JsonValue, path: str) -> JsonValue:

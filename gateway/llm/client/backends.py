@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from pydantic_core import to_json, to_jsonable_python
 
+from channels.fields import without_none
 from gateway.agent.loop.turn import Message
 from gateway.core.secrets import all_storable
 from gateway.core.threads import without_blocking
@@ -53,7 +54,7 @@ class Litellm:
     """The backend for providers whose format has to be translated."""
 
     def __init__(self, connection: Mapping[str, Any]) -> None:
-        self._connection = {key: value for key, value in connection.items() if value is not None}
+        self._connection = without_none(connection)
 
     async def complete(
         self, request: ModelRequest, stream: bool, idle: IdleTimeout
@@ -103,7 +104,7 @@ class Callback:
         if stream and message.get("content"):
             yield message["content"]
         usage = Usage(int(counts.get("prompt_tokens") or 0), int(counts.get("completion_tokens") or 0))
-        present = {key: value for key, value in message.items() if value is not None}
+        present = without_none(message)
         yield Completion(present | {"role": "assistant"}, finish_reason, usage)
 
     async def _call(self, request: ModelRequest) -> Any:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from channels.fields import without_none
 from gateway.app.sdk.options.settings import Observability
 from gateway.app.sdk.results import Hop
 from gateway.core.clock import iso
@@ -58,7 +59,7 @@ class Trace:
         row = {"recordedAt": iso(time.time()), **about, "providerId": model.provider, "modelId": model.model}
         counts = {"promptTokens": usage.prompt_tokens, "completionTokens": usage.completion_tokens}
         totals = {"totalTokens": usage.total_tokens, "costUSD": usage.cost_usd}
-        line = json.dumps({key: value for key, value in {**row, **counts, **totals}.items() if value is not None})
+        line = json.dumps(without_none({**row, **counts, **totals}))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("a", encoding="utf-8") as file:

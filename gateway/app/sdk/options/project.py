@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from channels.fields import without_none
 from gateway.app.sdk.options import contract, models
 from gateway.app.sdk.options.contract import Surface, switched
 from gateway.app.sdk.options.settings import read, read_hitl
@@ -26,10 +27,6 @@ NO_INSTRUCTIONS = "You are a helpful assistant."
 _AS_IN_A_SEED = ("name", "soul", "rules", "cognition", "learning", "agencies")
 _SWITCHED = ("discovery", "emergent", "voice")
 _ONLY_FOR_MINDS = ("cognition", "cognitive_mechanisms", "learning")
-
-
-def given_only(arguments: Mapping[str, Any]) -> Keys:
-    return {name: value for name, value in arguments.items() if value is not None}
 
 
 def describe(surface: Surface, options: Keys) -> tuple[Project, Keys]:
@@ -56,7 +53,7 @@ def describe(surface: Surface, options: Keys) -> tuple[Project, Keys]:
     floor = hitl.approvals.rules if hitl else None
     settings = {"embeddings": options.get("embeddings", "off"), "skills": options.get("skills"), "rules": floor}
     code = [each for each in (*tools, *guardrails) if isinstance(each, Tool | Guardrail)]
-    seed = given_only(seed)
+    seed = without_none(seed)
     project = load(Path(surface), given=InlineConfig(settings, {SEED: seed}, code, options=True))
     for name in SCHEDULING & project.code.built_ins.keys() & project.seeds[SEED].tools.keys():
         raise ConfigError(f"{surface} cannot apply the tool `{name}`, which needs a chat to post in. Use Gateway.")
@@ -102,7 +99,7 @@ def _security(options: Keys, guardrails: list[object]) -> Keys:
         security["level"] = security.pop("tier")
     if "permissions" in options and "permissions" in security:
         raise ConfigError("`permissions` is given twice, once inside `security`. Keep one of the two.")
-    return given_only({"permissions": options.get("permissions"), **security, "guardrails": guardrails or None})
+    return without_none({"permissions": options.get("permissions"), **security, "guardrails": guardrails or None})
 
 
 def _models(options: Keys) -> Keys:

@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, Literal, get_args
 
+from channels.fields import without_none
 from gateway.app.sdk.agents import Agent, Session
 from gateway.app.sdk.factories import agent
 from gateway.app.sdk.hitl_callback import Handler
 from gateway.app.sdk.options.models import MODEL_OPTIONS
 from gateway.app.sdk.options.outputs import Shape
-from gateway.app.sdk.options.project import given_only, tools_of
+from gateway.app.sdk.options.project import tools_of
 from gateway.app.sdk.options.settings import read
 from gateway.app.sdk.options.signatures import Keys, Model, Tools
 from gateway.app.sdk.teams.agencies import Agency
@@ -99,11 +100,11 @@ def agency(
     if not isinstance(agents, Mapping):
         raise ConfigError(f'{AGENCY}: give the members by name, as in {{"writer": {{"instructions": "…"}}}}.')
     _check_options(shared, AGENCY)
-    shared = given_only({**shared, "model": model, "runtime": runtime, "tools": tools})
+    shared = without_none({**shared, "model": model, "runtime": runtime, "tools": tools})
     roster = {name: _member(name, entry, shared) for name, entry in agents.items()}
     specialists = read(Specialists, emergent, "emergent", AGENCY)
     special = {"max_rounds": max_rounds, "quorum": quorum, "panel": panel, "chair": chair, "emergent": specialists}
-    plan = _plan(strategy, {name: seat for name, (seat, _) in roster.items()}, given_only(special))
+    plan = _plan(strategy, {name: seat for name, (seat, _) in roster.items()}, without_none(special))
     reviewer = hitl if isinstance(hitl, Mapping | None) else {"handler": hitl}
     team_options = TeamOptions(
         plan,
