@@ -9,7 +9,9 @@ from pydantic_core import to_json
 from gateway.agent.loop.turn import Message
 
 BOUND_TO = "bound_to"  # our own key, on a reply that thought: a digest of the request that it answered
+_AFTER_REFUSAL = "after_refusal"  # another, on a reply that came only once all earlier thinking was left out
 _THINKING = {"thinking_blocks", "reasoning_content", "reasoning_details", "provider_specific_fields"}
+_OURS = {BOUND_TO, _AFTER_REFUSAL}
 _MARK = {"cache_control": {"type": "ephemeral"}}
 
 
@@ -19,15 +21,17 @@ def is_claude(name: str) -> bool:
     return provider == "anthropic" or ("claude" in name and provider != "openai")
 
 
-def with_fresh_thinking(name: str, tools: object, messages: Iterable[Message]) -> tuple[list[Message], str]:
+def with_fresh_thinking(name: str, tools: object, messages: Sequence[Message]) -> tuple[list[Message], str]:
     """The messages, less all thinking that followed anything other than what now precedes it, and their digest.
 
-    A reply with no digest, as another model's or one stored by 0.3, keeps no thinking either.
+    A reply with no digest, as another model's or one stored by 0.3, keeps no thinking either. Nor does one whose
+    thinking Claude has refused before, whatever its digest.
     """
     prefix, sent = hashlib.sha256(to_json([name, tools])), []
-    for message in messages:
-        is_fresh = BOUND_TO in message and message[BOUND_TO] == prefix.hexdigest()
-        sent.append(_without(message, {BOUND_TO}) if is_fresh else without_thinking(message))
+    refused = max((at for at, message in enumerate(messages) if _AFTER_REFUSAL in message), default=0)
+    for at, message in enumerate(messages):
+        is_fresh = at >= refused and BOUND_TO in message and message[BOUND_TO] == prefix.hexdigest()
+        sent.append(_without(message, _OURS) if is_fresh else without_thinking(message))
         prefix.update(to_json(sent[-1]))
     return sent, prefix.hexdigest()
 
@@ -37,13 +41,17 @@ def bound(reply: Message, prefix: str) -> Message:
     return reply | {BOUND_TO: prefix} if prefix and thought else reply
 
 
+def after_refusal(reply: Message) -> Message:
+    return reply | {_AFTER_REFUSAL: True}
+
+
 def without_thinking(message: Message) -> Message:
-    return _without(message, {BOUND_TO, *_THINKING})
+    return _without(message, _OURS | _THINKING)
 
 
 def for_other_models(messages: Iterable[Message]) -> list[Message]:
     """Claude's thinking means nothing to them, while they may need their own back."""
-    return [without_thinking(message) if BOUND_TO in message else message for message in messages]
+    return [message if _OURS.isdisjoint(message) else without_thinking(message) for message in messages]
 
 
 def marked(messages: Sequence[Message]) -> list[Message]:

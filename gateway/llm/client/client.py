@@ -9,6 +9,7 @@ from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from channels.fields import without_none
 from gateway.agent.loop.agent import ModelDown
 from gateway.agent.loop.prompt import Prompt, size
 from gateway.agent.loop.turn import Item, Message
@@ -97,7 +98,7 @@ class ChatModel:
         """Each adds to what an earlier `using` set. `options` override the settings. `on_call` hears every request."""
         return replace(
             self,
-            options={**self.options, **{key: value for key, value in (options or {}).items() if value is not None}},
+            options={**self.options, **without_none(options or {})},
             listeners=(*self.listeners, on_call) if on_call else self.listeners,
             hasty=hasty or self.hasty,
             restarts=restarts and self.restarts,
@@ -138,7 +139,7 @@ class ChatModel:
                 async with contextlib.aclosing(self._attempt(request, stream, idle)) as replies:
                     async for reply in replies:
                         streamed = True
-                        yield reply
+                        yield reply if thinking or isinstance(reply, str) else claude.after_refusal(reply)
                 return
             except Exception as error:  # the SDKs' errors have no common base
                 cause, remedy = self._cause(error, request), failures.remedy_for(error)
@@ -198,10 +199,10 @@ class ChatModel:
             options["temperature"] = None
         if not tools:
             options |= {"tool_choice": None, "parallel_tool_calls": None}
-        options = {key: value for key, value in options.items() if value is not None}
+        options = without_none(options)
         if not claude.is_claude(self.name):
             return ModelRequest(claude.for_other_models(messages), tools, options)
-        kept = messages if thinking else map(claude.without_thinking, messages)
+        kept = messages if thinking else list(map(claude.without_thinking, messages))
         messages, digest = claude.with_fresh_thinking(self.name, tools, kept)
         return ModelRequest(claude.marked(messages), tools, options, digest)
 

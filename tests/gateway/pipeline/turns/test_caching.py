@@ -139,6 +139,8 @@ async def test_thinking_that_claude_refuses_all_the_same_is_dropped(site, claude
     claude.secret = "another account's"
     await talk(site, desk.room)
     assert len(claude.violations) == 1 and claude.readings[-1].thoughts == 0
+    await talk(site, desk.room)
+    assert len(claude.violations) == 1 and claude.readings[-1].thoughts == 1
 
 
 async def test_a_fallback_is_sent_nothing_of_claudes_thinking(site, claude):
