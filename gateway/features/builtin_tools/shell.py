@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import os
 import signal
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from channels.fields import without_none
 from gateway.config.builtin_tools import VariableName
 from gateway.config.project import Project
 from gateway.config.sandbox import sandbox_of
@@ -30,7 +32,8 @@ STREAMS = {1: "stdout", 2: "stderr"}
 WATCHED = 'exec 3<&0 </dev/null; (read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-'
 
 
-@tool(category="system", needs=["shell"], untrusted=True)
+# It keeps to the seed's limit by itself, so that the model gets what a command had printed by then.
+@tool(category="system", needs=["shell"], untrusted=True, timeout=LONGEST_MILLISECONDS / 1000)
 async def shell_execute(
     command: Annotated[str, Field(min_length=1)],
     context: BuiltInContext,
@@ -46,19 +49,26 @@ async def shell_execute(
         timeout: In milliseconds.
     """
     ctx = context.turn_context
-    granted = {name: value for name, value in ctx.project.settings.tools.shell_env.items() if value is not None}
+    granted = without_none(ctx.project.settings.tools.shell_env)
     folder = await asyncio.to_thread(folder_of, ctx.project, cwd or ".")
     chosen = {name: value for name, value in (env or {}).items() if name not in granted}
     words = ["/bin/sh", "-c", WATCHED, "sh", command]
     if sandbox := await asyncio.to_thread(shell_sandbox, ctx):
         words, chosen = await asyncio.to_thread(sandbox.command, words, folder, chosen), {}
+    timeout = min(timeout, longest_timeout(ctx))
     status, output = await _run(words, folder, clean_environment() | chosen | granted, timeout / 1000)
     said = output.text(ctx.secrets)
     if status is None:
-        cut_off = outcome_unknown(f"the command timed out after {format_duration(timeout / 1000)}, and was ended")
+        limit = format_duration(timeout / 1000) + ", the most that is allowed here" * (timeout == longest_timeout(ctx))
+        cut_off = outcome_unknown(f"the command timed out after {limit}, and was ended")
         return Result(cut_off.text + said, cut_off.ending)
     ended = f"Exit code {status}." if status >= 0 else f"Ended by signal {-status}."
     return Result(ended + said, "done" if status == 0 else "failed")
+
+
+def longest_timeout(ctx: TurnContext) -> int:
+    """In milliseconds."""
+    return math.ceil(ctx.seed.settings.limits.tool_timeout * 1000)
 
 
 def shell_sandbox(ctx: TurnContext) -> Sandbox | None:

@@ -7,7 +7,7 @@ from gateway.core.tool.signature import Arguments
 from gateway.features.builtin_tools import browser, files, image_search, web_search
 from gateway.features.builtin_tools.access import workspace_of
 from gateway.features.builtin_tools.room_history import READ_CHANNEL
-from gateway.features.builtin_tools.shell import folder_of, shell_execute, shell_sandbox
+from gateway.features.builtin_tools.shell import folder_of, longest_timeout, shell_execute, shell_sandbox
 from gateway.features.builtin_tools.speech import speech_to_text, text_to_speech
 from gateway.features.builtin_tools.text_generation import generate_text
 from gateway.features.builtin_tools.web_fetch import web_fetch
@@ -27,9 +27,11 @@ async def _check_path(ctx: TurnContext, arguments: Arguments) -> None:
     await asyncio.to_thread(lambda: workspace_of(ctx.project).resolve(str(arguments["path"])))
 
 
-async def _check_shell(ctx: TurnContext, arguments: Arguments) -> None:
+async def _check_shell(ctx: TurnContext, arguments: Arguments) -> Arguments:
+    """Reviewers see the time-out that will hold."""
     await asyncio.to_thread(folder_of, ctx.project, str(arguments["cwd"] or "."))
     await asyncio.to_thread(shell_sandbox, ctx)
+    return arguments | {"timeout": min(int(str(arguments["timeout"])), longest_timeout(ctx))}
 
 
 async def _check_url(ctx: TurnContext, arguments: Arguments) -> None:

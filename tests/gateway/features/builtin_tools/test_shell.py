@@ -61,10 +61,13 @@ async def test_it_starts_nowhere_but_in_the_workspace(bench):
     assert "could not be started" in await bench.text("shell_execute", command="a\0b")
 
 
-@pytest.mark.parametrize("limit", [{"timeout": 700}, {"seconds": 0.7}], ids=["its own", "the seed's"])
-async def test_the_whole_group_ends_at_the_time_out(bench, no_sandbox, limit):
-    result = await bench.result("shell_execute", command=f"trap '' TERM; {LEAVES_A_CHILD}; wait", **limit)
-    assert result.ending == "unknown"
+@pytest.mark.parametrize(("own", "seeds"), [(700, 30), (60_000, 0.7)], ids=["its own", "the seed's"])
+async def test_the_whole_group_ends_at_the_time_out(bench, no_sandbox, own, seeds):
+    bench.seed["limits"] = {"tool_timeout": seeds}
+    command = f"trap '' TERM; echo begun; {LEAVES_A_CHILD}; wait"
+    result = await bench.result("shell_execute", seeds, command=command, timeout=own)
+    assert result.ending == "unknown" and "begun" in result.text
+    assert ("the most that is allowed" in result.text) == (seeds < 1)
     await child_ends(bench)
 
 
