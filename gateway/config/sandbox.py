@@ -12,6 +12,7 @@ from gateway.core.tool.definition import ToolError
 from gateway.security import bubblewrap
 from gateway.security.bubblewrap import Sandbox
 from gateway.security.guard.decision import SHELL
+from gateway.security.workspace import code_folders
 
 
 def sandbox_lack(project: Project) -> str | None:
@@ -39,7 +40,9 @@ def sandbox_of(
     own = {project.path, *project.watched, *project.read_once, project.settings.data_dir}
     own |= {*home.glob(".env*"), *home.glob("*.backup"), home / ".git"}  # these two hold old keys and config
     around = {path for path in own if any(each.resolve().is_relative_to(path.resolve()) for each in writable)}
-    return Sandbox(writable, {home, *around}, own - around, network, programs)
+    # A new `.env`, seed or module would be loaded from these, and a file that does not exist cannot be hidden.
+    frozen = around.union(*(code_folders(home, folder) for folder in writable))
+    return Sandbox(writable, {home, *around}, own - around, network, programs, frozen)
 
 
 def server_sandbox(project: Project, name: str) -> Sandbox | None:

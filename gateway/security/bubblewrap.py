@@ -37,7 +37,8 @@ class Sandbox:
     """What a program may reach. The machine is read-only, and its home and temporary folders are empty and its own.
 
     Of nested paths, the innermost decides. A `private` folder looks empty, unless it is itself `writable`.
-    What is `hidden` stays so in any case. `programs` are files that it needs in order to start.
+    What is `hidden` stays so in any case, and a `frozen` folder is never writable.
+    `programs` are files that it needs in order to start.
     """
 
     writable: Collection[Path]
@@ -45,6 +46,7 @@ class Sandbox:
     hidden: Collection[Path]
     network: bool
     programs: Collection[Path] = ()
+    frozen: Collection[Path] = ()
 
     def command(self, arguments: Iterable[str], folder: Path, variables: Mapping[str, str]) -> list[str]:
         """`variables` are set only inside, where one such as LD_PRELOAD cannot act on bubblewrap itself."""
@@ -76,6 +78,9 @@ class Sandbox:
         mounts |= {path: ["--ro-bind", str(path)] for path in readable}
         mounts |= {path: ["--bind", str(path)] for path in writable}
         mounts |= {path: ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull] for path in hidden}
+        for path in sorted(_existing(self.frozen)):
+            if "--bind" in next((mounts[each] for each in (path, *path.parents) if each in mounts), ()):
+                mounts[path] = ["--ro-bind", str(path)]
         # A mount point cannot be renamed, so nothing can be put in the place of what these folders hold.
         for parent in sorted({parent for path in mounts for parent in path.parents} - mounts.keys()):
             if "--bind" in mounts.get(parent.parent, ()):

@@ -7,7 +7,7 @@ from pathlib import Path
 from gateway.config.project import Project
 from gateway.features.builtin_tools.requirements import NO_WORKSPACE
 from gateway.security.egress.policy import EgressPolicy
-from gateway.security.workspace import PathError, Workspace, explained
+from gateway.security.workspace import PathError, Workspace, code_folders, explained
 
 MARGIN = 8192  # what is read beyond a cut, so that a secret which spans it is whole when it is masked
 
@@ -27,16 +27,8 @@ def workspace_of(project: Project) -> Workspace:
     config = set(map(_real, (project.path, *project.watched, *project.read_once)))
     around = {folder for folder in config if root.is_relative_to(folder)}  # as with a soul beside gateway.yaml
     python = [prefix for prefix in map(_real, {sys.prefix, sys.base_prefix}) if prefix.is_relative_to(root)]
-    code = [folder for folder in _code_folders(home, written) if folder.is_relative_to(root)]
+    code = [folder for folder in code_folders(home, written) if folder.is_relative_to(root)]
     return Workspace(root, [*config - around, *python, _real(project.settings.data_dir)], code, list(around))
-
-
-def _code_folders(home: Path, workspace: Path) -> set[Path]:
-    """Where a new Python file could be imported: a module may import its neighbours, now or at the next start."""
-    inside = (os.path.normpath(workspace), str(_real(workspace)))
-    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
-    loaded = {Path(file).parent for file in files if isinstance(file, str) and file.startswith(inside)}
-    return {home, *map(_real, sys.path), *map(_real, loaded)}
 
 
 def _real(path: Path | str) -> Path:

@@ -62,8 +62,16 @@ async def test_the_gateways_files_can_be_neither_read_nor_changed(bench, workspa
     attempts = "; ".join(f"cat {path}; echo changed > {path}; rm -f {path}" for path in own)
     text = await bench.text("shell_execute", command=f"cat menu; echo new > made; {attempts}")
     assert "soup" in text and "plum" not in text and "workspace:" not in text
-    assert (bench.folder / workspace_is / "made").exists()
+    assert (bench.folder / workspace_is / "made").exists() == (workspace_is != ".")
     assert not any("changed" in path.read_text() for path in own)
+
+
+@needs_bubblewrap
+async def test_nothing_can_be_added_where_the_gateway_imports_from(bench):
+    bench.tools["modules"] = ["files/own/greeting.py"]
+    bench.put("files/own/greeting.py", "from seedgate import tool\n@tool\ndef greet() -> str:\n    'Greet.'\n")
+    assert "Read-only" in await bench.text("shell_execute", command="touch made own/neighbour.py")
+    assert (bench.folder / "files/made").exists() and not (bench.folder / "files/own/neighbour.py").exists()
 
 
 @needs_bubblewrap
