@@ -17,7 +17,9 @@ LONGEST_DESCRIPTION = 1024
 LONGEST_FIRST_PARAGRAPH = 200
 FILE_PATTERN = "[sS][kK][iI][lL][lL].[mM][dD]"
 LONGEST_COMMAND = 32
-RESERVED = frozenset({"new", "stop", "status", "pending", "whoami", "help", "pair", "start", "tip"})
+RESERVED = frozenset(
+    {"new", "stop", "status", "pending", "whoami", "login", "connections", "help", "pair", "start", "tip"}
+)
 """The gateway's own commands."""
 
 

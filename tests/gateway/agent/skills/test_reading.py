@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from gateway.agent.skills.eligibility import Machine
 from gateway.agent.skills.skill import LARGEST_FILE, RESERVED, Skill, index_skills, read_skill_file
 from gateway.agent.skills.snapshot import LONGEST_PROMPT, Snapshot
+from gateway.features.registry import FEATURES
 from gateway.pipeline.inbound.commands import DESCRIPTIONS
 from tests.gateway.config.support import GATEWAY, SEED
 
@@ -150,7 +151,7 @@ def test_commands_give_way_to_the_gateways_and_to_earlier_ones():
     skills_by_name = skills_named(["Help", "My  Skill!", "my_skill", "日本", "x" * 40, "x" * 41])
     commands = ["help-2", "my-skill", "my-skill-2", "skill", "x" * 32, "x" * 30 + "-2"]
     assert [skill.command for skill in skills_by_name.values()] == commands
-    assert DESCRIPTIONS.keys() <= RESERVED
+    assert {*DESCRIPTIONS, *(name for feature in FEATURES for name in feature.commands)} <= RESERVED
 
 
 @given(st.lists(st.text("a-_2 é", min_size=1, max_size=40), unique=True))
