@@ -42,9 +42,9 @@ async def test_meaning_finds_what_keywords_cannot_and_a_restart_embeds_nothing_a
         await one.keep(VAN, OVEN)
     async with process(site) as one:
         assert await one.recall("truck") == [VAN]
+        (stored,) = (each.get() for each in (await one.runtime.resource(open_chroma))._client.list_collections())
     assert site.model.embedded == [VAN, OVEN, "truck"]
-    stored = b"".join(file.read_bytes() for file in (site.folder / "own").rglob("*") if file.is_file())
-    assert stored and b"Gertrude" not in stored and b"chat:user" not in stored
+    assert stored["documents"] == stored["metadatas"] == [None, None]
 
 
 async def test_a_process_sees_at_once_what_another_has_kept_or_forgotten(site, monkeypatch):
