@@ -30,7 +30,6 @@ from gateway.storage.db.database import StoreDown
 log = logging.getLogger(__name__)
 
 
-
 def take_port(http: Http) -> socket.socket:
     """Apart from serving, so that a busy port shows before a model is downloaded."""
     try:

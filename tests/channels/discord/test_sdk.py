@@ -9,6 +9,7 @@ from discord.http import HTTPClient, Route
 from channels.discord import DiscordSettings
 from channels.discord.connection import Connection
 from channels.discord.rest import Rest
+from channels.timeouts import Timeouts
 from tests.fakes.discord import Discord
 
 
@@ -23,7 +24,7 @@ async def account(untimed):
 async def test_the_socket_gives_raw_events_to_our_parsers(account):
     ready = asyncio.get_running_loop().create_future()
     listener = SimpleNamespace(handlers={"READY": ready.set_result}, wait_for_room=lambda: asyncio.sleep(0))
-    running = asyncio.create_task(Connection(account.rest, account.gateway_url, listener, True).run())
+    running = asyncio.create_task(Connection(account.rest, account.gateway_url, listener, True, Timeouts()).run())
     await asyncio.wait([ready, running], timeout=30, return_when=asyncio.FIRST_COMPLETED)
     running.cancel()
     await asyncio.gather(running, return_exceptions=True)

@@ -25,7 +25,7 @@ OPEN = {  # by the first part of the path. Whatever is not here has to be closed
     **dict.fromkeys(("", "waiting", "press", "edit", "files", "static"), SIGNED_IN),
     **dict.fromkeys(("chat", "stop", "conversations", "attach", "uploads"), SIGNED_IN),
     **dict.fromkeys(("audit", "verification", "usage", "metrics"), AUDITORS),
-    **dict.fromkeys(("v1", "hooks"), frozenset()),  # they have keys of their own
+    **dict.fromkeys(("v1", "hooks", "oauth"), frozenset()),  # they have keys or cookies of their own
     "inbox": {"ravi", *ADMINS},
 }
 

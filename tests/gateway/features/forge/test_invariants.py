@@ -143,7 +143,7 @@ async def test_a_tool_forged_under_untrusted_content_carries_its_mark_and_is_nev
     await smiths.turn(desk.room, ToolCall("read_page", {"name": "a"}), compose("t", LOOK), ToolCall("t", {"order": 1}))
     assert await smiths.scopes() == {"t": "session"} and len(smiths.judged) == 1
 
-    monkeypatch.setattr("gateway.storage.queue.turns._remembered", lambda turn: ())  # as when the history has moved on
+    monkeypatch.setattr("gateway.storage.queue.turns._remembered", lambda *_: ())  # as when the history has moved on
     await site.ask(desk.room, "ana", ToolCall("add_note", {"text": "x"}))
     assert "untrusted" in (await desk.card("add_note")).text
 

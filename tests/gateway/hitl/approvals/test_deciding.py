@@ -132,7 +132,7 @@ async def test_an_edit_voids_the_old_buttons_and_what_runs_is_the_new_call(site,
 @pytest.mark.parametrize(
     ("typed", "why"),
     [
-        ("amount: plenty", "valid number"),
+        ("amount: plenty", "should be a number"),
         ("amuont: 5", "no argument amuont"),
         ("amount: 5000", "1000 or more"),
     ],
