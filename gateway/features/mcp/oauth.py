@@ -12,13 +12,16 @@ from mcp.client.oauth import (
     AuthorizationRequest,
     AuthorizationServerMetadata,
     Challenge,
+    Discovery,
     InMemoryOAuthStore,
     OAuthApp,
     OAuthError,
+    OAuthSteps,
     OAuthUnavailableError,
     PreRegistrationRequiredError,
     RegisteredClient,
     ServerSettings,
+    StepContext,
     StoredTokens,
     UserAuth,
     issuer_hash,
@@ -88,6 +91,7 @@ class Account:
         endpoint = accounts.endpoint_of(self._settings)
         return OAuthApp(
             CLIENT_NAME,
+            steps=_Steps(),
             store=TokenStore(self.store, self.keys, self.secrets, self.server, endpoint, self.person),
             redirect_uri=redirect_uri(self.base) if self.base else None,
             server_settings=self.server_settings,
@@ -120,6 +124,7 @@ async def discover(project: Project, server: str) -> AuthorizationServerMetadata
     url = settings.url or ""
     app = OAuthApp(
         CLIENT_NAME,
+        steps=_Steps(),
         store=InMemoryOAuthStore(),
         server_settings={url: ServerSettings(issuer=settings.issuer)},
         http_client_factory=_CheckedClients(project, url, settings.issuer),
@@ -137,6 +142,7 @@ async def give_up(project: Project, store: Store, keys: Keys, secrets: Secrets, 
     server = next((name for name, each in servers.items() if each.url == context.server_url), None)
     app = OAuthApp(
         CLIENT_NAME,
+        steps=_Steps(),
         store=tokens,
         server_settings=Account(project, store, keys, secrets, server).server_settings if server else None,
         http_client_factory=_CheckedClients(project, context.server_url, servers[server].issuer if server else None),
@@ -154,6 +160,29 @@ def cause_of(error: OAuthError) -> str:
     if error.reason in ("issuer_not_listed", "client_issuer_mismatch"):
         return "the server names another authorization server than that of its client. If that is right, set `issuer`"
     return str(error).rstrip(".")
+
+
+class _Steps(OAuthSteps):
+    async def discover(self, ctx: StepContext, /) -> Discovery:
+        """A server of the 2025-03-26 specification is its own issuer, and its metadata may spell that otherwise.
+
+        That is let pass only if all of the sign-in stays at the server's origin, so no other issuer can be mixed in.
+        """
+        try:
+            return await super().discover(ctx)
+        except OAuthError as error:
+            if error.reason != "issuer_mismatch":
+                raise
+            lenient = replace(ctx.settings, skip_issuer_metadata_validation=True)
+            found = await super().discover(replace(ctx, settings=lenient))
+            if not _is_all_at(URL(ctx.server_url).origin(), found.authorization_server):
+                raise
+            return found
+
+
+def _is_all_at(origin: URL, its: AuthorizationServerMetadata) -> bool:
+    endpoints = its.authorization_endpoint, its.token_endpoint, its.registration_endpoint, its.revocation_endpoint
+    return URL(its.issuer) == origin and all(URL(each).origin() == origin for each in endpoints if each)
 
 
 @dataclass(frozen=True)

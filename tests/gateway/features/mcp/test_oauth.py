@@ -1,12 +1,10 @@
 """People, and the operator, sign in to a real OAuth-protected server, and its tools act as them."""
 
 import asyncio
-import contextlib
-import html
 import json
 import re
 import zipfile
-from dataclasses import dataclass
+from functools import partial
 
 import httpx2
 import pytest
@@ -14,7 +12,6 @@ from mcp.client.oauth import OAuthError
 from mcp.shared.auth import OAuthClientInformationFull
 
 from gateway.app.console.auth import console_token
-from gateway.app.console.server import serving, take_port
 from gateway.core.secrets import Secrets
 from gateway.features.mcp import oauth
 from gateway.features.mcp.oauth import Account
@@ -24,100 +21,14 @@ from gateway.features.mcp.tables import OAuthRecord
 from gateway.features.memory.tables import MemoryRow
 from gateway.hitl.approvals.kinds.personal import SignIn
 from gateway.ops.doctor.oauth import examine_oauth
+from gateway.storage import project_data
 from gateway.storage.audit.keys import OAUTH_KEY_FILE
 from gateway.storage.db.tables import Approval, Kind, Status
 from tests.fakes import ToolCall
-from tests.gateway.features.mcp.tracker import running_tracker
-from tests.harness import PLATFORMS, Site, person
+from tests.gateway.features.mcp.office import CLOSE, LINK, MY_ISSUES, consent, has_button, office, running, tracker
+from tests.harness import PLATFORMS, person
 
-MY_ISSUES, CLOSE = ToolCall("tracker_my_issues"), ToolCall("tracker_close_issue", {"issue": 7})
-LINK = re.compile(r"http://127\.0\.0\.1:\d+/connect/[\w-]+")
-
-
-@pytest.fixture(scope="module")
-def running():
-    with running_tracker() as tracker:
-        yield tracker
-
-
-@pytest.fixture
-def tracker(running):
-    running.reset()
-    return running
-
-
-@dataclass
-class Office:
-    """A gateway with its HTTP port, whose seed has the tracker's tools in a room and in direct messages."""
-
-    site: Site
-    tracker: object
-    stack: contextlib.AsyncExitStack
-
-    async def start(self, platform="slack", seed=None, **server):
-        site = self.site
-        site.config["http"] = {"port": 0}
-        self.server = {"url": self.tracker.endpoint, "auth": "person", "trusted": True, **server}
-        site.config["tools"]["mcp"] = {"tracker": self.server}
-        self.desk = await site.desk(platform, **{"tools": ["tracker_*"], **(seed or {})})
-        self.desk.seed["channels"].append(f"{platform}:dm")
-        site.config["people"] = {name: [person(self.desk.platform, name)] for name in ("ana", "ben")}
-        await site.start()
-        http = site.runtime.project.settings.http
-        await self.stack.enter_async_context(serving(site.service, http, take_port(http)))
-        self.browser = await self.new_browser()
-
-    async def new_browser(self):
-        return await self.stack.enter_async_context(httpx2.AsyncClient(trust_env=False))
-
-    def dm(self, name):
-        return self.desk.platform.dm(self.desk.platform.user(name))
-
-    async def link(self, name):
-        return LINK.search(str((await self.dm(name).expect(lambda message: LINK.search(str(message.raw)))).raw))[0]
-
-    async def way_back(self, link, account):
-        """Where the tracker sends the browser, once that account has consented. With none, it has declined."""
-        onward = html.unescape(re.search(r'href="([^"]+)"', (await self.browser.post(link)).text)[1])
-        return await consent(self.browser, onward, account)
-
-    async def sign_in(self, name):
-        return await self.browser.get(await self.way_back(await self.link(name), name))
-
-    async def connect(self, name):
-        turn = await self.site.ask(self.dm(name), name, MY_ISSUES)
-        assert "tracker is connected" in (await self.sign_in(name)).text
-        await turn.answered()
-        return turn
-
-    async def result(self, name, step=MY_ISSUES):
-        turn = await self.site.ask(self.dm(name), name, step)
-        await turn.answered()
-        return turn.results[-1]
-
-    async def command(self, name, *words):
-        words = ("seedgate", " ".join(words)) if self.desk.platform.name == "slack" else (words[0], " ".join(words[1:]))
-        sent = await self.dm(name).command(self.desk.platform.user(name), *words)
-        return (await self.dm(name).expect(lambda message: message.at > sent.at)).text
-
-    @property
-    def accounts(self):
-        return [account for _, account in self.tracker.calls]
-
-
-async def consent(browser, authorization_url, account):
-    page = (await browser.get(authorization_url)).headers["location"]
-    return (await browser.get(f"{page}&account={account}")).headers["location"]
-
-
-@pytest.fixture
-async def office(site, tracker):
-    async with contextlib.AsyncExitStack() as stack:
-        yield Office(site, tracker, stack)
-
-
-def has_button(label):
-    return lambda message: label in [button.label for button in message.buttons]
+__all__ = ["office", "running", "tracker"]
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
@@ -338,13 +249,38 @@ async def test_an_address_that_a_server_names_is_not_fetched_if_it_is_private(si
         await clients._check(httpx2.Request("GET", "https://login.example/.well-known/openid-configuration"))
 
 
-async def test_on_postgres_too_a_person_signs_in_and_is_refreshed(site, office, tracker, postgres_url, monkeypatch):
+async def test_metadata_may_misname_its_issuer_only_if_the_sign_in_stays_at_the_server(site, office, monkeypatch):
+    await office.start()
+    own = office.tracker.url
+    metadata = {
+        "issuer": f"{own}/oauth",
+        "authorization_endpoint": f"{own}/authorize",
+        "token_endpoint": f"{own}/token",
+    }
+
+    def older_server(request):
+        is_metadata = request.url.path == "/.well-known/oauth-authorization-server"
+        return httpx2.Response(200, json=metadata) if is_metadata else httpx2.Response(404)
+
+    client = partial(httpx2.AsyncClient, transport=httpx2.MockTransport(older_server))
+    monkeypatch.setattr(oauth, "_CheckedClients", lambda *_: client)
+    assert (await oauth.discover(site.runtime.project, "tracker")).token_endpoint == f"{own}/token"
+    metadata["authorization_endpoint"] = "https://elsewhere.example/authorize"
+    with pytest.raises(OAuthError, match="different issuer"):
+        await oauth.discover(site.runtime.project, "tracker")
+
+
+async def test_on_postgres_two_processes_refresh_a_token_once(site, office, tracker, postgres_url, monkeypatch):
     monkeypatch.setenv("SEEDGATE_SIGNING_KEY", "the-same-key-in-every-process-0123456789")
     site.config["database"] = postgres_url
     await office.start()
     await office.connect("ana")
+    rejected, ana = tracker.issued[0], person(office.desk.platform, "ana")
     tracker.access.clear()
-    assert "ran for ana" in await office.result("ana") and tracker.refreshes == 1
+    with project_data.opened(project := site.runtime.project, site.clock, writes=True) as data:  # a store of its own
+        other = Account(project, data.store, data.keys, Secrets(), "tracker", ana)
+        result, token = await asyncio.gather(office.result("ana"), other.auth.get_access_token(rejected_token=rejected))
+    assert "ran for ana" in result and token == tracker.issued[2] and tracker.refreshes == 1
 
 
 def test_renewed_secrets_do_not_pile_up():
