@@ -41,6 +41,10 @@ def with_messages(tx: Tx, project: Project, request: CallRequest, asking: TurnRo
     return request.model_copy(update=texts)
 
 
+def has_written_since(tx: Tx, asking: TurnRow) -> bool:
+    return bool(tx.rows(TurnRow, _SINCE, **_around(asking)))
+
+
 def catch_up(tx: Tx, project: Project, conversation: str, person: str) -> None:
     """Put what this person has just written on the cards that they wait for, whatever the model makes of it."""
     for approval in records.holding_turns(tx, conversation=conversation, person=person):

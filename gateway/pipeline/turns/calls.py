@@ -78,8 +78,7 @@ class Calls:
             return None
         if row is None:
             if self._is_overtaken(tx):
-                self._record(tx, "call.skipped", call.id, f"{call.tool} {call.arguments[:2000]}")
-                return OVERTAKEN
+                return self._skip(tx, call)
             return self._first_sight(tx, call, proposal, voters)
         if row.result:
             return row.result
@@ -88,6 +87,8 @@ class Calls:
             return self._after_cut_off(tx, row, same_tool(tool, row.rationale))
         if not KINDS[(request := tx.one(Approval, id=row.approval)).kind].for_requester:
             return self._after_waiting(tx, row, request, tool, voters)
+        if self._is_outdated(tx, row, request):
+            return self._settle(tx, row, self._skip(tx, call))
         return self._after_requester(tx, row, request) or self.admit(tx, call, proposal, voters)
 
     def finish(self, tx: Tx, call: Call, result: Result, running_in: str | None = None) -> Result:
@@ -157,9 +158,24 @@ class Calls:
             in_person=not origin.run or origin.run.owner is not None,
         )
 
-    def _is_overtaken(self, tx: Tx) -> bool:
+    @property
+    def _is_steered(self) -> bool:
         seed = self.project.seeds.get(self.turn.seed)
-        return bool(seed and seed.settings.steering and turns.next_to_join(tx, self.claim))
+        return bool(seed and seed.settings.steering)
+
+    def _is_overtaken(self, tx: Tx) -> bool:
+        return self._is_steered and bool(turns.next_to_join(tx, self.claim))
+
+    def _is_outdated(self, tx: Tx, row: CallRow, request: Approval) -> bool:
+        """Signing in shows no call, so it is no consent to one that they may have corrected meanwhile."""
+        signed_in = request.kind == Kind.SIGN_IN and request.status == Status.APPROVED and bool(request.votes)
+        if not (signed_in and self._is_steered) or row.rationale.approved_in:
+            return False
+        return transcript.has_written_since(tx, self.claim.row)
+
+    def _skip(self, tx: Tx, call: Call) -> Result:
+        self._record(tx, "call.skipped", call.id, f"{call.tool} {call.arguments[:2000]}")
+        return OVERTAKEN
 
     def _first_sight(
         self, tx: Tx, call: Call, proposal: Proposal | str, voters: Mapping[str, Actor]
