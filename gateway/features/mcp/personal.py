@@ -1,12 +1,13 @@
 """A server with `auth: person`. Each call opens a session of its own, so that no two people ever share one."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gateway.agent.loop.turn import Call, Item
+from gateway.agent.loop.reasoning import without_reasoning
+from gateway.agent.loop.turn import Call, Item, Message
 from gateway.core.tool.definition import Tool, ToolError, tool
 from gateway.core.tool.execution import Result, SignInNeeded
 from gateway.core.tool.signature import Arguments
@@ -21,6 +22,7 @@ from gateway.features.mcp.definitions import (
     needs_a_person,
     tool_name,
 )
+from gateway.llm.client.claude import without_thinking
 from gateway.runtime.context import BuiltInContext, TurnContext
 
 if TYPE_CHECKING:
@@ -139,13 +141,31 @@ class PersonalConnection(Connection):
         raise outcome
 
 
-def as_shown_to(ctx: TurnContext, items: Sequence[Item]) -> Sequence[Item]:
-    """An earlier turn without what its requester's own account gave, unless this is the same person."""
-    author = next((item.author for item in reversed(items) if item.author), None)
-    if not author or ctx.project.people.key(author.id) == ctx.person:
-        return items
-    hidden = {"content": NOT_THEIRS}
-    return [
-        item.model_copy(update={"message": item.message | hidden}) if item.is_own_result_of(author) else item
-        for item in items
-    ]
+def as_shown_to(ctx: TurnContext, history: Iterable[Sequence[Item]]) -> Iterator[Sequence[Item]]:
+    """The earlier turns, without what another person's own account gave, or the model may have copied from it."""
+    key, owners = ctx.project.people.key, set[str]()
+    for items in history:
+        author = next((item.author for item in reversed(items) if item.author), None)
+        if not author or key(author.id) == ctx.person:
+            yield items
+            continue
+        shown = []
+        for item in items:
+            message = item.message
+            if item.is_own_result_of(author):
+                owners.add(key(author.id))
+                message = message | {"content": NOT_THEIRS}
+            elif message["role"] == "assistant" and key(author.id) in owners:
+                message = _as_the_room_saw(message)
+            shown.append(item.model_copy(update={"message": message}))
+        yield shown
+
+
+def _as_the_room_saw(reply: Message) -> Message:
+    """With neither its reasoning nor its calls' arguments."""
+    shown = without_thinking(reply)
+    if isinstance(text := reply.get("content"), str):
+        shown["content"] = without_reasoning(text)
+    if calls := reply.get("tool_calls"):
+        shown["tool_calls"] = [call | {"function": call["function"] | {"arguments": "{}"}} for call in calls]
+    return shown

@@ -186,7 +186,7 @@ def apply(ctx: TurnContext, agent: Agent) -> Agent:
     """Has a turn wait for servers that are just starting. It comes before the source of the tools."""
     patterns = ctx.seed.settings.tools
     if ctx.project.personal_servers:  # also for a seed that reaches one only through another
-        agent = replace(agent, history=[as_shown_to(ctx, items) for items in agent.history])
+        agent = replace(agent, history=list(as_shown_to(ctx, agent.history)))
     if not servers_named(patterns, ctx.project.settings.tools.mcp):
         return agent
 

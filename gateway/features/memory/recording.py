@@ -18,6 +18,7 @@ from gateway.runtime.context import TurnContext
 from gateway.storage.audit.chain import record
 from gateway.storage.db.batches import BatchUpdate, for_each
 from gateway.storage.db.subject import Subject
+from gateway.storage.db.tables import Conversation, TurnRow
 from gateway.storage.db.transaction import Tx
 from gateway.storage.queue import recap, turns
 
@@ -29,19 +30,28 @@ async def index_of(ctx: TurnContext) -> Index[MemoryRow]:
     return await Index.of(ctx, MemoryRow, scopes.collection(ctx.seed.id))
 
 
-async def keep(ctx: TurnContext, turn: Turn, key: str, text: str, source: Source, untrusted: bool) -> None:
-    """The same `key` is kept only once. A turn that the classifier flagged is trusted no more than a web page."""
+async def keep(ctx: TurnContext, turn: Turn, key: str, text: str, source: Source, untrusted: bool) -> bool:
+    """The same `key` is kept only once. A turn that the classifier flagged is trusted no more than a web page.
+
+    Returns whether it was kept from the room, as something that may come from the requester's own account.
+    """
     id = hashlib.sha256(f"{ctx.seed.id} {key}".encode()).hexdigest()[:16]
     partition, untrusted = await scopes.partition_for(ctx), untrusted or turn.suspicious
-    if await _used_own_account(ctx, turn):
-        partition = scopes.private_partition(ctx, partition)
+    may_be_private = ctx.shared and bool(ctx.project.personal_servers)
+    if is_private := may_be_private and await ctx.store.read(_used_own_account, ctx, source):
+        partition = scopes.private_partition(ctx)
     if memory := await ctx.store.write(_add, ctx, turn, id, text, source, partition, untrusted):
         ctx.spawn(_settle(ctx, memory))
+    return is_private
 
 
-async def _used_own_account(ctx: TurnContext, turn: Turn) -> bool:
-    calls = await ctx.store.read(recap.calls_of, turn.id) if ctx.project.personal_servers else []
-    return any(call.rationale.personal and call.started_at for call in calls)
+def _used_own_account(tx: Tx, ctx: TurnContext, source: Source) -> bool:
+    """A room has seen an exchange, but not a note, which the model may copy from any turn that it still sees."""
+    ids = [ctx.turn]
+    if source == Source.NOTE and (talk := tx.get(Conversation, id=ctx.conversation)):
+        latest = tx.find(TurnRow, "-position", turns.REMEMBERED_TURNS + turns.DROPPED_AT_ONCE, conversation=talk.id)
+        ids += [row.id for row in latest if row.position > talk.cleared and row.person == ctx.requester.id]
+    return any(call.rationale.personal and call.started_at for call in recap.calls_of(tx, *ids))
 
 
 async def reflect(ctx: TurnContext, turn: Turn) -> None:

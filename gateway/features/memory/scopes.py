@@ -45,9 +45,9 @@ async def partition_for(ctx: TurnContext) -> Partition:
     return COMMON if _scope(ctx) == "seed" and await is_public(ctx, ctx.address) else _room(ctx)
 
 
-def private_partition(ctx: TurnContext, usual: Partition) -> Partition:
+def private_partition(ctx: TurnContext) -> Partition:
     """For what came from the requester's own account at a service. Only their direct chats can find it."""
-    return Partition("person", ctx.requester.id) if ctx.shared else usual
+    return Partition("person", ctx.requester.id)
 
 
 async def may_be_told(ctx: TurnContext, memory: MemoryRow) -> bool:

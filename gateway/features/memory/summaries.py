@@ -133,9 +133,10 @@ async def summarise(ctx: TurnContext, span: Span, tokens: int) -> None:
     """`tokens` is what the model can read at once. If it fails, the next turn tries again."""
     store, window = ctx.store, tokens * BYTES_PER_TOKEN
     longest = min(LONGEST_SUMMARY, window // 8)
+    with_arguments = not (ctx.shared and ctx.project.personal_servers)  # they may quote somebody's own account
     while True:
         earlier, rows = await store.read(_due, ctx.conversation, span)
-        if not (lines := list(_fitting_turns(rows, window // 2))):
+        if not (lines := list(_fitting_turns(rows, window // 2, with_arguments))):
             return
         text = "\n".join([f"Summary so far: {earlier.text if earlier else '(none)'}", "", "Further messages:", *lines])
         try:
@@ -180,17 +181,17 @@ def _replace(
     return True
 
 
-def _fitting_turns(rows: Sequence[TurnRow], room: int) -> Iterator[str]:
+def _fitting_turns(rows: Sequence[TurnRow], room: int, with_arguments: bool) -> Iterator[str]:
     """A text for each of the first turns, as many as fit `room` bytes."""
     spare = room
     for row in rows:
-        text = _cut("\n".join(_lines(row)), room)
+        text = _cut("\n".join(_lines(row, with_arguments)), room)
         if (spare := spare - len(text.encode())) < 0:
             return
         yield text
 
 
-def _lines(row: TurnRow) -> Iterator[str]:
+def _lines(row: TurnRow, with_arguments: bool) -> Iterator[str]:
     """Quoted, so that no message can pass for somebody else's."""
     for item in row.turn.items:
         if item.is_own_result_of(row.turn.requester):  # everyone in the conversation gets the summary
@@ -199,7 +200,8 @@ def _lines(row: TurnRow) -> Iterator[str]:
         if text := text_of(item.message)[: LONGEST_RESULT if role == "tool" else LONGEST_SAID]:
             yield f"{role}: {json.dumps(text, ensure_ascii=False)}"
         for call in item.message.get("tool_calls") or ():
-            called = f"{call['function']['name']} {call['function']['arguments']}"[:LONGEST_RESULT]
+            name, arguments = call["function"]["name"], call["function"]["arguments"]
+            called = f"{name} {arguments}"[:LONGEST_RESULT] if with_arguments else name
             yield f"call: {json.dumps(called, ensure_ascii=False)}"
 
 

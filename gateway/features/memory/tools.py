@@ -46,7 +46,8 @@ async def remember(text: str, context: BuiltInContext) -> str:
     if len(text) > LONGEST_NOTE:
         raise ToolError(f"`text` has {len(text):,} characters, and the most is {LONGEST_NOTE:,}. Keep one fact a call.")
     text = context.turn_context.secrets.mask(text.strip())
-    await keep(context.turn_context, context.turn, context.call_id, text, Source.NOTE, context.untrusted)
+    if await keep(context.turn_context, context.turn, context.call_id, text, Source.NOTE, context.untrusted):
+        return "Remembered in private and not for this room, since this person has used their own account here."
     return "Remembered."
 
 
