@@ -138,6 +138,7 @@ NOTICES: Mapping[str, str] = {
     # A person's own account at a service
     "connect": "Sign in to {service}",
     "connect_open": "I have sent you a link in private, and will go on once you have signed in.",
+    "connect_not_delivered": "If none has come, send me a direct message, and then ask for a new link here.",
     "connect_done": "You have signed in.",
     "connect_replaced": "You asked for a new link.",
     "connect_over": "This sign-in is over. Nothing ran.",

@@ -77,7 +77,8 @@ class Connections:
     async def _finish(self, request: web.Request) -> web.Response:
         cookie = _cookie(request.query.get("state", ""))
         if not (browser := request.cookies.get(cookie)):
-            return _notice("Nothing was connected", f"Only the browser that began can finish. {_ASK_AGAIN}", 403)
+            why = "It is over already, or it began in another browser, and only that one can finish."
+            return _notice("No sign-in is under way here", f"{why} The chat shows how it stands.", 403)
         if isinstance(waiting := await self._waiting(request, browser.partition(".")[0]), web.Response):
             return waiting
         from mcp.client.oauth import OAuthError

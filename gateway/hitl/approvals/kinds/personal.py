@@ -67,12 +67,13 @@ class SignIn(ForRequester):
         say, is_open = self.wording(project, approval).say, approval.status == Status.PENDING
         approved = "connect_done" if approval.votes else "connect_replaced"
         status = "connect_open" if is_open else approved if approval.status == Status.APPROVED else "connect_over"
+        in_room = self.addressee(project, approval)  # a bot may be unable to write to someone who has not written to it
         return Card(
             purpose="question",
             title=say("connect", service=SignInTerms.of(approval).service or "…"),
             tone="waiting" if is_open else "good" if approval.votes else "neutral",
-            context=self.addressee(project, approval),
-            status=say(status),
+            context=in_room,
+            status=f"{say(status)} {say('connect_not_delivered')}" if is_open and in_room else say(status),
             buttons=tuple(
                 Button(label=label, value=str(Choice(action, approval.id, approval.revision)))
                 for action, label in self.buttons(project, approval, approvers).items()
