@@ -78,12 +78,13 @@ def application(service: Service, http: Http, token: str, url: str) -> web.Appli
     add_routes(app, ChatRoutes(service.runtime, streams).routes())
     add_routes(app, EditRoutes(service.runtime, streams).routes())
     add_routes(app, Connections(service.runtime).routes())
-    add_routes(app, Reports(service.runtime).routes())
+    reports = Reports(service.runtime)
+    add_routes(app, reports.routes())
     authenticator = Authenticator(service.runtime, http, token, url)
     add_routes(app, LinkSignIn(service.runtime, authenticator.visitors).routes())
     if http.login:
         add_routes(app, ProviderSignIn(service.runtime, authenticator.visitors, http.login, url, token).routes())
-    app.middlewares.extend((errors.as_json, _while_store_is_down, authenticator.admit))
+    app.middlewares.extend((errors.as_json, _while_store_is_down, authenticator.admit, reports.wrong_address))
     app.on_response_prepare.append(add_headers)
     app.on_shutdown.append(streams.close)
     return app

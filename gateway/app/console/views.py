@@ -139,7 +139,7 @@ def _last_decided(tx: Tx, visitor: Visitor) -> list[str]:
     actions = [f"approval.{status}" for status in Status if status != Status.PENDING]
     most = MOST_RECENT if visitor.is_admin else DECISIONS_SEARCHED
     entries = [entry for action in actions for entry in tx.find(AuditEntry, "-seq", most, action=action)]
-    newest = [str(entry.details["approval"]) for entry in sorted(entries, key=lambda entry: -entry.seq)]
+    newest = [str(entry.details.get("approval")) for entry in sorted(entries, key=lambda entry: -entry.seq)]
     theirs = set(tx.values(select(Approval.id).where(col(Approval.id).in_(newest), *_theirs(visitor))))
     return [id for id in newest if id in theirs][:MOST_RECENT]
 

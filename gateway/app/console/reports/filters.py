@@ -74,5 +74,5 @@ def words(entry: Entry) -> str:
 
 def written(value: object, indent: int | None = None) -> str:
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
-        return ", ".join(value)
+        return (" " if all(str(each).endswith(".") for each in value) else ", ").join(value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)

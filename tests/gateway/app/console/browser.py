@@ -43,6 +43,12 @@ def running_chromium(profile):
             process.terminate()
 
 
+async def too_wide(page):
+    """The frames and tables that would have to be scrolled sideways."""
+    frames = page.locator("html, nav, .scroller, .sheet")
+    return await frames.evaluate_all("all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText)")
+
+
 class Browser:
     """One test's devices. Each has its own cookies and storage, and `page.context.new_page()` opens another tab."""
 

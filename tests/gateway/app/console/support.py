@@ -37,6 +37,10 @@ class Console:
         self.bearer = {"Authorization": f"Bearer {self.token}"}
         self._http = await self._stack.enter_async_context(aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar()))
 
+    def link_to(self, path):
+        """It signs a browser in and opens that page, in one load."""
+        return str(URL(self.url + path).update_query(token=self.token))
+
     async def stop(self):
         await self._stack.aclose()
 

@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.fakes.model import ToolCall
+from tests.gateway.app.console.browser import too_wide
 from tests.gateway.app.console.busy import PAGES, make_busy
 from tests.gateway.app.console.support import REFUND, shop
 
@@ -49,41 +50,30 @@ async def test_a_person_chats_edits_approves_and_sees_the_result(console, browse
         await chat.reload()
 
 
-async def visit(tab, console, paths):
-    """On a phone, where only a table may scroll sideways."""
-    for path in paths:
-        await tab.goto(console.url + path)
-        await expect(tab.locator(".report > :first-child")).to_be_visible()
-        assert await tab.locator("html, .scroller").evaluate_all(
-            "all => all.every(e => e.scrollWidth <= e.clientWidth)"
-        )
-        yield path
-
-
-async def test_every_report_shows_with_no_data(console, browser):
+async def test_every_report_shows_with_no_data(console):
     await console.start()
-    tab = await browser.phone(console.link)
-    async for path in visit(tab, console, PAGES):
-        await expect(tab.locator("nav [aria-current]"), path).to_have_count(1)
+    for path in PAGES:
+        assert (await console.page(path)).count("aria-current=page") == 1, path
 
 
 async def test_the_reports_keep_text_as_text_and_their_buttons_work(console, browser):
     turn = await make_busy(console, HOSTILE)
-    tab = await browser.phone(console.link)
-    async for path in visit(tab, console, (*PAGES, f"/turns/{turn}")):
+    tab = await browser.phone()
+    for path, buttons in {
+        **{path: {} for path in ("/overview", "/usage", "/turns", f"/turns/{turn}", "/forged")},
+        "/audit": {"Verify": "entries verify"},
+        "/schedules": {"Pause": "paused", "Run now": "last"},
+        "/seeds/shop": {"Pause": "Paused by"},
+    }.items():
+        await tab.goto(console.link_to(path))
+        assert await too_wide(tab) == [], path
         await expect(tab.locator("main :is(img, script, [data-press])")).to_have_count(0)
         if path not in ("/overview", "/usage"):
             await expect(tab.locator("main")).to_contain_text(HOSTILE)
-
-    for path, button, outcome in (
-        ("/audit", "Verify", "entries verify"),
-        ("/schedules", "Pause", "paused"),
-        ("/schedules", "Run now", "last"),
-        ("/seeds/shop", "Pause", "Paused by"),
-    ):
-        await tab.goto(console.url + path)
-        await tab.get_by_role("button", name=button).first.click()
-        await expect(tab.locator("main")).to_contain_text(outcome)
+        for button, outcome in buttons.items():
+            async with tab.expect_event("load"):
+                await tab.get_by_role("button", name=button).first.click()
+            await expect(tab.locator("main")).to_contain_text(outcome)
 
     await tab.get_by_role("link", name="Activity").click()
     await tab.get_by_label("Text or id").fill("REFUNDED")

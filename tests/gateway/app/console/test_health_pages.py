@@ -24,8 +24,7 @@ def visit(console, browser):
         await tick(console.site)
         page = await browser.desktop()
         await page.add_init_script(HURRIED)
-        await page.goto(console.link)
-        await page.goto(console.url + path)
+        await page.goto(console.link_to(path))
         return page
 
     return open_page

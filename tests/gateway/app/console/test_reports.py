@@ -56,7 +56,7 @@ async def test_a_seed_shows_its_settings_and_a_pause_holds_its_turns(console):
     await console.post("/seeds/shop/pause")
     script = await console.ask()
     page = text_of(await console.page("/seeds/shop"))
-    for shown in ("Paused by", "web:shop everyone", "amount gte 50 Tier 3", "deny 1 of the gateway", "Openness 0.25"):
+    for shown in ("Paused by", "web:shop admins", "amount gte 50 Tier 3", "deny 1 of the gateway", "Openness 0.25"):
         assert shown in page
     assert "0 of 1,000 tokens" in page and "Refund part of an order." in page and "Valence +0." in page
     assert "Held by a pause 1" in text_of(await console.page("/overview")) and not script.requests
