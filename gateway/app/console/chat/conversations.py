@@ -51,7 +51,6 @@ class Excerpt(NamedTuple):
 class Listed:
     """A conversation in the list. `message` is the key of its newest message that matches."""
 
-    chat: str
     seed: Seed
     thread: str | None
     title: str | None
@@ -74,7 +73,7 @@ def find(tx: Tx, person: str, seeds: Mapping[str, Seed], search: Search) -> Page
     oldest_read = select(_MESSAGES.id).where(theirs).order_by(_MESSAGES.id.desc()).offset(READ_AT_ONCE - 1).limit(1)
     floor = next(iter(tx.values(oldest_read)), 0)
     matching = (_MESSAGES.search_text.contains(word, autoescape=True) for word in words)
-    newest = select(func.max(_MESSAGES.id).label("id")).where(theirs, _MESSAGES.id >= floor, *matching)
+    newest = select(func.max(_MESSAGES.id)).where(theirs, _MESSAGES.id >= floor, *matching)
     ids = tx.values(newest.group_by(_MESSAGES.chat).order_by(func.max(_MESSAGES.id).desc()).limit(PER_PAGE))
     listed = [
         _listed(tx, seed, row, search.q)
@@ -95,7 +94,7 @@ def _title(tx: Tx, chat: str) -> str | None:
 def _listed(tx: Tx, seed: Seed, row: ConsoleMessage, query: str) -> Listed:
     excerpt = _excerpt(row, query) if query else None
     thread = web_messages.thread_name(row.chat)
-    return Listed(row.chat, seed, thread, _title(tx, row.chat), row.key, row.created_at, excerpt)
+    return Listed(seed, thread, _title(tx, row.chat), row.key, row.created_at, excerpt)
 
 
 def _excerpt(row: ConsoleMessage, query: str) -> Excerpt | None:

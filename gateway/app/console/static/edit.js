@@ -41,5 +41,7 @@ function showFaults(dialog, controls, faults) {
     dialog.querySelector(`#${control.id}-fault`).textContent = fault ?? "";
   }
   dialog.querySelector("[data-whole]").textContent = faults.get("") ?? "";
-  dialog.querySelector("[aria-invalid]")?.focus();
+  const first = dialog.querySelector("[aria-invalid]");
+  first?.focus();
+  (first?.closest(".field") ?? dialog.querySelector("[data-whole]")).scrollIntoView({ block: "center" });
 }

@@ -168,5 +168,7 @@ async def test_on_a_phone_an_answer_streams_in_place_and_stop_keeps_it(console, 
     await page.get_by_role("button", name="Copy code").tap()
     await expect(page.locator(".copied")).to_be_visible()
     assert await page.evaluate("navigator.clipboard.readText()") == "ls <dir>"
+    after = await console.ask(text="Go on")
+    assert all(text in after.requests[0].transcript for text in (script.tag, "| tea | 3 |"))
     await page.get_by_role("button", name="Conversations").tap()
     await expect(page.locator("#conversations .title")).to_have_text(script.tag)

@@ -74,6 +74,7 @@ async def test_each_argument_has_its_control_and_a_fault_stands_at_its_field(con
     await field("coupon").fill("")
     for name, typed, fault in (
         ("amount", "true", "Write a number, such as 1500 or 12.5."),
+        ("amount", "NaN", "Write a number, such as 1500 or 12.5."),
         ("amount", "1e999", "It is too large a number."),
         ("amount", "-1", "It should be greater than 0."),
         ("lines", "- item: [", "This is not valid YAML or JSON"),
