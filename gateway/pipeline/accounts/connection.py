@@ -7,11 +7,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
+from cachetools import LRUCache
+
 from channels.backoff import backoff
 from channels.events import Click, Command, Event, Message, Place, Renumbered, Response, Submission
 from channels.failures import Unauthorized, Unavailable
 from gateway.config.named_places import named_places
-from gateway.core.addresses import ANY_DM, CONSOLE
+from gateway.core.addresses import ANY_DM, CONSOLE, Address
 from gateway.hitl.alerts import alert, report_lost_post
 from gateway.pipeline.accounts.catch_up import CatchUp
 from gateway.pipeline.inbound import commands, dispatch, routing, skill_commands
@@ -41,6 +43,7 @@ class Connection:
         self._joiner = Joiner(runtime, account, self._take_joined, hears=lambda: self.state == "connected")
         self._tasks: list[asyncio.Task[None]] = []
         self._faults = Counter[int]()
+        self._unserved = LRUCache[Address, bool](maxsize=1000)
         self.delivery = DeliveryWorker(runtime, account, self._moves, self._on_lost)
         self.state, self.detail = "connecting", ""
 
@@ -149,12 +152,23 @@ class Connection:
         if isinstance(event, Renumbered):
             await self._moves.add(event.old, event.new)
             return None
-        if isinstance(event, Message) and self._is_served(event.place) and await self._joiner.hold(event):
-            return None
+        if isinstance(event, Message):
+            if not self._is_served(event.place):
+                self._explain_silence(event)
+            elif await self._joiner.hold(event):
+                return None
         return await self._dispatch(event, patience)
 
     def _is_served(self, place: Place) -> bool:
         return routing.is_heard(self._runtime.project, self.account, self._moves.inward(place))
+
+    def _explain_silence(self, message: Message) -> None:
+        """Once for each place. A mistyped id would otherwise look like a bot that is not connected."""
+        place = self._moves.inward(message.place)
+        address = Address(self.account, ANY_DM if place.peer else place.channel)
+        if (place.peer or message.mentions_me) and not message.author.bot and address not in self._unserved:
+            self._unserved[address] = True
+            log.info("A message in %s got no answer, since no seed has that address in its `channels`.", address)
 
     async def _take_joined(self, message: Message) -> None:
         try:

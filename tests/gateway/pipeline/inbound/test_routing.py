@@ -39,6 +39,19 @@ async def test_the_most_specific_address_wins_and_an_unbound_place_gets_no_answe
     assert not unbound.requests
 
 
+async def test_the_log_says_once_for_each_place_why_nobody_answered(site, caplog):
+    desk = await site.desk("slack")
+    await site.start()
+    fake = desk.platform
+    with caplog.at_level("INFO", "gateway"):
+        await site.ask(fake.room("chatter"), "ana", mention=False)
+        for chat in (fake.room("unbound"), fake.room("unbound"), desk.room):
+            turn = await site.ask(chat, "ana")
+        await turn.answered()
+    (line,) = [line for line in caplog.messages if "no seed has" in line]
+    assert address(fake.room("unbound")) in line
+
+
 async def test_two_accounts_on_one_platform_are_kept_apart(site):
     first = await site.connect("telegram")
     async with type(first)() as second:
