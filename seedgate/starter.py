@@ -53,10 +53,10 @@ def write_starter(folder: Path, answers: Answers | None = None) -> list[Path]:
     content["gateway.yaml"] = _answered(content["gateway.yaml"], answers)
     content = {name: _schema_line(name) + text for name, text in content.items()}
     content |= {name: schema_text(kind) for kind, name in SCHEMAS.items()}
-    if not answers.secrets:
-        return _write(folder, content)
     if not os.path.lexists(folder / IGNORE_FILE):
         content[IGNORE_FILE] = IGNORED
+    if not answers.secrets:
+        return _write(folder, content)
     return [_write_secrets(folder / ENV_FILE, answers.secrets), *_write(folder, content)]
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from gateway.storage.db.store import Store
 
 DEFAULT_CONFIG = Path("gateway.yaml")
+_MISNAMED = ("gateway.yml", "gateway.yaml.txt", "Gateway.yaml")
 
 Config = Annotated[Path | None, typer.Option("-c", "--config", help="The gateway's file. By default, gateway.yaml.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
@@ -43,10 +44,28 @@ def clock() -> Clock:
 def load_project(config: Path | None, offline: bool = False, checks_models: bool = False) -> Project:
     """`offline`, the tokens and keys need not be set. `checks_models` is for commands that call or examine them."""
     if config is None and not DEFAULT_CONFIG.exists():
-        raise ConfigError("There is no gateway.yaml here. Name one with -c, or write one with `seedgate init`.")
+        advice = misplaced_config() or "Name one with -c, or write one with `seedgate init`."
+        raise ConfigError(f"There is no gateway.yaml here. {advice}")
     project = load(config or DEFAULT_CONFIG, given=InlineConfig(offline=offline, checks_models=checks_models))
     SECRETS.add(project.secrets)
     return project
+
+
+def misnamed_config() -> Path | None:
+    """The file as an editor or a habit may have named it."""
+    return next(filter(Path.is_file, map(Path, _MISNAMED)), None)
+
+
+def misplaced_config() -> str | None:
+    """What to do, if the file is close by."""
+    if file := misnamed_config():
+        return f"Rename {file}, or name it with -c."
+    above = [Path(*[".."] * levels, DEFAULT_CONFIG) for levels in (1, 2)]
+    with contextlib.suppress(OSError):
+        if found := [file for file in above if file.is_file()] or sorted(Path().glob(f"[!.]*/{DEFAULT_CONFIG}")):
+            folders = " and in ".join(f"{file.parent}/" for file in found[:3])
+            return f"There is one in {folders}, so go there first."
+    return None
 
 
 @contextlib.contextmanager

@@ -44,6 +44,8 @@ def check(
         "tools": project.code.own,
     }
     summary = " ".join(f"{noun.capitalize()}: {', '.join(names) or 'none'}." for noun, names in parts.items())
+    if servers := project.settings.tools.mcp:
+        summary += f" MCP servers: {', '.join(servers)}. `seedgate doctor` checks the names of their tools."
     if unset := placeholders_in(*project.secrets):
         summary += f" Before `seedgate run`, set {', '.join(unset)}."
     emit({"ok": True, "faults": [], "warnings": warnings}, as_json, f"No faults. {summary}")

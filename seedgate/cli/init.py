@@ -1,5 +1,6 @@
 """`init`."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, get_args
@@ -35,6 +36,8 @@ def init(
         answers = _Interview(folder).answers()
     written = [shown(path.absolute()) for path in write_starter(folder, answers)]
     steps = "`seedgate check`, `seedgate doctor` and `seedgate run`"
+    if not folder.samefile(Path()):
+        steps = f"`cd {shlex.quote(str(folder))}`, {steps}"
     emit(written, as_json, f"Wrote {', '.join(written)}.\nEdit them, then run {steps}.")
 
 

@@ -14,13 +14,14 @@ from gateway.config.project import Project
 from gateway.core.jobs import run_in_own_loop
 from gateway.pipeline.inbound import pairing
 from seedgate import startup
-from seedgate.cli.common import DEFAULT_CONFIG, Config, clock, load_project
+from seedgate.cli.common import DEFAULT_CONFIG, Config, clock, load_project, misnamed_config, misplaced_config
 from seedgate.cli.output import SECRETS, log_as_json, say
 from seedgate.starter import load_bundled
 
 log = logging.getLogger(__name__)
 
 OPEN_FILES = 10_240  # the most that macOS allows
+_PAIR = {"slack": "/seedgate pair", "matrix": "!pair"}
 
 
 def run(config: Config = None) -> None:
@@ -42,10 +43,21 @@ def _allow_more_open_files() -> None:
 
 
 def loader(config: Path | None) -> Callable[[], Project]:
-    if config or DEFAULT_CONFIG.exists():
+    # Beside a misnamed file, the bundled seeds would take that project's tokens and answer in all of its rooms.
+    if config or DEFAULT_CONFIG.exists() or misnamed_config():
         return partial(load_project, config, checks_models=True)
-    log.info("There is no gateway.yaml here, so these are the bundled seeds. `seedgate init` writes them out to edit.")
+    advice = "`seedgate init` writes them out to edit."
+    if elsewhere := misplaced_config():
+        advice = f"Did you mean your own? {elsewhere}"
+    log.info("There is no gateway.yaml here, so these are the bundled seeds. %s", advice)
     return load_bundled
+
+
+def _how_to_pair(project: Project, code: str) -> str:
+    used = {account.platform_name for account in project.accounts.values()}
+    lines = [f"To become the owner, who approves requests, send the bot:  /pair {code}"]
+    lines += [f"On {name.title()}, that is:  {command} {code}" for name, command in _PAIR.items() if name in used]
+    return "\n".join(lines) + "\n"
 
 
 async def _serve(project: Project, load: Callable[[], Project]) -> None:
@@ -79,8 +91,6 @@ async def _serve(project: Project, load: Callable[[], Project]) -> None:
         if link:
             say(f"\nOpen the console:  {link}\n")  # not through the log, which would mask the token
         if code:
-            say(f"To become the owner, who approves requests, send the bot:  /pair {code}")
-            say(f"On Slack, that is:  /seedgate pair {code}")
-            say(f"On Matrix:  !pair {code}\n")
+            say(_how_to_pair(project, code))
         await stop.wait()
         log.info("Stopping.")

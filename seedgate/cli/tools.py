@@ -44,6 +44,7 @@ def list_(config: Config = None, as_json: AsJson = False) -> None:
     names = {reason: [name for name in reasons if reasons[name] == reason] for reason in reasons.values()}
     notes = [f"{', '.join(map(str, tools))}: {reason}." for reason, tools in names.items()]
     cells = [row | {"seeds": " ".join(_seeds(project, str(row["name"])))} for row in rows]
+    cells.sort(key=lambda row: (row["source"] == "built-in", not row["seeds"]))  # or some thirty would bury their own
     emit(rows, as_json, "\n".join([table(cells, ("name", "source", "available", "seeds")), "", *notes]).strip())
 
 

@@ -63,7 +63,7 @@ def read_scenarios(project: Project, paths: Sequence[Path]) -> list[ScenarioFile
     folder = project.path.parent / FOLDER
     faults: list[Fault] = []
     found = []
-    for file in dict.fromkeys(file for path in paths or [folder] for file in _files(path.absolute())):
+    for file in dict.fromkeys(file for path in paths or [folder] for file in _files(_named(path, folder))):
         source = _ScenarioSource(file, {}, faults)
         if source.data is not None and (scenario := source.validate(Scenario, source.data, project.names)):
             for location, problem in _faults(project, scenario):
@@ -73,6 +73,12 @@ def read_scenarios(project: Project, paths: Sequence[Path]) -> list[ScenarioFile
     if faults:
         raise Faults(fault.masked(Secrets(project.secrets)) for fault in faults)
     return found
+
+
+def _named(path: Path, folder: Path) -> Path:
+    """A scenario may also be given by the name under which it is reported."""
+    candidates = [path.absolute(), *(folder / f"{path}{suffix}" for suffix in (".yaml", ".yml"))]
+    return next(filter(Path.exists, candidates), candidates[0])
 
 
 def _files(path: Path) -> list[Path]:

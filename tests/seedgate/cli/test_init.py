@@ -1,12 +1,16 @@
 """`init` at a terminal."""
 
 import sys
+from pathlib import Path
 
 import pytest
 import typer
 
+from gateway.app.scenarios.files import read_scenarios
+from gateway.core.errors import ConfigError
 from gateway.features.registry import load
 from gateway.llm.client.choice import PROVIDER_MODELS
+from seedgate.cli.serve import loader
 from tests.gateway.config.support import TOKEN, folder
 from tests.seedgate.cli.invoking import seedgate
 
@@ -68,3 +72,19 @@ def test_an_existing_env_file_is_used_and_left_alone(folder, typing):
 def test_nothing_is_asked_with_yes_or_where_a_file_is_in_the_way(folder, typing):
     assert typing(flags=["--yes"]).code == 0 and not (folder / ".env").exists()
     assert typing().code == 1
+
+
+def test_a_new_folder_is_kept_out_of_git_and_pointed_to(folder, seedgate, monkeypatch):
+    assert "`cd 'my team'`" in seedgate("init", "my team").out
+    assert (folder / "my team" / ".gitignore").read_text().split() == [".env", ".seedgate/"]
+    assert "one in my team/" in seedgate("check").err
+    monkeypatch.chdir(folder / "my team" / "seeds")
+    assert "one in ../" in seedgate("check").err
+    (scenario,) = read_scenarios(load(folder / "my team" / "gateway.yaml"), [Path("lookup-runs")])
+    assert scenario.name == "lookup-runs"
+
+
+def test_the_bundled_seeds_are_not_served_beside_a_misnamed_file(folder):
+    (folder / "gateway.yml").touch()
+    with pytest.raises(ConfigError, match=r"Rename gateway\.yml"):
+        loader(None)()
