@@ -43,6 +43,8 @@ def read_accounts(source: Source, written: Mapping[str, Any], names: Names) -> d
         at, platform_name = ("accounts", name), _platform_name(name, keys)
         if name.lower() in (CONSOLE, KEY) or not re.fullmatch(ACCOUNT_NAME, name):
             source.report(at, f"choose a name of letters, digits, - and _, other than `{CONSOLE}` and `{KEY}`")
+        elif isinstance(keys, str) and not platforms.find(platform_name):
+            source.report(at, "this is read as an account's name. If it is a key of the account above, indent it")
         elif not (platform := platforms.find(platform_name)):
             written_name = isinstance(keys, dict) and keys.get("platform")
             hint = suggest(platform_name, platforms.names(), "platforms")

@@ -1,5 +1,6 @@
 """The keys of memory and knowledge, and of the embeddings that serve both."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Literal
@@ -93,7 +94,8 @@ def _documents(path: Path) -> Path:
     except OSError as error:
         raise ValueError(f"`{path}` cannot be read: {error.strerror}") from None
     if not (is_folder or is_file):
-        raise ValueError(f"there is no `{path}`. Name a file or a folder, relative to this file")
+        hint = f": did you mean `../{path.name}`?" if os.path.lexists(path.parent.parent / path.name) else ""
+        raise ValueError(f"there is no `{path}`. Name a file or a folder, relative to this file{hint}")
     if is_file and path.suffix.lower() not in SUFFIXES:
         raise ValueError(f"`{path.name}` is no document. The kinds are: {', '.join(SUFFIXES)}")
     return path.resolve()

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from gateway.config.faults import Findings
 from gateway.config.project import Project
 from gateway.core.names import is_run
-from gateway.core.settings import suggest
+from gateway.core.settings import nearest, suggest
 from gateway.core.tool.definition import Tool
 from gateway.security.guard.conditions import Condition, can_equal
 from gateway.security.guard.decision import SENSITIVE_CAPABILITIES
@@ -20,17 +20,18 @@ def rule_faults(rules: Sequence[Rule], tools: Sequence[Tool]) -> Findings:
             yield (index,), f"this rule can never match. {_why_uncovered(rule, tools)}"
         elif all(any(_hides(earlier, rule, tool) for earlier in rules[:index]) for tool in covered):
             yield (index,), "this rule can never match: an earlier one takes all its calls. Move it up, or remove it"
-        for at, problem in _key_faults(rule, covered) if covered else ():
+        for at, problem in _key_faults(rule, covered, tools) if covered else ():
             yield (index, *at), problem
         for key in ("quorum", "reviewers", "limit", "allow_untrusted"):
             if rule.tier is Tier.DENY and getattr(rule, key) not in (None, False):
                 yield (index, key), "this has no effect on a rule that denies. Remove it"
 
 
-def _key_faults(rule: Rule, covered: Sequence[Tool]) -> Findings:
+def _key_faults(rule: Rule, covered: Sequence[Tool], tools: Sequence[Tool]) -> Findings:
     for entry, pattern in enumerate(rule.tool):
         if not any(fnmatchcase(tool.name, pattern) for tool in covered):
-            yield ("tool", entry), f"`{pattern}` covers none of the tools here. Add it under `tools`, or remove it"
+            advice = _meant_tool([pattern], tools) or "Add it under `tools`, or remove it"
+            yield ("tool", entry), f"`{pattern}` covers none of the tools here. {advice}"
     for name, condition in rule.when.items():
         if problem := _unknown_argument(name, covered) or _impossible_operand(name, condition, covered):
             yield ("when", name), problem
@@ -79,7 +80,18 @@ def _why_uncovered(rule: Rule, tools: Sequence[Tool]) -> str:
     categories = {tool.category for tool in tools if tool.category}
     if rule.category and rule.category not in categories:
         return f"No tool here has the category `{rule.category}`. {suggest(rule.category, categories, 'categories')}"
-    return "It covers none of the tools here. Add its tool under `tools`, or remove the rule"
+    advice = _meant_tool(rule.tool, tools) or "Add its tool under `tools`, or remove the rule"
+    return f"It covers none of the tools here. {advice}"
+
+
+def _meant_tool(patterns: Sequence[str], tools: Sequence[Tool]) -> str | None:
+    """The server `git` calls its own tool `git_commit`, which makes it `git_git_commit` here."""
+    names = [tool.name for tool in tools]
+    for pattern in patterns:
+        prefixed = next((name for name in names if name.endswith(f"_{pattern}")), None)
+        if pattern not in names and (meant := prefixed or nearest(pattern, names, likeness=0.75)):
+            return f"Did you mean `{meant}`?"
+    return None
 
 
 def unknown_runs(project: Project, rules: Sequence[Rule]) -> Findings:

@@ -17,7 +17,9 @@ def _known(pattern: str, info: ValidationInfo) -> str:
     names = info.context
     if isinstance(names, Names) and "skills" not in names.unread and not matching(names.skills, pattern):
         hint = suggest(pattern, names.skills, "skills in the gateway's `skills` folders")
-        raise ValueError(f"no skill is called `{pattern}`. {hint}")
+        # A file that cannot be read has no name of its own, so it may be the one that is meant.
+        broken = [f"`{skill.name}` is left out: {skill.reason}" for skill in names.skills.values() if skill.broken]
+        raise ValueError(" ".join([f"no skill is called `{pattern}`.", hint, "; ".join(broken[:3])]).strip())
     return pattern
 
 

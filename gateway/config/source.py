@@ -231,8 +231,15 @@ def _syntax_advice(error: yaml.MarkedYAMLError, content: bytes) -> str:
     elif "double-quoted" in str(error.context) and b"\\" in line:
         hint = "Put text that holds a backslash in single quotes"
     else:
-        hint = "Check the indentation and brackets, and put text that holds `: ` or # or starts with * or @ in quotes"
+        hint = f"Check {_suspect(error)}, and put text that holds `: ` or # or starts with * or @ in quotes"
     return f"{error.problem}. {hint}"
+
+
+def _suspect(error: yaml.MarkedYAMLError) -> str:
+    """The parser stops at the first line that cannot follow, which is often after the one with the slip."""
+    if "flow" in str(error.context) and error.context_mark:
+        return f"the brackets from line {error.context_mark.line + 1} on"
+    return "the indentation and brackets of this line and the one above"
 
 
 def _slip_in(node: yaml.ScalarNode, location: Location, prose: Collection[str]) -> str | None:

@@ -179,6 +179,8 @@ def _instead_of_tool(pattern: str, names: Names) -> str:
     if near := nearest(pattern, names.built_ins, likeness=0.8):
         return f"Did you mean `{near}`?"
     advice = [suggest(pattern, own, "tools in `tools.modules`"), "A function there needs @tool above it."]
+    if not own:
+        advice.append("List its file in gateway.yaml, as in `tools: {modules: [tools.py]}`.")
     if server := next(iter(names.servers), None):
         advice.append(f"An MCP tool has its server's name in front, as in `{server}_{pattern}`.")
     return " ".join(advice)

@@ -100,7 +100,9 @@ def _rule_faults(
         rule = rules[int(index)]
         if _all_answered(servers_covered(rule, project.settings.tools.mcp), offers):
             covers = ", ".join(rule.tool) or rule.category or "*"
-            yield f"Rule {int(index) + 1} of {owner}, for `{covers}`: {problem.rstrip('.')}."
+            yield f"Rule {int(index) + 1} of {owner}, for `{covers}`: {problem}" + (
+                "" if problem.endswith((".", "?")) else "."
+            )
 
 
 def _all_answered(servers: Sequence[str], offers: Mapping[str, Offer]) -> bool:

@@ -3,6 +3,9 @@
 import pytest
 
 from gateway.agent.personality.soul import read_soul
+from gateway.config.rule_checks import rule_faults
+from gateway.security.guard.rules import Rule
+from seedgate import tool
 from tests.gateway.config.support import GATEWAY, SEED
 
 
@@ -106,3 +109,33 @@ def test_a_souls_limits_are_neither_cut_nor_missed(tmp_path):
     (file := tmp_path / "SOUL.md").write_text("<!-- ours -->\n---\nhardLimits:\n  - Never post in #general\n---\nHi.")
     with pytest.raises(ValueError, match="`#general` on as a comment"):
         read_soul(file)
+
+
+@pytest.mark.parametrize(
+    ("written", "fix"),
+    [
+        ({"gateway": "accounts:\n  telegram:\n  token: abc\n"}, "key of the account above, indent it"),
+        ({"seed": "instructions: Hi.\nchannels: [#help]\n\nname: Hal\ntools: []\n"}, "brackets from line 2 on"),
+        ({"seed": "instructions: Hi.\nknowledge: [seeds]\n"}, "did you mean `../seeds`?"),
+        ({"gateway": "timezone: UTC\n", "seed": "instructions: Hi.\ntools: [refund]\n"}, "{modules: [tools.py]}"),
+    ],
+)
+def test_a_newcomers_slip_gets_its_fix(files, written, fix):
+    assert fix in "\n".join(files.faults(**written))
+
+
+@pytest.mark.parametrize("written", ["git_commit", "git_git_comit", ["git_git_status", "git_commit"]])
+def test_a_rule_that_misses_a_servers_prefix_is_told_the_name(written):
+    def git() -> str:
+        """Use git."""
+
+    tools = [tool(name=name)(git) for name in ("git_git_status", "git_git_commit")]
+    ((_, problem),) = rule_faults([Rule(tool=written, tier=3)], tools)
+    assert problem.endswith("Did you mean `git_git_commit`?")
+
+
+def test_a_skill_that_is_missing_for_a_broken_file_is_told_the_cause(files, folder):
+    (folder / "skills" / "notes").mkdir(parents=True)
+    (folder / "skills" / "notes" / "SKILL.md").write_text("---\nname: changes\nList them.\n")
+    fault = files.fault(gateway="skills: [skills]\n", seed="instructions: Hi.\nskills: [changes]\n")
+    assert "`notes` is left out" in fault
