@@ -19,7 +19,7 @@ from gateway.config.inline import FILES, InlineConfig, is_seed_id
 from gateway.config.modules import load_code
 from gateway.config.project import Project, Seed, console_shape
 from gateway.config.seed_file import SeedFile
-from gateway.config.skills import load_skills
+from gateway.config.skills import broken_skills, load_skills
 from gateway.config.source import Source
 from gateway.config.variables import placeholder, read_environment
 from gateway.core.addresses import CONSOLE
@@ -71,6 +71,7 @@ def _assemble(
         unread=unread,
         servers=list(_section(_section(written, "tools"), "mcp")),
         skills=code.skills,
+        broken_skills=broken_skills(code.skills),
         built_ins=code.built_ins,
         keys=list(map(str, _section(_section(written, "http"), "keys"))),
         checks_models=given.checks_models,

@@ -18,8 +18,7 @@ def _known(pattern: str, info: ValidationInfo) -> str:
     if isinstance(names, Names) and "skills" not in names.unread and not matching(names.skills, pattern):
         hint = suggest(pattern, names.skills, "skills in the gateway's `skills` folders")
         # A file that cannot be read has no name of its own, so it may be the one that is meant.
-        broken = [f"`{skill.name}` is left out: {skill.reason}" for skill in names.skills.values() if skill.broken]
-        raise ValueError(" ".join([f"no skill is called `{pattern}`.", hint, "; ".join(broken[:3])]).strip())
+        raise ValueError(" ".join([f"no skill is called `{pattern}`.", hint, *names.broken_skills]))
     return pattern
 
 
@@ -28,6 +27,10 @@ SkillPattern = Annotated[str, AfterValidator(_known)]
 
 def load_skills(folders: Sequence[Path], machine: Machine) -> dict[str, Skill]:
     return index_skills(read_skill_file(file, machine) for folder in folders for file in skill_files(folder))
+
+
+def broken_skills(skills_by_name: Mapping[str, Skill]) -> list[str]:
+    return [f"`{skill.name}` is left out: {skill.reason}." for skill in skills_by_name.values() if skill.broken]
 
 
 def folder_warnings(folders: Sequence[Path], skills_by_name: Mapping[str, Skill]) -> Iterator[tuple[int, str]]:

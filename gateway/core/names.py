@@ -42,6 +42,7 @@ class Names:
     unread: Collection[str] = ()
     servers: Collection[str] = ()
     skills: Collection[str] = ()
+    broken_skills: Collection[str] = ()  # for each, a sentence with the cause
     built_ins: Collection[str] = ()
     checks_models: bool = True
     keys: Collection[str] = ()
