@@ -30,6 +30,8 @@ ATTEMPTS = 5
 PATIENCE = 45  # seconds without a word from the model, after which no further attempt starts
 ASSUMED_WINDOW = 32_000
 ASSUMED_REPLY = 4096
+# Each draft is scanned whole, so one for every piece would cost the square of an answer's length.
+DRAFT_GROWTH, DRAFT_EVERY = 1.01, 0.2
 MOST_WRITTEN_CALLS = 3
 NOT_A_CALL = (
     "Your last reply held a tool call written as text, so it was not shown and nothing ran. Call a tool only through "
@@ -208,13 +210,17 @@ class ChatModel:
 
     async def _attempt(self, request: ModelRequest, stream: bool, idle: IdleTimeout) -> AsyncGenerator[str | Message]:
         started, text = self.clock.monotonic(), ""
+        drafted, drafted_at = 0, started
         try:
             async with contextlib.aclosing(self.backend.complete(request, stream, idle)) as pieces:
                 async for piece in pieces:
                     if isinstance(piece, Completion):
                         whole = piece
-                    else:
-                        yield self.secrets.mask(text := text + piece)
+                        continue
+                    text, now = text + piece, self.clock.monotonic()
+                    if len(text) >= drafted * DRAFT_GROWTH or now >= drafted_at + DRAFT_EVERY:
+                        drafted, drafted_at = len(text), now
+                        yield self.secrets.mask(text)
         except (Exception, asyncio.CancelledError, GeneratorExit) as error:
             if text or failures.may_be_billed(error):
                 self._report(started, CUT_OFF, priced(self.settings, _estimate(request, {"content": text})))

@@ -250,3 +250,11 @@ async def test_a_missing_key_is_said_plainly_and_not_retried(provider, monkeypat
         await replies(provider.client(name=f"{name}/x", api_key=None))
     assert str(caught.value) == f"{name}/x: there is no API key. Set {variable}, or `model.api_key`"
     assert not provider.clock.pauses
+
+
+async def test_a_long_answer_is_not_drafted_anew_for_every_piece():
+    async with Provider() as provider:
+        provider.behaviour = lambda request: "A word. " * 1000
+        *drafts, message = await replies(provider.client(), stream=True)
+    assert drafts[:2] == ["A word. ", "A word. " * 2] and drafts[-1] == message["content"]
+    assert len(drafts) < 400
