@@ -11,8 +11,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sqlalchemy import inspect
-
 from benchmarks.chaos_actors import (
     FOR_STAFF,
     Ticket,
@@ -24,8 +22,7 @@ from benchmarks.chaos_actors import (
     serve_customer,
 )
 from benchmarks.report import Report, finish
-from benchmarks.sites import PATIENCE, Process, Site, direct_chat, open_site, say, time_turn, until
-from gateway.storage.db.database import Database
+from benchmarks.sites import PATIENCE, Process, Site, direct_chat, empty_database, open_site, say, time_turn, until
 from gateway.storage.db.store import Store
 from gateway.storage.db.tables import AccountState, Delivery, OutboundMessage, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx
@@ -190,23 +187,21 @@ async def measure_on_synapse(turns: int, kills: int, seed: int, database: str | 
         return await measure(turns, kills, seed, database, [partial(Homeserver, synapse, PEOPLE, ROOMS)])
 
 
-def _has_tables(url: str) -> bool:
-    with Database.postgres(url).transaction(write=False) as connection:
-        return bool(inspect(connection).get_table_names())
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--turns", type=int, default=2000)
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--database", metavar="URL", help="an empty Postgres database, which two processes will share")
+    parser.add_argument(
+        "--database",
+        metavar="URL",
+        type=empty_database,
+        help="an empty Postgres database, which two processes will share",
+    )
     parser.add_argument("--synapse", action="store_true", help="play on a real Matrix homeserver, not on the fakes")
     given = parser.parse_args()
     if not 0 <= given.kills <= given.turns // (3 * SENT_IN_OUTAGE) or given.turns < 3 * SENT_IN_OUTAGE:
         parser.error(f"give at least {3 * SENT_IN_OUTAGE} turns, and as many for each kill")
-    if given.database and _has_tables(given.database):
-        parser.error("that database has tables in it. Give an empty one: the benchmark leaves its data there")
     finish((measure_on_synapse if given.synapse else measure)(given.turns, given.kills, given.seed, given.database))
 
 

@@ -6,17 +6,20 @@ import os
 import sys
 import tempfile
 import time
+from argparse import ArgumentTypeError
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
 import yaml
+from sqlalchemy import inspect
 
 from gateway.config.project import Project
 from gateway.core.clock import Clock
 from gateway.features.registry import load
 from gateway.storage import project_data
+from gateway.storage.db.database import Database
 from gateway.storage.db.store import Store
 from tests.fakes import Chat, Message, Model, Platform, User
 
@@ -81,13 +84,15 @@ class Site:
         with project_data.opened(self.project, Clock(), writes=True) as data:
             yield data.store
 
-    async def spawn(self, module: str, *arguments: str) -> Process:
-        """It sees none of the caller's keys or proxies."""
+    async def spawn(self, module: str, *arguments: str, terminal: int | None = None) -> Process:
+        """It sees none of the caller's keys or proxies. `terminal` is its end of a pseudo-terminal."""
         environment = {"PATH": os.defpath, "HOME": str(self.folder), "PYTHONPATH": str(ROOT)}
+        environment["PROMPT_TOOLKIT_NO_CPR"] = "1"  # nothing here says where the cursor is
         started_at = time.monotonic()
         with (self.folder / "output.log").open("ab") as log:
+            command = sys.executable, "-m", module, *arguments
             child = await asyncio.create_subprocess_exec(
-                sys.executable, "-m", module, *arguments, cwd=self.folder, env=environment, stdout=log, stderr=log
+                *command, cwd=self.folder, env=environment, stdin=terminal, stdout=terminal or log, stderr=log
             )
         self.processes.append(Process(child, started_at))
         return self.processes[-1]
@@ -118,6 +123,14 @@ async def open_site(*kinds: Callable[[], Platform]) -> AsyncIterator[Site]:
         finally:
             for process in site.processes:
                 await process.kill()
+
+
+def empty_database(url: str) -> str:
+    """The type of a `--database` option."""
+    with Database.postgres(url).transaction(write=False) as connection:
+        if inspect(connection).get_table_names():
+            raise ArgumentTypeError("it has tables in it. Give an empty one: the benchmark leaves its data there")
+    return url
 
 
 def direct_chat(platform: Platform, name: str) -> Chat:

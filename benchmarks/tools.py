@@ -51,10 +51,16 @@ async def _watch_loop() -> None:
         _stalls.append(time.monotonic() - due)
 
 
+@tool(read_only=True)
+async def dump(characters: int) -> str:
+    """Return about that much text."""
+    return "".join(f"Row {number}: shipped to customer {number * 7919:012}\n" for number in range(characters // 44))
+
+
 @tool
-async def moment() -> float:
-    """When it started, on the clock that the fakes use. It counts as a side effect."""
-    return time.monotonic()
+async def pay(ticket: str) -> str:
+    """It counts as a side effect, and has none."""
+    return "Paid."
 
 
 def _write_down(ticket: str) -> None:

@@ -1,0 +1,1 @@
+"""Times every kind of work through every interface."""
