@@ -19,15 +19,16 @@ from sqlmodel import SQLModel
 from benchmarks.audit import ANSWER, QUESTION
 from benchmarks.report import Report, finish, milliseconds
 from benchmarks.sites import Site, open_site, until
-from channels.content import Asked
+from channels.content import Asked, Reply
 from gateway.agent.loop.turn import Item, Turn
 from gateway.core.clock import utc
 from gateway.core.people import Actor
 from gateway.core.places import conversation_id
 from gateway.features.usage.tables import COUNTS, UsageDay
+from gateway.runtime import web_messages
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db.documents import CallRequest, Origin, Rationale
-from gateway.storage.db.tables import Approval, AuditEntry, AuditText, Kind, Status, TurnRow, TurnStatus
+from gateway.storage.db.tables import Approval, AuditEntry, AuditText, ConsoleMessage, Kind, Status, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx, new_id, table_of
 from tests.fakes import Telegram
 
@@ -56,6 +57,8 @@ def add_turn(tx: Tx, number: int) -> tuple[str, str]:
         "arguments": {},
     }
     tx.insert(Approval, **common, **about, id=approval, kind=Kind.CALL, status=Status.APPROVED, tool="refund")
+    for text in (QUESTION, ANSWER):
+        web_messages.add(tx, f"{SEED}/{number % PEOPLE}", new_id(16), Reply(markdown=text), text == QUESTION)
     for action in ACTIONS if number % FAILS_EVERY else (*ACTIONS[:-1], "turn.failed"):
         ids = {"approval": approval} if action.startswith(("approval", "vote")) else {"turn": id}
         record(tx, action, SEED, person.id, PersonalText(person.id, ANSWER if action == "answer" else QUESTION), **ids)
@@ -65,10 +68,11 @@ def add_turn(tx: Tx, number: int) -> tuple[str, str]:
 def multiply(tx: Tx, table: type[SQLModel], times: int, rows: int, *ids: str) -> None:
     """Signing a million entries would take minutes, so the database copies the first `rows`, under new `ids`."""
     columns = table_of(table).c
-    originals = columns.seq <= rows if "seq" in columns else ~columns.id.contains("_", autoescape=True)
+    serial = table_of(table).autoincrement_column
+    originals = ~columns.id.contains("_", autoescape=True) if serial is None else serial <= rows
     for copy in range(1, times):
         changed = {name: literal(f"{copy}_") + columns[name] for name in ids}
-        changed |= {"seq": columns.seq + copy * rows} if "seq" in columns else {}
+        changed |= {} if serial is None else {serial.name: serial + copy * rows}
         copies = select(*(changed.get(column.name, column) for column in columns)).where(originals)
         tx.connection.execute(insert(table).from_select(columns.keys(), copies))
 
@@ -79,6 +83,7 @@ def fill(tx: Tx, entries: int) -> tuple[str, str]:
     turns = [add_turn(tx, number) for number in range(signed // len(ACTIONS))]
     for table, *ids in ((AuditEntry, "about"), (AuditText,), (TurnRow, "id")):
         multiply(tx, table, entries // signed - 1, signed, *ids)
+    multiply(tx, ConsoleMessage, entries // signed - 1, 2 * len(turns), "key")
     turns += [add_turn(tx, number) for number in range(signed // len(ACTIONS))]
     spent = dict.fromkeys(COUNTS, 100) | {"seed": SEED, "tenant": "", "model": "m", "role": "chat", "cost_usd": 0.1}
     days = [str(utc(tx.now).date() - timedelta(day)) for day in range(DAYS)]
@@ -125,10 +130,11 @@ async def measure(entries: int) -> Report:
         searches = ("q=nowhere", "q=nowhere&action=answer", "actor=nobody", "until=2020-01-01", "before=100")
         searches += ("q=ÉMILE+order", "q=ÉMILE+nowhere", "actor=ÉMILE+17", "seed=none", f"q={request[:6]}")
         of_turns = ("q=ÉMILE+order", "q=nowhere", "q=role", f"q={request}", "person=telegram:user:17", "person=nobody")
-        of_turns += ("seed=none", "state=failed", "state=stopped", "state=answered&q=nowhere", "until=2020-01-01")
-        pages = ["/overview", "/inbox", f"/chat/{SEED}", f"/seeds/{SEED}", "/turns", f"/turns/{oldest}", "/schedules"]
+        of_turns += ("seed=none", "state=failed", "state=stopped", "state=answered&q=role", "until=2020-01-01")
+        pages = ["/overview", "/inbox", f"/chat/{SEED}/17", f"/seeds/{SEED}", "/turns", f"/turns/{oldest}"]
         pages += ["/forged", f"/usage?days={DAYS}&by=person", "/audit", *(f"/audit?{each}" for each in searches)]
-        pages += [*(f"/turns?{each}" for each in of_turns), "/nowhere"]
+        pages += [*(f"/turns?{each}" for each in of_turns), "/schedules", "/nowhere", "/metrics"]
+        pages += ["/conversations", *(f"/conversations?q={each}" for each in ("order", "nowhere", "order+nowhere"))]
         headers = {"Authorization": f"Bearer {TOKEN}"}
         async with aiohttp.ClientSession(url, headers=headers, raise_for_status=raise_unless_expected) as http:
             for path in pages:

@@ -3,11 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Literal, get_args
 
 from pydantic_core import from_json
-from sqlalchemy import ColumnElement, Row, Text, exists, literal, select, tuple_, type_coerce
+from sqlalchemy import ColumnElement, Row, Text, literal, select, tuple_, type_coerce
 
 from gateway.app.console.reports.names import Names
 from gateway.app.console.reports.related import related
@@ -22,7 +21,8 @@ from gateway.storage.db.transaction import Tx, table_of
 PER_PAGE = 30
 FILTERED_AT_ONCE = 15_000
 READ_AT_ONCE = 3000
-_BATCH = 500
+CHARACTERS_AT_ONCE = 4_000_000  # a turn with long tool results is many times the usual size
+_BATCH = 200
 
 State = Literal["answered", "failed", "stopped", "waiting", "running", "queued", "held"]
 STATES = get_args(State)
@@ -64,7 +64,14 @@ def find(tx: Tx, project: Project, search: Search) -> Found:
     candidates = tx.connection.execute(keys.add_columns(_TURNS.person).limit(most)).all()
     last = candidates[-1] if len(candidates) == most else last
 
-    found = list(islice(_matching(tx, candidates, about.words, name, names), PER_PAGE + 1))
+    found: list[_Candidate] = []
+    characters = 0
+    for start in range(0, len(candidates), _BATCH):
+        if len(found) > PER_PAGE or characters > CHARACTERS_AT_ONCE:
+            last = candidates[start - 1]
+            break
+        matching, read = _matching(tx, candidates[start : start + _BATCH], about.words, name, names)
+        found, characters = found + matching, characters + read
     if is_full := len(found) > PER_PAGE:
         last = found[PER_PAGE - 1]
     rows = tx.find(TurnRow, "-created_at -id", id=tuple(each.id for each in found[:PER_PAGE]))
@@ -82,8 +89,9 @@ def _conditions(project: Project, search: Search) -> tuple[_Conditions, _Conditi
     if search.seed:
         scanned.append(_TURNS.conversation.startswith(conversation_id(search.seed, ""), autoescape=True))
     if search.state == "answered":
-        # Most are, so each turn's own entries are read. The concatenation keeps SQLite off the index of actions.
-        scanned.append(exists().where(_CHAIN.about == _TURNS.id, _CHAIN.action.concat("") == "answer"))
+        # Most are, so each turn's own entries are read, from its last. Concatenation keeps SQLite off the action index.
+        answers = select(_CHAIN.seq).where(_CHAIN.about == _TURNS.id, _CHAIN.action.concat("") == "answer")
+        scanned.append(answers.order_by(_CHAIN.seq.desc()).limit(1).scalar_subquery().is_not(None))
     elif search.state in ENDINGS.values():
         actions = [action for action, state in ENDINGS.items() if state == search.state]
         of_runs = (_CHAIN.action == "run.ended") & holds(_CHAIN.details, f'"ending":"{search.state}"')
@@ -98,23 +106,22 @@ def _key(at: float, id: str) -> ColumnElement[Any]:
 
 
 def _matching(
-    tx: Tx, candidates: Sequence[_Candidate], words: Sequence[str], name: Sequence[str], names: Names
-) -> Iterator[_Candidate]:
+    tx: Tx, batch: Sequence[_Candidate], words: Sequence[str], name: Sequence[str], names: Names
+) -> tuple[list[_Candidate], int]:
+    """Those that match, and how many characters were read to find them."""
+    names.look_up(dict.fromkeys(each.person for each in batch))
+    theirs = [each for each in batch if has_all(name, names[each.person])]
+    if not words:
+        return theirs, 0
     as_stored = [json.dumps(word, ensure_ascii=False)[1:-1] for word in words]
-    for start in range(0, len(candidates), _BATCH):
-        batch = candidates[start : start + _BATCH]
-        names.look_up(dict.fromkeys(each.person for each in batch))
-        batch = [each for each in batch if has_all(name, names[each.person])]
-        if not words:
-            yield from batch
-            continue
-        stored = select(_TURNS.id, type_coerce(_TURNS.turn, Text)).where(_TURNS.id.in_([each.id for each in batch]))
-        turns = dict(tx.connection.execute(stored).all())
-        for each in batch:
-            turn, person = turns[each.id], names[each.person]
-            # Parsing takes longer than looking, so only a turn that has the words somewhere is parsed.
-            if has_all(as_stored, f"{person} {turn}") and has_all(words, "\n".join((person, *_texts(turn)))):
-                yield each
+    stored = select(_TURNS.id, type_coerce(_TURNS.turn, Text)).where(_TURNS.id.in_([each.id for each in theirs]))
+    turns = dict(tx.connection.execute(stored).all())
+
+    def matches(person: str, turn: str) -> bool:
+        """Parsing takes longer than looking, so only a turn that has the words somewhere is parsed."""
+        return has_all(as_stored, f"{person} {turn}") and has_all(words, "\n".join((person, *_texts(turn))))
+
+    return [each for each in theirs if matches(names[each.person], turns[each.id])], sum(map(len, turns.values()))
 
 
 def _texts(stored: str) -> Iterator[str]:

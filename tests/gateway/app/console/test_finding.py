@@ -78,6 +78,10 @@ async def test_turns_and_entries_are_found_by_words_names_ids_and_filters(consol
         assert actions(console, q=id) == whole
     assert actions(console, q=f"{visited} call.ended") == ["call.ended"]
 
+    with monkeypatch.context() as long_turns:
+        long_turns.setattr(turn_search, "_BATCH", 1)
+        long_turns.setattr(turn_search, "CHARACTERS_AT_ONCE", 1)
+        assert turns(console, q="parcel") == [["Refund"], ["Where"], []]
     monkeypatch.setattr(turn_search, "READ_AT_ONCE", 2)
     monkeypatch.setattr(turn_search, "FILTERED_AT_ONCE", 1)
     assert turns(console, q="straße") == [[], ["Où"]]
