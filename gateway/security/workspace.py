@@ -94,8 +94,8 @@ def code_folders(home: Path, workspace: Path) -> set[Path]:
     """Where a new Python file could be imported: a module may import its neighbours, now or at the next start."""
     inside = (os.path.normpath(workspace), os.path.realpath(workspace))
     files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
-    loaded = {Path(file).parent for file in files if isinstance(file, str) and file.startswith(inside)}
-    return {Path(os.path.realpath(folder)) for folder in (home, *sys.path, *loaded)}
+    loaded = {str(Path(file).parent) for file in files if isinstance(file, str) and file.startswith(inside)}
+    return {Path(os.path.realpath(folder)) for folder in (str(home), *sys.path, *loaded)}
 
 
 @contextlib.contextmanager
