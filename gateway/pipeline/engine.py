@@ -103,6 +103,7 @@ class Engine:
         self.worker = Worker(runtime, lambda turn: self._options.get(turn.id) or (defaults(turn) if defaults else None))
         self._queue: Queue = self.worker
         self._stop_asked = asyncio.Event()
+        self.on_closed = contextlib.AsyncExitStack()  # it unwinds once no turn runs, while the lease is still held
 
     async def submit(
         self,
@@ -176,6 +177,7 @@ class Engine:
         runtime = self.runtime
         async with contextlib.AsyncExitStack() as stack:  # it unwinds from the bottom up
             await stack.enter_async_context(runtime.lease.kept())
+            stack.push_async_callback(self.on_closed.aclose)
             stack.push_async_callback(self.supervisor.close)
             stack.push_async_callback(overruns.close, runtime)
             self._queue = await stack.enter_async_context(open_queue(runtime, self.worker, shared=not self._scope))

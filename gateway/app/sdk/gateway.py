@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from channels.fields import without_none
 from gateway.agent.loop.turn import Turn
-from gateway.app.sdk import hitl_callback
+from gateway.app.sdk import hitl_callback, overruns
 from gateway.app.sdk.backends import Backend, turn_options
 from gateway.app.sdk.calls.run_hooks import RunHooks
 from gateway.app.sdk.hitl_callback import Decision, Handler
@@ -107,6 +107,7 @@ class Gateway:
         os.environ.update(self._setup.project.variables)  # litellm and tools look there for their keys
         async with contextlib.AsyncExitStack() as stack:
             engine = await (self._serve(stack) if self._serves else self._work_beside(stack))
+            engine.on_closed.push_async_callback(overruns.keep_watching, engine.runtime)
             self._open = Backend(lambda: engine)
             self._stack = stack.pop_all()
         return self

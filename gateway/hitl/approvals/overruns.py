@@ -36,6 +36,13 @@ def orphans(tx: Tx, process: str) -> list[Approval]:
     return [each for each in questions if (host := each.rationale.running_in) != process and not is_alive(tx, host)]
 
 
+def reassign(tx: Tx, process: str, heir: str) -> None:
+    for question in tx.find(Approval, kind=Kind.OUTCOME, outcome=OVERRUNNING):
+        if question.rationale.running_in == process:
+            rationale = question.rationale.model_copy(update={"running_in": heir})
+            tx.update(Approval, {"id": question.id}, rationale=rationale)
+
+
 def give_up_orphans(tx: Tx, project: Project, process: str) -> None:
     for question in orphans(tx, process):
         about = {"call": question.subject, "tool": question.tool, "ending": "unknown", "late": True}

@@ -6,12 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from gateway.app.sdk import overruns
 from gateway.core import jobs
 from gateway.core.errors import ActionError
-from gateway.storage.db.tables import AuditEntry
+from gateway.storage.db.tables import Approval, AuditEntry
+from gateway.storage.db.tables.approvals import OVERRUNNING
+from gateway.storage.db.transaction import Tx
 from seedgate import agent
 from tests.fakes import ToolCall
-from tests.gateway.app.sdk.support import Scripted, call
+from tests.gateway.app.sdk.support import Scripted, call, gateway_of
 from tests.gateway.pipeline.turns import overrunning_tools as tools
 
 PAY = ToolCall("pay", {"order": 1})
@@ -45,6 +48,21 @@ async def let_it_end(site):
 def endings(site):
     entries = site.rows(AuditEntry, action=("call.overran", "call.ended"))
     return [entry.details.get("ending", "overran") for entry in sorted(entries, key=lambda entry: entry.seq)]
+
+
+async def test_it_cannot_be_settled_once_its_gateway_has_closed_and_its_end_is_still_recorded(tmp_path, gate):
+    def gateway():
+        seed = {"tools": ["pay"], "rules": [{"tool": "pay", "tier": 1}]}
+        return gateway_of(Scripted(call("pay", order=1)), {"data_dir": str(tmp_path)}, seed, tools=[tools.pay])
+
+    async with gateway() as first:
+        await first.process("desk", "Pay.")
+    async with gateway() as second:
+        await second._backend.engine().poll()
+        assert [each.outcome for each in second._runtime.store.read_now(Tx.find, Approval)] == [OVERRUNNING]
+        gate.set()
+        await asyncio.wait(overruns._watchers)
+        assert [each.outcome for each in second._runtime.store.read_now(Tx.find, Approval)] == ["done"]
 
 
 @pytest.mark.parametrize("name", ["pay", "pay_in_thread", "pay_stubbornly"])
