@@ -17,7 +17,7 @@ from gateway.core.addresses import PROGRAM
 from gateway.core.errors import ActionError
 from gateway.core.places import conversation_id
 from gateway.core.tasks import repeating
-from gateway.hitl.approvals import deadlines, transcript
+from gateway.hitl.approvals import deadlines, task_grants, transcript
 from gateway.pipeline.accounts.supervisor import AccountSupervisor
 from gateway.pipeline.turns import overruns, submissions
 from gateway.pipeline.turns.runner import TurnOptions
@@ -130,7 +130,9 @@ class Engine:
         def accept(tx: Tx) -> None:
             admit(tx)
             submissions.accept_for(tx, runtime.lease.process, turn, origin)
-            transcript.catch_up(tx, runtime.project, conversation_id(turn.seed, turn.address), turn.requester.id)
+            conversation = conversation_id(turn.seed, turn.address)
+            task_grants.end_for_message(tx, runtime.project, conversation, turn.requester.id)
+            transcript.catch_up(tx, runtime.project, conversation, turn.requester.id)
 
         return await self.follow(turn, options, partial(runtime.store.write, accept), detached)
 

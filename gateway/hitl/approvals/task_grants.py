@@ -14,7 +14,7 @@ from gateway.hitl.approvals import records
 from gateway.hitl.approvals.approvers import ApproverSet
 from gateway.hitl.approvals.kinds.calls import ToolCall
 from gateway.storage.db.documents import Rationale
-from gateway.storage.db.tables import Approval, CallRow, Kind
+from gateway.storage.db.tables import Approval, CallRow, Kind, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx, table_of
 from gateway.storage.queue import recap
 
@@ -71,6 +71,20 @@ def end(tx: Tx, project: Project, turn: str) -> None:
     review(tx, project, turn)
     for grant in given(tx, turn):
         records.change(tx, project, grant, rationale=grant.rationale.model_copy(update={"task_granted": False}))
+
+
+def end_if_overtaken(tx: Tx, project: Project, row: TurnRow) -> None:
+    """For a turn that begins to wait. It will resume after its requester's newer messages, and read them."""
+    if tx.get(
+        TurnRow, status=(TurnStatus.QUEUED, TurnStatus.HELD), epoch=0, conversation=row.conversation, person=row.person
+    ):
+        end(tx, project, row.id)
+
+
+def end_for_message(tx: Tx, project: Project, conversation: str, person: str) -> None:
+    """Their turns that wait will resume after this message, and read it as they would a correction."""
+    for row in tx.find(TurnRow, status=TurnStatus.WAITING, conversation=conversation, person=person):
+        end(tx, project, row.id)
 
 
 def _line(call: CallRow, ending: str) -> str:

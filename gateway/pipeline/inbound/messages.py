@@ -10,7 +10,7 @@ from gateway.core.people import Actor
 from gateway.core.places import covering
 from gateway.features.proactive.runs.lifecycle import thread_under_post
 from gateway.features.usage.message_rate import TooFast, count_message
-from gateway.hitl.approvals import questions, transcript
+from gateway.hitl.approvals import questions, task_grants, transcript
 from gateway.hitl.approvals.records import open_approval
 from gateway.pipeline.inbound import commands, skill_commands, stopping
 from gateway.pipeline.inbound.inbox import first_time
@@ -86,6 +86,7 @@ def accept(
     elif not (message.author.bot and talk and talk.bot_streak >= MOST_BOT_EXCHANGES):
         questions.close_for_message(tx, project, route.conversation, author)
         _queue(tx, route, message, author, talk, follows_threads)
+        task_grants.end_for_message(tx, project, route.conversation, author.id)
         transcript.catch_up(tx, project, route.conversation, author.id)
 
 

@@ -68,6 +68,7 @@ def wait(tx: Tx, project: Project, claim: Claim, turn: Turn, approval_id: str) -
     turns.save(tx, claim, turn=turn, status=TurnStatus.WAITING, owner=None, waits_on=approval_id, interruptions=0)
     approval = records.warn_of_repeats(tx, project, tx.one(Approval, id=approval_id))  # the turn may have joined it
     row = tx.one(TurnRow, id=turn.id)
+    task_grants.end_if_overtaken(tx, project, row)
     if approval.status != Status.PENDING or row.stopping:  # it happened before the turn was put down
         turns.requeue(tx, row)
     if KINDS[approval.kind].for_requester:  # which speaks for itself

@@ -63,8 +63,6 @@ async def test_it_lasts_through_a_wait_and_a_restart_and_covers_no_other_turn(si
     turn, _ = await granted(site, desk, MAIL, note("second"))
     mail = await desk.card("send_email")
     assert TASK not in labels(mail)
-    await site.follow(turn, "ana", note("other"))
-    await desk.card("other")
     await site.settle()
     await site.restart()
     await desk.press(mail, "ravi", "Deny")
