@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gateway.agent.skills.skill import skill_files
 from gateway.config.project import Project
 from gateway.core.errors import ActionError, ConfigError
+from gateway.features.handoff import state as handoffs
 from gateway.hitl.alerts import alert
 from gateway.llm.media import speech
 from gateway.ops.health.models import CHOSEN_NOTE, forget_changed
@@ -35,6 +36,7 @@ def note_config(tx: Tx, project: Project) -> None:
     if tx.recall(DIGEST_NOTE) != project.digest:
         tx.remember(DIGEST_NOTE, project.digest)
         record(tx, "config.changed", None, None, digest=project.digest, seeds=sorted(project.seeds))
+        handoffs.follow_settings(tx, project)
 
 
 async def prepare_models(runtime: Runtime, project: Project) -> None:

@@ -6,12 +6,18 @@ from channels.content import Content
 from channels.events import Message, Place
 from gateway.config.project import Project
 from gateway.core.addresses import Address
+from gateway.core.people import OPERATOR
 from gateway.core.places import address_of, place_of
 from gateway.hitl.approvals import records
+from gateway.hitl.approvals.kinds.conversation import HandOff
+from gateway.runtime.outbox.files import notice
 from gateway.runtime.outbox.messages import CARD_TOPIC, UNDER_CARD, post
 from gateway.storage.db.batches import holds
 from gateway.storage.db.tables import Approval, Delivery, Kind, OutboundMessage, Status
 from gateway.storage.db.transaction import Tx
+
+NO_SETTING = "The assistant no longer hands over conversations, so nothing written here reaches the customer."
+MOVED = "This hand-off has moved to another room. What is written here may no longer reach the customer."
 
 
 def open_in(tx: Tx, conversation: str) -> Approval | None:
@@ -53,6 +59,25 @@ def tell_staff(tx: Tx, project: Project, handoff: Approval, content: Content, pe
     """Post in the card's thread. `person` is whose words these are."""
     if (seed := project.seeds.get(handoff.seed)) and (settings := seed.settings.handoff):
         to = settings.to
-        if not tx.get(OutboundMessage, topic=f"{CARD_TOPIC}{handoff.id}", account=to.account, chat=to.chat):
-            records.show(tx, project, handoff)  # a reload has changed `to`
+        _move(tx, project, handoff, to)
         post(tx, to.account, place_of(to), content, topic=f"{UNDER_CARD}{handoff.id}", seed=seed.id, person=person)
+
+
+def follow_settings(tx: Tx, project: Project) -> None:
+    """After a start or a reload. Only the rooms in `handoff.to` are heard, so staff elsewhere have to be told."""
+    for handoff in tx.find(Approval, status=Status.PENDING, kind=Kind.HANDOFF):
+        if (seed := project.seeds.get(handoff.seed)) and (settings := seed.settings.handoff):
+            _move(tx, project, handoff, settings.to)
+            continue
+        records.close(tx, project, handoff, Status.CANCELLED, OPERATOR, note=NO_SETTING)
+        if seed:
+            HandOff.tell_customer(tx, project, handoff)
+
+
+def _move(tx: Tx, project: Project, handoff: Approval, to: Address) -> None:
+    cards = tx.find(OutboundMessage, "id", topic=f"{CARD_TOPIC}{handoff.id}")
+    if not any((card.account, card.chat) == to[:2] for card in cards):
+        records.show(tx, project, handoff)
+        for old in cards[-1:]:
+            about = {"topic": f"{UNDER_CARD}{handoff.id}", "seed": handoff.seed, "person": handoff.person}
+            post(tx, old.account, old.place, notice(MOVED), **about, asked_at=None)

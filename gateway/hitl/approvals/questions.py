@@ -28,6 +28,8 @@ def ask(tx: Tx, project: Project, seed: str, call: str, request: CallRequest, sh
 def close_for_message(tx: Tx, project: Project, conversation: str, author: Actor) -> None:
     """Call it just before the message is queued, so that the turn which asked is ahead of it and takes it in."""
     for question in _pending(tx, conversation, author.id):
+        if tx.get(Approval, status=Status.PENDING, conversation=conversation, kind=Kind.HANDOFF):
+            return  # the message is for the staff
         talk, asking = tx.one(Conversation, id=conversation), tx.get(TurnRow, waits_on=question.id)
         current = bring_up_to_date(tx, project, question.id)
         if asking and asking.position > talk.cleared and current and current.status == Status.PENDING:

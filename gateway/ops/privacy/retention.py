@@ -15,7 +15,7 @@ from gateway.features.registry import decisions
 from gateway.hitl.approvals.buttons import Choice
 from gateway.hitl.approvals.kinds import kinds_where
 from gateway.ops.privacy import vacuum
-from gateway.runtime.outbox.messages import CARD_TOPIC
+from gateway.runtime.outbox.messages import CARD_TOPIC, FROM_STAFF, UNDER_CARD
 from gateway.runtime.runtime import Runtime
 from gateway.storage.audit.chain import record
 from gateway.storage.db.batches import BatchUpdate, Condition, deleting, for_each, holds
@@ -62,12 +62,19 @@ def expiring(before: float) -> list[BatchUpdate]:
     settled = (col(Approval.created_at) < before) & ~_APPROVAL_IS_OPEN
     deleted = col(Approval.kind).in_(kinds_where(lambda kind: kind.retention == "delete"))
     blanked = col(Approval.kind).in_(kinds_where(lambda kind: kind.retention == "blank"))
+    # An erasure finds what staff wrote by its hand-off, so that row stays, without text, for as long as their words do.
+    threaded = settled & col(Approval.kind).in_(kinds_where(lambda kind: kind.retention == "after thread"))
+    has_thread = exists().where(
+        col(OutboundMessage.topic).in_([each + col(Approval.id) for each in (FROM_STAFF, UNDER_CARD)])
+    )
     recorded = exists().where(col(AuditEntry.seq) == AuditText.seq, col(AuditEntry.at) < iso(before))
     return [
         for_each(TurnRow, (col(TurnRow.created_at) < before) & (col(TurnRow.status) == TurnStatus.ENDED), _delete_turn),
         deleting(Approval, settled & deleted),
         for_each(Approval, settled & blanked & ~holds(Approval.request, '"message":""'), _drop_message),
         deleting(OutboundMessage, (col(OutboundMessage.created_at) < before) & _post_is_settled()),
+        deleting(Approval, threaded & ~has_thread),
+        for_each(Approval, threaded & ~holds(Approval.request, '"message":""'), _drop_transcript),
         deleting(ConsoleMessage, col(ConsoleMessage.created_at) < before),
         deleting(ConsoleUpload, col(ConsoleUpload.created_at) < before),
         deleting(MessagePart, col(MessagePart.received_at) < before),  # as of an account that was removed
@@ -103,6 +110,11 @@ def _drop_message(tx: Tx, row: Approval) -> int:
     return tx.update(Approval, {"id": row.id}, request=row.request.model_copy(update={"message": ""}))
 
 
+def _drop_transcript(tx: Tx, row: Approval) -> int:
+    tx.update(Approval, {"id": row.id}, arguments={})
+    return _drop_message(tx, row)
+
+
 def _post_is_settled() -> Condition:
     """An open turn may revise what was posted for its person since it began, or look there to avoid a repeat."""
     of_turn = exists().where(
@@ -110,9 +122,13 @@ def _post_is_settled() -> Condition:
         col(TurnRow.person) == OutboundMessage.person,
         col(TurnRow.created_at) <= OutboundMessage.created_at,
     )
-    its_approval = col(Approval.id) == func.substr(OutboundMessage.topic, len(CARD_TOPIC) + 1)
-    of_approval = exists().where(col(OutboundMessage.topic).startswith(CARD_TOPIC), its_approval, _APPROVAL_IS_OPEN)
-    return (col(OutboundMessage.status) != Delivery.DUE) & ~of_turn & ~of_approval
+    return (col(OutboundMessage.status) != Delivery.DUE) & ~of_turn & ~_of_open(CARD_TOPIC) & ~_of_open(UNDER_CARD)
+
+
+def _of_open(prefix: str) -> Condition:
+    """A post that belongs to an open request. Staff may reply to any message under a hand-off's card."""
+    its_approval = col(Approval.id) == func.substr(OutboundMessage.topic, len(prefix) + 1)
+    return exists().where(col(OutboundMessage.topic).startswith(prefix), its_approval, _APPROVAL_IS_OPEN)
 
 
 def _key_is_spent(now: float) -> Condition:

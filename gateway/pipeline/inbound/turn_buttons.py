@@ -6,6 +6,7 @@ from gateway.agent.loop.turn import Turn
 from gateway.config.project import Project
 from gateway.config.wording import wording_at
 from gateway.core.people import Actor
+from gateway.features.handoff import state as handoffs
 from gateway.pipeline.inbound import stopping
 from gateway.pipeline.inbound.routing import is_admitted, route
 from gateway.pipeline.turns import live_message, submissions
@@ -26,6 +27,8 @@ def press(tx: Tx, project: Project, account: str, click: Click, actor: Actor) ->
     answer: str | None = escape(wording.say("turn_is_over"))
     if row and action == "stop" and row.status != TurnStatus.ENDED:
         answer = stopping.stop_turn(tx, project, row, actor)
+    elif row and action == "continue" and handoffs.open_in(tx, row.conversation):
+        answer = escape(wording.say("handed_over"))
     elif row and action == "continue" and _continue(tx, project, row, click, actor):
         answer = None
     if row:

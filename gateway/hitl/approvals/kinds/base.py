@@ -50,7 +50,7 @@ class RequestKind:
     resolved_by_command = False  # with `approvals resolve`, in place of `approve` and `deny`
     asked_once = False  # its row keeps the same question from being asked again
     unfinished: tuple[str | None, ...] = ()  # the outcomes with which an approved one is still open work
-    retention: Literal["delete", "blank", "keep"] = "delete"
+    retention: Literal["delete", "blank", "after thread", "keep"] = "delete"
     erased = True  # with whoever asked
 
     def approvers(self, tx: Tx, project: Project, approval: Approval) -> ApproverSet:

@@ -43,6 +43,7 @@ class HandOff(RequestKind):
         Status.EXPIRED: ("Handed back, since nobody wrote any more.", "neutral"),
     }
     escalates = False
+    retention = "after thread"
 
     def approvers(self, tx: Tx, project: Project, approval: Approval) -> ApproverSet:
         """Without the setting, only the operator is left."""
@@ -64,20 +65,24 @@ class HandOff(RequestKind):
         return Prompt("Reply", "Your message to the customer", str(choice)) if choice.action == Action.REPLY else None
 
     def on_closed(self, tx: Tx, project: Project, approval: Approval) -> None:
-        if approval.status != Status.CANCELLED and (talk := tx.get(Conversation, id=approval.conversation)):
+        if approval.status != Status.CANCELLED:
+            self.tell_customer(tx, project, approval)
+
+    @staticmethod
+    def tell_customer(tx: Tx, project: Project, approval: Approval) -> None:
+        """That the seed answers again."""
+        if talk := tx.get(Conversation, id=approval.conversation):
             back = notice(wording_at(project, talk.account, talk.place, talk.seed).say("handed_back"))
             post(tx, talk.account, talk.place, back, seed=talk.seed, person=approval.person)
 
     def on_erased(self, tx: Tx, approval: Approval) -> None:
         """What the staff wrote to the customer goes too. Its posts become the customer's, which are erased next."""
-        for row in tx.find(TurnRow, conversation=approval.conversation):
-            if row.origin.staff_of == approval.id:
-                tx.delete(TurnRow, id=row.id)
+        turns = tx.find(TurnRow, conversation=approval.conversation)
+        answers = tuple(row.id for row in turns if row.origin.staff_of == approval.id)
+        tx.delete(TurnRow, id=answers)
         topics = (f"{FROM_STAFF}{approval.id}", f"{UNDER_CARD}{approval.id}")
         tx.update(OutboundMessage, {"topic": topics}, person=approval.person)
-        answers = tx.find(AuditEntry, action="handoff.answered")
-        its_own = (entry.seq for entry in answers if entry.details.get("approval", entry.about) == approval.id)
-        tx.delete(AuditText, seq=tuple(its_own))
+        tx.delete(AuditText, seq=tuple(entry.seq for entry in tx.find(AuditEntry, about=answers)))
 
 
 class ForRequester(RequestKind):
