@@ -11,10 +11,9 @@ from gateway.core.people import OPERATOR
 from gateway.core.tool.execution import Result
 from gateway.features import Delete
 from gateway.features.registry import decisions
-from gateway.hitl.approvals import records
+from gateway.hitl.approvals import records, task_grants
 from gateway.hitl.approvals.kinds import KINDS
 from gateway.runtime.account_notes import note_key
-from gateway.runtime.outbox.messages import CARD_TOPIC
 from gateway.storage.audit.chain import record
 from gateway.storage.db.tables import (
     AccountState,
@@ -63,12 +62,16 @@ def cancel_open_work(tx: Tx, project: Project, taken_at: str) -> Cancelled:
         else:
             how(tx)
     posts = tx.update(OutboundMessage, {"status": (Delivery.DUE, Delivery.FAILED)}, status=Delivery.CANCELLED)
-    cancelled = Cancelled(_end_turns(tx), _cancel_approvals(tx, project), tx.delete(Grant), posts)
+    cancelled = Cancelled(_end_turns(tx, project), _cancel_approvals(tx, project), tx.delete(Grant), posts)
+    # Cards have been redrawn. One that had not been sent stays unsent.
+    for post in tx.find(OutboundMessage, status=Delivery.DUE):
+        if not post.receipts:
+            tx.update(OutboundMessage, {"id": post.id}, status=Delivery.CANCELLED)
     record(tx, "backup.restored", None, OPERATOR.id, taken_at=taken_at, cancelled=vars(cancelled))
     return cancelled
 
 
-def _end_turns(tx: Tx) -> int:
+def _end_turns(tx: Tx, project: Project) -> int:
     """Every call gets a result, so that the history stays one that a model accepts."""
     rows = tx.find(TurnRow, status=OPEN)
     for row in rows:
@@ -79,6 +82,7 @@ def _end_turns(tx: Tx) -> int:
             turn = turn.add_result(call, (known and known.result) or UNKNOWN)
         ended = {"status": TurnStatus.ENDED, "owner": None, "waits_on": None, "epoch": row.epoch + 1}
         tx.update(TurnRow, {"id": row.id}, turn=turn.say(NOTICE) if turn.items else turn, **ended)
+        task_grants.review(tx, project, row.id)
     return len(rows)
 
 
@@ -90,13 +94,5 @@ def _cancel_approvals(tx: Tx, project: Project) -> int:
         subject = row.id if KINDS[row.kind].asked_once else row.subject  # it may then be asked once more
         tx.update(Approval, {"id": row.id}, version=row.version + 1, subject=subject, **closed)
         records.note(tx, "approval.cancelled", row, OPERATOR, why="restore")
-        _redraw(tx, project, tx.one(Approval, id=row.id))
+        records.show(tx, project, tx.one(Approval, id=row.id))
     return len(rows)
-
-
-def _redraw(tx: Tx, project: Project, approval: Approval) -> None:
-    """Its cards lose their buttons. One that had not been sent stays unsent."""
-    records.show(tx, project, approval)
-    for card in tx.find(OutboundMessage, topic=f"{CARD_TOPIC}{approval.id}"):
-        if not card.receipts:
-            tx.update(OutboundMessage, {"id": card.id}, status=Delivery.CANCELLED)

@@ -102,7 +102,8 @@ def _steps(tx: Tx, wording: Wording, calls: Sequence[CallRow]) -> Iterator[Fact]
     tools = defaultdict(list)
     for call in calls:
         if call.result and not wording.public:
-            ending = recap.ending_of(tx, call) or "not_run"
+            may_have_run = call.result.ending == "unknown"  # after a restore, even if it was never started
+            ending = recap.ending_of(tx, call) or ("unknown" if may_have_run else "not_run")
             tools[ending if ending in ("done", "failed", "not_run") else "unfinished"].append(call.tool)
     for ending, names in tools.items():
         yield Fact(name=wording.say(f"label_{ending}"), value=recap.listed(names), quoted=False)
