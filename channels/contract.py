@@ -192,6 +192,10 @@ class Adapter(ABC, Generic[PartT]):
         """Whether this user may read a room that is not public."""
         return False
 
+    async def lets_read(self, room: str, users: Collection[str]) -> bool:
+        """Whether a person with these ids may read a room that `is_public`. Only a platform with no team need ask."""
+        return True
+
     async def is_guest(self, user: str) -> bool:
         """Whether the platform knows this user to be from outside the team."""
         return False

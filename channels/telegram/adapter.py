@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
-from aiogram.methods import GetChat
+from aiogram.methods import GetChat, GetChatMember
 
 from channels.contract import Adapter, Host, Rate, WebhookAnswer
 from channels.events import Attachment, Place
@@ -78,8 +78,15 @@ class TelegramAdapter(Adapter[Part]):
         return TYPING_SECONDS
 
     async def is_public(self, room: str) -> bool:
-        """Telegram has no team to hide a group from, so all groups count alike. Tenants keep them apart."""
+        """Telegram has no team to hide a group from, so `lets_read` asks about each person."""
         return True
+
+    async def lets_read(self, room: str, users: Collection[str]) -> bool:
+        """Anyone can join a group that has a username."""
+        if (await self._client.call(GetChat(chat_id=room))).username:
+            return True
+        members = [await self._client.call(GetChatMember(chat_id=room, user_id=int(user))) for user in users]
+        return any(each.status not in ("left", "kicked") and getattr(each, "is_member", True) for each in members)
 
     async def room_name(self, room: str) -> str | None:
         return (await self._client.call(GetChat(chat_id=room))).title

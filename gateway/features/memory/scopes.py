@@ -3,8 +3,12 @@
 import asyncio
 import json
 import logging
-from contextlib import nullcontext
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import nullcontext, suppress
+from functools import partial
 from typing import NamedTuple
+
+from cachetools import TTLCache
 
 from channels.failures import ChannelError
 from gateway.core.addresses import Address
@@ -17,6 +21,7 @@ log = logging.getLogger(__name__)
 
 FRESH_SECONDS = 60
 PATIENCE_SECONDS = 3
+MOST_REMEMBERED = 10_000
 
 
 class Partition(NamedTuple):
@@ -51,10 +56,12 @@ def private_partition(ctx: TurnContext) -> Partition:
 
 
 async def may_be_told(ctx: TurnContext, memory: MemoryRow) -> bool:
-    """A room may have become private since one of its memories was shared."""
+    """A room may have become private since one of its memories was shared, or be closed to this requester."""
     said_in = Address.parse(memory.address)
     is_here = said_in._replace(thread=None) == ctx.address._replace(thread=None) and not ctx.run
-    return memory.scope != COMMON.scope or is_here or await is_public(ctx, said_in)
+    if memory.scope != COMMON.scope or is_here:
+        return True
+    return await is_public(ctx, said_in) and await _lets_read(ctx, said_in)
 
 
 def readable_partitions(ctx: TurnContext, untrusted: bool) -> list[str]:
@@ -97,18 +104,30 @@ def _stays_in_tenant(ctx: TurnContext) -> bool:
 
 async def is_public(services: Services, address: Address) -> bool:
     """A room counts as private if its platform cannot say."""
-    known, now, room = await services.resource(_answers), services.clock.now(), (address.account, address.chat)
-    if room in known and 0 <= now - known[room][0] < FRESH_SECONDS:
-        return known[room][1]
+    return await _asked(services, address, None, partial(services.is_public, address))
+
+
+async def _lets_read(ctx: TurnContext, room: Address) -> bool:
+    """A run's posts are read by people whom nobody can name."""
+    prefix, ids = f"{room.account}:user:", () if ctx.run else ctx.project.people.aliases(ctx.requester)
+    users = frozenset(id.removeprefix(prefix) for id in ids if id.startswith(prefix))
+    adapter = ctx.adapter(room.account)
+    return adapter is not None and await _asked(ctx, room, users, partial(adapter.lets_read, room.chat, users))
+
+
+async def _asked(services: Services, room: Address, about: Hashable, ask: Callable[[], Awaitable[bool]]) -> bool:
+    known, key = await services.resource(_answers), (room.account, room.chat, about)
+    with suppress(KeyError):
+        return known[key]
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
-            public = await services.is_public(address)
+            answer = await ask()
     except (ChannelError, TimeoutError) as error:
-        log.warning("The memories of %s stay there, since it may be private: %s", address, error)
-        public = False
-    known[room] = now, public
-    return public
+        log.warning("The memories of %s stay there, since it may be private: %s", room, error)
+        answer = False
+    known[key] = answer
+    return answer
 
 
-def _answers(services: Services) -> nullcontext[dict[tuple[str, str], tuple[float, bool]]]:
-    return nullcontext({})
+def _answers(services: Services) -> nullcontext[TTLCache[Hashable, bool]]:
+    return nullcontext(TTLCache(MOST_REMEMBERED, FRESH_SECONDS, services.clock.monotonic))

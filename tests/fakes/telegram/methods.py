@@ -125,10 +125,11 @@ async def get_chat(tg: Telegram, params: Json, request: Request) -> Json:
 
 @method("getChatMember")
 async def get_chat_member(tg: Telegram, params: Json, request: Request) -> Json:
-    _chat(tg, params)
+    chat = _chat(tg, params)
     if not (user := tg.find_user(params.get("user_id"))):
         raise bad("member not found")
-    return {"status": tg.bot_status if user is tg.bot else "member", "user": tg.user_json(user)}
+    status = "left" if (chat.id, user.id) in tg.outsiders else "member"
+    return {"status": tg.bot_status if user is tg.bot else status, "user": tg.user_json(user)}
 
 
 @method("getUpdates")

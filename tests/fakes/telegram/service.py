@@ -28,6 +28,7 @@ class Telegram(Platform):
         self.api_url = self.url
         self.webhook = ""
         self.privacy_mode, self.bot_status = False, "member"  # only reported, and never enforced
+        self.outsiders: set[tuple[str, str]] = set()  # a chat, and a user who is reported as not in it
         self.updates = Updates(self.link_changed)
         self.topics: dict[str, dict[str, Json]] = {}
         self.files: dict[str, File] = {}

@@ -55,5 +55,8 @@ async def process(site, folder="own"):
     site.write()
     async with open_offline_runtime(load(site.folder / "gateway.yaml"), Secrets(), site.clock) as runtime:
         runtime.folder = folder and site.folder / folder
-        runtime.adapters = {name: Mock(is_public=AsyncMock(return_value=True)) for name in site.config["accounts"]}
+        runtime.adapters = {
+            name: Mock(is_public=AsyncMock(return_value=True), lets_read=AsyncMock(return_value=True))
+            for name in site.config["accounts"]
+        }
         yield Process(runtime)
