@@ -1,4 +1,4 @@
-"""The tool that the saved approvals wait for. Leave it as it is: a changed definition cancels them."""
+"""The tools that the saved approvals wait for. Leave them as they are: a changed definition cancels them."""
 
 from seedgate import tool
 from tests.harness import shop
@@ -9,3 +9,10 @@ async def refund(order: int, amount: float) -> str:
     """Refund part of an order."""
     shop.ledger.note("refund", order=order, amount=amount)
     return f"refunded order {order}"
+
+
+@tool
+def add_note(text: str) -> str:
+    """Add a note to the log."""
+    shop.ledger.note("add_note", text=text)
+    return "noted"
