@@ -85,7 +85,8 @@ class TelegramAdapter(Adapter[Part]):
         """Anyone can join a group that has a username."""
         if (await self._client.call(GetChat(chat_id=room))).username:
             return True
-        members = [await self._client.call(GetChatMember(chat_id=room, user_id=int(user))) for user in users]
+        ids = [int(user) for user in users if user.isdecimal()]
+        members = [await self._client.call(GetChatMember(chat_id=room, user_id=id)) for id in ids]
         return any(each.status not in ("left", "kicked") and getattr(each, "is_member", True) for each in members)
 
     async def room_name(self, room: str) -> str | None:
