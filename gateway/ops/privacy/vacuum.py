@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+import time
 from collections.abc import Iterable
 
 from sqlalchemy.exc import DBAPIError
@@ -12,6 +13,7 @@ from gateway.storage.db.database import Database
 
 PATIENCE = 10
 ATTEMPTS = 40
+LOOK_AGAIN = 0.05
 AGAIN = "The rows are erased, but their bytes may remain. Run this again"
 
 
@@ -38,8 +40,13 @@ def empty_log(database: Database, timeouts: Timeouts) -> bool:
         contextlib.suppress(sqlite3.OperationalError),
         contextlib.closing(sqlite3.connect(database.file, timeouts.checkpoint, isolation_level=None)) as connection,
     ):
-        busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        return not busy
+        deadline = time.monotonic() + timeouts.erasure
+        while True:
+            busy, pages, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            # SQLite does not wait for another checkpoint, such as a gateway's long one after a vacuum.
+            if not (busy and pages < 0) or time.monotonic() > deadline:
+                return not busy
+            time.sleep(LOOK_AGAIN)
     return False
 
 
