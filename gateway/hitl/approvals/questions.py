@@ -53,5 +53,4 @@ def open_result(turn: Turn) -> int | None:
 
 
 def _pending(tx: Tx, conversation: str, person: str) -> list[Approval]:
-    where = {"status": Status.PENDING, "conversation": conversation, "kind": Kind.QUESTION, "person": person}
-    return tx.find(Approval, "created_at", None, **where)
+    return records.pending(tx, conversation=conversation, kind=Kind.QUESTION, person=person)

@@ -73,10 +73,14 @@ def deadlines(tx: Tx, project: Project, kind: str, reviewers: str) -> dict[str, 
     return KINDS[kind].deadlines(tx.now, group(tx, project, reviewers))
 
 
+def pending(tx: Tx, **where: object) -> list[Approval]:
+    """The oldest first. Asked to sort them, SQLite would walk through every pending request in that order."""
+    return sorted(tx.find(Approval, "", None, status=Status.PENDING, **where), key=lambda each: each.created_at)
+
+
 def holding_turns(tx: Tx, **where: object) -> list[Approval]:
     """The pending requests that people's turns wait for, the oldest first."""
-    pending = tx.find(Approval, "created_at", None, status=Status.PENDING, **where)
-    return [approval for approval in pending if KINDS[approval.kind].holds_turn]
+    return [approval for approval in pending(tx, **where) if KINDS[approval.kind].holds_turn]
 
 
 def change(tx: Tx, project: Project, approval: Approval, **changes: object) -> Approval:

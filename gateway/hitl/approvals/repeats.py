@@ -26,16 +26,13 @@ _RECENT_CALLS = (
 )
 # A request is open for as long as a call has no result from it.
 _AWAITED = select(CallRow.approval).where(CallRow.tool == bindparam("tool"), col(CallRow.result).is_(None))
+_CHANGED = select(Approval.id).where(Approval.id == bindparam("changed"))
+# They are found by id. An OR, or a condition on their kind, would have the database read every request ever made.
 _OPEN_REQUESTS = (
     table_of(Approval)
     .select()
-    .where(
-        or_(
-            col(Approval.id).in_(_AWAITED.where(col(CallRow.started_at).is_(None))),
-            col(Approval.id) == bindparam("changed"),
-        )
-    )
-    .where(col(Approval.tool) == bindparam("tool"), col(Approval.kind) == Kind.CALL)
+    .where(col(Approval.id).in_(_AWAITED.where(col(CallRow.started_at).is_(None)).union_all(_CHANGED.correlate(None))))
+    .where(col(Approval.tool) == bindparam("tool"))
     .where(or_(col(Approval.person).in_(bindparam("people")), col(Approval.conversation) == bindparam("conversation")))
     .order_by(col(Approval.created_at).desc())
     .limit(MOST_COMPARED)
@@ -78,7 +75,8 @@ def _warnings(tx: Tx, project: Project, card: Approval, requests: list[Approval]
 
 def _open_requests(tx: Tx, project: Project, card: Approval, changed: Approval) -> list[Approval]:
     """`changed` may be so new that no call refers to it yet."""
-    return tx.rows(Approval, _OPEN_REQUESTS, **_related(project, card), changed=changed.id)
+    requests = tx.rows(Approval, _OPEN_REQUESTS, **_related(project, card), changed=changed.id)
+    return [each for each in requests if each.kind == Kind.CALL]
 
 
 def _related(project: Project, card: Approval) -> dict[str, object]:
