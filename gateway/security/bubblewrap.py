@@ -69,6 +69,7 @@ class Sandbox:
         needed = {*_installed(self.programs), *(program.parent for program in self.programs), *self.programs}
         # What lies in a writable folder is there already, and could have been made a link to anything.
         needed = {path for path in needed if not _is_inside(path, writable)}
+        needed |= {*_node_packages(needed.intersection(self.programs))}
         readable = {
             path
             for path in _existing([*needed, sys.prefix, sys.base_prefix, "/etc/resolv.conf"])
@@ -101,6 +102,12 @@ def _installed(programs: Iterable[Path]) -> Iterator[Path]:
         if folder.is_absolute():
             yield folder
             yield from (folder.parent / name for name in _BESIDE_BIN if folder.name == "bin")
+
+
+def _node_packages(programs: Iterable[Path]) -> Iterator[Path]:
+    """npm puts what a program imports beside its package, anywhere in the outermost node_modules."""
+    for program in _existing(programs):
+        yield from [folder for folder in program.parents if folder.name == "node_modules"][-1:]
 
 
 def _existing(paths: Iterable[Path | str]) -> set[Path]:

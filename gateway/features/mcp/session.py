@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import cast
@@ -118,9 +119,17 @@ async def open_session(
     except Exception as error:
         if wanted := _sign_in_for(error, secrets):
             raise wanted from None
-        last_lines = "\n".join(stderr.text.splitlines()[-3:])
+        last_lines = _last_lines(stderr.text)
         cause = _cause(error) + (f". It last wrote: {last_lines}" if last_lines else "")
         raise ServerDown(shorten(" ".join(secrets.mask(cause).split()), LONGEST_CAUSE)) from None
+
+
+def _last_lines(stderr: str) -> str:
+    """Node writes an error's message above its stack, and ends with its own version."""
+    lines = stderr.splitlines()
+    if lines and lines[-1].startswith("Node.js v"):
+        lines = [line for line in lines if re.match(r"\w*Error\b", line)] or lines
+    return "\n".join(lines[-3:])
 
 
 async def _listen(client: Client, on_news: Callable[[], None]) -> None:

@@ -162,3 +162,16 @@ async def test_the_card_says_when_there_is_no_sandbox(site, mode):
     await site.ask(desk.room, "ana", ToolCall("shell_execute", {"command": "true"}))
     card = await desk.card()
     assert ("no sandbox" in card.text) == (mode == "off")
+
+
+@needs_bubblewrap
+async def test_a_server_from_npm_finds_the_packages_beside_it_and_its_crash_is_named(bench):
+    packages = bench.folder / "servers" / "node_modules"
+    for folder in (".bin", "probe", "needed"):
+        (packages / folder).mkdir(parents=True)
+    (packages / "needed" / "text").write_text("TypeError: it was read\n  at a\n  at b\n}\n\nNode.js v20.0.0\n")
+    (program := packages / "probe" / "main").write_text(f"#!/bin/sh\ncat {packages}/needed/text >&2")
+    program.chmod(0o755)
+    (packages / ".bin" / "probe").symlink_to("../probe/main")
+    bench.tools["mcp"] = {"probe": {"command": ["servers/node_modules/.bin/probe"], "sandbox": True}}
+    assert (await ask_server(bench.load(), "probe", Secrets())).endswith("It last wrote: TypeError: it was read")
