@@ -94,7 +94,9 @@ class Authenticator:
             return await handler(request) if audience is Audience.ANYONE else self._sign_in_page(request)
         request[VISITOR] = visitor
         request[IDENTIFY] = lambda: self._identify(request)
-        return await handler(request) if visitor.is_in(audience) else _closed_to(visitor, request)
+        if not visitor.is_in(audience):
+            return _closed_to(visitor, self._runtime.project.people.label(visitor.actor), request)
+        return await handler(request)
 
     async def _identify(self, request: web.Request) -> Visitor | None:
         if has_bearer(request, self._token) or self._has_token_in_address(request):
@@ -143,8 +145,8 @@ class Authenticator:
         return response
 
 
-def _closed_to(visitor: Visitor, request: web.Request) -> web.Response:
-    status, why = 403, f"You are signed in as {visitor.actor.id}, and this part of the console is not open to you."
+def _closed_to(visitor: Visitor, name: str, request: web.Request) -> web.Response:
+    status, why = 403, f"You are signed in as {name}, and this part of the console is not open to you."
     if visitor.actor.unknown_roles:
         status, why = 503, "Your roles could not be looked up just now. Try again in a minute."
     if request.method == "POST":  # a script shows the answer as it is

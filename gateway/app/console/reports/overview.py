@@ -8,6 +8,7 @@ from gateway.app.console.reports.audit_search import detail, latest
 from gateway.app.console.reports.names import Names
 from gateway.app.console.reports.undelivered import Undelivered
 from gateway.app.console.reports.usage import Spend, budgets
+from gateway.config.mcp import servers_named
 from gateway.config.project import Project, Seed
 from gateway.features.cognition import mood
 from gateway.features.knowledge.status import Indexed, indexed
@@ -73,6 +74,7 @@ class Profile:
     """The data of a seed's page. `flagged` is the tools that a reviewer's flag holds at Tier 3.
 
     `troubles` is what is wrong with the seed, and with the budgets and schedules that are its own.
+    `servers` is the MCP servers whose tools it uses.
     """
 
     seed: Seed
@@ -82,6 +84,7 @@ class Profile:
     manner: str
     rules: list[RuleSet]
     flagged: list[str]
+    servers: list[str]
     budgets: list[Spend]
     knowledge: Indexed
 
@@ -97,6 +100,7 @@ def profile(tx: Tx, project: Project, seed: Seed) -> Profile:
         manner=mood.manner(tx, seed),
         rules=[each for each in (policy.seed, policy.gateway, *tenants) if each.rules],
         flagged=[flag.tool for flag in tx.find(Flag, seed=seed.id)],
+        servers=list(servers_named(seed.settings.tools, project.settings.tools.mcp)),
         budgets=budgets(tx, project, [seed], [None]),
         knowledge=indexed(tx, seed.id),
     )

@@ -117,7 +117,8 @@ class Reports:
     async def _verified(self) -> dict[str, object]:
         """The progress is copied first, so that one which has ended never comes with the failure from before it."""
         progress = copy.copy(self._verification.last)
-        return {"progress": progress, "failure": await self._store.read(damage.failed_verification)}
+        failure, damaged = await self._store.read(lambda tx: (damage.failed_verification(tx), damage.known_damaged(tx)))
+        return {"progress": progress, "failure": failure, "damaged": damaged}
 
     async def _verify(self, _: web.Request) -> web.Response:
         await self._verification.start()

@@ -60,7 +60,7 @@ async def test_the_overview_warns_of_an_old_entry_and_of_a_failed_verification_u
 
     await shows(f"/turns/{site.rows(TurnRow)[0].id}", "It is not as it was written.")
     await shows("/overview", f"Entry {entry.seq} is damaged")
-    await shows("/audit", "Verifying checks every hash")
+    await shows("/audit", f"Entry {entry.seq} is damaged.")
     await expect(page.locator(".rows li", has=page.locator(".tag.bad"))).to_contain_text(["verdict"])
     await page.get_by_role("button", name="Verify").click()
     broken = f"The chain is broken. Entry {entry.seq} was changed."

@@ -89,12 +89,13 @@ async def test_a_fallback_that_took_over_is_a_warning(site, visit):
     await all_is_well(page)
 
 
-async def test_an_mcp_server_that_is_gone_and_an_account_that_cannot_post_are_failing(site, visit):
+async def test_an_mcp_server_that_is_gone_and_an_account_that_cannot_post_are_failing(site, console, visit):
     desk = await site.desk("slack", tools=["depot_*"])
     site.config["tools"]["mcp"] = {"depot": {"command": ["false"]}}
     page = await visit("/overview")
     await shows(trouble(page, "depot"), "failing", "cannot be reached", "tools.mcp.depot")
     await shows(trouble(page, "shop"), "It cannot use the tools of depot.")
+    assert "these MCP servers: depot." in await console.page("/seeds/shop")
     del site.config["tools"]["mcp"], desk.seed["tools"]
     await site.reload()
 
