@@ -20,7 +20,8 @@ def recipes():
     for example in examples("yaml", "python", "text", pages=["recipes"]):
         if example.file == "gateway.yaml":
             found.append({})
-        found[-1][example.file] = example.text
+        if example.file:
+            found[-1][example.file] = example.text
     return {Path(name).stem: files for files in found for name in files if name.startswith("seeds/")}
 
 
@@ -52,6 +53,19 @@ def test_its_scenarios_pass_as_written_with_no_token(recipe, tmp_path, seedgate)
         put(tmp_path, name, text)
     result = seedgate("test", "-c", str(tmp_path / "gateway.yaml"))
     assert result.code == 0, result.out + result.err
+
+
+def test_the_keys_for_git_and_files_fit_the_on_call_recipe(tmp_path, seedgate):
+    files = recipes()["oncall"]
+    gateway, seed = (yaml.safe_load(files[name]) for name in ("gateway.yaml", "seeds/oncall.yaml"))
+    servers, keys = (
+        each.text.replace("/srv/site", str(tmp_path)) for each in examples("yaml", pages=["recipes"]) if not each.file
+    )
+    gateway["tools"]["mcp"] |= yaml.safe_load(servers)["tools"]["mcp"]
+    put(tmp_path, "gateway.yaml", yaml.safe_dump(gateway))
+    put(tmp_path, "seeds/oncall.yaml", yaml.safe_dump(seed | yaml.safe_load(keys)))
+    result = seedgate("check", "--offline", "-c", str(tmp_path / "gateway.yaml"))
+    assert result.code == 0 and "MCP servers: files, git, ops." in result.out, result.err
 
 
 async def test_a_large_refund_runs_after_two_people_other_than_its_requester_approve(site):
