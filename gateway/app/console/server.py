@@ -40,7 +40,7 @@ def take_port(http: Http) -> socket.socket:
         if error.errno == errno.EADDRINUSE:
             raise ActionError(
                 f"Port {http.port} is in use, perhaps by another `seedgate run`. Stop that, "
-                "or set another `http: {port: NUMBER}` in gateway.yaml (`seedgate init` writes one)."
+                "or set another `http: {port: NUMBER}` in gateway.yaml. With no such file, run `seedgate init` first."
             ) from None
         cause = str(error.strerror).partition(" (while")[0]
         raise ActionError(
