@@ -89,7 +89,9 @@ async def test_a_large_refund_runs_after_two_people_other_than_its_requester_app
     assert turn.results == ["Refunded $80.00 on order 1001."]
 
     await site.follow(turn, ana, ToolCall("hand_off", {"reason": "She asks for a person"}))
-    await staff.say(mei, "Mei here, how can I help?", thread=await card_in(staff))
+    handed_over = await card_in(staff)
+    await site.settle()  # until the gateway has stored the id of its card
+    await staff.say(mei, "Mei here, how can I help?", thread=handed_over)
     await support.expect("Mei here, how can I help?")
 
 
