@@ -15,6 +15,7 @@ from gateway.pipeline.inbound.routing import is_admitted, route
 from gateway.pipeline.turns import live_message
 from gateway.runtime.identity import LIVE_PATIENCE, identify
 from gateway.runtime.runtime import Runtime
+from gateway.storage.db.transaction import TurnQueued
 
 _Who = Callable[[], Awaitable[Actor]]
 """Gives an event's author. That may take a call to the platform, which most of a room's chatter is spared."""
@@ -108,4 +109,5 @@ async def _receive_message(runtime: Runtime, account: str, message: Message, key
         in_doubt |= message.author.unverified and not here.binding.allow
         if in_doubt and not await runtime.store.read(is_admitted, project, here, message.author, author):
             raise UnknownAuthor(f"{author.id} could not be looked up")
+        runtime.store.announce([TurnQueued(here.conversation)])  # ahead of time, so that its claim shares the commit
         await runtime.store.write(messages.accept, project, here, masked, author, key, follows_threads)

@@ -55,7 +55,8 @@ class Database:
         options = {"isolation_level": None, "timeout": 10, "check_same_thread": False}
         url = URL.create("sqlite", database=str(file))
         # With no limit on connections, a look-up on the event loop never waits for one.
-        engine = create_engine(url, connect_args=options, max_overflow=-1, hide_parameters=True)
+        # The last one used is taken first, since any other would have to read its cached pages again.
+        engine = create_engine(url, connect_args=options, max_overflow=-1, pool_use_lifo=True, hide_parameters=True)
         event.listen(engine, "connect", _configure_sqlite)
         return cls(engine, file=file)
 

@@ -39,19 +39,20 @@ class Store:
             from gateway.storage.db import jobs
 
             self.hooks.append(jobs.defer)
-        self._writer = Writer(self._commit, self._announce)
+        self._writer = Writer(self._commit, self.announce)
         self._reader = ThreadPoolExecutor(1, "store-reader")
-        self._deferred: list[Job] = []
+        self._pending: list[Job] = []
 
     @property
     def writable(self) -> bool:
         return self._writer.healthy
 
     async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Returns once it is on disk. Writes that queue up share one commit."""
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        deferred, self._deferred = self._deferred, []
-        self._writer.take([*deferred, Job(lambda tx: work(tx, *args, **kwargs), done)])
+        """Returns once it is on disk. Writes share a commit if they queue up, or come from tasks that are ready now."""
+        loop = asyncio.get_running_loop()
+        done: asyncio.Future[T] = loop.create_future()
+        self._pending.append(Job(lambda tx: work(tx, *args, **kwargs), done))
+        loop.call_soon(self._hand_over)
         return await done
 
     def write_later(self, work: Work[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
@@ -65,7 +66,7 @@ class Store:
 
         done = asyncio.get_running_loop().create_future()
         done.add_done_callback(landed)
-        self._deferred.append(Job(lambda tx: work(tx, *args, **kwargs), done))
+        self._pending.append(Job(lambda tx: work(tx, *args, **kwargs), done))
 
     async def write_until_stored(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Write, however long the database is down. For the record of something that cannot be undone."""
@@ -92,14 +93,24 @@ class Store:
         with self.database.transaction(write=False) as connection:
             return work(self._tx(connection), *args, **kwargs)
 
+    def announce(self, signals: list[Signal]) -> None:
+        """A signal only says where to look. Given just before its write, what it sets off shares that commit."""
+        for signal in dict.fromkeys(signals):
+            for listener in self.listeners:
+                listener(signal)
+
     def close(self) -> None:
-        if self._deferred:
-            self._writer.take(self._deferred)
+        self._hand_over()
         self._writer.close()
         with contextlib.suppress(RuntimeError, TimeoutError):  # it is closed already, or a long read is under way
             self._reader.submit(lambda: None).result(timeout=1)
         self._reader.shutdown(wait=False, cancel_futures=True)
         self.database.close()
+
+    def _hand_over(self) -> None:
+        if self._pending:
+            jobs, self._pending = self._pending, []
+            self._writer.take(jobs)
 
     def _commit(self, works: list[Callable[[Tx], Any]]) -> tuple[list[Any], list[Signal]]:
         with self.database.transaction(write=True) as connection:
@@ -111,11 +122,6 @@ class Store:
 
     def _tx(self, connection: Connection) -> Tx:
         return Tx(connection, self._clock.now(), self._sign)
-
-    def _announce(self, signals: list[Signal]) -> None:
-        for signal in dict.fromkeys(signals):
-            for listener in self.listeners:
-                listener(signal)
 
 
 class InlineStore(Store):
@@ -135,6 +141,6 @@ class InlineStore(Store):
 
     def _at_once(self, work: Callable[[Tx], T]) -> T:
         results, signals = self._commit([work])
-        self._announce(signals)
+        self.announce(signals)
         result: T = results[0]
         return result

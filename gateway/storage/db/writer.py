@@ -74,9 +74,7 @@ class Writer:
     def _finish(self, batch: list[Job], results: list[Any], signals: list[Signal]) -> None:
         """Signals go first, so that an answer is on its way before its turn is tidied up."""
         self._announce(signals)
-        for job, result in zip(batch, results, strict=True):
-            if not job.done.cancelled():
-                job.done.set_result(result)
+        asyncio.get_running_loop().call_soon(_succeed, batch, results)
 
     def _note_health(self, error: Exception | None) -> None:
         if isinstance(error, StoreDown):
@@ -101,6 +99,12 @@ class Writer:
 def _on_loop(callback: Callable[..., None], batch: list[Job], *arguments: object) -> None:
     with contextlib.suppress(RuntimeError):  # the loop has closed
         batch[0].done.get_loop().call_soon_threadsafe(callback, batch, *arguments)
+
+
+def _succeed(batch: list[Job], results: list[Any]) -> None:
+    for job, result in zip(batch, results, strict=True):
+        if not job.done.cancelled():
+            job.done.set_result(result)
 
 
 def _fail(batch: list[Job], error: Exception) -> None:

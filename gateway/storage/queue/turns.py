@@ -128,6 +128,8 @@ def claim(tx: Tx, conversation: str, process: str, apart: bool = False) -> Claim
         return Suspect()
     changes = {"status": TurnStatus.RUNNING, "owner": process, "epoch": row.epoch + 1, "interruptions": interruptions}
     tx.update(TurnRow, {"id": row.id, "epoch": row.epoch}, **changes)
+    if TurnQueued(conversation) in tx.signals:  # it was queued in this commit, and nobody need look for it again
+        tx.signals.remove(TurnQueued(conversation))
     talk = tx.one(Conversation, id=conversation)
     history = list(row.origin.history.turns) if row.origin.history else _history(tx, talk, before=row.position)
     paused = is_paused(tx, talk.seed)

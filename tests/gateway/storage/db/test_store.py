@@ -143,3 +143,16 @@ async def test_a_gateway_commits_with_sqlites_durable_setting(site, monkeypatch)
     site.runtime.store.hooks.append(note)
     await (await site.ask(desk.room, "ana")).answered()
     assert settings == {("wal", 2)}  # FULL
+
+
+async def test_a_plain_turn_takes_three_commits(site):
+    """The message with its claim, the answer, and the receipt of its delivery."""
+    desk = await site.desk(stream=False)
+    await site.start()
+    await (await site.ask(desk.room, "ana")).answered()
+    await site.settle()
+    commits = []
+    site.runtime.store.hooks.append(commits.append)
+    await (await site.ask(desk.room, "ana")).answered()
+    await site.settle()
+    assert len(commits) == 3
