@@ -49,14 +49,14 @@ class Database:
     file: Path | None = None
     url: str | None = field(default=None, repr=False)
     watchdog: "Watchdog | None" = field(default=None, repr=False)
+    _idle: list[Connection] = field(default_factory=list, repr=False, compare=False)
 
     @classmethod
     def sqlite(cls, file: Path) -> "Database":
         options = {"isolation_level": None, "timeout": 10, "check_same_thread": False}
         url = URL.create("sqlite", database=str(file))
         # With no limit on connections, a look-up on the event loop never waits for one.
-        # The last one used is taken first, since any other would have to read its cached pages again.
-        engine = create_engine(url, connect_args=options, max_overflow=-1, pool_use_lifo=True, hide_parameters=True)
+        engine = create_engine(url, connect_args=options, max_overflow=-1, hide_parameters=True)
         event.listen(engine, "connect", _configure_sqlite)
         return cls(engine, file=file)
 
@@ -87,10 +87,19 @@ class Database:
     @contextlib.contextmanager
     def transaction(self, write: bool, slow: bool = False) -> Iterator[Connection]:
         """A reader sees one moment throughout. A `slow` writer, such as a migration, has no time limits."""
-        with self.reporting_outages(), self.engine.connect() as connection:
-            self._begin(connection, write, slow)
-            yield connection
-            connection.commit()
+        with self.reporting_outages():
+            connection = self._connect()
+            try:
+                self._begin(connection, write, slow)
+                yield connection
+                connection.commit()
+            except BaseException:
+                connection.close()
+                raise
+            if self.file:  # it is kept, since a round through the engine's pool costs more than a short transaction
+                self._idle.append(connection)
+            else:
+                connection.close()
 
     @contextlib.contextmanager
     def reporting_outages(self) -> Iterator[None]:
@@ -111,9 +120,19 @@ class Database:
             raise StoreDown(f"The database {self.file or 'server'} cannot be used: {cause}") from error
 
     def close(self) -> None:
+        with contextlib.suppress(IndexError):
+            while True:
+                self._idle.pop().close()
         self.engine.dispose()
         if self.watchdog:
             self.watchdog.close()
+
+    def _connect(self) -> Connection:
+        """The one used last, since any other would have to read its cached pages again."""
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self.engine.connect()
 
     def _demand_answers(self) -> None:
         if self.watchdog and self.watchdog.is_silent:
