@@ -92,8 +92,8 @@ async def test_a_turn_is_one_trace_that_holds_none_of_its_text(site, talk):
     assert attributes["seedgate.turn"].string_value == turn and PRIVATE.encode() not in b"".join(received)
 
 
-async def test_what_is_logged_in_a_turn_names_it(site, talk, caplog):
-    caplog.handler.setFormatter(JsonFormatter(Secrets()))
+async def test_what_is_logged_in_a_turn_names_it(site, talk, caplog, monkeypatch):
+    monkeypatch.setattr(caplog.handler, "formatter", JsonFormatter(Secrets()))  # all tests share the handler
     caplog.set_level(logging.INFO, "gateway.storage.telemetry")
     turn = await talk()
     entries = [json.loads(line) for line in caplog.text.splitlines()]
