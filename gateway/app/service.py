@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from channels.web.adapter import WebAdapter
@@ -13,6 +14,7 @@ from gateway.core.clock import Clock
 from gateway.core.secrets import Secrets
 from gateway.core.tasks import repeating
 from gateway.features.registry import FEATURES, hooks
+from gateway.llm.client import native
 from gateway.llm.client.backends import ModelCallback
 from gateway.ops import clock_changes
 from gateway.ops.privacy import retention
@@ -86,7 +88,9 @@ async def open_runtime(
     secrets.add(project.secrets)
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(project_data.sole_run(project))
-        data = stack.enter_context(project_data.opened(project, clock, writes=True))
+        with ThreadPoolExecutor(1) as beside:  # deriving the keys is slow, and leaves the interpreter free meanwhile
+            beside.submit(native.sdk)
+            data = stack.enter_context(project_data.opened(project, clock, writes=True))
         if data.store.database.file:
             data.store.write_now(leases.end_earlier_runs)
         adapters = await stack.enter_async_context(open_adapters(project))
