@@ -1,6 +1,6 @@
 """Telegram's messages and button presses, as events."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from aiogram import types
@@ -24,7 +24,7 @@ class _Words(NamedTuple):
 
 
 def read_message(
-    raw: types.Message, me: types.User, commands: Collection[str]
+    raw: types.Message, me: types.User, commands: Callable[[], Collection[str]]
 ) -> Message | Command | Renumbered | None:
     """None for the bot's own messages and Telegram's notes, such as that somebody joined."""
     if raw.migrate_to_chat_id or raw.migrate_from_chat_id:
@@ -101,12 +101,12 @@ def _is_me(username: str, me: types.User) -> bool:
     return username.lower() == (me.username or "").lower()
 
 
-def _command(raw: types.Message, me: types.User, commands: Collection[str]) -> tuple[str, str] | None:
+def _command(raw: types.Message, me: types.User, commands: Callable[[], Collection[str]]) -> tuple[str, str] | None:
     first = next((entity for entity in raw.entities or () if entity.type == "bot_command"), None)
     if not (raw.text and first and first.offset == 0):
         return None
     typed, _, addressee = raw.text[1 : first.length].partition("@")
-    known = {"start": "start", "pair": "pair"} | {menu_name(name): name for name in commands}
+    known = {"start": "start", "pair": "pair"} | {menu_name(name): name for name in commands()}
     name = known.get(typed.lower())
     if name is None or (addressee and not _is_me(addressee, me)):
         return None

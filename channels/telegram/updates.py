@@ -54,7 +54,7 @@ class Receiver:
         if raw.chat.type == "private":
             self._responder.peers.add(str(raw.chat.id))
         try:
-            event: Event | None = read_message(raw, me, host.commands)
+            event: Event | None = read_message(raw, me, lambda: host.commands)
         except Exception:
             # It would fail the same way each time, and keep every later update waiting.
             log.exception("Skipped a message from Telegram that cannot be read")

@@ -19,6 +19,9 @@ ID = r"(?:[!#@$][^\s:]+:[^\s/]+|[^\s:/]+)"
 
 _ADDRESS = re.compile(rf"({ACCOUNT_NAME}):((?:user:)?{ID})(?:/({ID}))?")
 
+_SEPARATOR = re.compile(r" ?([:/]) ?")
+_KEYWORD = re.compile(r"(?i):(user:|dm$)")
+
 
 class Address(NamedTuple):
     """A channel address. `chat` is a room's id, `user:ID`, `dm` or `*`."""
@@ -29,8 +32,8 @@ class Address(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        compact = re.sub(r" ?([:/]) ?", r"\1", " ".join(text.split()))
-        compact = re.sub(r"(?i):(user:|dm$)", lambda keyword: keyword[0].lower(), compact, count=1)
+        compact = _SEPARATOR.sub(lambda found: found[1], " ".join(text.split()))
+        compact = _KEYWORD.sub(lambda keyword: keyword[0].lower(), compact, count=1)
         match = _ADDRESS.fullmatch(compact)
         if not match or (match[3] and match[2] in (ANY_ROOM, ANY_DM)):
             raise ValueError(

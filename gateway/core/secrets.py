@@ -72,8 +72,10 @@ def _forms_of(values: Iterable[str]) -> set[str]:
 
 def storable(text: str) -> str:
     """Without what UTF-8 or a database cannot hold: lone surrogates and NUL. A pair that a stream split is joined."""
-    paired = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
-    return paired.encode(errors="replace").decode().replace("\0", "\ufffd")
+    if not text.isascii():
+        paired = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+        text = paired.encode(errors="replace").decode()
+    return text.replace("\0", "\ufffd")
 
 
 def all_storable(value: Any) -> Any:
@@ -81,9 +83,11 @@ def all_storable(value: Any) -> Any:
     if type(value) is str:
         return storable(value)
     if is_dataclass(value) and not isinstance(value, type):
-        twin = copy.copy(value)  # `replace` would run its `__post_init__` again
+        twin = value
         for field in fields(value):
-            object.__setattr__(twin, field.name, all_storable(getattr(value, field.name)))
+            if (held := getattr(value, field.name)) is not None and (mended := all_storable(held)) is not held:
+                twin = copy.copy(twin)  # `replace` would run its `__post_init__` again
+                object.__setattr__(twin, field.name, mended)
         return twin
     if isinstance(value, dict):
         return {all_storable(key): all_storable(item) for key, item in value.items()}

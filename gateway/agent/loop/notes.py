@@ -62,7 +62,8 @@ def annotated(message: Message, shown: Iterable[Shown], given: Mapping[str, Note
     """A message with those of its notes that are still `given`, and with nothing else that could pass for notes."""
     if message["role"] not in ("user", "tool") or not (content := message.get("content")):
         return message
-    notes = block((given[each.key].heading, each.text or given[each.key].text) for each in shown if each.key in given)
+    kept = [(given[each.key].heading, each.text or given[each.key].text) for each in shown if each.key in given]
+    notes = block(kept) if kept else ""
     if isinstance(content, list):
         parts = [part | {"text": _disarmed(part["text"])} if "text" in part else part for part in content]
         return message | {"content": [{"type": "text", "text": notes}, *parts] if notes else parts}

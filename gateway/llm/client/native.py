@@ -45,7 +45,7 @@ class Native:
 
     def _sendable(self, message: Message) -> Message:
         """A history may hold other providers' fields, and some servers refuse what they do not know."""
-        if message["role"] != "assistant":
+        if message["role"] != "assistant" or message.keys() == {"role", "content"}:
             return message
         fields = (message.get("provider_specific_fields") or {}) | message  # where litellm has stored reasoning
         sent = {key: fields[key] for key in (*_STANDARD, *self._endpoint.provider.reasoning) if key in fields}
@@ -95,7 +95,8 @@ async def post(endpoint: Endpoint, path: str, body: Mapping[str, Any]) -> Any:
     client = (await _Connections.of_this_loop()).client(endpoint)
     content = to_json({**body, "model": endpoint.model})  # several times quicker than the SDK's encoder
     events = sdk().AsyncStream[object]
-    return await client.post(path, content=content, cast_to=object, stream=bool(body.get("stream")), stream_cls=events)
+    url = endpoint.api_base.rstrip("/") + path  # the SDK would take its base apart for each call, to join the two
+    return await client.post(url, content=content, cast_to=object, stream=bool(body.get("stream")), stream_cls=events)
 
 
 @functools.cache

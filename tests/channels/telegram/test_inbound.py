@@ -16,7 +16,8 @@ def raw(text="hello", **fields):
 
 
 def read(text="hello", **fields):
-    return read_message(types.Message.model_validate(raw(text, **fields)), types.User(**BOT), ["new", "sum-up"])
+    message = types.Message.model_validate(raw(text, **fields))
+    return read_message(message, types.User(**BOT), lambda: ["new", "sum-up"])
 
 
 def entity(kind, offset, length, **more):
