@@ -53,14 +53,13 @@ def jotted(site):
 @contextlib.contextmanager
 def every_write_under(store, pragma, value):
     """Each transaction of the store runs with this setting of SQLite."""
-    engine = store.database.engine
+    usual = store.read_now(lambda tx: tx.connection.exec_driver_sql(f"PRAGMA {pragma}").scalar())
 
-    def set_pragma(connection, *_):
-        connection.execute(f"PRAGMA {pragma} = {value}")
+    def set_pragma(connection):
+        connection.connection.dbapi_connection.execute(f"PRAGMA {pragma} = {value}")
 
-    event.listen(engine, "checkout", set_pragma)
+    event.listen(store.database.engine, "begin", set_pragma)
     try:
         yield
     finally:
-        event.remove(engine, "checkout", set_pragma)
-        engine.dispose()
+        value = usual  # the store keeps its connections, so each has to be set back

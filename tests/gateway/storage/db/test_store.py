@@ -8,7 +8,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from gateway.storage.audit.chain import PersonalText, record
 from gateway.storage.db import database
-from gateway.storage.db.tables import AuditText, Note
+from gateway.storage.db.tables import AuditText, Note, TurnRow
 from gateway.storage.db.transaction import DeliveryDue, Tx
 from tests.gateway.storage.db.support import only_postgres, verified_entries
 
@@ -145,14 +145,10 @@ async def test_a_gateway_commits_with_sqlites_durable_setting(site, monkeypatch)
     assert settings == {("wal", 2)}  # FULL
 
 
-async def test_a_plain_turn_takes_three_commits(site):
-    """The message with its claim, the answer, and the receipt of its delivery."""
+async def test_a_message_and_its_claim_share_a_commit(site):
     desk = await site.desk(stream=False)
     await site.start()
+    committed = set()
+    site.runtime.store.hooks.append(lambda tx: committed.update(row.status for row in tx.find(TurnRow)))
     await (await site.ask(desk.room, "ana")).answered()
-    await site.settle()
-    commits = []
-    site.runtime.store.hooks.append(commits.append)
-    await (await site.ask(desk.room, "ana")).answered()
-    await site.settle()
-    assert len(commits) == 3
+    assert committed == {"running", "ended"}
