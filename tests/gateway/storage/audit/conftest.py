@@ -44,7 +44,6 @@ class Books:
 def blank(site, monkeypatch):
     for name in (VARIABLE, OUTPUT_VARIABLE):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr("seedgate.cli.audit.Clock", lambda: site.clock)
     return Books(site)
 
 
