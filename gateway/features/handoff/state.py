@@ -48,6 +48,15 @@ def above(tx: Tx, account: str, message: Message) -> Approval | None:
     return None
 
 
+def may_answer_new_card(tx: Tx, account: str, message: Message) -> bool:
+    """Staff can see a card before its id is stored: after a crash, or when the platform's answer was lost."""
+    if message.author.bot or not (message.place.thread or message.quoted):
+        return False
+    due = tx.find(OutboundMessage, status=Delivery.DUE, account=account, chat=address_of(account, message.place).chat)
+    ids = [post.topic.removeprefix(CARD_TOPIC) for post in due if post.topic and not post.receipts]
+    return any(tx.get(Approval, id=id, kind=Kind.HANDOFF) for id in ids)
+
+
 def restart_timeout(tx: Tx, project: Project, handoff: Approval) -> None:
     """The card gives the length of the silence and no time, so it is not redrawn."""
     if (seed := project.seeds.get(handoff.seed)) and (settings := seed.settings.handoff):

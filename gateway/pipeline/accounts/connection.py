@@ -135,7 +135,7 @@ class Connection:
             if isinstance(event, Message):
                 await self._catch_up.before(event)
             return await self._take(event)
-        except dispatch.UnknownAuthor:
+        except dispatch.ReadAgain:
             if not (isinstance(event, Message) and self._catch_up.read_again(event.place)):
                 raise  # with no history to read it from, the platform has to send it again
             return None

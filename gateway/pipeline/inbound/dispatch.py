@@ -15,14 +15,15 @@ from gateway.pipeline.inbound.routing import is_admitted, route
 from gateway.pipeline.turns import live_message
 from gateway.runtime.identity import LIVE_PATIENCE, identify
 from gateway.runtime.runtime import Runtime
-from gateway.storage.db.transaction import TurnQueued
+from gateway.storage.db.tables import Approval
+from gateway.storage.db.transaction import TurnQueued, Tx
 
 _Who = Callable[[], Awaitable[Actor]]
 """Gives an event's author. That may take a call to the platform, which most of a room's chatter is spared."""
 
 
-class UnknownAuthor(Unavailable):
-    """A message that has to be read again, since the platform did not say whether its author is admitted."""
+class ReadAgain(Unavailable):
+    """A message that cannot be taken in yet, since the platform has not said who wrote it or what it stands under."""
 
 
 async def receive(
@@ -90,11 +91,18 @@ async def _is_under_handoff(runtime: Runtime, account: str, message: Message, ke
     """If so, it is dealt with here. No seed hears it, even one that answers in the staff's room."""
     if not handoffs.is_staff_room(runtime.project, account, message.place):
         return False
-    if not (handoff := await runtime.store.read(handoffs.above, account, message)):
+
+    def find(tx: Tx) -> Approval | None:
+        handoff = handoffs.above(tx, account, message)
+        if not handoff and runtime.adapters[account].has_history and handoffs.may_answer_new_card(tx, account, message):
+            raise ReadAgain("a hand-off's card has no id yet")
+        return handoff
+
+    if not (handoff := await runtime.store.read(find)):
         return False
     author = await who()
     if author.unknown_roles:
-        raise UnknownAuthor(f"{author.id} could not be looked up")
+        raise ReadAgain(f"{author.id} could not be looked up")
     await runtime.store.write(staff.accept, runtime.project, handoff, without_secrets(runtime, message), author, key)
     return True
 
@@ -108,6 +116,6 @@ async def _receive_message(runtime: Runtime, account: str, message: Message, key
         in_doubt = not author.unknown_roles.isdisjoint(here.binding.allow or project.approvers)
         in_doubt |= message.author.unverified and not here.binding.allow
         if in_doubt and not await runtime.store.read(is_admitted, project, here, message.author, author):
-            raise UnknownAuthor(f"{author.id} could not be looked up")
+            raise ReadAgain(f"{author.id} could not be looked up")
         runtime.store.announce([TurnQueued(here.conversation)])  # ahead of time, so that its claim shares the commit
         await runtime.store.write(messages.accept, project, here, masked, author, key, follows_threads)

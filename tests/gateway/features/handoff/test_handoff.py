@@ -9,7 +9,7 @@ from gateway.core.errors import ConfigError
 from gateway.core.notices import NOTICES
 from gateway.ops.restore.open_work import cancel_open_work
 from gateway.pipeline.inbound.staff import NOT_STAFF, TOO_LATE
-from gateway.storage.db.tables import Approval, AuditEntry, ConsoleMessage, Kind, Status
+from gateway.storage.db.tables import Approval, AuditEntry, ConsoleMessage, Kind, OutboundMessage, Status
 from tests import fakes
 from tests.fakes.model import ToolCall
 from tests.fakes.records import File
@@ -94,6 +94,27 @@ async def test_both_sides_talk_with_no_model_until_it_is_handed_back(site, custo
     assert not any("pelican" in message.text for message in case.chat.replies)
     assert [file.data for message in case.chat.replies for file in message.files] == [b"label"]
     assert len(site.rows(AuditEntry, action="handoff.relayed")) == 2
+
+
+@pytest.mark.parametrize(("customers", "staff"), [("telegram", "slack"), ("slack", "discord")])
+async def test_an_answer_to_a_card_whose_id_is_not_stored_yet_is_relayed(site, customers, staff):
+    case = await start(site, customers, staff)
+    case.room.platform.swallow_reply()
+    await site.ask(case.chat, "ana", HAND_OFF)
+    card = await case.room.expect(lambda message: message.buttons)
+    await site.until(lambda: site.rows(OutboundMessage, failures=1))
+
+    under_card = {"thread": card.id} if staff == "slack" else {"reply_to": card}
+    await case.room.say(case.room.platform.user("mei"), "Mei here", **under_card)
+    catch_up = site.service.supervisor.connections[staff]._catch_up
+    await site.until(lambda: catch_up._backlog and catch_up._backlog.done() and catch_up._backlog.result()._failed)
+
+    for _ in range(2):  # for the card's next attempt, and then for the history's
+        await site.advance(30)
+        await site.settle()
+    await case.chat.expect("Mei here")
+    await site.settle()
+    assert len(site.rows(AuditEntry, action="handoff.relayed")) == 1
 
 
 async def test_a_thread_is_refused_as_the_staffs_room(site):
