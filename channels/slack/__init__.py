@@ -33,6 +33,14 @@ class SlackSettings(AccountSettings):
             raise ValueError("app_token is only for Socket Mode: remove it, or remove `delivery: webhook`")
         return self
 
+    @model_validator(mode="after")
+    def _has_each_token_in_its_place(self) -> Self:
+        if self.token.get_secret_value().startswith("xapp-"):
+            raise ValueError("token is an app-level token (xapp-…), which belongs in app_token. The bot's starts xoxb-")
+        if self.app_token and self.app_token.get_secret_value().startswith("xoxb-"):
+            raise ValueError("app_token is a bot token (xoxb-…), which belongs in token. The app's starts xapp-")
+        return self
+
     @property
     def needs_http(self) -> bool:
         return self.delivery == "webhook"

@@ -105,6 +105,15 @@ def test_each_delivery_takes_its_own_secret(keys, words):
         SlackSettings(token="t", **keys)
 
 
+@pytest.mark.parametrize(
+    ("token", "app_token", "words"),
+    [("xapp-1", "xoxb-1", "belongs in app_token"), ("xoxb-1", "xoxb-1", "belongs in token")],
+)
+def test_a_token_in_the_wrong_setting_is_refused(token, app_token, words):
+    with pytest.raises(ValidationError, match=words):
+        SlackSettings(token=token, app_token=app_token)
+
+
 def test_only_a_webhook_needs_the_http_port():
     assert SlackSettings(token="t", delivery="webhook", signing_secret="s").needs_http
     assert not SlackSettings(token="t", app_token="a").needs_http
