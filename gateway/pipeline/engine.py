@@ -13,7 +13,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from channels.content import Asked
 from gateway.agent.loop.turn import Turn
 from gateway.config.project import Project
-from gateway.core.addresses import PROGRAM
+from gateway.core.addresses import CONSOLE, PROGRAM
 from gateway.core.errors import ActionError
 from gateway.core.places import conversation_id
 from gateway.core.tasks import repeating
@@ -32,6 +32,8 @@ from gateway.storage.queue.turns import RUNNABLE
 
 POLL_EVERY = 0.5
 CHECK_EVERY = 0.1  # on a turn that another process runs
+TERMINAL_POLL_EVERY = 0.03
+TERMINAL_IDLE_AFTER = 600
 
 Defaults = Callable[[Turn], TurnOptions | None]
 """Gives the options of a turn that no caller here waits for, such as one that a card has resumed."""
@@ -102,7 +104,8 @@ class Engine:
         self.supervisor = AccountSupervisor(runtime)
         self.worker = Worker(runtime, lambda turn: self._options.get(turn.id) or (defaults(turn) if defaults else None))
         self._queue: Queue = self.worker
-        self._stop_asked = asyncio.Event()
+        self._stop_asked, self._terminal_in_use = asyncio.Event(), asyncio.Event()
+        self._console_work: set[str] = set()
         self.on_closed = contextlib.AsyncExitStack()  # it unwinds once no turn runs, while the lease is still held
 
     async def submit(
@@ -191,6 +194,7 @@ class Engine:
                 (self.supervisor.keep, leases.RENEW_EVERY, None),
                 (self.poll, POLL_EVERY, None),
                 (self.worker.apply_stops, POLL_EVERY, self._stop_asked),
+                (self._follow_terminals, POLL_EVERY, None),
             ):
                 await stack.enter_async_context(repeating(runtime.clock, job, period, woken_by))
             yield
@@ -208,10 +212,32 @@ class Engine:
             for conversation in await store.read(self._scope.with_work, runtime.project):
                 self.worker.wake(conversation)
         else:
+            if self._queue is self.worker and await self._wake_for_terminals():  # Postgres notifies its queue
+                self._terminal_in_use.set()
             await self._queue.poll()
         await self.supervisor.poll()
         while due := await store.read(deadlines.due):
             await asyncio.gather(*(store.write(deadlines.bring_up_to_date, runtime.project, id) for id in due))
+
+    async def _follow_terminals(self) -> None:
+        """`seedgate chat` is another process, so only polling finds its turns. While it is in use, that is quick."""
+        await self._terminal_in_use.wait()
+        self._terminal_in_use.clear()
+        clock = self.runtime.clock
+        used_at = clock.monotonic()
+        while clock.monotonic() < used_at + TERMINAL_IDLE_AFTER:
+            await clock.sleep(TERMINAL_POLL_EVERY)
+            if await self._wake_for_terminals():
+                used_at = clock.monotonic()
+
+    async def _wake_for_terminals(self) -> bool:
+        """Returns whether another process has queued a turn in one of the console's chats since the last look."""
+        found = set(await self.runtime.store.read(Scope(CONSOLE).with_work, self.runtime.project))
+        new = [each for each in found - self._console_work if not self.worker.task_of(each)]
+        self._console_work = found
+        for conversation in new:
+            self.worker.wake(conversation)
+        return bool(new)
 
     async def _stop(self, turn: Turn, at_once: bool) -> None:
         conversation, runnable = conversation_id(turn.seed, turn.address), {"id": turn.id, "status": RUNNABLE}

@@ -7,12 +7,13 @@ from channels.content import Card, File, Reply
 from gateway.app.console.chat_client import ChatClient
 from gateway.app.console.local_worker import LocalWorker
 from gateway.app.console.views import MESSAGES_AT_ONCE
+from gateway.core.clock import Clock
 from gateway.runtime import web_messages
 from gateway.storage.db.tables import ConsoleMessage
 from gateway.storage.db.transaction import Tx, new_id
 from seedgate.cli.chat_text import QUIET, Piece, card_pieces, piece, reply_pieces, status_pieces
 
-WHILE_BUSY = 0.05
+WHILE_BUSY = 0.03
 WHILE_IDLE = 0.3
 
 
@@ -29,6 +30,7 @@ class Session(ABC):
         self.busy = False
         self._local_worker, self._looking = LocalWorker(client), asyncio.Lock()
         self._version, self._own = 0, new_id(8)
+        self._became_busy = asyncio.Event()
 
     @abstractmethod
     def show(self, pieces: list[Piece]) -> None: ...
@@ -66,10 +68,15 @@ class Session(ABC):
             for row in changed:
                 self._version = max(self._version, row.version)
                 self._take(row)
+            if self.busy:
+                self._became_busy.set()
             await self._local_worker.check(needed=self.busy)
 
     async def pause(self) -> None:
-        await asyncio.sleep(WHILE_BUSY if self.busy else WHILE_IDLE)
+        if not self.busy:
+            self._became_busy.clear()
+            await Clock().wait(self._became_busy, WHILE_IDLE)  # a screen goes by real time
+        await asyncio.sleep(WHILE_BUSY)
 
     async def _follow(self) -> None:
         while True:

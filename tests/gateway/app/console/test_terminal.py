@@ -15,6 +15,7 @@ from gateway.core.clock import Clock
 from gateway.core.errors import ConfigError
 from gateway.core.secrets import Secrets
 from gateway.features.registry import load
+from gateway.pipeline.engine import TERMINAL_POLL_EVERY
 from gateway.storage.db.tables import Process, TurnRow
 from seedgate.cli import app
 from seedgate.cli.chat_piped import Piped
@@ -170,6 +171,18 @@ async def test_beside_a_gateway_that_gateway_runs_the_turn(site):
     printed, imported = (output.decode() for output in ended.result())
     assert printed == f"{script.done}\n"
     assert "litellm" not in imported
+
+
+async def test_a_gateway_looks_often_for_the_turns_of_a_terminal_that_is_in_use(site):
+    shop(site)
+    await site.start()
+    async with client(site) as room:
+        await room.say("1", site.director.script().tag)
+        await site.settle()  # the usual poll finds the first
+        await site.clock.sleeping(TERMINAL_POLL_EVERY)
+        await ChatClient(room.runtime, Place("shop", "other")).say("2", site.director.script().tag)
+        site.clock.advance(TERMINAL_POLL_EVERY)
+        await site.until(lambda: len(site.rows(TurnRow, status="ended")) == 2)
 
 
 async def test_a_chat_has_a_folder_for_its_index_and_closes_what_its_turns_opened(site):
