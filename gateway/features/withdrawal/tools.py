@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sqlalchemy import bindparam, literal
+from sqlalchemy import bindparam
 from sqlmodel import col
 
 from gateway.core.tool.definition import Tool, ToolError, tool
@@ -19,9 +19,7 @@ _WAITING_CALLS = Prepared(
     table_of(CallRow)
     .select()
     .join(TurnRow, col(TurnRow.id) == CallRow.turn)
-    .where(col(TurnRow.status).in_([literal(status) for status in turns.OPEN]))
-    .where(col(TurnRow.conversation) == bindparam("conversation"))
-    .where(col(TurnRow.person) == bindparam("person"), col(TurnRow.id) != bindparam("current"))
+    .where(col(CallRow.turn).in_(turns.OPEN_OF_PERSON), col(CallRow.turn) != bindparam("current"))
     .where(col(CallRow.approval).is_not(None), col(CallRow.started_at).is_(None), col(CallRow.result).is_(None))
     .order_by(col(TurnRow.created_at), col(CallRow.id))
 )

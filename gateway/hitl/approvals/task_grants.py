@@ -16,7 +16,7 @@ from gateway.hitl.approvals.kinds.calls import ToolCall
 from gateway.storage.db.documents import Rationale
 from gateway.storage.db.tables import Approval, CallRow, Kind, TurnRow, TurnStatus
 from gateway.storage.db.transaction import Tx, table_of
-from gateway.storage.queue import recap
+from gateway.storage.queue import recap, turns
 
 LONGEST_VALUE = 60
 LONGEST_LINE = 300
@@ -75,9 +75,8 @@ def end(tx: Tx, project: Project, turn: str) -> None:
 
 def end_if_overtaken(tx: Tx, project: Project, row: TurnRow) -> None:
     """For a turn that begins to wait. It will resume after its requester's newer messages, and read them."""
-    if tx.get(
-        TurnRow, status=(TurnStatus.QUEUED, TurnStatus.HELD), epoch=0, conversation=row.conversation, person=row.person
-    ):
+    theirs = turns.open_of(tx, row.conversation, row.person)
+    if any(each.epoch == 0 and each.status in (TurnStatus.QUEUED, TurnStatus.HELD) for each in theirs):
         end(tx, project, row.id)
 
 

@@ -1,7 +1,7 @@
 """What a requester wrote before and after their request. A card gets nobody else's words, and no other chat's."""
 
 from sqlalchemy import bindparam, tuple_
-from sqlmodel import col
+from sqlmodel import col, select
 
 from gateway.config.project import Project
 from gateway.core.tool.execution import shorten
@@ -11,29 +11,28 @@ from gateway.storage.db.tables import CallRow, Conversation, TurnRow
 from gateway.storage.db.transaction import Tx, table_of
 
 EARLIER = 2
+TURNS_SEARCHED = 1000
 MOST_SINCE = 8
 LONGEST_EACH = 400
 UNCHECKED = "[a message that has not passed the safety checks]"
 
 _WHEN = tuple_(col(TurnRow.created_at), col(TurnRow.position))  # the position alone changes when a turn resumes
 _THEN = tuple_(bindparam("created_at"), bindparam("position"))
-_THEIRS = (
-    table_of(TurnRow)
-    .select()
-    .where(col(TurnRow.conversation) == bindparam("conversation"), col(TurnRow.person) == bindparam("person"))
-    .order_by(col(TurnRow.created_at).desc(), col(TurnRow.position).desc())
-)
-_EARLIER = _THEIRS.where(_WHEN < _THEN, col(TurnRow.position) > bindparam("cleared")).limit(EARLIER)
-_SINCE = _THEIRS.where(_WHEN > _THEN).limit(MOST_SINCE + 1)
+_THEIRS = col(TurnRow.conversation) == bindparam("conversation"), col(TurnRow.person) == bindparam("person")
+_NEWEST = table_of(TurnRow).select().order_by(col(TurnRow.created_at).desc(), col(TurnRow.position).desc())
+# Found by position first, or SQLite would go through all that this person has ever written, anywhere.
+_RECENT = select(TurnRow.id).where(*_THEIRS, col(TurnRow.position) > bindparam("after")).correlate(None)
+_EARLIER = _NEWEST.where(col(TurnRow.id).in_(_RECENT), _WHEN < _THEN).limit(EARLIER)
+_SINCE = _NEWEST.where(*_THEIRS, _WHEN > _THEN).limit(MOST_SINCE + 1)
 
 
 def with_messages(tx: Tx, project: Project, request: CallRequest, asking: TurnRow) -> CallRequest:
     """The request, with the messages around that of the turn which is `asking`."""
     if asking.origin.run:
         return request
-    cleared = tx.one(Conversation, id=asking.conversation).cleared
+    after = max(tx.one(Conversation, id=asking.conversation).cleared, asking.position - TURNS_SEARCHED)
     # One that has no items was refused, and had no part in the conversation.
-    earlier = [row for row in tx.rows(TurnRow, _EARLIER, **_around(asking), cleared=cleared) if row.turn.items]
+    earlier = [row for row in tx.rows(TurnRow, _EARLIER, **_around(asking), after=after) if row.turn.items]
     since = [_text(project, row) for row in tx.rows(TurnRow, _SINCE, **_around(asking))]
     if len(since) > MOST_SINCE:
         since[MOST_SINCE:] = ["[more, which only the conversation shows]"]

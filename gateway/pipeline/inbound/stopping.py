@@ -24,7 +24,7 @@ def says_stop(text: str) -> bool:
 
 
 def has_open_turn(tx: Tx, conversation: str, actor: Actor) -> bool:
-    return tx.get(TurnRow, status=turns.OPEN, conversation=conversation, person=actor.id) is not None
+    return bool(turns.open_of(tx, conversation, actor.id))
 
 
 def stop_running_turn(tx: Tx, project: Project, conversation: str, actor: Actor) -> str:
@@ -52,8 +52,7 @@ def stop_everything(tx: Tx, project: Project, here: Route, actor: Actor) -> str:
     record(tx, "conversation.stopped", here.seed.id, actor.id, address=str(here.address))
     for approval in records.holding_turns(tx, conversation=here.conversation, person=actor.id):
         records.close(tx, project, approval, Status.CANCELLED, actor)
-    theirs = tx.find(TurnRow, "position", status=turns.OPEN, conversation=here.conversation, person=actor.id)
-    return _stop(tx, theirs, wording)
+    return _stop(tx, turns.open_of(tx, here.conversation, actor.id), wording)
 
 
 def _runs_in_a_thread(tx: Tx, here: Address, actor: Actor) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, exists
+from sqlalchemy import bindparam, exists, literal, union_all
 from sqlmodel import col, select
 
 from gateway.agent.loop.turn import Item, Turn
@@ -10,7 +10,7 @@ from gateway.storage.db.documents import Origin
 from gateway.storage.db.prepared import Prepared
 from gateway.storage.db.tables import Approval, Conversation, Kind, Status, TurnRow, TurnStatus
 from gateway.storage.db.tables.pauses import Pause
-from gateway.storage.db.transaction import StopAsked, TurnQueued, Tx
+from gateway.storage.db.transaction import StopAsked, TurnQueued, Tx, table_of
 from gateway.storage.queue.leases import LostClaim, is_alive
 from gateway.storage.queue.pauses import is_paused
 
@@ -20,6 +20,17 @@ SUSPECT_AFTER = 3
 RUNNABLE = (TurnStatus.RUNNING, TurnStatus.QUEUED)
 OPEN = (*RUNNABLE, TurnStatus.WAITING, TurnStatus.HELD)
 
+OPEN_OF_PERSON = union_all(
+    *(
+        select(TurnRow.id)
+        .where(TurnRow.status == literal(status), TurnRow.conversation == bindparam("conversation"))
+        .where(TurnRow.person == bindparam("person"))
+        for status in OPEN
+    )
+)
+"""The ids of their open turns in a conversation. Given several statuses at once, SQLite reads all their turns."""
+
+_OPEN_ROWS = table_of(TurnRow).select().where(col(TurnRow.id).in_(OPEN_OF_PERSON)).order_by(col(TurnRow.position))
 _WITH_WORK = select(TurnRow.conversation).where(col(TurnRow.status).in_(RUNNABLE)).distinct().limit(bindparam("most"))
 _IS_PAUSED = exists().where(col(Pause.seed) == Conversation.seed)
 _HALTING = (
@@ -103,6 +114,10 @@ def next_turns(tx: Tx, conversation: str) -> list[TurnRow]:
     return [
         row for status in RUNNABLE for row in tx.find(TurnRow, "position", 2, status=status, conversation=conversation)
     ]
+
+
+def open_of(tx: Tx, conversation: str, person: str) -> list[TurnRow]:
+    return tx.rows(TurnRow, _OPEN_ROWS, conversation=conversation, person=person)
 
 
 def next_to_join(tx: Tx, claim: Claim) -> TurnRow | None:
