@@ -14,7 +14,7 @@ from gateway.llm.client.backends import Backend, Callback, Litellm, ModelCallbac
 from gateway.llm.client.choice import choose
 from gateway.llm.client.client import ASSUMED_WINDOW, Abilities, ChatModel, connection
 from gateway.llm.client.prices import FREE
-from gateway.llm.client.providers import facts_about, native_endpoint, needs_litellm
+from gateway.llm.client.providers import FUNCTION_NAME, facts_about, may_be_listed, native_endpoint, needs_litellm
 from gateway.llm.client.sdk import litellm, load_litellm
 from gateway.llm.client.settings import ModelSettings
 from gateway.llm.local.errors import LocalModelError
@@ -53,7 +53,9 @@ class ModelPool:
 
     async def _make(self, settings: ModelSettings | None) -> ChatModel:
         if self._callback:
-            settings = settings or ModelSettings(name="callback")
+            settings = settings or ModelSettings(name=FUNCTION_NAME)
+            if may_be_listed(settings) and not settings.price:  # or pricing its first call would hold up the loop
+                await load_litellm()
             backend = Callback(settings.name, self._callback)
             return ChatModel(settings, backend, Abilities(), self._secrets, self._clock)
         if not (settings := settings or await _chosen()).is_local:

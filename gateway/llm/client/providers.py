@@ -9,6 +9,9 @@ from typing import Any
 from gateway.llm.client.sdk import known_facts
 from gateway.llm.client.settings import ModelSettings
 
+FUNCTION_NAME = "callback"
+"""The name of a model that is a function, where the config names none."""
+
 
 @dataclass(frozen=True)
 class Provider:
@@ -60,7 +63,7 @@ def native_endpoint(model: ModelSettings) -> Endpoint | None:
 
 def may_be_listed(model: ModelSettings) -> bool:
     """A self-hosted server is in no price list, unless it passes requests on to a vendor's model."""
-    if model.is_local:
+    if model.is_local or model.name == FUNCTION_NAME:
         return False
     endpoint = native_endpoint(model)
     return not endpoint or bool(endpoint.provider.api_base or _VENDORS_MODEL.match(endpoint.model))

@@ -93,6 +93,17 @@ print(*(asyncio.run(made.generate(text)).text for text in ("Two.", "Three.")), "
     assert "socket" not in ran.stderr and "transport" not in ran.stderr
 
 
+@pytest.mark.slow
+def test_a_model_that_is_a_function_never_imports_litellm():
+    program = """
+import asyncio, sys, seedgate
+answer = asyncio.run(seedgate.generate_text("One.", model=lambda *_: {"role": "assistant", "content": "Two."}))
+print(answer.text, "litellm" in sys.modules)
+"""
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert ran.stdout == "Two. False\n", ran.stderr
+
+
 async def test_openais_account_goes_to_no_other_provider(vendor, monkeypatch):
     monkeypatch.setenv("OPENAI_ORG_ID", "org-private")
     monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
