@@ -268,9 +268,11 @@ async def test_a_feeds_name_reaches_the_writer_and_its_priority_the_urge(site, n
     news.web.serve("/dull", rss())
     await news.start()
     news.web.serve("/dull", rss("dull"))
-    await news.publish("wonderful")
-    low, breaking = (row.urge for row in site.rows(Observation, order="urge"))
-    assert breaking - low > 0.1 and any("Gazette" in request.transcript for request in site.model.requests)
+    await news.wait()
+    (low,) = site.rows(Observation)
+    await news.publish("wonderful")  # so soon after a draft, only its priority can make it the stronger
+    (breaking,) = (row for row in site.rows(Observation) if row.event != low.event)
+    assert breaking.urge > low.urge and any("Gazette" in request.transcript for request in site.model.requests)
 
 
 async def test_a_feed_is_polled_as_often_as_it_says(news):

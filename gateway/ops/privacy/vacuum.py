@@ -23,7 +23,9 @@ def scrub(database: Database, tables: Iterable[str], timeouts: Timeouts) -> None
         if database.url:
             _vacuum(database, tables)
         elif database.file:
-            with contextlib.closing(sqlite3.connect(database.file, PATIENCE, isolation_level=None)) as connection:
+            with contextlib.closing(
+                sqlite3.connect(database.file, timeout=PATIENCE, isolation_level=None)
+            ) as connection:
                 connection.execute("VACUUM")
     except (sqlite3.Error, DBAPIError) as error:
         cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
@@ -38,7 +40,9 @@ def empty_log(database: Database, timeouts: Timeouts) -> bool:
         return True
     with (
         contextlib.suppress(sqlite3.OperationalError),
-        contextlib.closing(sqlite3.connect(database.file, timeouts.checkpoint, isolation_level=None)) as connection,
+        contextlib.closing(
+            sqlite3.connect(database.file, timeout=timeouts.checkpoint, isolation_level=None)
+        ) as connection,
     ):
         deadline = time.monotonic() + timeouts.erasure
         while True:

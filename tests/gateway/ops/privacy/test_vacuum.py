@@ -45,7 +45,7 @@ async def test_a_vacuum_that_outlasts_the_lease_loses_no_message_and_repeats_no_
 
 
 def test_emptying_the_log_waits_for_a_checkpoint_that_is_under_way(tmp_path, monkeypatch):
-    connect = partial(sqlite3.connect, tmp_path / "db", PATIENCE, isolation_level=None, check_same_thread=False)
+    connect = partial(sqlite3.connect, tmp_path / "db", timeout=PATIENCE, isolation_level=None, check_same_thread=False)
     writer, gateway, watcher = connect(), connect(), connect()
     writer.executescript("PRAGMA journal_mode=WAL; CREATE TABLE words (word); BEGIN IMMEDIATE")
     monkeypatch.setattr(vacuum.time, "sleep", lambda _: writer.rollback())  # which lets the other one end

@@ -159,14 +159,15 @@ async def test_a_frozen_server_fails_whatever_waits_and_all_is_answered_after_it
     desk = await site.desk("slack", stream=False)
     await site.start()
     store = site.runtime.store
+    silent = "does not answer|timeout expired"  # a new connection may give up before the watchdog does
 
     with postgres_server.frozen():
         async with asyncio.timeout(PATIENCE):
             writing = asyncio.ensure_future(store.write(Tx.remember, "note", "1"))
             assert not await site.service.is_ready()
-            with pytest.raises(StoreDown, match="does not answer"):
+            with pytest.raises(StoreDown, match=silent):
                 await writing
-        with pytest.raises(StoreDown, match="does not answer"):
+        with pytest.raises(StoreDown, match=silent):
             store.read_now(Tx.recall, "note")
 
     await in_time(site, site.service.is_ready)
