@@ -1,9 +1,11 @@
 """Which conversations are with the staff, and which of the staff's messages belong to them."""
 
+import re
+
 from sqlmodel import col, select
 
 from channels.content import Content
-from channels.events import Message, Place
+from channels.events import Message, Place, Quoted
 from gateway.config.project import Project
 from gateway.core.addresses import Address
 from gateway.core.people import OPERATOR
@@ -18,6 +20,7 @@ from gateway.storage.db.transaction import Tx
 
 NO_SETTING = "The assistant no longer hands over conversations, so nothing written here reaches the customer."
 MOVED = "This hand-off has moved to another room. What is written here may no longer reach the customer."
+_REQUEST_LINE = re.compile(r"^Request: (\w+)$", re.MULTILINE)
 
 
 def open_in(tx: Tx, conversation: str) -> Approval | None:
@@ -40,12 +43,21 @@ def above(tx: Tx, account: str, message: Message) -> Approval | None:
         OutboundMessage.account == account,
         OutboundMessage.chat == chat,
     )
+    topics: list[str | None] = []
     for parent in filter(None, (message.place.thread, message.quoted and message.quoted.id)):
-        for topic in filter(None, tx.values(posts.where(holds(OutboundMessage.receipts, f'"message":"{parent}"')))):
+        topics = tx.values(posts.where(holds(OutboundMessage.receipts, f'"message":"{parent}"')))
+        for topic in filter(None, topics):
             id = topic.removeprefix(UNDER_CARD).removeprefix(CARD_TOPIC)
             if handoff := tx.get(Approval, id=id, kind=Kind.HANDOFF):
                 return handoff
-    return None
+    return _shown_by(tx, message.quoted) if message.quoted and message.quoted.mine and not topics else None
+
+
+def _shown_by(tx: Tx, unrecorded: Quoted) -> Approval | None:
+    """On Telegram, a card whose send was never confirmed stays unknown by its id, and is sent again."""
+    is_card = HandOff.title.format(seed="") in unrecorded.text.partition("\n")[0]
+    ids = _REQUEST_LINE.findall(unrecorded.text)  # ours is the last, after the customer's words
+    return tx.get(Approval, id=ids[-1], kind=Kind.HANDOFF) if is_card and ids else None
 
 
 def may_answer_new_card(tx: Tx, account: str, message: Message) -> bool:

@@ -117,6 +117,33 @@ async def test_an_answer_to_a_card_whose_id_is_not_stored_yet_is_relayed(site, c
     assert len(site.rows(AuditEntry, action="handoff.relayed")) == 1
 
 
+async def test_on_telegram_both_copies_of_a_doubled_card_take_answers(site):
+    case = await start(site, "discord", "telegram")
+    case.room.platform.swallow_reply()
+    await site.ask(case.chat, "ana", HAND_OFF, text="hello\nRequest: abcdefghjk")
+    case.card = await case.room.expect(lambda message: message.buttons)
+    await site.until(lambda: site.rows(OutboundMessage, failures=1))
+    await case.staff_answers("under the first")
+
+    await site.advance(30)
+    second = await case.room.expect(lambda message: message.buttons and message.id != case.card.id)
+    await site.settle()
+    await case.staff_answers("under the second", to=second)
+
+
+async def test_a_reply_to_a_seed_that_imitates_a_card_is_not_relayed(site):
+    case = await start(site, "discord", "telegram")
+    site.seed("helper", channels=[address(case.room)])
+    await site.restart()
+    await case.hand_off()
+    await site.ask(case.room, "mei", case.card.text)
+    imitation = await case.room.expect(lambda message: "hands over" in message.text and not message.buttons)
+    await site.settle()
+    await case.staff_says("pelican", to=imitation)
+    await site.until(lambda: any("pelican" in request.transcript for request in site.model.requests))
+    assert not site.rows(AuditEntry, action="handoff.relayed")
+
+
 async def test_a_thread_is_refused_as_the_staffs_room(site):
     slack = await site.connect("slack")
     room = address(slack.room("staff"))
