@@ -1,4 +1,4 @@
-"""What comes before the gateway's imports: the import path, and the garbage collector.
+"""What comes before the gateway's imports: the import path, and the interpreter's settings.
 
 Python would import a user's own `gateway.py` or `channels.py` in place of our package of that name.
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 YOUNG_OBJECTS = 10_000
+SWITCH_INTERVAL = 0.0005
 
 
 def prefer_our_packages() -> None:
@@ -48,6 +49,9 @@ def gc_paused() -> Iterator[None]:
         gc.enable()
 
 
-def collect_less_often() -> None:
-    """One turn makes more than the usual 700 objects, so they would be scanned again and again while still in use."""
+def tune_for_serving() -> None:
+    """For a process of our own."""
+    # One turn makes more than the usual 700 objects, so they would be scanned again and again while still in use.
     gc.set_threshold(YOUNG_OBJECTS)
+    # After each query, the store waits this long for a tool that computes. With the usual 5 ms, a turn takes 0.5 s.
+    sys.setswitchinterval(SWITCH_INTERVAL)

@@ -30,7 +30,7 @@ def run(config: Config = None) -> None:
     Example: seedgate run -c gateway.yaml
     """
     _allow_more_open_files()
-    startup.collect_less_often()
+    startup.tune_for_serving()
     load = loader(config)
     run_in_own_loop(_serve(load(), load))
 
