@@ -79,13 +79,15 @@ async def test_a_restore_ends_a_composed_tool_that_was_waiting(site, desk):
     await site.start()
     turn = await site.ask(desk.room, "ana", compose("chore", NOTE, REFUND), USE)
     card = await desk.card("refund")
+    approve = card.button("Approve")
     await site.settle()
     await command(site, "backup", str(backup := site.folder / "saved"))
     await site.stop()
     (site.folder / ".seedgate").rename(site.folder / "lost")
     await command(site, "restore", str(backup))
     await site.start()
-    await desk.press(card, "ravi", "Approve")
+    await ends(card, "Cancelled")
+    await desk.press(card, "ravi", approve)  # from a screen that still shows it
     later = await site.flush(turn)
     assert [name for name, _ in site.ledger.calls] == ["add_note"] and "restored" in later.requests[0].transcript
 
