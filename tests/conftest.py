@@ -8,6 +8,7 @@ from gateway.llm.client.sdk import litellm
 from tests.fakes import Platform
 from tests.fakes.waiting import PATIENCE
 from tests.harness import Site, shortcuts
+from tests.harness.clock import CommandClock
 from tests.postgres import postgres_server, postgres_url  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -63,7 +64,7 @@ def untimed(monkeypatch, sdks):
 @pytest.fixture
 async def site(tmp_path, monkeypatch, untimed):
     async with Site(tmp_path) as opened:
-        monkeypatch.setattr("seedgate.cli.common.Clock", lambda: opened.clock)
+        monkeypatch.setattr("seedgate.cli.common.Clock", lambda: CommandClock(opened.clock))
         yield opened
         assert not opened.violations
         assert not opened.model.errors

@@ -48,3 +48,16 @@ class ManualClock(Clock):
             fired.cancel()
             del self._sleepers[alarm]
         return event.is_set()
+
+
+class CommandClock:
+    """The site's clock for a command. A test waits for the command, and so cannot move the clock to end its sleeps."""
+
+    def __init__(self, clock):
+        self._clock = clock
+
+    def __getattr__(self, name):
+        return getattr(self._clock, name)
+
+    async def sleep(self, seconds):
+        await asyncio.sleep(min(seconds, 0.01))
