@@ -21,11 +21,12 @@ async def in_background(work: Coroutine[None, None, None]) -> AsyncIterator[None
         await asyncio.wait([task])
 
 
-def repeating(
+@contextlib.asynccontextmanager
+async def repeating(
     clock: Clock, job: Callable[[], Awaitable[None]], period: float, woken_by: asyncio.Event | None = None
-) -> contextlib.AbstractAsyncContextManager[None]:
+) -> AsyncIterator[None]:
     """Runs `job` now and every `period`, whatever went wrong the time before."""
-    woken = woken_by or asyncio.Event()
+    woken, stopped = woken_by or asyncio.Event(), False
 
     async def repeat() -> None:
         while True:
@@ -35,6 +36,12 @@ def repeating(
                     await job()
             except Exception:
                 log.exception("A routine job failed")
+            if stopped:  # an error in the job's clean-up has taken the place of its cancellation
+                return
             await clock.wait(woken, period)
 
-    return in_background(repeat())
+    async with in_background(repeat()):
+        try:
+            yield
+        finally:
+            stopped = True
